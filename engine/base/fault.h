@@ -1,0 +1,44 @@
+/* Faults (a read that failed, routine in a dump) and errors (a request that failed, told to the user). */
+#ifndef CW_BASE_FAULT_H
+#define CW_BASE_FAULT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "corewalk.h"
+
+/*
+ * Faults are sticky: a function that takes a `struct cw_fault *` records only the first failure and then returns
+ * zero or NULL. Start from `{0}`, make a run of reads, and test cw_failed() before trusting any of them.
+ */
+static inline bool cw_failed(const struct cw_fault *fault)
+{
+	return fault->kind != CW_FAULT_NONE;
+}
+
+/* `what` is NULL or text that outlives the session's pages. Returns false, to suit `return cw_fail(...)`. */
+static inline bool cw_fail(struct cw_fault *fault, enum cw_fault_kind kind, uint64_t addr, const char *what)
+{
+	if (!cw_failed(fault))
+		*fault = (struct cw_fault){kind, addr, what};
+	return false;
+}
+
+static inline bool cw_fail_like(struct cw_fault *fault, const struct cw_fault *cause)
+{
+	return cw_fail(fault, cause->kind, cause->addr, cause->what);
+}
+
+/* A fault in words, such as "0xe7f00010 not saved". Returned by value, for use as a printf argument. */
+struct cw_fault_words {
+	char text[256];
+};
+struct cw_fault_words cw_fault_words(const struct cw_fault *fault);
+
+/* Both return false. `error` may be NULL. */
+bool cw_error_set(struct cw_error *error, enum cw_status status, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+/* "cannot read <subject>: <fault>", with CW_FAILED. */
+bool cw_error_from_fault(struct cw_error *error, const char *subject, const struct cw_fault *fault);
+
+#endif

@@ -1,0 +1,57 @@
+/* Allocation, growable vectors and arenas. */
+#ifndef CW_BASE_MEMORY_H
+#define CW_BASE_MEMORY_H
+
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdlib.h>
+
+#define CW_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define CW_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define CW_MAX(a, b) ((a) > (b) ? (a) : (b))
+/* `unit` is a power of two. */
+#define CW_ALIGN_UP(value, unit) (((value) + (unit)-1) & ~((__typeof__(value))(unit)-1))
+/* -1, 0 or 1, for qsort. */
+#define CW_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* These end the program when memory runs out, so check a size that a dump chose before passing it. */
+void *cw_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc)); /* zeroed */
+void *cw_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+char *cw_copy(const char *text) __attribute__((returns_nonnull));
+char *cw_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* qsort that accepts an empty, null array. */
+void cw_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+
+/* A growable array. Starts as `{0}`; release with free(vector.items). */
+#define CW_VECTOR(type)                                                                                                \
+	struct {                                                                                                       \
+		type *items;                                                                                           \
+		size_t count, capacity;                                                                                \
+	}
+void *cw_vector_grow(void *items, size_t count, size_t *capacity, size_t size) __attribute__((returns_nonnull));
+#define CW_PUSH(vector, ...)                                                                                           \
+	((vector)->items = cw_vector_grow((vector)->items, (vector)->count, &(vector)->capacity,                       \
+					  sizeof(__typeof__(*(vector)->items))),                                       \
+	 (vector)->items[(vector)->count] = (__VA_ARGS__), (void)(vector)->count++)
+#define CW_EACH(item, vector)                                                                                          \
+	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count;   \
+	     item++)
+
+/* Many small blocks with one lifetime. Starts as `{0}`; not thread-safe. */
+struct cw_arena {
+	struct cw_arena_block *newest;
+};
+void *cw_arena_alloc(struct cw_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
+void *cw_arena_clone(struct cw_arena *arena, const void *items, size_t count, size_t size)
+	__attribute__((returns_nonnull));
+char *cw_arena_copy(struct cw_arena *arena, const char *text) __attribute__((returns_nonnull));
+char *cw_arena_copy_bytes(struct cw_arena *arena, const void *bytes, size_t length) __attribute__((returns_nonnull));
+char *cw_arena_format(struct cw_arena *arena, const char *format, ...)
+	__attribute__((format(printf, 2, 3), returns_nonnull));
+char *cw_arena_vformat(struct cw_arena *arena, const char *format, va_list arguments)
+	__attribute__((format(printf, 2, 0), returns_nonnull));
+/* Frees every block; the arena can be used again. */
+void cw_arena_deinit(struct cw_arena *arena);
+
+#endif

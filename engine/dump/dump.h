@@ -1,0 +1,94 @@
+/* A dumped process: its address space, threads and mapped files. Immutable once open, so threads may share it. */
+#ifndef CW_DUMP_DUMP_H
+#define CW_DUMP_DUMP_H
+
+#include "base/damage.h"
+#include "base/job.h"
+
+/* What the user chose when opening a dump. Strings are NULL when not given. */
+struct cw_settings {
+	const char *sysroot; /* holds the dumped machine's files, by their full paths or by name alone */
+	const char *types;   /* another core of the same build, whose type data stands in for this one's */
+	const char *libjvm;  /* lays out a CDS archive file */
+	const char *member;  /* which core, in an archive that holds several */
+	bool debuginfod;     /* debug files may be downloaded */
+	unsigned workers;    /* at least 1 once a session is open */
+};
+
+enum { CW_READ = 1, CW_WRITE = 2, CW_EXECUTE = 4 };
+
+/* One mapping of the process. They are sorted by address and do not overlap. */
+struct cw_segment {
+	uint64_t low, high;
+	const uint8_t *bytes; /* the first `saved` bytes; only the reader looks here */
+	uint64_t saved;	      /* how many the core holds */
+	uint64_t promised;    /* how many its headers announce: more than `saved` if it was cut off */
+	uint64_t core_offset;
+	unsigned permissions;
+	const char *path; /* the mapped file, or NULL */
+	uint64_t path_offset;
+};
+
+/* A thread for which the core has registers. */
+struct cw_os_thread {
+	uint64_t id;
+	int signal;
+	const uint8_t *registers; /* the kernel's elf_gregset_t, in the dump's byte order */
+	size_t registers_size;
+};
+
+struct cw_dump {
+	const char *path; /* as the user gave it */
+	const struct cw_settings *settings;
+	bool is_core; /* false for a plain file, such as a CDS archive, seen as one segment */
+
+	unsigned word_size;
+	bool big_endian;
+	bool swapped;	  /* the byte order is not this machine's */
+	unsigned machine; /* EM_X86_64 and so on */
+
+	struct cw_segment *segments;
+	size_t segment_count;
+	struct cw_os_thread *threads;
+	size_t thread_count;
+
+	uint64_t pid;
+	const char *program, *arguments; /* as the kernel cut them, to 15 and 79 bytes */
+	int signal, signal_code;	 /* of the ELF notes: for a JVM, rarely the real cause */
+	bool has_fault_address;
+	uint64_t fault_address;
+	const uint8_t *auxv;
+	size_t auxv_size;
+
+	uint64_t file_size, promised_size; /* the second is larger if the core was cut off */
+	struct cw_damage_log damage;	   /* in the headers and notes */
+
+	struct cw_dump_private *private;
+};
+
+/* Unpacks the file first if need be. `settings` must outlive the dump. The error says what the file is, if no core. */
+struct cw_dump *cw_dump_open(const char *path, const struct cw_settings *settings, struct cw_job *job,
+			     struct cw_error *error);
+/* Any file as one segment at `base`, with this machine's word size and byte order. */
+struct cw_dump *cw_dump_open_plain(const char *path, uint64_t base, const struct cw_settings *settings,
+				   struct cw_error *error);
+void cw_dump_close(struct cw_dump *dump);
+
+/* NULL if nothing is mapped there. */
+const struct cw_segment *cw_dump_segment_at(const struct cw_dump *dump, uint64_t addr);
+/* A value of the auxiliary vector, such as AT_ENTRY. */
+bool cw_dump_auxv(const struct cw_dump *dump, uint64_t tag, uint64_t *value);
+/* "x86-64", "aarch64" and so on. */
+const char *cw_dump_machine_name(const struct cw_dump *dump);
+/* A short name, fit for a file, that stays the same when the dump is renamed, copied or packed. */
+const char *cw_dump_identity(const struct cw_dump *dump);
+
+/*
+ * The first stretch of saved bytes in [*low, limit) that may hold anything but zeroes, as [*low, *high), within one
+ * segment. Scans use it to leap over the holes of a sparse core. False when none is left.
+ */
+bool cw_dump_next_data(const struct cw_dump *dump, uint64_t *low, uint64_t *high, uint64_t limit);
+/* A hint that all of [low, high) is about to be read. */
+void cw_dump_will_read(const struct cw_dump *dump, uint64_t low, uint64_t high);
+
+#endif

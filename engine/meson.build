@@ -1,0 +1,37 @@
+engine_sources = []
+engine_arguments = []
+engine_dependencies = [
+  dependency('threads'),
+  dependency('libelf'),
+  dependency('libarchive'),
+  dependency('jansson'),
+  dependency('zlib'),
+  cc.find_library('m'),
+]
+
+# From the lowest layer to the highest.
+foreach folder : [
+  'base', 'dump', 'types', 'pointers', 'runtime', 'native',
+  'openj9', 'openj9/anatomy', 'openj9/threads', 'hotspot', 'hotspot/anatomy', 'hotspot/threads',
+  'analyses/census', 'analyses/values', 'analyses/bytecode', 'analyses/threads', 'analyses/graph', 'analyses/whatis',
+  'analyses/map', 'session',
+  'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/retention', 'pages/native',
+  'pages/map',
+]
+  if fs.exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach
+
+engine_include = include_directories('.')
+# The program and the tests use the engine's inner headers; the shared library exports only corewalk.h.
+engine_archive = static_library('corewalk-engine', engine_sources,
+  include_directories: engine_include,
+  c_args: engine_arguments,
+  dependencies: engine_dependencies,
+  gnu_symbol_visibility: 'hidden',
+  pic: true)
+engine = declare_dependency(
+  link_whole: engine_archive,
+  include_directories: engine_include,
+  dependencies: engine_dependencies)

@@ -1,0 +1,69 @@
+/* The one command language, of the prompt, links, marks, trails and batch use. */
+#ifndef CW_PAGES_COMMAND_H
+#define CW_PAGES_COMMAND_H
+
+#include "pages/page.h"
+
+struct cw_request {
+	struct cw_session *session;
+	struct cw_runtime *runtime;
+	struct cw_job *job;
+	struct cw_error *error;
+	bool is_browsing; /* the page is for the browser: it should come at once, and leave slow lines to `fuller` */
+	const char **arguments; /* without the command's name and options; NULL past the last */
+	unsigned argument_count;
+	struct cw_arena arena; /* lives as long as the request, not the page */
+	CW_VECTOR(struct cw_option_value { const char *name, *value; }) options;
+};
+
+/* `name` is without its dashes. A flag that was given has the value ""; one that was not, NULL. */
+const char *cw_request_option(const struct cw_request *request, const char *name);
+/* Sets the request's error and returns NULL, to suit `return cw_request_fail(...)`. */
+void *cw_request_fail(struct cw_request *request, enum cw_status status, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* What a command's first argument is, for completion. */
+enum cw_subject { CW_SUBJECT_NONE, CW_SUBJECT_CLASS, CW_SUBJECT_TYPE, CW_SUBJECT_THREAD, CW_SUBJECT_EXPRESSION };
+
+struct cw_command {
+	const char *name;
+	/*
+	 * The help, and also what the parser accepts: "ADDR [LEN] [--raw] [--by KIND]". A last argument spelled
+	 * "EXPR..." takes the rest of the line as it was typed.
+	 */
+	const char *usage;
+	const char *help; /* one line, starting with a capital, with no full stop */
+	/* NULL, with the request's error set, on failure. */
+	struct cw_page *(*run)(struct cw_request *request);
+	enum cw_subject subject;
+};
+
+/* Each folder of pages lists its commands, ending with an empty entry. */
+extern const struct cw_command cw_memory_commands[] __attribute__((weak));
+extern const struct cw_command cw_object_commands[] __attribute__((weak));
+extern const struct cw_command cw_anatomy_commands[] __attribute__((weak));
+extern const struct cw_command cw_thread_commands[] __attribute__((weak));
+extern const struct cw_command cw_retention_commands[] __attribute__((weak));
+extern const struct cw_command cw_native_commands[] __attribute__((weak));
+extern const struct cw_command cw_map_commands[] __attribute__((weak));
+
+/* In the order of the help; NULL past the last. */
+const struct cw_command *cw_command_at(size_t index);
+/* In any letter case; NULL if there is none. */
+const struct cw_command *cw_command_named(const char *name);
+
+/* Parses and runs a line. NULL, with `error` set, on failure. */
+struct cw_page *cw_command_run(struct cw_session *session, const char *line, bool is_browsing, struct cw_job *job,
+			       struct cw_error *error);
+/* Runs another command in place of the request's own. */
+struct cw_page *cw_request_forward(struct cw_request *request, const char *line, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/*
+ * Offers what may replace the word that ends `line`: commands, options, classes, types, threads and fields. Returns
+ * where that word starts. Never waits for an index.
+ */
+size_t cw_command_complete(struct cw_session *session, const char *line, void (*offer)(void *context, const char *word),
+			   void *context);
+
+#endif

@@ -1,0 +1,21 @@
+/* Pages as text, JSON and TSV. */
+#ifndef CW_PAGES_FORMAT_H
+#define CW_PAGES_FORMAT_H
+
+#include "pages/page.h"
+
+struct cw_print_options {
+	enum cw_format format;
+	bool ascii;
+	uint64_t limit; /* of rows; 0 for none */
+};
+
+/* False on a write error, with errno set. Warnings are part of JSON only; the caller shows them otherwise. */
+bool cw_page_write(struct cw_page *page, const struct cw_print_options *options, FILE *stream);
+
+/* Appends a cell as people read it, escaped and safe for a terminal. */
+void cw_cell_for_screen(const struct cw_cell *cell, bool ascii, struct cw_text *text);
+/* Appends a cell as TSV spells it. */
+void cw_cell_for_script(const struct cw_cell *cell, struct cw_text *text);
+
+#endif

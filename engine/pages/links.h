@@ -1,0 +1,22 @@
+/*
+ * The links that many pages share, so that one kind of thing always opens the same page:
+ *
+ *	object ADDR	class ADDR	print (TYPE *)ADDR	stack THREAD	bytecode METHOD		region ADDR
+ *	go ADDR		for any address: the structure that holds it, with that slot selected
+ */
+#ifndef CW_PAGES_LINKS_H
+#define CW_PAGES_LINKS_H
+
+#include "pages/page.h"
+#include "runtime/classes.h"
+
+/* Each sets the row's link, and its selection too if that is still empty. A null address gives no link. */
+void cw_row_link_object(struct cw_row *row, uint64_t addr);
+void cw_row_link_class(struct cw_row *row, const struct cw_class *class);
+/* `type` may be NULL. */
+void cw_row_link_address(struct cw_row *row, uint64_t addr, const struct cw_type *type);
+
+/* Adds a cell that shows the object as cw_object_preview() does. */
+void cw_row_preview(struct cw_row *row, uint64_t object);
+
+#endif

@@ -1,0 +1,177 @@
+/*
+ * A page: the answer to one command, as a table of typed cells and links. The browser and the text, JSON and TSV
+ * formats only render pages. Text in a page is raw (base/text.h); the renderer escapes it.
+ *
+ * "Screen" means the browser and the text format; "script" means JSON, TSV and the public API.
+ */
+#ifndef CW_PAGES_PAGE_H
+#define CW_PAGES_PAGE_H
+
+#include "session/session.h"
+
+/* What a cell means; a theme gives each a look. */
+enum cw_role {
+	CW_ROLE_PLAIN,
+	CW_ROLE_DIM,
+	CW_ROLE_HEADING,
+	CW_ROLE_NAME,
+	CW_ROLE_TYPE, /* a class or type name: packages may be shortened to fit */
+	CW_ROLE_ADDRESS,
+	CW_ROLE_NUMBER,
+	CW_ROLE_STRING,
+	CW_ROLE_NULL,
+	CW_ROLE_GOOD,
+	CW_ROLE_GUESS,
+	CW_ROLE_WARNING,
+	CW_ROLE_FAULT,
+	CW_ROLE_BAR,
+	CW_ROLE_COUNT,
+};
+
+enum cw_cell_kind {
+	CW_CELL_EMPTY, /* "" in TSV, null in JSON */
+	CW_CELL_TEXT,
+	CW_CELL_ADDRESS,
+	CW_CELL_INTEGER, /* signed */
+	CW_CELL_COUNT,	 /* on screen, with separators */
+	CW_CELL_BYTES,	 /* on screen, as 1.5M */
+	CW_CELL_BOOL,
+	CW_CELL_BAR, /* `number` is a share of CW_BAR_FULL; for screen-only columns */
+};
+enum { CW_BAR_FULL = 10000, CW_BAR_WIDTH = 10 };
+
+struct cw_cell {
+	enum cw_cell_kind kind;
+	enum cw_role role;
+	union {
+		const char *text;
+		uint64_t number;
+	};
+};
+
+enum cw_column_flag {
+	CW_COLUMN_SCREEN = 1 << 0, /* shown on screen only */
+	CW_COLUMN_SCRIPT = 1 << 1, /* given to scripts only */
+	CW_COLUMN_RIGHT = 1 << 2,
+	CW_COLUMN_TREE = 1 << 3,     /* indented by the row's depth, and bears the fold mark */
+	CW_COLUMN_OPTIONAL = 1 << 4, /* the first to go when a pane is narrow */
+};
+
+struct cw_column {
+	const char *name;
+	unsigned flags;
+};
+
+/* The memory that a row stands for, which the other panes then show. All zero for none. */
+struct cw_selection {
+	uint64_t addr, length;
+	uint64_t object; /* the Java object that it is or lies in */
+	uint64_t class;	 /* the J9Class or Klass that it is, or is an instance of */
+	uint64_t target; /* where the value there points: the subject of "referrers" and "path", if not 0 */
+};
+
+enum cw_row_flag {
+	CW_ROW_SCREEN = 1 << 0,
+	CW_ROW_SCRIPT = 1 << 1,
+	CW_ROW_LINE = 1 << 2,	/* its cells run on as one line of prose, wrapped, outside the columns; screen only */
+	CW_ROW_FOLDED = 1 << 3, /* the browser starts with the deeper rows that follow it hidden */
+};
+
+struct cw_row {
+	struct cw_cell *cells; /* one for each column; those never added are empty */
+	unsigned cell_count;
+	unsigned flags;
+	unsigned depth;
+	const char *link;   /* the command that Enter runs, or NULL */
+	const char *unfold; /* a command whose rows can be shown in place beneath this one, or NULL */
+	const char *hint;   /* for the status line, or NULL */
+	struct cw_selection selection;
+	struct cw_page *page;
+	struct cw_arena *arena; /* for anything that must live as long as the row */
+};
+
+/* Rows that are made on demand and follow the stored ones, so that a million cost one screenful. */
+struct cw_row_supply {
+	uint64_t count;
+	/* Must be quick for any index, and quickest for the next one. */
+	void (*fill)(void *data, uint64_t index, struct cw_row *row);
+	void (*destroy)(void *data); /* may be NULL */
+	void *data;
+};
+
+struct cw_page {
+	struct cw_session *session;
+	const char *command; /* that gives this page again */
+	const char *title;   /* short: it is also the breadcrumb */
+	const struct cw_column *columns;
+	unsigned column_count;
+	bool hides_header;	       /* on screen, the columns need no names */
+	const char *if_empty;	       /* shown on screen when there are no rows */
+	struct cw_selection selection; /* the page's own subject */
+	uint64_t first_selected;       /* the row that the cursor starts on */
+	const char *other_view;	       /* a command for the same subject, raw or as a value; or NULL */
+	/* A slower command that says more. The browser runs it in the background and then shows it instead. */
+	const char *fuller;
+
+	bool is_partial; /* exit status 3 */
+	CW_VECTOR(const char *) warnings;
+
+	CW_VECTOR(struct cw_row *) rows;
+	struct cw_row_supply supply;
+	struct cw_arena arena;
+	struct cw_page_private *private;
+};
+
+/* `columns` must outlive the page. */
+struct cw_page *cw_page_create(struct cw_session *session, const struct cw_column *columns, unsigned column_count,
+			       const char *title, ...) __attribute__((format(printf, 4, 5), returns_nonnull));
+/* Rows keep their addresses. */
+struct cw_row *cw_page_add_row(struct cw_page *page) __attribute__((returns_nonnull));
+/* A CW_ROW_LINE row: a heading, a sentence, or with "%s", "" a blank line. */
+struct cw_row *cw_page_add_line(struct cw_page *page, enum cw_role role, const char *format, ...)
+	__attribute__((format(printf, 3, 4), returns_nonnull));
+
+/* A remark that leaves the answer complete. Repeats are dropped. */
+void cw_page_warn(struct cw_page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* A warning that also makes the answer partial. */
+void cw_page_lacks(struct cw_page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Makes the page partial, with a warning for each of the first reports, if the log has any. */
+void cw_page_add_damage(struct cw_page *page, const struct cw_damage_log *damage);
+
+/* Stored rows and then supplied ones, for screen and script alike. */
+uint64_t cw_page_row_count(const struct cw_page *page);
+/* A supplied row is valid until the next call. */
+const struct cw_row *cw_page_row(struct cw_page *page, uint64_t index);
+
+/* Each of these adds the row's next cell. Text is copied; NULL gives an empty cell. */
+void cw_row_skip(struct cw_row *row);
+void cw_row_text(struct cw_row *row, enum cw_role role, const char *text);
+void cw_row_printf(struct cw_row *row, enum cw_role role, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+void cw_row_address(struct cw_row *row, uint64_t addr);
+void cw_row_integer(struct cw_row *row, int64_t value);
+void cw_row_count(struct cw_row *row, uint64_t count);
+void cw_row_bytes(struct cw_row *row, uint64_t bytes);
+void cw_row_bool(struct cw_row *row, bool value);
+void cw_row_bar(struct cw_row *row, uint64_t part, uint64_t whole);
+/* "unreadable: 0xe7f00010 not saved". Makes the page partial, unless the bytes belong to a file never saved. */
+void cw_row_fault(struct cw_row *row, const struct cw_fault *fault);
+
+/* Quote any name that a command holds with cw_quoted(). */
+void cw_row_link(struct cw_row *row, const char *command, ...) __attribute__((format(printf, 2, 3)));
+void cw_row_unfold(struct cw_row *row, const char *command, ...) __attribute__((format(printf, 2, 3)));
+void cw_row_hint(struct cw_row *row, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* One argument of a command, in quotes if it needs them. */
+const char *cw_quoted(struct cw_arena *arena, const char *argument);
+
+static inline bool cw_row_is_for_screen(const struct cw_row *row)
+{
+	return !(row->flags & CW_ROW_SCRIPT);
+}
+
+static inline bool cw_row_is_for_script(const struct cw_row *row)
+{
+	return !(row->flags & (CW_ROW_SCREEN | CW_ROW_LINE));
+}
+
+#endif

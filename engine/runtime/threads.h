@@ -1,0 +1,160 @@
+/* Threads, their stacks and locks, and why the dump was written. Text is raw. */
+#ifndef CW_RUNTIME_THREADS_H
+#define CW_RUNTIME_THREADS_H
+
+#include "runtime/anatomy.h"
+
+enum cw_thread_state {
+	CW_THREAD_UNKNOWN,
+	CW_THREAD_NEW,
+	CW_THREAD_RUNNABLE,
+	CW_THREAD_BLOCKED,
+	CW_THREAD_WAITING,
+	CW_THREAD_SLEEPING,
+	CW_THREAD_PARKED,
+	CW_THREAD_ENDED,
+};
+
+enum cw_wait {
+	CW_WAIT_NONE,
+	CW_WAIT_MONITOR,    /* to enter an object's monitor */
+	CW_WAIT_NOTIFY,	    /* in Object.wait: its owner, if any, is not what it waits for */
+	CW_WAIT_PARK,	    /* with a park blocker, which may have an exclusive owner */
+	CW_WAIT_CLASS_INIT, /* for another thread to finish a static initialiser; `blocked_on` is the Class object */
+	CW_WAIT_VM_MONITOR, /* to enter one of the VM's own; `wait_name` says which */
+};
+
+struct cw_thread {
+	/* J9VMThread or JavaThread. A virtual thread has neither, so it goes by its java.lang.Thread's address. */
+	uint64_t addr;
+	const char *name; /* never NULL */
+	uint64_t object;
+	uint64_t os_id; /* 0 if it has none */
+	enum cw_thread_state state;
+	bool is_timed, is_daemon, is_virtual;
+	uint32_t jvmti_state;
+	uint64_t partner; /* the `addr` of a mounted virtual thread's carrier, or of the one that a carrier carries */
+
+	enum cw_wait wait;
+	uint64_t blocked_on; /* an object, or 0 */
+	const char *wait_name;
+	uint64_t held_by; /* the `addr` of the thread that holds it, or 0 */
+
+	uint64_t stack_low, stack_high;		      /* its Java stack; 0 if unknown, or if it lies in the heap */
+	uint64_t native_stack_low, native_stack_high; /* the same range where the VM uses one stack for both */
+	struct cw_fault fault;
+};
+
+struct cw_threads {
+	CW_VECTOR(struct cw_thread) list;
+	struct cw_damage_log damage;
+	struct cw_arena arena;
+};
+
+enum cw_frame_kind {
+	CW_FRAME_INTERPRETED,
+	CW_FRAME_COMPILED,
+	CW_FRAME_NATIVE_METHOD, /* a Java method declared native */
+	CW_FRAME_INTERNAL,	/* the VM's own glue: it has no Java depth, but may hold references */
+	CW_FRAME_MACHINE,	/* C or C++ code, from the unwinder */
+	CW_FRAME_BROKEN,	/* could not be decoded; `fault` says why */
+};
+
+enum cw_frame_slot_kind { CW_FRAME_LOCAL, CW_FRAME_OPERAND, CW_FRAME_REGISTER, CW_FRAME_MONITOR, CW_FRAME_OTHER };
+
+enum cw_frame_value {
+	CW_VALUE_PRIMITIVE,
+	CW_VALUE_REFERENCE,
+	CW_VALUE_POSSIBLE_REFERENCE, /* the VM's rules could not be applied, and it looks like one */
+	CW_VALUE_UNTYPED,	     /* dead, unused or unknown */
+};
+
+struct cw_frame_slot {
+	uint64_t addr; /* 0 if it is in no memory, as a constant or a live register */
+	unsigned size;
+	enum cw_frame_slot_kind kind;
+	enum cw_frame_value holds;
+	const char *name;      /* "mine", "local 2", "rbx"; never NULL */
+	const char *signature; /* from debug information, or NULL */
+	uint64_t value;	       /* a reference is decoded */
+	struct cw_fault fault;
+};
+
+struct cw_frame {
+	enum cw_frame_kind kind;
+	bool is_inlined;	 /* into the next frame, which holds the stack memory */
+	struct cw_method method; /* addr is 0 unless it is a Java frame */
+	const char *label;	 /* for any other: the symbol, or the VM's word for the frame */
+	const char *file;
+	int line, bytecode_index; /* -1 if unknown */
+	uint64_t pc;
+	uint64_t low, high; /* the stack memory that it covers */
+	const struct cw_frame_slot *slots;
+	size_t slot_count;
+	struct cw_fault fault;
+};
+
+/* Starts as `{0}`. */
+struct cw_stack {
+	CW_VECTOR(struct cw_frame) frames; /* innermost first */
+	struct cw_damage_log damage;
+	struct cw_arena arena;
+};
+void cw_stack_deinit(struct cw_stack *stack);
+
+struct cw_lock {
+	uint64_t object;  /* 0 for one of the VM's own */
+	uint64_t monitor; /* the VM's structure, or 0 */
+	const char *kind; /* "flat", "inflated", "stack", "java.util.concurrent", "class initialisation", "vm" */
+	const char *name; /* of one of the VM's own */
+	uint64_t owner;	  /* a thread's `addr`, or 0 */
+	uint64_t entries; /* how many times the owner has entered; 0 if unknown */
+};
+
+struct cw_locks {
+	CW_VECTOR(struct cw_lock) list;
+	struct cw_damage_log damage;
+	struct cw_arena arena;
+};
+
+enum cw_reason { CW_REASON_UNKNOWN, CW_REASON_CRASH, CW_REASON_OUT_OF_MEMORY, CW_REASON_REQUESTED };
+
+/* Starts as `{0}`; release with cw_facts_deinit(&cause.evidence). */
+struct cw_cause {
+	enum cw_reason reason;
+	bool is_guess;	    /* inferred from signs, not recorded by the VM */
+	const char *detail; /* such as "Java heap space", or how it was requested */
+	uint64_t thread;    /* a thread's `addr`, or 0 */
+	int signal;	    /* the real one, or 0 */
+	bool has_fault_address;
+	uint64_t fault_address, fault_pc;
+	uint64_t context; /* the ucontext_t of the signal, or 0 */
+	struct cw_facts evidence;
+};
+
+struct cw_thread_ops {
+	/* Adds the threads that the VM lists, with their monitor waits. Never walks the heap. */
+	void (*load)(struct cw_runtime *runtime, struct cw_threads *threads);
+	/* Adds virtual threads that `load` could not; NULL if it adds them all. May walk the heap. */
+	bool (*load_unlisted)(struct cw_runtime *runtime, struct cw_threads *threads, struct cw_job *job,
+			      struct cw_error *error);
+	/* Java and internal frames. */
+	void (*stack)(struct cw_runtime *runtime, const struct cw_thread *thread, bool with_slots,
+		      struct cw_stack *stack);
+	/* Adds the monitors that are held or waited for. Never walks the heap. */
+	void (*locks)(struct cw_runtime *runtime, struct cw_locks *locks);
+	/* Never walks the heap. */
+	void (*cause)(struct cw_runtime *runtime, struct cw_cause *cause);
+	const char *thread_type; /* in the VM's type data, for links */
+};
+
+/* The threads that can be had at once, with owners of java.util.concurrent locks filled in. Never NULL. */
+const struct cw_threads *cw_threads(struct cw_runtime *runtime);
+/* Those and every virtual thread, which may take a heap walk. NULL if cancelled. */
+const struct cw_threads *cw_all_threads(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
+const struct cw_thread *cw_thread_at(const struct cw_threads *threads, uint64_t addr);
+/* Java and internal frames, with file names and the names of locals filled in. */
+void cw_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thread, bool with_slots,
+		     struct cw_stack *stack);
+
+#endif

@@ -1,0 +1,17 @@
+project('corewalk', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c17', 'buildtype=debugoptimized', 'warning_level=2'])
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+add_project_arguments(
+  '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DCW_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wformat=2',
+    '-Wno-format-nonliteral', '-Wno-missing-field-initializers', '-Wno-format-truncation'),
+  language: 'c')
+
+subdir('engine')
+subdir('tui')
+subdir('tests')
