@@ -14,4 +14,6 @@ add_project_arguments(
 
 subdir('engine')
 subdir('tui')
+# Declared here, so that the build leaves it at the top of its folder.
+corewalk = executable('corewalk', link_whole: cli, dependencies: [engine, browser], install: true)
 subdir('tests')

@@ -4,6 +4,10 @@
 
 #include "pages/page.h"
 
+struct cw_option_value {
+	const char *name, *value;
+};
+
 struct cw_request {
 	struct cw_session *session;
 	struct cw_runtime *runtime;
@@ -13,7 +17,7 @@ struct cw_request {
 	const char **arguments; /* without the command's name and options; NULL past the last */
 	unsigned argument_count;
 	struct cw_arena arena; /* lives as long as the request, not the page */
-	CW_VECTOR(struct cw_option_value { const char *name, *value; }) options;
+	CW_VECTOR(struct cw_option_value) options;
 };
 
 /* `name` is without its dashes. A flag that was given has the value ""; one that was not, NULL. */
@@ -29,7 +33,7 @@ struct cw_command {
 	const char *name;
 	/*
 	 * The help, and also what the parser accepts: "ADDR [LEN] [--raw] [--by KIND]". A last argument spelled
-	 * "EXPR..." takes the rest of the line as it was typed.
+	 * "EXPR..." takes all the remaining words, joined by spaces. Every command also takes --limit N.
 	 */
 	const char *usage;
 	const char *help; /* one line, starting with a capital, with no full stop */

@@ -16,6 +16,9 @@ void cw_row_link_class(struct cw_row *row, const struct cw_class *class);
 /* `type` may be NULL. */
 void cw_row_link_address(struct cw_row *row, uint64_t addr, const struct cw_type *type);
 
+/* "(TYPE *)0x...", as an argument of `print` that gives this very type. */
+const char *cw_typed_address(struct cw_arena *arena, const struct cw_type *type, uint64_t addr);
+
 /* Adds a cell that shows the object as cw_object_preview() does. */
 void cw_row_preview(struct cw_row *row, uint64_t object);
 

@@ -113,18 +113,28 @@ struct cw_page {
 	/* A slower command that says more. The browser runs it in the background and then shows it instead. */
 	const char *fuller;
 
+	uint64_t limit;	 /* how many rows the command asked to have printed; 0 for all */
 	bool is_partial; /* exit status 3 */
 	CW_VECTOR(const char *) warnings;
 
 	CW_VECTOR(struct cw_row *) rows;
 	struct cw_row_supply supply;
 	struct cw_arena arena;
-	struct cw_page_private *private;
+
+	/* The supplied row that was last asked for. */
+	struct cw_row supplied_row;
+	struct cw_arena supplied_arena;
+	/* Where a caller of the public functions has got to. */
+	uint64_t next_index;
+	const struct cw_row *current_row;
+	struct cw_text current_value;
 };
 
 /* `columns` must outlive the page. */
 struct cw_page *cw_page_create(struct cw_session *session, const struct cw_column *columns, unsigned column_count,
 			       const char *title, ...) __attribute__((format(printf, 4, 5), returns_nonnull));
+/* One for each column, and enough for a line of prose in several roles. */
+unsigned cw_page_cells_per_row(const struct cw_page *page);
 /* Rows keep their addresses. */
 struct cw_row *cw_page_add_row(struct cw_page *page) __attribute__((returns_nonnull));
 /* A CW_ROW_LINE row: a heading, a sentence, or with "%s", "" a blank line. */

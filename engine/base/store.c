@@ -1,0 +1,129 @@
+#include "base/store.h"
+
+#include <pthread.h>
+#include <time.h>
+
+#include "base/memory.h"
+
+struct entry {
+	const struct cw_recipe *recipe;
+	struct entry *older;	       /* in the order asked for */
+	struct entry *finished_before; /* in the order built, so that a result outlives those made from it */
+	_Atomic(void *) result;
+	bool is_building;
+	struct cw_job *builder_job;
+	struct cw_error *failure;
+};
+
+struct cw_store {
+	void *owner;
+	_Atomic(struct entry *) newest;
+	struct entry *last_finished;
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+};
+
+struct cw_store *cw_store_create(void *owner)
+{
+	struct cw_store *store = cw_alloc(1, sizeof *store);
+	store->owner = owner;
+	pthread_mutex_init(&store->lock, NULL);
+	pthread_cond_init(&store->changed, NULL);
+	return store;
+}
+
+void cw_store_destroy(struct cw_store *store)
+{
+	if (!store)
+		return;
+	for (struct entry *entry = store->last_finished; entry; entry = entry->finished_before)
+		if (entry->recipe->destroy)
+			entry->recipe->destroy(entry->result);
+	for (struct entry *entry = store->newest, *older; entry; entry = older) {
+		older = entry->older;
+		free(entry->failure);
+		free(entry);
+	}
+	pthread_cond_destroy(&store->changed);
+	pthread_mutex_destroy(&store->lock);
+	free(store);
+}
+
+static struct entry *find_entry(struct cw_store *store, const struct cw_recipe *recipe)
+{
+	struct entry *entry = store->newest;
+	while (entry && entry->recipe != recipe)
+		entry = entry->older;
+	return entry;
+}
+
+void *cw_store_peek(struct cw_store *store, const struct cw_recipe *recipe)
+{
+	struct entry *entry = find_entry(store, recipe);
+	return entry ? entry->result : NULL;
+}
+
+/* Wakes now and then to pass on the builder's progress, and so that the caller can see its own cancellation. */
+static void wait_a_little(struct cw_store *store, const struct entry *entry, struct cw_job *job)
+{
+	if (job && entry->builder_job && entry->builder_job != job) {
+		job->total = entry->builder_job->total;
+		job->done = entry->builder_job->done;
+		job->stage = entry->builder_job->stage;
+	}
+	struct timespec until;
+	clock_gettime(CLOCK_REALTIME, &until);
+	until.tv_nsec += 20000000;
+	until.tv_sec += until.tv_nsec / 1000000000;
+	until.tv_nsec %= 1000000000;
+	pthread_cond_timedwait(&store->changed, &store->lock, &until);
+}
+
+/* Called with the lock held, which it gives up while it works. */
+static void build(struct cw_store *store, struct entry *entry, struct cw_job *job)
+{
+	entry->is_building = true;
+	entry->builder_job = job;
+	pthread_mutex_unlock(&store->lock);
+	struct cw_error failure = {.status = CW_FAILED};
+	void *result = entry->recipe->build(store->owner, job, &failure);
+	pthread_mutex_lock(&store->lock);
+
+	entry->is_building = false;
+	entry->builder_job = NULL;
+	if (result) {
+		entry->finished_before = store->last_finished;
+		store->last_finished = entry;
+		entry->result = result;
+	} else if (!cw_job_cancelled(job)) {
+		entry->failure = cw_alloc(1, sizeof failure);
+		*entry->failure = failure;
+	}
+	pthread_cond_broadcast(&store->changed);
+}
+
+void *cw_store_get(struct cw_store *store, const struct cw_recipe *recipe, struct cw_job *job, struct cw_error *error)
+{
+	void *result = cw_store_peek(store, recipe);
+	if (result)
+		return result;
+
+	pthread_mutex_lock(&store->lock);
+	struct entry *entry = find_entry(store, recipe);
+	if (!entry) {
+		entry = cw_alloc(1, sizeof *entry);
+		entry->recipe = recipe;
+		entry->older = store->newest;
+		store->newest = entry;
+	}
+	while (!entry->result && !entry->failure && cw_job_goes_on(job, error)) {
+		if (entry->is_building)
+			wait_a_little(store, entry, job);
+		else
+			build(store, entry, job);
+	}
+	if (entry->failure && error)
+		*error = *entry->failure;
+	pthread_mutex_unlock(&store->lock);
+	return entry->result;
+}

@@ -1,0 +1,194 @@
+#include "pages/command.h"
+
+#include "base/limits.h"
+#include "pages/words.h"
+
+const struct cw_command *cw_command_at(size_t index)
+{
+	const struct cw_command *const groups[] = {
+		cw_thread_commands, cw_object_commands, cw_retention_commands, cw_anatomy_commands,
+		cw_memory_commands, cw_native_commands, cw_map_commands,
+	};
+	for (size_t i = 0; i < CW_COUNT(groups); i++)
+		for (const struct cw_command *command = groups[i]; command && command->name; command++)
+			if (index-- == 0)
+				return command;
+	return NULL;
+}
+
+const struct cw_command *cw_command_named(const char *name)
+{
+	const struct cw_command *command;
+	for (size_t i = 0; (command = cw_command_at(i)) && strcasecmp(command->name, name) != 0; i++)
+		continue;
+	return command;
+}
+
+const char *cw_request_option(const struct cw_request *request, const char *name)
+{
+	const char *value = NULL;
+	CW_EACH (option, &request->options)
+		if (strcasecmp(option->name, name) == 0)
+			value = option->value;
+	return value;
+}
+
+void *cw_request_fail(struct cw_request *request, enum cw_status status, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	cw_error_set(request->error, status, "%s", cw_arena_vformat(&request->arena, format, arguments));
+	va_end(arguments);
+	return NULL;
+}
+
+/* What a usage line says of the arguments that are not options. */
+struct arity {
+	unsigned least, most;
+	bool last_takes_rest;
+};
+
+static struct arity arity_of(const char *usage)
+{
+	struct arity arity = {0};
+	for (const char *at = usage; *(at += strspn(at, " "));) {
+		if (cw_starts_with(at, "[--")) {
+			at += strcspn(at, "]");
+			at += *at != '\0';
+			continue;
+		}
+		size_t length = strcspn(at, " ");
+		arity.least += *at != '[';
+		arity.most++;
+		arity.last_takes_rest = memmem(at, length, "...", 3) != NULL;
+		at += length;
+	}
+	return arity;
+}
+
+enum option_form { OPTION_UNKNOWN, OPTION_FLAG, OPTION_WITH_VALUE };
+
+static enum option_form form_of(const char *usage, const char *name)
+{
+	if (strcasecmp(name, "limit") == 0)
+		return OPTION_WITH_VALUE;
+	size_t length = strlen(name);
+	for (const char *at = usage; (at = strstr(at, "[--")); at++)
+		if (strncasecmp(at + 3, name, length) == 0 && (at[3 + length] == ']' || at[3 + length] == ' '))
+			return at[3 + length] == ']' ? OPTION_FLAG : OPTION_WITH_VALUE;
+	return OPTION_UNKNOWN;
+}
+
+static bool misuse(struct cw_request *request, const struct cw_command *command, const char *problem, const char *word)
+{
+	return cw_error_set(request->error, CW_USAGE, "%s%s; usage: %s%s%s", problem, word, command->name,
+			    *command->usage ? " " : "", command->usage);
+}
+
+/* Takes the option at *index, and its value. */
+static bool take_option(struct cw_request *request, const struct cw_command *command, const struct cw_words *words,
+			size_t *index)
+{
+	const char *word = words->list.items[*index].text, *equals = strchr(word, '=');
+	const char *name = cw_arena_copy_bytes(&request->arena, word + 2, strcspn(word + 2, "="));
+	const char *value = equals ? equals + 1 : "";
+	enum option_form form = form_of(command->usage, name);
+	if (form == OPTION_UNKNOWN)
+		return misuse(request, command, "no option --", name);
+	if (form == OPTION_FLAG && equals)
+		return misuse(request, command, "no value is taken by --", name);
+	if (form == OPTION_WITH_VALUE && !equals) {
+		if (++*index == words->list.count)
+			return misuse(request, command, "a value must follow --", name);
+		value = words->list.items[*index].text;
+	}
+	CW_PUSH(&request->options, (struct cw_option_value){name, value});
+	return true;
+}
+
+static bool take_arguments(struct cw_request *request, const struct cw_command *command, const struct cw_words *words)
+{
+	struct arity arity = arity_of(command->usage);
+	request->arguments = cw_arena_alloc(&request->arena, arity.most + 1, sizeof *request->arguments);
+	struct cw_text rest = {0};
+	bool is_sound = true;
+	for (size_t i = 1; is_sound && i < words->list.count; i++) {
+		const struct cw_word *word = &words->list.items[i];
+		if (!word->is_quoted && cw_starts_with(word->text, "--") && word->text[2])
+			is_sound = take_option(request, command, words, &i);
+		else if (request->argument_count < arity.most)
+			request->arguments[request->argument_count++] = word->text;
+		else if (arity.last_takes_rest)
+			cw_text_printf(&rest, " %s", word->text);
+		else
+			is_sound = misuse(request, command, "one argument too many: ", word->text);
+	}
+	if (rest.length) {
+		const char **last = &request->arguments[arity.most - 1];
+		*last = cw_arena_format(&request->arena, "%s%s", *last, rest.bytes);
+	}
+	cw_text_deinit(&rest);
+	return is_sound &&
+	       (request->argument_count >= arity.least || misuse(request, command, "an argument is missing", ""));
+}
+
+static const struct cw_command *find_command(struct cw_request *request, const char *name)
+{
+	const struct cw_command *command = cw_command_named(name);
+	if (command)
+		return command;
+	struct cw_near_names near = {.wanted = name};
+	for (size_t i = 0; (command = cw_command_at(i)); i++)
+		cw_near_names_offer(&near, command->name);
+	return cw_request_fail(request, CW_USAGE, "no command named %s%s", name,
+			       near.count ? cw_near_names_words(&near).text : "; `help` lists them");
+}
+
+static struct cw_page *run_words(struct cw_request *request, const struct cw_words *words)
+{
+	if (!words->list.count)
+		return cw_request_fail(request, CW_USAGE, "no command was given");
+	const struct cw_command *command = find_command(request, words->list.items[0].text);
+	if (!command || !take_arguments(request, command, words))
+		return NULL;
+	const char *limit_text = cw_request_option(request, "limit");
+	uint64_t limit = 0;
+	if (limit_text && (!cw_parse_count(limit_text, &limit) || !limit))
+		return cw_request_fail(request, CW_USAGE, "--limit takes a number above 0, not %s", limit_text);
+	struct cw_page *page = command->run(request);
+	if (page && limit)
+		page->limit = limit;
+	return page;
+}
+
+struct cw_page *cw_command_run(struct cw_session *session, const char *line, bool is_browsing, struct cw_job *job,
+			       struct cw_error *error)
+{
+	if (strnlen(line, CW_LIMIT_COMMAND_BYTES + 1) > CW_LIMIT_COMMAND_BYTES) {
+		cw_error_set(error, CW_USAGE, "the command is longer than the limit of %d bytes",
+			     CW_LIMIT_COMMAND_BYTES);
+		return NULL;
+	}
+	struct cw_request request = {.session = session,
+				     .runtime = &session->runtime,
+				     .job = job,
+				     .error = error,
+				     .is_browsing = is_browsing};
+	struct cw_words words = {0};
+	struct cw_page *page = cw_words_split(line, &request.arena, &words, error) ? run_words(&request, &words) : NULL;
+	if (page && !page->command)
+		page->command = cw_arena_copy(&page->arena, line + strspn(line, " \t"));
+	free(words.list.items);
+	free(request.options.items);
+	cw_arena_deinit(&request.arena);
+	return page;
+}
+
+struct cw_page *cw_request_forward(struct cw_request *request, const char *line, ...)
+{
+	va_list arguments;
+	va_start(arguments, line);
+	const char *command = cw_arena_vformat(&request->arena, line, arguments);
+	va_end(arguments);
+	return cw_command_run(request->session, command, request->is_browsing, request->job, request->error);
+}

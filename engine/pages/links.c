@@ -1,0 +1,76 @@
+#include "pages/links.h"
+
+#include <inttypes.h>
+
+#include "analyses/values/preview.h"
+
+static void select_if_empty(struct cw_row *row, struct cw_selection selection)
+{
+	if (!row->selection.addr)
+		row->selection = selection;
+}
+
+void cw_row_link_object(struct cw_row *row, uint64_t addr)
+{
+	if (!addr)
+		return;
+	cw_row_link(row, "object 0x%" PRIx64, addr);
+	if (row->selection.addr) {
+		row->selection.target = addr;
+		return;
+	}
+	struct cw_object object;
+	row->selection = (struct cw_selection){.addr = addr, .length = 1};
+	if (cw_object_at(&row->page->session->runtime, addr, &object, &(struct cw_fault){0}))
+		row->selection = (struct cw_selection){object.addr, object.span, object.addr, object.class->addr};
+}
+
+void cw_row_link_class(struct cw_row *row, const struct cw_class *class)
+{
+	if (!class)
+		return;
+	cw_row_link(row, "class 0x%" PRIx64, class->addr);
+	select_if_empty(row, (struct cw_selection){.addr = class->addr,
+						   .length = row->page->session->dump->word_size,
+						   .class = class->addr,
+						   .target = class->class_object});
+}
+
+void cw_row_link_address(struct cw_row *row, uint64_t addr, const struct cw_type *type)
+{
+	if (!addr)
+		return;
+	/* Anything else is better shown as part of whatever holds it. */
+	if (type && type->kind == CW_TYPE_STRUCT && cw_type_complete(type)->size)
+		cw_row_link(row, "print %s", cw_typed_address(row->arena, type, addr));
+	else
+		cw_row_link(row, "go 0x%" PRIx64, addr);
+	if (row->selection.addr)
+		row->selection.target = addr;
+	select_if_empty(row, (struct cw_selection){.addr = addr, .length = type && type->size ? type->size : 1});
+}
+
+const char *cw_typed_address(struct cw_arena *arena, const struct cw_type *type, uint64_t addr)
+{
+	/* The VM's own table wins a name, and knows only some of the members. */
+	const struct cw_type *named = type;
+	while (named->target)
+		named = named->target;
+	const struct cw_type *rival = cw_types_find(type->types, named->name);
+	bool is_hidden = named->source && rival && rival != named && strcmp(named->source, "DWARF") == 0;
+	const char *cast = cw_arena_format(arena, "(%s%s *)0x%" PRIx64, is_hidden ? "dwarf:" : "", type->name, addr);
+	return strpbrk(cast, "\"'\\") || strstr(cast, " --") ? cw_quoted(arena, cast) : cast;
+}
+
+void cw_row_preview(struct cw_row *row, uint64_t object)
+{
+	static const enum cw_role roles[] = {
+		[CW_PREVIEW_NULL] = CW_ROLE_NULL,	 [CW_PREVIEW_STRING] = CW_ROLE_STRING,
+		[CW_PREVIEW_NUMBER] = CW_ROLE_NUMBER,	 [CW_PREVIEW_OBJECT] = CW_ROLE_TYPE,
+		[CW_PREVIEW_UNREADABLE] = CW_ROLE_FAULT,
+	};
+	struct cw_text text = {0};
+	enum cw_preview kind = cw_object_preview(&row->page->session->runtime, object, &text);
+	cw_row_text(row, roles[kind], cw_text_string(&text));
+	cw_text_deinit(&text);
+}

@@ -1,0 +1,130 @@
+#include "pages/page.h"
+
+#include <inttypes.h>
+
+enum { MOST_WARNINGS = 50, DAMAGE_REPORTS_SHOWN = 8, LEAST_CELLS = 8 };
+
+struct cw_page *cw_page_create(struct cw_session *session, const struct cw_column *columns, unsigned column_count,
+			       const char *title, ...)
+{
+	struct cw_page *page = cw_alloc(1, sizeof *page);
+	page->session = session;
+	page->columns = columns;
+	page->column_count = column_count;
+	va_list arguments;
+	va_start(arguments, title);
+	page->title = cw_arena_vformat(&page->arena, title, arguments);
+	va_end(arguments);
+	return page;
+}
+
+void cw_page_destroy(struct cw_page *page)
+{
+	if (!page)
+		return;
+	if (page->supply.destroy)
+		page->supply.destroy(page->supply.data);
+	free(page->rows.items);
+	free(page->warnings.items);
+	cw_text_deinit(&page->current_value);
+	cw_arena_deinit(&page->supplied_arena);
+	cw_arena_deinit(&page->arena);
+	free(page);
+}
+
+unsigned cw_page_cells_per_row(const struct cw_page *page)
+{
+	return CW_MAX(page->column_count, LEAST_CELLS);
+}
+
+static void init_row(struct cw_row *row, struct cw_page *page, struct cw_arena *arena)
+{
+	*row = (struct cw_row){.page = page, .arena = arena};
+	row->cells = cw_arena_alloc(arena, cw_page_cells_per_row(page), sizeof *row->cells);
+}
+
+struct cw_row *cw_page_add_row(struct cw_page *page)
+{
+	struct cw_row *row = cw_arena_alloc(&page->arena, 1, sizeof *row);
+	init_row(row, page, &page->arena);
+	CW_PUSH(&page->rows, row);
+	return row;
+}
+
+struct cw_row *cw_page_add_line(struct cw_page *page, enum cw_role role, const char *format, ...)
+{
+	struct cw_row *row = cw_page_add_row(page);
+	row->flags = CW_ROW_LINE;
+	va_list arguments;
+	va_start(arguments, format);
+	const char *text = cw_arena_vformat(&page->arena, format, arguments);
+	va_end(arguments);
+	row->cells[row->cell_count++] = (struct cw_cell){.kind = CW_CELL_TEXT, .role = role, .text = text};
+	return row;
+}
+
+static void __attribute__((format(printf, 2, 0)))
+add_warning(struct cw_page *page, const char *format, va_list arguments)
+{
+	if (page->warnings.count > MOST_WARNINGS)
+		return;
+	struct cw_text text = {0};
+	cw_text_vprintf(&text, format, arguments);
+	bool is_new = true;
+	CW_EACH (warning, &page->warnings)
+		is_new = is_new && strcmp(*warning, cw_text_string(&text)) != 0;
+	if (is_new && page->warnings.count == MOST_WARNINGS)
+		CW_PUSH(&page->warnings, "further warnings are left out");
+	else if (is_new)
+		CW_PUSH(&page->warnings, cw_arena_copy(&page->arena, cw_text_string(&text)));
+	cw_text_deinit(&text);
+}
+
+void cw_page_warn(struct cw_page *page, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	add_warning(page, format, arguments);
+	va_end(arguments);
+}
+
+void cw_page_lacks(struct cw_page *page, const char *format, ...)
+{
+	page->is_partial = true;
+	va_list arguments;
+	va_start(arguments, format);
+	add_warning(page, format, arguments);
+	va_end(arguments);
+}
+
+void cw_page_add_damage(struct cw_page *page, const struct cw_damage_log *damage)
+{
+	size_t shown = CW_MIN(damage->reports.count, DAMAGE_REPORTS_SHOWN);
+	for (size_t i = 0; i < shown; i++) {
+		const struct cw_damage *report = &damage->reports.items[i];
+		struct cw_fault_words cause = cw_fault_words(&report->fault);
+		if (report->skipped)
+			cw_page_lacks(page, "%s: %s; skipped %s from 0x%" PRIx64, report->where, cause.text,
+				      cw_figure_bytes(report->skipped).text, report->low);
+		else
+			cw_page_lacks(page, "%s: %s", report->where, cause.text);
+	}
+	if (damage->count > shown)
+		cw_page_lacks(page, "%s more places could not be read", cw_figure_count(damage->count - shown).text);
+}
+
+uint64_t cw_page_row_count(const struct cw_page *page)
+{
+	return page->rows.count + page->supply.count;
+}
+
+const struct cw_row *cw_page_row(struct cw_page *page, uint64_t index)
+{
+	if (index < page->rows.count)
+		return page->rows.items[index];
+	cw_arena_deinit(&page->supplied_arena);
+	init_row(&page->supplied_row, page, &page->supplied_arena);
+	if (index < cw_page_row_count(page))
+		page->supply.fill(page->supply.data, index - page->rows.count, &page->supplied_row);
+	return &page->supplied_row;
+}

@@ -1,0 +1,23 @@
+/* A command line as words. cw_quoted() in pages/page.h is the way back. */
+#ifndef CW_PAGES_WORDS_H
+#define CW_PAGES_WORDS_H
+
+#include "base/fault.h"
+#include "base/memory.h"
+
+struct cw_word {
+	const char *text;
+	bool is_quoted; /* and so never an option */
+};
+
+struct cw_words {
+	CW_VECTOR(struct cw_word) list;
+};
+
+/*
+ * Splits at white space. A word that starts with ' or " runs to the next one; between double quotes, \\, \" and \xHH
+ * are undone. The words' text is in the arena; free words->list.items.
+ */
+bool cw_words_split(const char *line, struct cw_arena *arena, struct cw_words *words, struct cw_error *error);
+
+#endif

@@ -1,0 +1,154 @@
+#include "session/session.h"
+
+#include "base/limits.h"
+
+cw_attach_vm cw_openj9_attach __attribute__((weak)), cw_hotspot_attach __attribute__((weak));
+void cw_native_attach(struct cw_runtime *runtime) __attribute__((weak));
+bool cw_hotspot_is_archive(const char *path) __attribute__((weak));
+struct cw_dump *cw_hotspot_open_archive(const char *path, const struct cw_settings *settings, struct cw_error *error)
+	__attribute__((weak));
+
+bool cw_settings_set(struct cw_settings *settings, const char *name, const char *value, struct cw_error *error)
+{
+	uint64_t count;
+	if (strcmp(name, "sysroot") == 0)
+		settings->sysroot = value;
+	else if (strcmp(name, "types") == 0)
+		settings->types = value;
+	else if (strcmp(name, "libjvm") == 0)
+		settings->libjvm = value;
+	else if (strcmp(name, "member") == 0)
+		settings->member = value;
+	else if (strcmp(name, "debuginfod") == 0)
+		settings->debuginfod = strcmp(value, "0") != 0 && strcasecmp(value, "false") != 0;
+	else if (strcmp(name, "jobs") != 0)
+		return cw_error_set(error, CW_USAGE, "no setting named %s", name);
+	else if (cw_parse_count(value, &count) && count >= 1 && count <= CW_LIMIT_WORKERS)
+		settings->workers = (unsigned)count;
+	else
+		return cw_error_set(error, CW_USAGE, "--jobs takes a number from 1 to %d, not %s", CW_LIMIT_WORKERS,
+				    value);
+	return true;
+}
+
+static void adopt_settings(struct cw_session *session, const struct cw_settings *given)
+{
+	struct cw_settings *own = &session->settings;
+	*own = *given;
+	const char **texts[] = {&own->sysroot, &own->types, &own->libjvm, &own->member};
+	for (size_t i = 0; i < CW_COUNT(texts); i++)
+		if (*texts[i])
+			*texts[i] = cw_arena_copy(&session->arena, *texts[i]);
+	if (!own->workers)
+		own->workers = cw_processor_count();
+}
+
+/* Leaves the native runtime in place, with the reason, if no VM can be read. */
+static void attach_vm(struct cw_runtime *runtime, struct cw_job *job)
+{
+	cw_attach_vm *const attachers[] = {cw_hotspot_attach, cw_openj9_attach};
+	struct cw_text *reason = &runtime->no_vm_reason;
+	struct cw_text looked_for = {0};
+
+	for (size_t i = 0; i < CW_COUNT(attachers) && !runtime->vm_is_lost; i++) {
+		struct cw_error why = {0};
+		if (!attachers[i])
+			continue;
+		enum cw_attach outcome = attachers[i](runtime, job, &why);
+		if (outcome == CW_ATTACH_DONE) {
+			cw_text_deinit(&looked_for);
+			return;
+		}
+		runtime->vm_is_lost = outcome == CW_ATTACH_LOST;
+		if (runtime->vm_is_lost)
+			cw_text_add(reason, why.message);
+		else
+			cw_text_printf(&looked_for, "%s%s", looked_for.length ? "; " : "", why.message);
+	}
+	if (!runtime->vm_is_lost)
+		cw_text_printf(reason, "no JVM was found in this core (%s)", cw_text_string(&looked_for));
+	cw_text_deinit(&looked_for);
+}
+
+struct cw_session *cw_session_open(const char *path, const struct cw_settings *settings, struct cw_job *job,
+				   struct cw_error *error)
+{
+	struct cw_session *session = cw_alloc(1, sizeof *session);
+	adopt_settings(session, settings);
+	path = cw_arena_copy(&session->arena, path);
+	session->dump = cw_hotspot_is_archive && cw_hotspot_is_archive(path)
+				? cw_hotspot_open_archive(path, &session->settings, error)
+				: cw_dump_open(path, &session->settings, job, error);
+	if (!session->dump) {
+		cw_close(session);
+		return NULL;
+	}
+
+	struct cw_runtime *runtime = &session->runtime;
+	static const struct cw_runtime_ops nothing = {.name = "native", .title = "native"};
+	runtime->ops = &nothing;
+	runtime->dump = session->dump;
+	runtime->types = cw_types_create(session->dump);
+	runtime->store = cw_store_create(runtime);
+	runtime->workers = session->settings.workers;
+	if (cw_native_attach)
+		cw_native_attach(runtime);
+	attach_vm(runtime, job);
+	if (!cw_job_goes_on(job, error)) {
+		cw_close(session);
+		return NULL;
+	}
+	return session;
+}
+
+struct cw_session *cw_open(const char *path, const char *const *settings, struct cw_error *error)
+{
+	struct cw_settings chosen = {0};
+	for (; settings && settings[0]; settings += 2) {
+		if (!settings[1]) {
+			cw_error_set(error, CW_USAGE, "the setting %s has no value", settings[0]);
+			return NULL;
+		}
+		if (!cw_settings_set(&chosen, settings[0], settings[1], error))
+			return NULL;
+	}
+	return cw_session_open(path, &chosen, NULL, error);
+}
+
+void cw_close(struct cw_session *session)
+{
+	if (!session)
+		return;
+	struct cw_runtime *runtime = &session->runtime;
+	if (session->dump) {
+		cw_store_destroy(runtime->store);
+		if (runtime->ops->destroy)
+			runtime->ops->destroy(runtime->vm);
+		cw_types_destroy(runtime->types);
+		cw_text_deinit(&runtime->no_vm_reason);
+		cw_damage_deinit(&runtime->damage);
+		cw_dump_close(session->dump);
+	}
+	cw_arena_deinit(&session->arena);
+	free(session);
+}
+
+bool cw_read_memory(struct cw_session *session, uint64_t addr, void *out, size_t size, struct cw_fault *fault)
+{
+	*fault = (struct cw_fault){0};
+	return cw_read(session->dump, addr, out, size, fault);
+}
+
+bool cw_offset_of(struct cw_session *session, const char *structure, const char *field, uint64_t *offset,
+		  struct cw_fault *fault)
+{
+	*fault = (struct cw_fault){0};
+	const struct cw_type *type = cw_types_search(session->runtime.types, structure, NULL);
+	if (!type)
+		return cw_fail(fault, CW_FAULT_NO_TYPE, 0, structure);
+	const struct cw_field *member = cw_type_search_field(type, field, NULL);
+	if (!member || member->is_static)
+		return cw_fail(fault, CW_FAULT_NO_FIELD, 0, field);
+	*offset = member->offset;
+	return true;
+}

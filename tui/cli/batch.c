@@ -1,0 +1,173 @@
+#include "cli/batch.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
+#include "pages/command.h"
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+	return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+static bool open_output(struct batch *batch, struct cw_error *error)
+{
+	const struct options *options = batch->options;
+	const char *path = options->output_file;
+	if (is_same_file(path, options->dump) || is_same_file(path, options->settings.types) ||
+	    is_same_file(path, options->command_file))
+		return cw_error_set(error, CW_USAGE, "%s is an input, and will not be written to", path);
+	if (options->append) {
+		batch->output = fopen(path, "ae");
+		return batch->output || cw_error_set(error, CW_FAILED, "cannot write %s: %s", path, strerror(errno));
+	}
+	if (!options->overwrite && access(path, F_OK) == 0)
+		return cw_error_set(error, CW_FAILED, "%s exists already: give -overwrite or -append", path);
+	bool is_open = cw_new_file_open(&batch->new_file, path, options->overwrite, error);
+	batch->output = batch->new_file.stream;
+	return is_open;
+}
+
+bool batch_open(struct batch *batch, const struct options *options, struct cw_error *error)
+{
+	*batch = (struct batch){.options = options, .output = stdout};
+	if (options->command_file) {
+		batch->input = fopen(options->command_file, "re");
+		if (!batch->input)
+			return cw_error_set(error, CW_FAILED, "cannot read %s: %s", options->command_file,
+					    strerror(errno));
+	} else if (!options->command && !isatty(STDIN_FILENO) && strcmp(options->dump, "-") != 0) {
+		batch->input = stdin;
+	}
+	return !options->output_file || open_output(batch, error);
+}
+
+static enum cw_status worse(enum cw_status a, enum cw_status b)
+{
+	static const int rank[] = {[CW_OK] = 0, [CW_PARTIAL] = 1, [CW_FAILED] = 2, [CW_USAGE] = 3, [CW_CANCELLED] = 2};
+	return rank[b] > rank[a] ? b : a;
+}
+
+static enum cw_status run_command(struct batch *batch, struct cw_session *session, const char *line, unsigned number)
+{
+	const struct cw_print_options *print = &batch->options->print;
+	struct cw_error error = {.status = CW_FAILED};
+	struct progress progress;
+	struct cw_page *page = cw_command_run(session, line, false, progress_begin(&progress), &error);
+	progress_end(&progress);
+	if (!page) {
+		if (number && print->format == CW_FORMAT_JSON)
+			cw_error_write_json(line, &error, batch->output);
+		fflush(batch->output);
+		if (number)
+			cw_error_set(&error, error.status, "line %u: %s", number, error.message);
+		return say_error(&error);
+	}
+
+	bool is_written = cw_page_write(page, print, batch->output);
+	if (!is_written)
+		say("cannot write the output: %s", strerror(errno));
+	CW_EACH (warning, &page->warnings)
+		say("warning: %s", *warning);
+	enum cw_status status = is_written ? cw_page_status(page) : CW_FAILED;
+	cw_page_destroy(page);
+	return status;
+}
+
+enum line_outcome { LINE_READ, LINE_END, LINE_TOO_LONG, LINE_NOT_TEXT };
+
+/* A line ends with LF, CR or both. */
+static enum line_outcome read_line(FILE *input, struct cw_text *line)
+{
+	cw_text_truncate(line, 0);
+	int byte;
+	while ((byte = getc(input)) != EOF && byte != '\n' && byte != '\r') {
+		if (!byte)
+			return LINE_NOT_TEXT;
+		if (line->length == CW_LIMIT_COMMAND_BYTES)
+			return LINE_TOO_LONG;
+		cw_text_add_repeated(line, (char)byte, 1);
+	}
+	int next = byte == '\r' ? getc(input) : '\n';
+	if (next != '\n')
+		ungetc(next, input);
+	return byte == EOF && !line->length ? LINE_END : LINE_READ;
+}
+
+/* NULL for a blank line or a comment. */
+static const char *command_in(struct cw_text *line)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+	while (line->length && strchr(" \t", line->bytes[line->length - 1]))
+		cw_text_truncate(line, line->length - 1);
+	const char *command = cw_text_string(line);
+	if (cw_starts_with(command, byte_order_mark))
+		command += strlen(byte_order_mark);
+	command += strspn(command, " \t");
+	return !*command || *command == '#' || cw_starts_with(command, "//") ? NULL : command;
+}
+
+static void echo(const struct batch *batch, const char *command, bool is_first)
+{
+	char *safe = cw_printable(command);
+	if (batch->options->print.format == CW_FORMAT_TEXT)
+		fprintf(batch->output, "%s> %s\n", is_first ? "" : "\n", safe);
+	free(safe);
+}
+
+static enum cw_status run_lines(struct batch *batch, struct cw_session *session)
+{
+	enum cw_status status = CW_OK;
+	struct cw_text line = {0};
+	unsigned number = 0, commands = 0;
+	enum line_outcome outcome;
+	while (number++, (outcome = read_line(batch->input, &line)) == LINE_READ && !ferror(batch->output)) {
+		const char *command = command_in(&line);
+		if (!command)
+			continue;
+		if (strcasecmp(command, "quit") == 0 || strcasecmp(command, "exit") == 0)
+			break;
+		echo(batch, command, commands++ == 0);
+		status = worse(status, run_command(batch, session, command, number));
+	}
+	cw_text_deinit(&line);
+
+	if (outcome == LINE_TOO_LONG)
+		say("line %u is longer than the limit of %d bytes", number, CW_LIMIT_COMMAND_BYTES);
+	else if (outcome == LINE_NOT_TEXT)
+		say("line %u holds a NUL byte: commands must be saved as UTF-8, not UTF-16", number);
+	else if (ferror(batch->input))
+		say("cannot read the commands: %s", strerror(errno));
+	else if (!commands && number == 1 && batch->input == stdin)
+		return run_command(batch, session, "summary", 0);
+	else
+		return status;
+	return ferror(batch->input) ? CW_FAILED : CW_USAGE;
+}
+
+enum cw_status batch_run(struct batch *batch, struct cw_session *session)
+{
+	if (batch->input)
+		return run_lines(batch, session);
+	return run_command(batch, session, batch->options->command ? batch->options->command : "summary", 0);
+}
+
+enum cw_status batch_close(struct batch *batch, enum cw_status status, bool keep_output)
+{
+	struct cw_error error;
+	if (batch->input && batch->input != stdin)
+		fclose(batch->input);
+	if (batch->new_file.stream && !keep_output)
+		cw_new_file_abandon(&batch->new_file);
+	else if (batch->new_file.stream && !cw_new_file_commit(&batch->new_file, &error))
+		return say_error(&error);
+	else if (batch->output && batch->options->append && batch->output != stdout)
+		fclose(batch->output);
+	return status;
+}

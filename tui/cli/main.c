@@ -1,0 +1,79 @@
+#include <langinfo.h>
+#include <locale.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/batch.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
+
+static struct cw_session *open_session(const struct options *options, struct cw_error *error)
+{
+	struct progress progress;
+	struct cw_session *session =
+		cw_session_open(options->dump, &options->settings, progress_begin(&progress), error);
+	progress_end(&progress);
+	return session;
+}
+
+static bool wants_browser(const struct options *options)
+{
+	if (options->command || options->command_file || options->output_file || options->has_format)
+		return false;
+	/* After a core that came on standard input, the keys come from the terminal itself. */
+	return isatty(STDOUT_FILENO) && (isatty(STDIN_FILENO) || strcmp(options->dump, "-") == 0);
+}
+
+static enum cw_status browse(const struct options *options)
+{
+	struct cw_error error;
+	struct cw_session *session = open_session(options, &error);
+	if (!session)
+		return say_error(&error);
+	bool has_keys = isatty(STDIN_FILENO) || freopen("/dev/tty", "r", stdin) ||
+			cw_error_set(&error, CW_FAILED, "there is no terminal to read keys from: give a command");
+	bool ran = has_keys && browser_run(session, &options->browser, &error);
+	cw_close(session);
+	return ran ? CW_OK : say_error(&error);
+}
+
+static enum cw_status run_batch(const struct options *options)
+{
+	struct cw_error error;
+	struct batch batch;
+	struct cw_session *session = batch_open(&batch, options, &error) ? open_session(options, &error) : NULL;
+	if (!session)
+		return batch_close(&batch, say_error(&error), false);
+	enum cw_status status = batch_run(&batch, session);
+	cw_close(session);
+	/* A lone command that failed has nothing to put in place of an older file. */
+	return batch_close(&batch, status, batch.input || status == CW_OK || status == CW_PARTIAL);
+}
+
+static enum cw_status run(const struct options *options)
+{
+	if (options->wants_help)
+		options_print_help(stdout);
+	else if (options->wants_version)
+		printf("corewalk %s\n", cw_version());
+	else
+		return wants_browser(options) ? browse(options) : run_batch(options);
+	return CW_OK;
+}
+
+int main(int count, char **arguments)
+{
+	/* Only the character set: numbers are spelled one way everywhere. */
+	setlocale(LC_CTYPE, "");
+	/* A write past `ulimit -f` should fail like any other, and be told. */
+	signal(SIGXFSZ, SIG_IGN);
+
+	struct options options = {0};
+	struct cw_error error;
+	bool is_sound = options_parse(&options, arguments + (count > 0), &error);
+	if (isatty(STDOUT_FILENO) && strcmp(nl_langinfo(CODESET), "UTF-8") != 0)
+		options.print.ascii = true;
+	enum cw_status status = is_sound ? run(&options) : say_error(&error);
+	cw_arena_deinit(&options.arena);
+	return (int)status;
+}

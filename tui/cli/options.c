@@ -1,0 +1,247 @@
+#include "cli/options.h"
+
+#include "pages/command.h"
+
+enum option_id {
+	SETTING,
+	FORMAT,
+	LIMIT,
+	THEME,
+	ASCII,
+	NO_MOUSE,
+	COMMAND_FILE,
+	OUTPUT_FILE,
+	OVERWRITE,
+	APPEND,
+	CORE,
+	ZIP,
+	HELP,
+	VERSION
+};
+
+/* One dash serves as well as two, which is how jdmpview spells the options that came from it. */
+static const struct option {
+	enum option_id id;
+	const char *name, *value, *help;
+} known[] = {
+	{FORMAT, "format", "text|json|tsv", "How to print; text by default"},
+	{LIMIT, "limit", "N", "Print at most N rows of each command"},
+	{THEME, "theme", "NAME|FILE", "dark, light, colour-blind, mono or your own"},
+	{ASCII, "ascii", NULL, "Draw and print with ASCII alone"},
+	{NO_MOUSE, "no-mouse", NULL, "Leave the mouse to the terminal"},
+	{SETTING, "jobs", "N", "Use N threads; all processors by default"},
+	{SETTING, "sysroot", "DIR", "Where the dumped machine's libraries and debug files are"},
+	{SETTING, "types", "FILE", "Take the type data from another core of the same build"},
+	{SETTING, "libjvm", "FILE", "The libjvm.so that lays out a CDS archive"},
+	{SETTING, "member", "NAME", "Which core, in an archive that holds several"},
+	{SETTING, "debuginfod", NULL, "Download debug files from $DEBUGINFOD_URLS"},
+	{COMMAND_FILE, "cmdfile", "FILE", "Run the commands in FILE"},
+	{OUTPUT_FILE, "outfile", "FILE", "Print to FILE, which must be new unless one of the next two is given"},
+	{OVERWRITE, "overwrite", NULL, "Replace the file"},
+	{APPEND, "append", NULL, "Add to the file"},
+	{CORE, "core", "FILE", "The dump, as jdmpview takes it; with -zip, the core in that archive"},
+	{ZIP, "zip", "FILE", "The archive, as jdmpview takes it"},
+	{HELP, "help", NULL, "Print this"},
+	{HELP, "h", NULL, NULL},
+	{VERSION, "version", NULL, "Print the version"},
+};
+
+struct parser {
+	struct options *options;
+	const char *core, *zip;
+	CW_VECTOR(const char *) words;
+	struct cw_error *error;
+};
+
+static const struct option *option_spelled(const char *argument)
+{
+	if (argument[0] != '-')
+		return NULL;
+	const char *name = argument + (argument[1] == '-' ? 2 : 1);
+	size_t length = strcspn(name, "=");
+	for (size_t i = 0; i < CW_COUNT(known); i++)
+		if (strlen(known[i].name) == length && strncasecmp(known[i].name, name, length) == 0)
+			return &known[i];
+	return NULL;
+}
+
+static bool set_format(struct options *options, const char *value, struct cw_error *error)
+{
+	static const char *const names[] = {
+		[CW_FORMAT_TEXT] = "text", [CW_FORMAT_JSON] = "json", [CW_FORMAT_TSV] = "tsv"};
+	for (size_t i = 0; i < CW_COUNT(names); i++) {
+		if (strcasecmp(names[i], value) == 0) {
+			options->print.format = (enum cw_format)i;
+			return options->has_format = true;
+		}
+	}
+	return cw_error_set(error, CW_USAGE, "--format takes text, json or tsv, not %s", value);
+}
+
+static bool apply(struct parser *parser, const struct option *option, const char *value)
+{
+	struct options *options = parser->options;
+	switch (option->id) {
+	case SETTING:
+		return cw_settings_set(&options->settings, option->name, value, parser->error);
+	case FORMAT:
+		return set_format(options, value, parser->error);
+	case LIMIT:
+		return (cw_parse_count(value, &options->print.limit) && options->print.limit) ||
+		       cw_error_set(parser->error, CW_USAGE, "--limit takes a number above 0, not %s", value);
+	case THEME:
+		options->browser.theme = value;
+		break;
+	case ASCII:
+		options->browser.ascii = options->print.ascii = true;
+		break;
+	case NO_MOUSE:
+		options->browser.no_mouse = true;
+		break;
+	case COMMAND_FILE:
+		options->command_file = value;
+		break;
+	case OUTPUT_FILE:
+		options->output_file = value;
+		break;
+	case OVERWRITE:
+		options->overwrite = true;
+		break;
+	case APPEND:
+		options->append = true;
+		break;
+	case CORE:
+		parser->core = value;
+		break;
+	case ZIP:
+		parser->zip = value;
+		break;
+	case HELP:
+		options->wants_help = true;
+		break;
+	case VERSION:
+		options->wants_version = true;
+		break;
+	}
+	return true;
+}
+
+static bool refuse_option(const char *argument, struct cw_error *error)
+{
+	struct cw_near_names near = {.wanted = argument + strspn(argument, "-")};
+	for (size_t i = 0; i < CW_COUNT(known); i++)
+		if (known[i].help)
+			cw_near_names_offer(&near, known[i].name);
+	return cw_error_set(error, CW_USAGE, "no option %s%s", argument,
+			    near.count ? cw_near_names_words(&near).text : "; --help lists them");
+}
+
+static bool take_arguments(struct parser *parser, char **arguments)
+{
+	bool options_ended = false;
+	for (; *arguments; arguments++) {
+		const char *argument = *arguments, *equals = strchr(argument, '=');
+		const struct option *option = options_ended ? NULL : option_spelled(argument);
+		bool has_command = parser->words.count > (parser->core || parser->zip ? 0 : 1);
+		if (!options_ended && strcmp(argument, "--") == 0) {
+			options_ended = true;
+		} else if (!option || (has_command && argument[1] != '-' && option->id == HELP)) {
+			if (!options_ended && !has_command && argument[0] == '-' && argument[1])
+				return refuse_option(argument, parser->error);
+			CW_PUSH(&parser->words, argument);
+		} else if (!option->value && equals) {
+			return cw_error_set(parser->error, CW_USAGE, "--%s takes no value", option->name);
+		} else if (option->value && !equals && !arguments[1]) {
+			return cw_error_set(parser->error, CW_USAGE, "%s must be followed by %s", argument,
+					    option->value);
+		} else if (!apply(parser, option, equals ? equals + 1 : option->value ? *++arguments : "")) {
+			return false;
+		}
+	}
+	return true;
+}
+
+/* A command given as one argument is a whole line; in several, each is one word. */
+static const char *join_command(const char *const *words, size_t count, struct cw_arena *arena)
+{
+	struct cw_text line = {0};
+	cw_text_add(&line, words[0]);
+	for (size_t i = 1; i < count; i++) {
+		const char *word = words[i];
+		size_t name_length = cw_starts_with(word, "--") ? strcspn(word, "=") : 0;
+		cw_text_printf(&line, " %.*s", (int)name_length, word);
+		if (!name_length)
+			cw_text_add(&line, cw_quoted(arena, word));
+		else if (word[name_length])
+			cw_text_printf(&line, " %s", cw_quoted(arena, word + name_length + 1));
+	}
+	const char *command = cw_arena_copy(arena, cw_text_string(&line));
+	cw_text_deinit(&line);
+	return command;
+}
+
+static bool settle(struct parser *parser)
+{
+	struct options *options = parser->options;
+	size_t next = 0;
+	options->dump = parser->zip ? parser->zip : parser->core;
+	if (parser->zip && parser->core)
+		options->settings.member = parser->core;
+	if (!options->dump && parser->words.count)
+		options->dump = parser->words.items[next++];
+	if (next < parser->words.count)
+		options->command =
+			join_command(parser->words.items + next, parser->words.count - next, &options->arena);
+
+	if (options->wants_help || options->wants_version)
+		return true;
+	if (!options->dump)
+		return cw_error_set(parser->error, CW_USAGE, "name a core dump to open; --help says more");
+	if (options->command && options->command_file)
+		return cw_error_set(parser->error, CW_USAGE, "give a command or -cmdfile, not both");
+	if (options->overwrite && options->append)
+		return cw_error_set(parser->error, CW_USAGE, "give -overwrite or -append, not both");
+	return true;
+}
+
+bool options_parse(struct options *options, char **arguments, struct cw_error *error)
+{
+	struct parser parser = {.options = options, .error = error};
+	bool is_sound = take_arguments(&parser, arguments) && settle(&parser);
+	free(parser.words.items);
+	return is_sound;
+}
+
+static void print_entry(FILE *stream, const char *dashes, const char *name, const char *rest, const char *help)
+{
+	enum { HELP_COLUMN = 26 };
+	int width = fprintf(stream, "  %s%s%s%s", dashes, name, *rest ? " " : "", rest);
+	if (width > HELP_COLUMN - 2) {
+		fputc('\n', stream);
+		width = 0;
+	}
+	fprintf(stream, "%*s%s\n", HELP_COLUMN - width, "", help);
+}
+
+void options_print_help(FILE *stream)
+{
+	fputs("corewalk browses OpenJ9, HotSpot and native core dumps, with no JVM.\n"
+	      "\n"
+	      "Usage:\n"
+	      "  corewalk [OPTIONS] DUMP                   browse; press ? for the keys\n"
+	      "  corewalk [OPTIONS] DUMP COMMAND [ARG...]  run one command\n"
+	      "  corewalk [OPTIONS] DUMP < FILE            run one command a line\n"
+	      "  corewalk cache [list|clear]               show or empty the cache\n"
+	      "DUMP may be compressed, in a zip or tar, or - for standard input.\n"
+	      "\n"
+	      "Options:\n",
+	      stream);
+	for (size_t i = 0; i < CW_COUNT(known); i++)
+		if (known[i].help)
+			print_entry(stream, "--", known[i].name, known[i].value ? known[i].value : "", known[i].help);
+	fputs("\nCommands:\n", stream);
+	const struct cw_command *command;
+	for (size_t i = 0; (command = cw_command_at(i)); i++)
+		print_entry(stream, "", command->name, command->usage, command->help);
+	fputs("\nExit status: 0 complete, 1 failed, 2 wrong usage, 3 partial or faults found.\n", stream);
+}

@@ -1,0 +1,24 @@
+/* The program's arguments. */
+#ifndef TUI_CLI_OPTIONS_H
+#define TUI_CLI_OPTIONS_H
+
+#include "browser/browser.h"
+#include "pages/format.h"
+
+struct options {
+	const char *dump;
+	const char *command; /* as one line; NULL if none was given */
+	const char *command_file, *output_file;
+	bool overwrite, append;
+	bool wants_help, wants_version, has_format;
+	struct cw_settings settings;
+	struct cw_print_options print;
+	struct browser_options browser;
+	struct cw_arena arena;
+};
+
+/* The program's own options may stand anywhere; any other that follows a command's name is the command's. */
+bool options_parse(struct options *options, char **arguments, struct cw_error *error);
+void options_print_help(FILE *stream);
+
+#endif
