@@ -29,6 +29,9 @@ static inline bool cw_fail_like(struct cw_fault *fault, const struct cw_fault *c
 	return cw_fail(fault, cause->kind, cause->addr, cause->what);
 }
 
+/* For a read whose failure needs no telling, such as a probe. */
+#define CW_IGNORE_FAULT (&(struct cw_fault){0})
+
 /* A fault in words, such as "0xe7f00010 not saved". Returned by value, for use as a printf argument. */
 struct cw_fault_words {
 	char text[256];

@@ -139,3 +139,8 @@ void cw_arena_deinit(struct cw_arena *arena)
 		free(block);
 	}
 }
+
+int cw_order_by_first(const void *a, const void *b)
+{
+	return CW_ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}

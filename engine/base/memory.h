@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define CW_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -23,10 +24,29 @@ char *cw_format(const char *format, ...) __attribute__((format(printf, 1, 2), re
 /* qsort that accepts an empty, null array. */
 void cw_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
 
+/* In an array sorted by a uint64_t member, the index of the first item whose member exceeds `key`; else `count`. */
+#define CW_FIRST_ABOVE(items, count, member, key)                                                                      \
+	cw_first_above(items, count, sizeof *(items), offsetof(__typeof__(*(items)), member), key)
+static inline size_t cw_first_above(const void *items, size_t count, size_t size, size_t member, uint64_t key)
+{
+	size_t low = 0;
+	while (low < count) {
+		size_t middle = low + (count - low) / 2;
+		if (*(const uint64_t *)((const char *)items + middle * size + member) > key)
+			count = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+/* Sorts a vector of uint64_t, or of structures that start with one. */
+#define CW_SORT_BY_FIRST(vector) cw_sort((vector)->items, (vector)->count, sizeof *(vector)->items, cw_order_by_first)
+int cw_order_by_first(const void *a, const void *b);
+
 /* A growable array. Starts as `{0}`; release with free(vector.items). */
-#define CW_VECTOR(type)                                                                                                \
+#define CW_VECTOR(...)                                                                                                 \
 	struct {                                                                                                       \
-		type *items;                                                                                           \
+		__VA_ARGS__ *items;                                                                                    \
 		size_t count, capacity;                                                                                \
 	}
 void *cw_vector_grow(void *items, size_t count, size_t *capacity, size_t size) __attribute__((returns_nonnull));

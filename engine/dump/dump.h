@@ -62,6 +62,7 @@ struct cw_dump {
 
 	uint64_t file_size, promised_size; /* the second is larger if the core was cut off */
 	struct cw_damage_log damage;	   /* in the headers and notes */
+	const char *packing_problem;	   /* why unpacking stopped early, or NULL */
 
 	struct cw_dump_private *private;
 };
@@ -76,6 +77,8 @@ void cw_dump_close(struct cw_dump *dump);
 
 /* NULL if nothing is mapped there. */
 const struct cw_segment *cw_dump_segment_at(const struct cw_dump *dump, uint64_t addr);
+/* The first segment that ends above `addr`, or NULL. */
+const struct cw_segment *cw_dump_segment_from(const struct cw_dump *dump, uint64_t addr);
 /* A value of the auxiliary vector, such as AT_ENTRY. */
 bool cw_dump_auxv(const struct cw_dump *dump, uint64_t tag, uint64_t *value);
 /* "x86-64", "aarch64" and so on. */
@@ -90,5 +93,7 @@ const char *cw_dump_identity(const struct cw_dump *dump);
 bool cw_dump_next_data(const struct cw_dump *dump, uint64_t *low, uint64_t *high, uint64_t limit);
 /* A hint that all of [low, high) is about to be read. */
 void cw_dump_will_read(const struct cw_dump *dump, uint64_t low, uint64_t high);
+/* Looks at the file's size again; from then on, what it lost reads as truncated. True if it has ever shrunk. */
+bool cw_dump_has_shrunk(const struct cw_dump *dump);
 
 #endif

@@ -86,6 +86,8 @@ struct cw_ptr cw_ptr_follow(struct cw_ptr ptr, const char *path);
 uint64_t cw_ptr_value(struct cw_ptr ptr, struct cw_fault *fault);
 /* cw_ptr_value(cw_ptr_member()). */
 uint64_t cw_ptr_get(struct cw_ptr ptr, const char *path, struct cw_fault *fault);
+/* The float or double whose bits those are. */
+double cw_real_from_bits(uint64_t bits, unsigned size);
 /* The C string that a member points at or holds, in the arena. NULL with no fault for a null pointer. */
 char *cw_ptr_get_string(struct cw_ptr ptr, const char *path, struct cw_arena *arena, struct cw_fault *fault);
 
@@ -115,7 +117,8 @@ struct cw_member {
 };
 struct cw_member cw_member_find(const struct cw_types *types, const char *type, const char *member);
 uint64_t cw_member_offset(struct cw_member member, struct cw_fault *fault);
-/* The member of the structure at `addr`, as cw_ptr_value reads it. */
+/* The member of the structure at `addr`: a pointer to it, and its value as cw_ptr_value reads it. */
+struct cw_ptr cw_member_at(struct cw_member member, uint64_t addr);
 uint64_t cw_member_get(struct cw_member member, uint64_t addr, struct cw_fault *fault);
 
 #endif

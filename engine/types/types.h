@@ -161,6 +161,7 @@ const struct cw_field *cw_type_search_field(const struct cw_type *type, const ch
 const struct cw_type *cw_type_complete(const struct cw_type *type);
 /* Inherited and static members too. NULL if absent, or if `type` is NULL. */
 const struct cw_field *cw_type_field(const struct cw_type *type, const char *name);
+const struct cw_field *cw_type_field_bytes(const struct cw_type *type, const char *names, size_t length);
 /* All members, inherited ones included, by offset, with the statics last. The caller frees the array. */
 const struct cw_field **cw_type_members(const struct cw_type *type, size_t *count);
 bool cw_type_find_constant(const struct cw_type *type, const char *name, int64_t *value);

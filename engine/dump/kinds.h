@@ -1,0 +1,28 @@
+/* What a file is, by its first bytes. Names are never trusted. */
+#ifndef CW_DUMP_KINDS_H
+#define CW_DUMP_KINDS_H
+
+enum cw_file_kind {
+	CW_FILE_CORE,
+	CW_FILE_PACKED,
+	CW_FILE_UNKNOWN,
+	CW_FILE_EMPTY,
+	CW_FILE_EXECUTABLE,
+	CW_FILE_CDS,
+	CW_FILE_HPROF,
+	CW_FILE_PHD,
+	CW_FILE_JAVACORE,
+	CW_FILE_HS_ERR,
+	CW_FILE_MINIDUMP,
+	CW_FILE_MACH_O,
+	CW_FILE_AIX,
+	CW_FILE_CLASS,
+	CW_FILE_RECORDING,
+	CW_FILE_APPORT,
+};
+
+enum cw_file_kind cw_file_kind(int descriptor);
+/* To follow "NAME is ": what it is, and how to get a core instead. */
+const char *cw_file_kind_words(enum cw_file_kind kind);
+
+#endif

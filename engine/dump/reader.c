@@ -1,0 +1,145 @@
+#include "dump/reader.h"
+
+#include "base/text.h"
+#include "dump/private.h"
+
+/* No process maps its first page, so an address there is a null pointer plus a member's offset. */
+enum { NULL_PAGE = 4096 };
+
+bool cw_window_move(const struct cw_dump *dump, struct cw_window *window, uint64_t addr, struct cw_fault *fault)
+{
+	const struct cw_segment *segment = cw_dump_segment_at(dump, addr);
+	if (!segment)
+		return cw_fail(fault, addr < NULL_PAGE ? CW_FAULT_NULL : CW_FAULT_UNMAPPED, addr, NULL);
+	uint64_t offset = addr - segment->low;
+	uint64_t present = atomic_load_explicit(&dump->private->core->present, memory_order_relaxed);
+	if (offset < segment->saved && segment->core_offset + offset < present) {
+		struct cw_run run = dump->private->runs[segment - dump->segments];
+		*window = (struct cw_window){
+			run.low, segment->low + CW_MIN(run.high - segment->low, present - segment->core_offset),
+			segment->bytes - (segment->low - run.low)};
+		return true;
+	}
+	if (segment->path && cw_mapped_file_window(dump, segment, addr, window))
+		return true;
+	if (offset < segment->promised)
+		return cw_fail(fault, CW_FAULT_TRUNCATED, addr, NULL);
+	return cw_fail(fault, CW_FAULT_NOT_SAVED, addr, segment->path);
+}
+
+/* `out` may be NULL. Returns how many bytes could be read. */
+static uint64_t copy_out(const struct cw_dump *dump, uint64_t addr, uint8_t *out, uint64_t size, struct cw_fault *fault)
+{
+	uint64_t done = 0;
+	struct cw_window window;
+	while (done < size && cw_window_move(dump, &window, addr + done, fault)) {
+		uint64_t part = CW_MIN(size - done, window.high - (addr + done));
+		if (out)
+			memcpy(out + done, window.bytes + (addr + done - window.low), part);
+		done += part;
+	}
+	return done;
+}
+
+bool cw_read(const struct cw_dump *dump, uint64_t addr, void *out, size_t size, struct cw_fault *fault)
+{
+	uint64_t done = copy_out(dump, addr, out, size, fault);
+	if (done < size)
+		memset((uint8_t *)out + done, 0, size - done);
+	return done == size;
+}
+
+bool cw_readable(const struct cw_dump *dump, uint64_t addr, uint64_t size, struct cw_fault *fault)
+{
+	return copy_out(dump, addr, NULL, size, fault) == size;
+}
+
+const uint8_t *cw_read_in_place(const struct cw_dump *dump, uint64_t addr, uint64_t size, struct cw_fault *fault)
+{
+	struct cw_window window;
+	if (!cw_window_move(dump, &window, addr, fault))
+		return NULL;
+	if (cw_window_holds(&window, addr, size))
+		return window.bytes + (addr - window.low);
+	if (cw_readable(dump, addr, size, fault))
+		cw_fail(fault, CW_FAULT_UNSUPPORTED, window.high, "data that is split between mappings");
+	return NULL;
+}
+
+uint64_t cw_read_uint(const struct cw_dump *dump, uint64_t addr, unsigned size, struct cw_fault *fault)
+{
+	uint8_t bytes[8];
+	struct cw_window window;
+	if (size != 1 && size != 2 && size != 4 && size != 8)
+		return cw_fail(fault, CW_FAULT_UNSUPPORTED, addr, "a number of that width");
+	if (!cw_window_move(dump, &window, addr, fault))
+		return 0;
+	if (cw_window_holds(&window, addr, size))
+		return cw_load(window.bytes + (addr - window.low), size, dump->swapped);
+	return cw_read(dump, addr, bytes, size, fault) ? cw_load(bytes, size, dump->swapped) : 0;
+}
+
+int64_t cw_read_int(const struct cw_dump *dump, uint64_t addr, unsigned size, struct cw_fault *fault)
+{
+	return cw_sign_extend(cw_read_uint(dump, addr, size, fault), 8 * size);
+}
+
+char *cw_read_string(const struct cw_dump *dump, uint64_t addr, size_t most, struct cw_arena *arena,
+		     struct cw_fault *fault)
+{
+	struct cw_window window;
+	for (uint64_t length = 0; cw_window_move(dump, &window, addr + length, fault);) {
+		uint64_t room = CW_MIN(most + 1 - length, window.high - (addr + length));
+		uint64_t part = strnlen((const char *)window.bytes + (addr + length - window.low), room);
+		length += part;
+		if (part < room)
+			return cw_read_text(dump, addr, length, arena, fault);
+		if (length > most) {
+			cw_fail(fault, CW_FAULT_CORRUPT, addr, "a string with no end");
+			break;
+		}
+	}
+	return NULL;
+}
+
+char *cw_read_text(const struct cw_dump *dump, uint64_t addr, size_t length, struct cw_arena *arena,
+		   struct cw_fault *fault)
+{
+	if (!cw_readable(dump, addr, length, fault))
+		return NULL;
+	char *bytes = cw_arena_alloc(arena, length + 1, 1);
+	cw_read(dump, addr, bytes, length, fault);
+	if (!memchr(bytes, 0, length))
+		return bytes;
+	struct cw_text text = {0};
+	for (size_t i = 0; i < length; i++)
+		cw_text_add_bytes(&text, bytes[i] ? &bytes[i] : "\xc0\x80", bytes[i] ? 1 : 2);
+	bytes = cw_arena_copy(arena, cw_text_string(&text));
+	cw_text_deinit(&text);
+	return bytes;
+}
+
+bool cw_cursor_skip(struct cw_cursor *cursor, uint64_t size)
+{
+	if (cursor->at > cursor->end || size > cursor->end - cursor->at)
+		cw_fail(&cursor->fault, CW_FAULT_CORRUPT, cursor->at, "data runs past its end");
+	if (cw_failed(&cursor->fault))
+		return false;
+	cursor->at += size;
+	return true;
+}
+
+uint64_t cw_cursor_uint(struct cw_cursor *cursor, unsigned size)
+{
+	uint64_t addr = cursor->at;
+	return cw_cursor_skip(cursor, size) ? cw_window_uint(cursor->dump, &cursor->window, addr, size, &cursor->fault)
+					    : 0;
+}
+
+uint64_t cw_cursor_big_endian(struct cw_cursor *cursor, unsigned size)
+{
+	uint64_t value = 0;
+	while (size--)
+		value = value << 8 | cw_cursor_uint(cursor, 1);
+	return value;
+}

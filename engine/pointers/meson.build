@@ -1,0 +1,1 @@
+engine_sources += files('list.c', 'pointer.c', 'render.c', 'values.c')

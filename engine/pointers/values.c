@@ -1,0 +1,165 @@
+/* Reading through typed pointers. */
+#include "base/limits.h"
+#include "pointers/pointer.h"
+
+/* The type of the one scalar that a structure such as OopHandle or AccessFlags wraps; else the type itself. */
+static const struct cw_type *unwrapped(const struct cw_type *type)
+{
+	for (unsigned depth = 0; type->kind == CW_TYPE_STRUCT && depth < CW_LIMIT_TYPE_DEPTH; depth++) {
+		const struct cw_type *inner = cw_type_complete(type)->super;
+		for (size_t i = 0; i < type->field_count; i++)
+			if (!type->fields[i].is_static && !type->fields[i].offset && !type->fields[i].bit_width)
+				inner = type->fields[i].type;
+		if (!inner || inner->size != type->size)
+			break;
+		type = inner;
+	}
+	return type;
+}
+
+uint64_t cw_ptr_value(struct cw_ptr ptr, struct cw_fault *fault)
+{
+	uint64_t addr = cw_ptr_nonnull_address(ptr, fault);
+	if (!addr)
+		return 0;
+	const struct cw_type *type = unwrapped(ptr.type);
+	const struct cw_types *types = type->types;
+	unsigned size = type->size <= 8 ? (unsigned)type->size : 0, bits = ptr.bit_width ? ptr.bit_width : 8 * size;
+	uint64_t value = cw_read_uint(types->dump, addr, size, fault);
+	if (ptr.bit_width)
+		value = value >> (ptr.bit_shift & 63) & UINT64_MAX >> ((64 - bits) & 63);
+	switch (type->kind) {
+	case CW_TYPE_RELATIVE:
+		return value ? cw_ptr_add_bytes(ptr, cw_sign_extend(value, bits)).addr : 0;
+	case CW_TYPE_REFERENCE:
+		return cw_decode_reference(&types->encoding, value, size < types->dump->word_size ? size : 8);
+	case CW_TYPE_CLASS:
+		return cw_decode_class(&types->encoding, value, size < types->dump->word_size ? size : 8);
+	case CW_TYPE_FLOAT:
+		return value;
+	default:
+		return type->is_signed ? (uint64_t)cw_sign_extend(value, bits) : value;
+	}
+}
+
+uint64_t cw_ptr_get(struct cw_ptr ptr, const char *path, struct cw_fault *fault)
+{
+	return cw_ptr_value(cw_ptr_member(ptr, path), fault);
+}
+
+char *cw_ptr_get_string(struct cw_ptr ptr, const char *path, struct cw_arena *arena, struct cw_fault *fault)
+{
+	struct cw_ptr text = cw_ptr_load(cw_ptr_member(ptr, path));
+	return cw_ptr_address(text, fault)
+		       ? cw_read_string(text.type->types->dump, text.addr, CW_LIMIT_NAME_BYTES, arena, fault)
+		       : NULL;
+}
+
+enum { WORD = 0 };
+
+static uint64_t bits_at(struct cw_ptr ptr, int64_t offset, unsigned size, struct cw_fault *fault)
+{
+	if (!cw_ptr_nonnull_address(ptr, fault))
+		return 0;
+	const struct cw_dump *dump = ptr.type->types->dump;
+	return cw_read_uint(dump, cw_ptr_add_bytes(ptr, offset).addr, size == WORD ? dump->word_size : size, fault);
+}
+
+bool cw_ptr_bool_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	return bits_at(ptr, offset, 1, fault);
+}
+
+int8_t cw_ptr_byte_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	return (int8_t)bits_at(ptr, offset, 1, fault);
+}
+
+int16_t cw_ptr_short_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	return (int16_t)bits_at(ptr, offset, 2, fault);
+}
+
+uint16_t cw_ptr_char_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	return (uint16_t)bits_at(ptr, offset, 2, fault);
+}
+
+int32_t cw_ptr_int_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	return (int32_t)bits_at(ptr, offset, 4, fault);
+}
+
+int64_t cw_ptr_long_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	return (int64_t)bits_at(ptr, offset, 8, fault);
+}
+
+double cw_real_from_bits(uint64_t bits, unsigned size)
+{
+	union {
+		uint32_t bits;
+		float value;
+	} single = {(uint32_t)bits};
+	union {
+		uint64_t bits;
+		double value;
+	} full = {bits};
+	return size == 4 ? single.value : full.value;
+}
+
+float cw_ptr_float_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	return (float)cw_real_from_bits(bits_at(ptr, offset, 4, fault), 4);
+}
+
+double cw_ptr_double_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	return cw_real_from_bits(bits_at(ptr, offset, 8, fault), 8);
+}
+
+uint64_t cw_ptr_word_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	return bits_at(ptr, offset, WORD, fault);
+}
+
+int64_t cw_ptr_signed_word_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	uint64_t word = cw_ptr_word_at(ptr, offset, fault);
+	return word ? cw_sign_extend(word, 8 * ptr.type->types->dump->word_size) : 0;
+}
+
+struct cw_ptr cw_ptr_pointer_at(struct cw_ptr ptr, int64_t offset)
+{
+	struct cw_fault fault = {0};
+	uint64_t addr = cw_ptr_word_at(ptr, offset, &fault);
+	return cw_failed(&fault) ? cw_ptr_failed(&fault) : cw_ptr_make(ptr.type->types, "void", addr);
+}
+
+bool cw_ptr_bytes_at(struct cw_ptr ptr, int64_t offset, void *out, size_t size, struct cw_fault *fault)
+{
+	return cw_ptr_nonnull_address(ptr, fault) &&
+	       cw_read(ptr.type->types->dump, cw_ptr_add_bytes(ptr, offset).addr, out, size, fault);
+}
+
+uint64_t cw_ptr_reference_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	if (!cw_ptr_check(ptr, fault))
+		return 0;
+	const struct cw_encoding *encoding = &ptr.type->types->encoding;
+	return cw_decode_reference(encoding, bits_at(ptr, offset, encoding->reference_size, fault),
+				   encoding->reference_size);
+}
+
+uint64_t cw_ptr_class_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	if (!cw_ptr_check(ptr, fault))
+		return 0;
+	const struct cw_encoding *encoding = &ptr.type->types->encoding;
+	return cw_decode_class(encoding, bits_at(ptr, offset, encoding->class_size, fault), encoding->class_size);
+}
+
+uint64_t cw_ptr_monitor_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	return cw_ptr_check(ptr, fault) ? bits_at(ptr, offset, ptr.type->types->encoding.monitor_size, fault) : 0;
+}
