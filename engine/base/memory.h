@@ -58,6 +58,8 @@ void *cw_vector_grow(void *items, size_t count, size_t *capacity, size_t size) _
 	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count;   \
 	     item++)
 
+typedef CW_VECTOR(uint64_t) cw_addresses;
+
 /* Many small blocks with one lifetime. Starts as `{0}`; not thread-safe. */
 struct cw_arena {
 	struct cw_arena_block *newest;

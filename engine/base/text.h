@@ -54,6 +54,11 @@ bool cw_parse_address(const char *text, uint64_t *addr);
 /* Decimal, or hexadecimal after 0x, with an optional K, M or G. */
 bool cw_parse_count(const char *text, uint64_t *count);
 
+/* For a printf argument that a failed read left NULL. */
+static inline const char *cw_or_empty(const char *text)
+{
+	return text ? text : "";
+}
 bool cw_starts_with(const char *text, const char *prefix);
 bool cw_ends_with(const char *text, const char *suffix);
 /* What follows the last slash. */

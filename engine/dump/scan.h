@@ -10,8 +10,6 @@ struct cw_pattern {
 	unsigned alignment; /* a power of two */
 };
 
-typedef CW_VECTOR(uint64_t) cw_addresses;
-
 /* The first match in [low, high), on the caller's thread. */
 bool cw_scan_first(const struct cw_dump *dump, const struct cw_pattern *pattern, uint64_t low, uint64_t high,
 		   uint64_t *found);

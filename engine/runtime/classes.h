@@ -2,6 +2,8 @@
 #ifndef CW_RUNTIME_CLASSES_H
 #define CW_RUNTIME_CLASSES_H
 
+#include <pthread.h>
+
 #include "runtime/runtime.h"
 
 enum cw_strength { CW_STRONG, CW_SOFT, CW_WEAK, CW_FINAL, CW_PHANTOM };
@@ -71,10 +73,12 @@ struct cw_layout {
 
 struct cw_classes {
 	struct cw_class **list;
-	size_t count;
+	size_t count, capacity;
 	struct cw_loader **loaders;
-	size_t loader_count;
+	size_t loader_count, loader_capacity;
 	struct cw_table by_address;
+	struct cw_name_table by_name;
+	pthread_mutex_t layout_lock;
 	struct cw_damage_log damage;
 	struct cw_arena arena;
 };
@@ -88,7 +92,7 @@ struct cw_layout_builder {
 };
 
 struct cw_class_ops {
-	/* Adds every loader and class, then links `super` and `component`. Damage goes to classes->damage. */
+	/* Adds every loader and class, and links `super` and `component`. An array left nameless is named for it. */
 	void (*load)(struct cw_runtime *runtime, struct cw_classes *classes);
 	/* Adds what `class` itself declares or the VM adds to it. A class with no superclass adds the header. */
 	void (*fields)(struct cw_runtime *runtime, const struct cw_class *class, struct cw_layout_builder *builder);
@@ -127,6 +131,8 @@ void cw_type_name_from_internal(struct cw_text *text, const char *internal);
 const char *cw_type_name_from_descriptor(struct cw_text *text, const char *descriptor);
 /* The name without its package. */
 const char *cw_short_class_name(const char *name);
+/* In an array, by its descriptor letter. */
+unsigned cw_primitive_size(char descriptor);
 static inline bool cw_is_reference(char descriptor)
 {
 	return descriptor == 'L' || descriptor == '[';

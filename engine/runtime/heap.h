@@ -45,6 +45,7 @@ struct cw_heap {
 	const char *unwalkable;		     /* why objects cannot be listed at all; else NULL */
 	const char *unreliable;		     /* why a walk may be wrong, as in a compaction; else NULL */
 	struct cw_damage_log damage;
+	struct cw_runtime *runtime;
 	void *walker; /* the implementation's own, freed by its `release` */
 	const struct cw_heap_ops *ops;
 };
@@ -73,6 +74,7 @@ struct cw_heap_cursor {
 	uint64_t limit;	       /* stop once `at` is here or beyond; an object that starts below it is taken whole */
 	struct cw_fault fault; /* set when what lies at `at` is none of those */
 	struct cw_window window;
+	const struct cw_shape *followers[64]; /* runtime/walker.h */
 };
 
 struct cw_heap_ops {

@@ -20,7 +20,7 @@ enum cw_memory_use {
 struct cw_extent {
 	uint64_t low, high;
 	const char *kind; /* static: "segment", "structure", "compiled-method", "allocation", "archive" and so on */
-	const char *what; /* raw text that lives only for the call; NULL if `type` says it all */
+	const char *what; /* raw text that lives only for the call */
 	const struct cw_type *type; /* if it is one structure or an array of them */
 	enum cw_memory_use use;
 };
@@ -30,11 +30,49 @@ struct cw_extent_visitor {
 	void *context;
 };
 
+/* One of the VM's own accounts of native memory. The figures include those of the deeper ones that follow it. */
+struct cw_category {
+	const char *name;
+	unsigned depth;
+	uint64_t addr, bytes, allocations;
+};
+
+/* Starts as `{0}`. */
+struct cw_categories {
+	CW_VECTOR(struct cw_category) list;
+	struct cw_arena arena;
+	struct cw_fault fault;
+};
+
+/* Reports one extent, unless it is empty or absurd. */
+void cw_extent_report(const struct cw_extent_visitor *visitor, struct cw_extent extent, const char *what, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* Finds structures by following the typed pointers in others. Start as `{.runtime = ..., .visitor = ...}`. */
+struct cw_explorer {
+	struct cw_runtime *runtime;
+	const struct cw_extent_visitor *visitor;
+	/* Sees each structure first, and may add what types do not tell. False leaves it out. `via` may be NULL. */
+	bool (*admit)(struct cw_explorer *explorer, struct cw_ptr structure, const struct cw_field *via);
+	CW_VECTOR(struct cw_discovery {
+		struct cw_ptr structure;
+		const struct cw_field *via;
+	}) queue;
+	struct cw_table seen;
+};
+void cw_explorer_add(struct cw_explorer *explorer, struct cw_ptr structure, const struct cw_field *via);
+/* Reports all that was added and all that it leads to, nearest first. Then frees the explorer. */
+void cw_explorer_run(struct cw_explorer *explorer, struct cw_job *job);
+
 struct cw_memory_ops {
+	/* NULL if the VM keeps no accounts. */
+	void (*categories)(struct cw_runtime *runtime, struct cw_categories *categories);
+	/* Each block from the VM's allocator, with its call site as `what`; NULL if blocks are not tagged. */
+	void (*allocations)(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor, struct cw_job *job);
 	/* The few large areas: segments, code heaps, archives, collector tables. Quick: the map's first frame waits. */
 	void (*areas)(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor,
 		      struct cw_damage_log *damage);
-	/* All the rest: VM structures, compiled methods, tagged allocations. May scan the dump. */
+	/* All the rest: VM structures and compiled methods. */
 	void (*details)(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor,
 			struct cw_damage_log *damage, struct cw_job *job);
 };

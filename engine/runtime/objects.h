@@ -13,17 +13,22 @@ bool cw_object_at(struct cw_runtime *runtime, uint64_t addr, struct cw_object *o
  */
 uint64_t cw_java_value_at(struct cw_runtime *runtime, uint64_t addr, char descriptor, unsigned size,
 			  struct cw_fault *fault);
+uint64_t cw_java_value_of(const struct cw_runtime *runtime, uint64_t raw, char descriptor, unsigned size);
 /* `object` is 0 for a static field. */
 uint64_t cw_field_value(struct cw_runtime *runtime, uint64_t object, const struct cw_java_field *field,
 			struct cw_fault *fault);
 /* A field of the object at `addr`, by a path as in pointers/pointer.h: "holder->threadStatus", "eetop|threadRef". */
 uint64_t cw_object_get(struct cw_runtime *runtime, uint64_t addr, const char *path, struct cw_fault *fault);
+/* NULL if the object is null or unreadable. */
+const struct cw_class *cw_object_class(struct cw_runtime *runtime, uint64_t addr);
 bool cw_object_has(struct cw_runtime *runtime, uint64_t addr, const char *field);
 /* False too if the object is null or unreadable. */
 bool cw_object_is(struct cw_runtime *runtime, uint64_t addr, const char *class_name);
 uint64_t cw_static_get(struct cw_runtime *runtime, const char *class_name, const char *field, struct cw_fault *fault);
 
 bool cw_array_of(struct cw_runtime *runtime, const struct cw_object *object, struct cw_array *array,
+		 struct cw_fault *fault);
+bool cw_array_at(struct cw_runtime *runtime, uint64_t addr, struct cw_object *object, struct cw_array *array,
 		 struct cw_fault *fault);
 /* The address of an element. `run`, unless NULL, gets how many lie together from there. */
 uint64_t cw_array_element_address(struct cw_runtime *runtime, const struct cw_array *array, uint64_t index,

@@ -26,6 +26,17 @@ struct cw_edge_visitor {
 	void *context;
 };
 
+/* The `via` of a slot that had to be read conservatively, and may be no reference at all. */
+#define CW_VIA_POSSIBLE "<frame, possibly>"
+
+/* For `frame_edges`: reports the references in the stack's slots, and frees it. `damage` may be NULL. */
+void cw_stack_report_edges(struct cw_stack *stack, const struct cw_edge_visitor *visitor, struct cw_damage_log *damage);
+
+/* Every root of the VM and of its threads' frames, those of virtual threads too. False if cancelled. */
+bool cw_roots_visit(struct cw_runtime *runtime, const struct cw_root_visitor *visitor, struct cw_damage_log *damage,
+		    struct cw_job *job, struct cw_error *error);
+const char *cw_strength_name(enum cw_strength strength);
+
 struct cw_root_ops {
 	/* Every root but the slots of stack frames, which cw_thread_stack() gives. */
 	void (*roots)(struct cw_runtime *runtime, const struct cw_root_visitor *visitor, struct cw_damage_log *damage);

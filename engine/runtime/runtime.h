@@ -26,6 +26,15 @@ struct cw_facts {
 	struct cw_damage_log damage;
 };
 void cw_facts_deinit(struct cw_facts *facts);
+/* `key` is copied. If `fault` is set, the fact keeps it in place of the value. `fault` may be NULL. */
+struct cw_fact *cw_facts_add(struct cw_facts *facts, const char *key, const struct cw_fault *fault, const char *format,
+			     ...) __attribute__((format(printf, 4, 5), returns_nonnull));
+/* Adds `references`: full, or how they are compressed. */
+void cw_facts_add_encoding(struct cw_facts *facts, const struct cw_types *types);
+/* Adds "KEY=VALUE" strings from a null-terminated row of pointers. */
+void cw_facts_add_environment(struct cw_facts *facts, const struct cw_dump *dump, uint64_t pointers);
+/* NULL if it is absent or unreadable. */
+const char *cw_facts_value(const struct cw_facts *facts, const char *key);
 
 enum cw_fact_list {
 	CW_FACTS_VM,	      /* for the summary, cheap: java_version, vm_version, gc, references, pid, command_line */
@@ -39,7 +48,7 @@ enum cw_fact_list {
 struct cw_runtime_ops {
 	const char *name;  /* for scripts: "openj9", "hotspot" or "native" */
 	const char *title; /* for people */
-	void (*destroy)(void *vm);
+
 	/* False, with the reason, if this runtime has no such list. */
 	bool (*facts)(struct cw_runtime *runtime, enum cw_fact_list list, struct cw_facts *facts, struct cw_job *job,
 		      struct cw_error *error);
@@ -55,6 +64,7 @@ struct cw_runtime_ops {
 struct cw_runtime {
 	const struct cw_runtime_ops *ops;
 	void *vm; /* the implementation's own state */
+	void (*destroy_vm)(void *vm);
 	const struct cw_dump *dump;
 	struct cw_types *types;
 	struct cw_store *store; /* its recipes get this runtime as their owner */

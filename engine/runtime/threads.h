@@ -15,12 +15,26 @@ enum cw_thread_state {
 	CW_THREAD_ENDED,
 };
 
+/* JVMTI's bits, which java.lang.Thread's status has too. */
+enum cw_state_bit {
+	CW_STATE_ALIVE = 0x1,
+	CW_STATE_ENDED = 0x2,
+	CW_STATE_RUNNABLE = 0x4,
+	CW_STATE_UNTIMED = 0x10,
+	CW_STATE_TIMED = 0x20,
+	CW_STATE_SLEEPING = 0x40,
+	CW_STATE_WAITING = 0x80,
+	CW_STATE_IN_WAIT = 0x100,
+	CW_STATE_PARKED = 0x200,
+	CW_STATE_BLOCKED = 0x400,
+};
+
 enum cw_wait {
 	CW_WAIT_NONE,
 	CW_WAIT_MONITOR,    /* to enter an object's monitor */
 	CW_WAIT_NOTIFY,	    /* in Object.wait: its owner, if any, is not what it waits for */
 	CW_WAIT_PARK,	    /* with a park blocker, which may have an exclusive owner */
-	CW_WAIT_CLASS_INIT, /* for another thread to finish a static initialiser; `blocked_on` is the Class object */
+	CW_WAIT_CLASS_INIT, /* for another thread to finish the static initialiser of the class `wait_name` */
 	CW_WAIT_VM_MONITOR, /* to enter one of the VM's own; `wait_name` says which */
 };
 
@@ -42,11 +56,13 @@ struct cw_thread {
 
 	uint64_t stack_low, stack_high;		      /* its Java stack; 0 if unknown, or if it lies in the heap */
 	uint64_t native_stack_low, native_stack_high; /* the same range where the VM uses one stack for both */
+	uint64_t context;			      /* the ucontext_t of a signal that stopped it, or 0 */
 	struct cw_fault fault;
 };
 
 struct cw_threads {
 	CW_VECTOR(struct cw_thread) list;
+	struct cw_table by_address; /* and by object; filled in after `load` */
 	struct cw_damage_log damage;
 	struct cw_arena arena;
 };
@@ -83,24 +99,32 @@ struct cw_frame_slot {
 struct cw_frame {
 	enum cw_frame_kind kind;
 	bool is_inlined;	 /* into the next frame, which holds the stack memory */
+	bool is_compiled;	 /* also a native method that compiled code called directly */
+	bool is_hidden;		 /* the VM leaves it out of stack traces */
+	bool is_warning;	 /* no frame, but a remark in `label` on those that follow */
 	struct cw_method method; /* addr is 0 unless it is a Java frame */
 	const char *label;	 /* for any other: the symbol, or the VM's word for the frame */
 	const char *file;
 	int line, bytecode_index; /* -1 if unknown */
 	uint64_t pc;
-	uint64_t low, high; /* the stack memory that it covers */
-	const struct cw_frame_slot *slots;
-	size_t slot_count;
+	uint64_t low, high;	       /* the stack memory that it covers */
+	size_t first_slot, slot_count; /* in cw_stack.slots */
 	struct cw_fault fault;
 };
 
 /* Starts as `{0}`. */
 struct cw_stack {
-	CW_VECTOR(struct cw_frame) frames; /* innermost first */
+	CW_VECTOR(struct cw_frame) frames;     /* innermost first */
+	CW_VECTOR(struct cw_frame_slot) slots; /* of all the frames, in their order */
+	bool wants_slots;
 	struct cw_damage_log damage;
 	struct cw_arena arena;
 };
 void cw_stack_deinit(struct cw_stack *stack);
+static inline bool cw_frame_is_java(const struct cw_frame *frame)
+{
+	return frame->kind <= CW_FRAME_NATIVE_METHOD;
+}
 
 struct cw_lock {
 	uint64_t object;  /* 0 for one of the VM's own */
@@ -128,7 +152,7 @@ struct cw_cause {
 	int signal;	    /* the real one, or 0 */
 	bool has_fault_address;
 	uint64_t fault_address, fault_pc;
-	uint64_t context; /* the ucontext_t of the signal, or 0 */
+
 	struct cw_facts evidence;
 };
 
@@ -139,20 +163,29 @@ struct cw_thread_ops {
 	bool (*load_unlisted)(struct cw_runtime *runtime, struct cw_threads *threads, struct cw_job *job,
 			      struct cw_error *error);
 	/* Java and internal frames. */
-	void (*stack)(struct cw_runtime *runtime, const struct cw_thread *thread, bool with_slots,
-		      struct cw_stack *stack);
+	void (*stack)(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack);
 	/* Adds the monitors that are held or waited for. Never walks the heap. */
 	void (*locks)(struct cw_runtime *runtime, struct cw_locks *locks);
 	/* Never walks the heap. */
 	void (*cause)(struct cw_runtime *runtime, struct cw_cause *cause);
-	const char *thread_type; /* in the VM's type data, for links */
+	const char *thread_type, *monitor_type; /* in the VM's type data, for links */
 };
 
 /* The threads that can be had at once, with owners of java.util.concurrent locks filled in. Never NULL. */
 const struct cw_threads *cw_threads(struct cw_runtime *runtime);
 /* Those and every virtual thread, which may take a heap walk. NULL if cancelled. */
 const struct cw_threads *cw_all_threads(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
+/* Whether those two are the same. */
+bool cw_threads_are_all_listed(struct cw_runtime *runtime);
+/* By its `addr` or its object; NULL if there is none. */
 const struct cw_thread *cw_thread_at(const struct cw_threads *threads, uint64_t addr);
+/* "runnable", "parked" and so on. */
+const char *cw_thread_state_name(const struct cw_thread *thread);
+/* For `load`: the state that JVMTI's bits, or java.lang.Thread's status, stand for. */
+void cw_thread_set_state(struct cw_thread *thread, uint32_t jvmti_state);
+/* For `load`: adds a thread made from a java.lang.VirtualThread, unless it has ended. `carrier` may be NULL. */
+void cw_threads_add_virtual(struct cw_runtime *runtime, struct cw_threads *threads, uint64_t object,
+			    struct cw_thread *carrier);
 /* Java and internal frames, with file names and the names of locals filled in. */
 void cw_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thread, bool with_slots,
 		     struct cw_stack *stack);

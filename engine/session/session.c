@@ -122,8 +122,8 @@ void cw_close(struct cw_session *session)
 	struct cw_runtime *runtime = &session->runtime;
 	if (session->dump) {
 		cw_store_destroy(runtime->store);
-		if (runtime->ops->destroy)
-			runtime->ops->destroy(runtime->vm);
+		if (runtime->vm)
+			runtime->destroy_vm(runtime->vm);
 		cw_types_destroy(runtime->types);
 		cw_text_deinit(&runtime->no_vm_reason);
 		cw_damage_deinit(&runtime->damage);

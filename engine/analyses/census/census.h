@@ -19,6 +19,8 @@ struct cw_census_chunk {
 	uint64_t ordinal; /* of its first object, counting the heap's objects by address */
 	uint64_t count;
 	uint64_t occupied; /* how many bytes of [low, high) objects cover */
+	uint64_t last_end; /* of its last object */
+	bool starts_lost;  /* amid damage, so that the walk must first find an object */
 	bool is_damaged;
 };
 
@@ -41,6 +43,9 @@ const struct cw_census *cw_census_peek(struct cw_runtime *runtime);
 typedef void cw_object_batch(void *context, const struct cw_object *objects, size_t count);
 void cw_census_walk(const struct cw_census *census, const struct cw_census_chunk *chunk, cw_object_batch *visit,
 		    void *context);
+/* The same for the objects that overlap [low, high). */
+void cw_census_walk_range(const struct cw_census *census, uint64_t low, uint64_t high, cw_object_batch *visit,
+			  void *context);
 /* NULL if the address lies in no chunk. */
 const struct cw_census_chunk *cw_census_chunk_at(const struct cw_census *census, uint64_t addr);
 /* The object whose span holds `addr`. */
@@ -55,6 +60,7 @@ void cw_instances_destroy(struct cw_instances *instances);
 uint64_t cw_instances_count(const struct cw_instances *instances);
 /* How many of them start in the chunk. */
 uint64_t cw_instances_in_chunk(const struct cw_instances *instances, size_t chunk);
+/* Its class is NULL only if the file has changed since the count. */
 struct cw_object cw_instances_get(struct cw_instances *instances, uint64_t index);
 
 #endif

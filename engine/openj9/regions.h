@@ -1,0 +1,15 @@
+/* Heap regions, and the stretches in them that threads hold for allocation. */
+#ifndef CW_OPENJ9_REGIONS_H
+#define CW_OPENJ9_REGIONS_H
+
+#include "openj9/openj9.h"
+
+/* How a region is walked: cw_region.walk_data[0]. The second word is the cell size. */
+enum cw_j9_walk { CW_J9_LINEAR, CW_J9_CELLS, CW_J9_ONE_OBJECT, CW_J9_MARKED, CW_J9_EMPTY };
+
+void cw_j9_load_regions(const struct cw_j9 *j9, struct cw_heap *heap);
+
+/* What the descriptor of a region says, as MM_HeapRegionDescriptorHelper gives it. */
+struct cw_region cw_j9_region_at(const struct cw_j9 *j9, struct cw_ptr descriptor, struct cw_fault *fault);
+
+#endif

@@ -1,0 +1,1 @@
+engine_sources += files('cause.c', 'compiled.c', 'metadata.c', 'roots.c', 'stack.c', 'threads.c')
