@@ -53,6 +53,8 @@ void cw_stack_add_slot(struct cw_runtime *runtime, struct cw_stack *stack, struc
 	if (!stack->wants_slots || !stack->frames.count)
 		return;
 	slot.size = slot.size ? slot.size : runtime->dump->word_size;
+	if (stack->narrow_references && slot.addr && slot.holds == CW_VALUE_REFERENCE)
+		slot.size = runtime->types->encoding.reference_size;
 	if (slot.addr)
 		slot.value = cw_read_uint(runtime->dump, slot.addr, slot.size, &slot.fault);
 	const struct cw_heap *heap = cw_heap(runtime);

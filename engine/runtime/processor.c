@@ -29,7 +29,7 @@ static const struct cw_processor
 					      {"r14", 1, 11},
 					      {"r15", 0, 12},
 					      {"rip", 16, 21}},
-				.context_words = 22,
+				.signal = {.marker_at = 184, .marker = 0x33, .siginfo_at = 304},
 				.j9 =
 					{
 						.registers = {0, 3, 2, 1, 5, 4, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
@@ -57,28 +57,64 @@ const struct cw_processor *cw_processor_of(const struct cw_dump *dump)
 	return NULL;
 }
 
+bool cw_is_signal_context(const struct cw_dump *dump, uint64_t addr)
+{
+	const struct cw_processor *processor = cw_processor_of(dump);
+	if (!processor ||
+	    cw_read_uint(dump, addr + processor->signal.marker_at, 2, CW_IGNORE_FAULT) != processor->signal.marker)
+		return false;
+	uint64_t number = cw_read_uint(dump, addr + processor->signal.siginfo_at, 4, CW_IGNORE_FAULT);
+	uint64_t sp = cw_read_word(dump, addr + processor->registers[processor->sp].in_context * dump->word_size,
+				   CW_IGNORE_FAULT);
+	return number < NSIG && cw_dump_segment_at(dump, sp);
+}
+
+bool cw_context_registers(const struct cw_dump *dump, uint64_t context, struct cw_registers *registers)
+{
+	const struct cw_processor *processor = cw_processor_of(dump);
+	*registers = (struct cw_registers){0};
+	for (unsigned i = 0; processor && i < processor->register_count; i++) {
+		struct cw_fault fault = {0};
+		registers->values[i] =
+			cw_read_word(dump, context + processor->registers[i].in_context * dump->word_size, &fault);
+		registers->known |= (uint64_t)!cw_failed(&fault) << i;
+	}
+	return registers->known;
+}
+
 bool cw_thread_registers(const struct cw_dump *dump, const struct cw_thread *thread, bool at_fault,
 			 struct cw_registers *registers)
 {
+	if (at_fault && thread->context)
+		return cw_context_registers(dump, thread->context, registers);
 	const struct cw_processor *processor = cw_processor_of(dump);
 	const struct cw_os_thread *saved = NULL;
 	for (size_t i = 0; i < dump->thread_count && !saved; i++)
 		saved = dump->threads[i].id == thread->os_id ? &dump->threads[i] : NULL;
 	*registers = (struct cw_registers){0};
-	for (unsigned i = 0; processor && i < processor->register_count; i++) {
-		const struct cw_register_place *place = &processor->registers[i];
-		struct cw_fault fault = {0};
-		if (at_fault && thread->context)
-			registers->values[i] =
-				cw_read_word(dump, thread->context + place->in_context * dump->word_size, &fault);
-		else if (saved && (place->in_note + 1U) * dump->word_size <= saved->registers_size)
-			registers->values[i] = cw_load(saved->registers + place->in_note * dump->word_size,
-						       dump->word_size, dump->swapped);
-		else
+	for (unsigned i = 0; saved && processor && i < processor->register_count; i++) {
+		size_t at = (size_t)processor->registers[i].in_note * dump->word_size;
+		if (at + dump->word_size > saved->registers_size)
 			return false;
-		registers->known |= (uint64_t)!cw_failed(&fault) << i;
+		registers->values[i] = cw_load(saved->registers + at, dump->word_size, dump->swapped);
+		registers->known |= UINT64_C(1) << i;
 	}
 	return registers->known;
+}
+
+struct cw_figure cw_signal_name(int number)
+{
+	/* Linux's numbers, whatever this machine is. */
+	static const char *const names[] = {
+		[1] = "HUP",   [2] = "INT",   [3] = "QUIT",  [4] = "ILL",   [5] = "TRAP",  [6] = "ABRT",
+		[7] = "BUS",   [8] = "FPE",   [9] = "KILL",  [10] = "USR1", [11] = "SEGV", [12] = "USR2",
+		[13] = "PIPE", [15] = "TERM", [19] = "STOP", [24] = "XCPU", [25] = "XFSZ", [31] = "SYS"};
+	struct cw_figure name;
+	if ((unsigned)number < CW_COUNT(names) && names[number])
+		snprintf(name.text, sizeof name.text, "SIG%s", names[number]);
+	else
+		snprintf(name.text, sizeof name.text, "signal %d", number);
+	return name;
 }
 
 void cw_cause_read_signal(const struct cw_dump *dump, uint64_t siginfo, struct cw_cause *cause, struct cw_fault *fault)

@@ -14,7 +14,11 @@ struct cw_processor {
 		const char *name;
 		uint8_t in_note, in_context; /* word indexes in elf_gregset_t and in ucontext_t */
 	} registers[CW_MOST_REGISTERS];
-	unsigned context_words; /* how far into a ucontext_t the last register lies */
+	/* The frame that the kernel pushes for a signal, in bytes from its ucontext_t. */
+	struct {
+		unsigned marker_at, marker; /* 16 bits that are the same in every one */
+		unsigned siginfo_at;
+	} signal;
 
 	/* OpenJ9's compiled code, by its own register numbers. */
 	struct {
@@ -44,6 +48,11 @@ struct cw_registers {
 bool cw_thread_registers(const struct cw_dump *dump, const struct cw_thread *thread, bool at_fault,
 			 struct cw_registers *registers);
 
+bool cw_is_signal_context(const struct cw_dump *dump, uint64_t addr);
+bool cw_context_registers(const struct cw_dump *dump, uint64_t context, struct cw_registers *registers);
+
+/* "SIGSEGV", or the number. */
+struct cw_figure cw_signal_name(int number);
 /* What a siginfo_t says. */
 void cw_cause_read_signal(const struct cw_dump *dump, uint64_t siginfo, struct cw_cause *cause, struct cw_fault *fault);
 

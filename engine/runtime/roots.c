@@ -1,7 +1,5 @@
 #include "runtime/roots.h"
 
-#include "runtime/heap.h"
-
 static bool holds_object(const struct cw_frame_slot *slot)
 {
 	return slot->value && (slot->holds == CW_VALUE_REFERENCE || slot->holds == CW_VALUE_POSSIBLE_REFERENCE);
@@ -24,6 +22,7 @@ static void visit_frames(struct cw_runtime *runtime, const struct cw_thread *thr
 	struct cw_stack stack = {0};
 	struct cw_text holder = {0};
 	cw_thread_stack(runtime, thread, true, &stack);
+	uint32_t depth = 0;
 	CW_EACH (frame, &stack.frames) {
 		const struct cw_class *class = frame->method.class;
 		const char *place = class ? cw_method_title(&frame->method, &stack.arena) : cw_or_empty(frame->label);
@@ -40,8 +39,9 @@ static void visit_frames(struct cw_runtime *runtime, const struct cw_thread *thr
 			cw_text_printf(&holder, "%s, %s", place, slot->name);
 			visitor->visit(visitor->context, &(struct cw_root){slot->value, slot->addr, "stack", CW_STRONG,
 									   slot->holds != CW_VALUE_REFERENCE,
-									   thread->addr, holder.bytes});
+									   thread->addr, holder.bytes, depth});
 		}
+		depth += cw_frame_is_java(frame);
 	}
 	cw_damage_merge(damage, &stack.damage);
 	cw_text_deinit(&holder);

@@ -2,6 +2,7 @@
 #ifndef CW_RUNTIME_ROOTS_H
 #define CW_RUNTIME_ROOTS_H
 
+#include "runtime/heap.h"
 #include "runtime/threads.h"
 
 /* Text is raw, and lives only for the call. */
@@ -13,6 +14,7 @@ struct cw_root {
 	bool is_possible;   /* read conservatively: it may be no reference at all */
 	uint64_t thread;    /* the `addr` of the thread that holds it, or 0 */
 	const char *holder; /* which one of that kind, in words; may be NULL */
+	uint32_t depth;	    /* of a frame, counting Java frames */
 };
 
 struct cw_root_visitor {

@@ -104,9 +104,11 @@ struct cw_frame {
 	bool is_warning;	 /* no frame, but a remark in `label` on those that follow */
 	struct cw_method method; /* addr is 0 unless it is a Java frame */
 	const char *label;	 /* for any other: the symbol, or the VM's word for the frame */
+	const char *module;	 /* of a machine frame */
 	const char *file;
 	int line, bytecode_index; /* -1 if unknown */
 	uint64_t pc;
+	uint64_t machine_fp;	       /* where C code called Java: the frame pointer from which unwinding goes on */
 	uint64_t low, high;	       /* the stack memory that it covers */
 	size_t first_slot, slot_count; /* in cw_stack.slots */
 	struct cw_fault fault;
@@ -117,6 +119,8 @@ struct cw_stack {
 	CW_VECTOR(struct cw_frame) frames;     /* innermost first */
 	CW_VECTOR(struct cw_frame_slot) slots; /* of all the frames, in their order */
 	bool wants_slots;
+	bool skips_native_lines; /* they cost the loading of DWARF */
+	bool narrow_references;	 /* while walking frames in which the collector has compressed every reference */
 	struct cw_damage_log damage;
 	struct cw_arena arena;
 };

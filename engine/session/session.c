@@ -1,9 +1,9 @@
 #include "session/session.h"
 
 #include "base/limits.h"
+#include "native/native.h"
 
 cw_attach_vm cw_openj9_attach __attribute__((weak)), cw_hotspot_attach __attribute__((weak));
-void cw_native_attach(struct cw_runtime *runtime) __attribute__((weak));
 bool cw_hotspot_is_archive(const char *path) __attribute__((weak));
 struct cw_dump *cw_hotspot_open_archive(const char *path, const struct cw_settings *settings, struct cw_error *error)
 	__attribute__((weak));
@@ -85,14 +85,11 @@ struct cw_session *cw_session_open(const char *path, const struct cw_settings *s
 	}
 
 	struct cw_runtime *runtime = &session->runtime;
-	static const struct cw_runtime_ops nothing = {.name = "native", .title = "native"};
-	runtime->ops = &nothing;
 	runtime->dump = session->dump;
 	runtime->types = cw_types_create(session->dump);
 	runtime->store = cw_store_create(runtime);
 	runtime->workers = session->settings.workers;
-	if (cw_native_attach)
-		cw_native_attach(runtime);
+	cw_native_attach(runtime);
 	attach_vm(runtime, job);
 	if (!cw_job_goes_on(job, error)) {
 		cw_close(session);

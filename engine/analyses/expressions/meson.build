@@ -1,1 +1,1 @@
-engine_sources += files('lookup.c')
+engine_sources += files('functions.c', 'lookup.c', 'operators.c', 'parser.c')

@@ -11,4 +11,7 @@ enum cw_preview cw_object_preview(struct cw_runtime *runtime, uint64_t addr, str
 /* A value as runtime/objects.h reads it, for scripts: true, -3, 2.5, a char's number, or a reference's address. */
 void cw_java_value_text(char descriptor, uint64_t value, struct cw_text *text);
 
+/* The same for people: a char is shown in quotes. */
+void cw_java_value_words(char descriptor, uint64_t value, struct cw_text *text);
+
 #endif

@@ -3,7 +3,7 @@
  * piece and walks on from there. One pass in order then checks every guess against where the walk before it really
  * ended, and walks again the few chunks for which the guess was wrong.
  */
-#include "analyses/census/census.h"
+#include "runtime/census.h"
 
 enum { BATCH = 128, LEAST_CHUNK = 64 << 10, MOST_CHUNKS = 1 << 18, PIECE = 4 << 20 };
 

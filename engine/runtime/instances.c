@@ -1,5 +1,5 @@
 /* A list of instances costs a count for each chunk, and the objects of the one chunk that was last looked at. */
-#include "analyses/census/census.h"
+#include "runtime/census.h"
 
 struct cw_instances {
 	const struct cw_census *census;

@@ -2,8 +2,8 @@
  * One walk of the whole heap, on all cores: totals by class, and enough landmarks to find any object again quickly.
  * The result is the same for any number of threads.
  */
-#ifndef CW_ANALYSES_CENSUS_CENSUS_H
-#define CW_ANALYSES_CENSUS_CENSUS_H
+#ifndef CW_RUNTIME_CENSUS_H
+#define CW_RUNTIME_CENSUS_H
 
 #include "runtime/heap.h"
 

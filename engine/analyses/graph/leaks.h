@@ -1,0 +1,23 @@
+/* The few places where most of the heap accumulates. They are suspects: a cache looks the same as a leak. */
+#ifndef CW_ANALYSES_GRAPH_LEAKS_H
+#define CW_ANALYSES_GRAPH_LEAKS_H
+
+#include "analyses/graph/dominators.h"
+
+struct cw_suspect {
+	uint64_t retained;
+	uint64_t addr;	    /* for a crowd, its largest member */
+	uint64_t instances; /* more than 1 for a crowd of one class that no single object holds */
+	const struct cw_class *class;
+	const char *held_by; /* raw */
+};
+
+struct cw_leaks {
+	const struct cw_dominators *tree;
+	CW_VECTOR(struct cw_suspect) list; /* largest first */
+	struct cw_arena arena;
+};
+
+const struct cw_leaks *cw_leaks(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
+
+#endif

@@ -1,0 +1,17 @@
+/* The heap as an HPROF 1.0.2 file, with 8-byte ids that are the objects' addresses. */
+#ifndef CW_ANALYSES_HPROF_HPROF_H
+#define CW_ANALYSES_HPROF_HPROF_H
+
+#include "runtime/census.h"
+
+/* Starts as `{0}`; the caller releases the log. */
+struct cw_hprof_totals {
+	uint64_t objects, classes, roots, threads, bytes;
+	struct cw_damage_log damage;
+};
+
+/* Streams it, in constant memory for any heap. False if cancelled or on a write error. */
+bool cw_hprof_write(struct cw_runtime *runtime, FILE *stream, struct cw_hprof_totals *totals, struct cw_job *job,
+		    struct cw_error *error);
+
+#endif

@@ -1,0 +1,83 @@
+#include "base/flat.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+/* Holds the mapping's size, and keeps what follows aligned. */
+enum { HEADER = 64 };
+
+/* UINT64_MAX if the file has no such line. */
+static uint64_t figure_in(const char *path, const char *label, uint64_t unit)
+{
+	FILE *stream = fopen(path, "re");
+	uint64_t figure = UINT64_MAX;
+	char line[128], *end;
+	while (stream && figure == UINT64_MAX && fgets(line, sizeof line, stream)) {
+		if (!cw_starts_with(line, label))
+			continue;
+		figure = strtoull(line + strlen(label), &end, 10) * unit;
+		figure = end == line + strlen(label) ? UINT64_MAX : figure;
+	}
+	if (stream)
+		fclose(stream);
+	return figure;
+}
+
+static uint64_t available_memory(void)
+{
+	struct rlimit data = {RLIM_INFINITY, RLIM_INFINITY};
+	getrlimit(RLIMIT_DATA, &data);
+	uint64_t machine = figure_in("/proc/meminfo", "MemAvailable:", 1024);
+	uint64_t group = figure_in("/sys/fs/cgroup/memory.max", "", 1);
+	return CW_MIN(CW_MIN(machine, group), data.rlim_cur);
+}
+
+static void *map_file(size_t size, uint64_t whole_job, struct cw_error *error)
+{
+	char *folder = cw_folder_make(CW_FOLDER_CACHE, "", error);
+	if (!folder)
+		return MAP_FAILED;
+	char *path = cw_format("%s/index-XXXXXX", folder);
+	int descriptor = mkostemp(path, O_CLOEXEC);
+	if (descriptor >= 0)
+		unlink(path);
+	void *block = descriptor < 0 || (errno = posix_fallocate(descriptor, 0, (off_t)size))
+			      ? MAP_FAILED
+			      : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+	if (block == MAP_FAILED)
+		cw_error_set(error, CW_FAILED, "this needs about %s, which neither memory nor %s can give (%s)",
+			     cw_figure_bytes(whole_job).text, folder, strerror(errno));
+	if (descriptor >= 0)
+		close(descriptor);
+	free(path);
+	free(folder);
+	return block;
+}
+
+void *cw_flat_alloc(size_t size, uint64_t whole_job, struct cw_error *error)
+{
+	size += HEADER;
+	void *block = whole_job > available_memory()
+			      ? MAP_FAILED
+			      : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (block != MAP_FAILED)
+		madvise(block, size, MADV_HUGEPAGE);
+	else if ((block = map_file(size, whole_job, error)) == MAP_FAILED)
+		return NULL;
+	*(size_t *)block = size;
+	return (char *)block + HEADER;
+}
+
+void cw_flat_free(void *block)
+{
+	if (block)
+		munmap((char *)block - HEADER, *(size_t *)((char *)block - HEADER));
+}

@@ -1,0 +1,14 @@
+/* Large zeroed arrays: in memory if the machine has enough, else in nameless files in the cache folder. */
+#ifndef CW_BASE_FLAT_H
+#define CW_BASE_FLAT_H
+
+#include <stddef.h>
+
+#include "base/fault.h"
+
+/* `whole_job` is all that the caller is about to need, in bytes; a refusal quotes it. NULL on failure. */
+void *cw_flat_alloc(size_t size, uint64_t whole_job, struct cw_error *error);
+/* `block` may be NULL. */
+void cw_flat_free(void *block);
+
+#endif

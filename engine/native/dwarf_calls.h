@@ -1,0 +1,46 @@
+/* All use of libdwarf, as plain values. A handle is for one thread at a time, and its text lives as long as it does. */
+#ifndef CW_NATIVE_DWARF_CALLS_H
+#define CW_NATIVE_DWARF_CALLS_H
+
+#include "base/job.h"
+#include "base/text.h"
+
+struct cw_dwarf;
+/* NULL if `path` is NULL or has nothing that libdwarf reads. */
+struct cw_dwarf *cw_dwarf_open(const char *path);
+void cw_dwarf_close(struct cw_dwarf *dwarf);
+
+/* A debugging entry. Other entries go by their offsets, with 0 for none. */
+struct cw_die {
+	uint64_t offset;
+	unsigned tag;
+	const char *name, *linkage_name;
+	uint64_t type, origin;
+	uint64_t size, encoding, count;
+	uint64_t member_offset; /* in bytes */
+	uint64_t bit_size, bit_offset, old_bit_offset;
+	uint64_t address;
+	int64_t value;
+	bool is_declaration, has_value, has_old_bit_offset, is_computed;
+};
+
+bool cw_dwarf_entry(struct cw_dwarf *dwarf, uint64_t offset, struct cw_die *die);
+/* Entries of functions are left out. Returning true goes into the entry's own children, one deeper. */
+typedef bool cw_die_visit(void *context, const struct cw_die *die, unsigned depth);
+void cw_dwarf_children(struct cw_dwarf *dwarf, uint64_t offset, cw_die_visit *visit, void *context);
+/* The children of every unit. False if cancelled. */
+bool cw_dwarf_walk(struct cw_dwarf *dwarf, cw_die_visit *visit, void *context, struct cw_job *job);
+
+/* Appends the source file of the instruction, and returns its line; -1 if unknown. */
+int cw_dwarf_line(struct cw_dwarf *dwarf, uint64_t pc, struct cw_text *file);
+
+struct cw_unwind_rule {
+	enum { CW_RULE_SAME, CW_RULE_UNDEFINED, CW_RULE_SAVED, CW_RULE_REGISTER, CW_RULE_EXPRESSION } kind;
+	unsigned from; /* a register */
+	int64_t offset;
+};
+/* From .eh_frame: the frame's address, and where the caller's first `count` registers are. */
+bool cw_dwarf_unwind_rules(struct cw_dwarf *dwarf, uint64_t pc, struct cw_unwind_rule *frame,
+			   struct cw_unwind_rule *registers, unsigned count);
+
+#endif

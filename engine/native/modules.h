@@ -1,0 +1,72 @@
+/* The program and its libraries: where they lie, their symbols and their debug files. Thread-safe; text is raw. */
+#ifndef CW_NATIVE_MODULES_H
+#define CW_NATIVE_MODULES_H
+
+#include <pthread.h>
+
+#include "runtime/runtime.h"
+
+struct cw_symbol {
+	uint64_t low, size;
+	const char *name; /* mangled */
+	bool is_function;
+	uint8_t rank; /* of several names for one place, the lowest is shown */
+};
+
+struct cw_symbols {
+	CW_VECTOR(struct cw_symbol) list; /* by address */
+	const char *source;		  /* in words; NULL if there are none */
+};
+
+struct cw_module {
+	uint64_t low, high;
+	uint64_t data_low; /* what it may write lies in [data_low, high) */
+	uint64_t bias;	   /* from the addresses in its file to those in the process */
+	uint64_t dynamic;
+	const char *path, *name;
+	const char *build_id; /* in hexadecimal, or NULL */
+	const struct cw_dump *dump;
+
+	/* The rest is filled in on demand, under the lock, which is recursive. */
+	pthread_mutex_t lock;
+	struct cw_arena arena;
+	struct cw_symbols symbols;
+	const char *debug_file;
+	struct cw_dwarf *debug_info, *call_frames;
+	bool tried_symbols, tried_debug_file, tried_debug_info, tried_call_frames;
+};
+
+struct cw_modules {
+	CW_VECTOR(struct cw_module *) list; /* by address */
+};
+
+/* Never NULL. */
+const struct cw_modules *cw_modules(struct cw_runtime *runtime);
+/* Each gives NULL if there is none. A name is a path, a file name or the start of one. */
+struct cw_module *cw_module_at(struct cw_runtime *runtime, uint64_t addr);
+struct cw_module *cw_module_named(struct cw_runtime *runtime, const char *name);
+/* The module whose ELF header is at `low`, for a dump with no runtime of its own. NULL if there is none. */
+struct cw_module *cw_module_create(const struct cw_dump *dump, uint64_t low, const char *path);
+void cw_module_destroy(struct cw_module *module);
+
+/* Appends the dynamic symbols whose names start with `prefix`, as the process had them in memory. */
+void cw_module_exports(struct cw_module *module, const char *prefix, struct cw_symbols *symbols,
+		       struct cw_fault *fault);
+/* The fullest table that can be had. */
+const struct cw_symbols *cw_module_symbols(struct cw_module *module);
+const struct cw_symbol *cw_module_symbol_at(struct cw_module *module, uint64_t addr);
+/* By its mangled or its C++ name. */
+const struct cw_symbol *cw_module_symbol_named(struct cw_module *module, const char *name);
+/* Appends the name as C++ spells it, without parameters. */
+void cw_demangle(const char *name, struct cw_text *text);
+/* Appends "symbol+0x1c" or "libc.so.6+0x891ec". False, adding nothing, outside any module. */
+bool cw_name_address(struct cw_runtime *runtime, uint64_t addr, struct cw_text *text);
+
+/* Where this machine has the very file that was loaded, and the one with its DWARF. NULL if it has none. */
+const char *cw_module_file(struct cw_module *module);
+const char *cw_module_debug_file(struct cw_module *module, struct cw_job *job);
+/* Hold the module's lock while using these (native/dwarf_calls.h). NULL if there is no such file. */
+struct cw_dwarf *cw_module_debug_info(struct cw_module *module, struct cw_job *job);
+struct cw_dwarf *cw_module_call_frames(struct cw_module *module);
+
+#endif
