@@ -9,7 +9,7 @@ fs = import('fs')
 add_project_arguments(
   '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-DCW_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', '-Wformat=2',
-    '-Wno-format-nonliteral', '-Wno-missing-field-initializers', '-Wno-format-truncation', '-mpopcnt'),
+    '-Wno-format-nonliteral', '-Wno-missing-field-initializers', '-Wno-format-truncation', '-Wno-format-zero-length', '-mpopcnt'),
   language: 'c')
 
 subdir('engine')

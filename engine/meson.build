@@ -16,7 +16,6 @@ foreach folder : [
   'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis',
   'analyses/map', 'analyses/expressions', 'session',
   'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/retention', 'pages/native',
-  'pages/map',
 ]
   if fs.exists(folder / 'meson.build')
     subdir(folder)

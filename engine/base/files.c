@@ -156,3 +156,10 @@ void cw_new_file_abandon(struct cw_new_file *file)
 	free(file->path);
 	*file = (struct cw_new_file){0};
 }
+
+bool cw_is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+	return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}

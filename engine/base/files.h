@@ -13,6 +13,9 @@ char *cw_folder_path(enum cw_folder folder, const char *name);
 /* The same path, made if need be, and checked to be the user's alone. */
 char *cw_folder_make(enum cw_folder folder, const char *name, struct cw_error *error);
 
+/* Either may be NULL. */
+bool cw_is_same_file(const char *a, const char *b);
+
 /* A file that has no name until it is committed, so that not even a kill leaves part of one. Mode 0600. */
 struct cw_new_file {
 	FILE *stream;

@@ -2,8 +2,10 @@
 #ifndef CW_PAGES_ARGUMENTS_H
 #define CW_PAGES_ARGUMENTS_H
 
+#include "base/files.h"
 #include "pages/command.h"
-#include "runtime/classes.h"
+#include "runtime/objects.h"
+#include "runtime/threads.h"
 
 /* Hexadecimal, or an expression such as Zoo.chain.next or vm->mainThread. */
 bool cw_argument_address(struct cw_request *request, const char *text, uint64_t *addr);
@@ -17,5 +19,17 @@ const struct cw_class **cw_argument_classes(struct cw_request *request, const ch
 /* The same, but several are an error that lists their addresses. */
 const struct cw_class *cw_argument_class(struct cw_request *request, const char *text);
 const struct cw_type *cw_argument_type(struct cw_request *request, const char *text);
+/* By address, OS id, name or part of a name. */
+const struct cw_thread *cw_argument_thread(struct cw_request *request, const char *text);
+/* An address or expression that must be the start of an object. */
+bool cw_argument_object(struct cw_request *request, const char *text, struct cw_object *object);
+/* The place in `words`, which ends with NULL, of an option's value; 0 if it was not given, -1 if it is none of them. */
+int cw_option_choice(struct cw_request *request, const char *option, const char *const *words);
+/* --from and --to, each left as it is if not given. */
+bool cw_option_range(struct cw_request *request, uint64_t *low, uint64_t *high);
+/* A file that a command was asked to write. It replaces another only with --overwrite, and never the dump. */
+bool cw_request_new_file(struct cw_request *request, const char *path, struct cw_new_file *file);
+/* False, saying why, if the dump has no JVM. */
+bool cw_needs_java(struct cw_request *request, const char *subject);
 
 #endif

@@ -1,16 +1,22 @@
 #include "pages/command.h"
 
 #include "base/limits.h"
-#include "pages/words.h"
+#include "pages/aliases.h"
+#include "pages/tables.h"
 
 const struct cw_command *cw_command_at(size_t index)
 {
 	const struct cw_command *const groups[] = {
-		cw_thread_commands, cw_object_commands, cw_retention_commands, cw_anatomy_commands,
-		cw_memory_commands, cw_native_commands, cw_map_commands,
+		cw_summary_commands,   cw_thread_commands,    cw_stack_commands,	 cw_lock_commands,
+		cw_class_commands,     cw_tree_commands,      cw_object_commands,	 cw_region_commands,
+		cw_fact_commands,      cw_histogram_commands, cw_root_commands,		 cw_merged_path_commands,
+		cw_dominator_commands, cw_check_commands,     cw_class_walk_commands,	 cw_method_commands,
+		cw_whatis_commands,    cw_hex_commands,	      cw_find_commands,		 cw_print_commands,
+		cw_type_commands,      cw_mapping_commands,   cw_native_memory_commands, cw_map_commands,
+		cw_help_commands,
 	};
 	for (size_t i = 0; i < CW_COUNT(groups); i++)
-		for (const struct cw_command *command = groups[i]; command && command->name; command++)
+		for (const struct cw_command *command = groups[i]; command->name; command++)
 			if (index-- == 0)
 				return command;
 	return NULL;
@@ -70,7 +76,7 @@ enum option_form { OPTION_UNKNOWN, OPTION_FLAG, OPTION_WITH_VALUE };
 
 static enum option_form form_of(const char *usage, const char *name)
 {
-	if (strcasecmp(name, "limit") == 0)
+	if (strcasecmp(name, "limit") == 0 || strcasecmp(name, "at") == 0)
 		return OPTION_WITH_VALUE;
 	size_t length = strlen(name);
 	for (const char *at = usage; (at = strstr(at, "[--")); at++)
@@ -148,6 +154,9 @@ static struct cw_page *run_words(struct cw_request *request, const struct cw_wor
 {
 	if (!words->list.count)
 		return cw_request_fail(request, CW_USAGE, "no command was given");
+	struct cw_page *aliased;
+	if (cw_alias_run(request, words, &aliased))
+		return aliased;
 	const struct cw_command *command = find_command(request, words->list.items[0].text);
 	if (!command || !take_arguments(request, command, words))
 		return NULL;
@@ -156,8 +165,14 @@ static struct cw_page *run_words(struct cw_request *request, const struct cw_wor
 	if (limit_text && (!cw_parse_count(limit_text, &limit) || !limit))
 		return cw_request_fail(request, CW_USAGE, "--limit takes a number above 0, not %s", limit_text);
 	struct cw_page *page = command->run(request);
+	const char *at = cw_request_option(request, "at");
+	uint64_t addr;
 	if (page && limit)
 		page->limit = limit;
+	if (page && at && cw_parse_address(at, &addr))
+		cw_page_select(page, addr);
+	if (page && cw_dump_has_shrunk(request->session->dump))
+		cw_page_lacks(page, "the file has shrunk since it was opened");
 	return page;
 }
 

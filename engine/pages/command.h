@@ -26,6 +26,9 @@ const char *cw_request_option(const struct cw_request *request, const char *name
 void *cw_request_fail(struct cw_request *request, enum cw_status status, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
+/* cw_page_create for a request, with an array of columns. */
+#define CW_PAGE(request, columns, ...) cw_page_create((request)->session, columns, CW_COUNT(columns), __VA_ARGS__)
+
 /* What a command's first argument is, for completion. */
 enum cw_subject { CW_SUBJECT_NONE, CW_SUBJECT_CLASS, CW_SUBJECT_TYPE, CW_SUBJECT_THREAD, CW_SUBJECT_EXPRESSION };
 
@@ -33,7 +36,8 @@ struct cw_command {
 	const char *name;
 	/*
 	 * The help, and also what the parser accepts: "ADDR [LEN] [--raw] [--by KIND]". A last argument spelled
-	 * "EXPR..." takes all the remaining words, joined by spaces. Every command also takes --limit N.
+	 * "EXPR..." takes all the remaining words, joined by spaces. Every command also takes --limit N
+	 * and --at ADDR.
 	 */
 	const char *usage;
 	const char *help; /* one line, starting with a capital, with no full stop */
@@ -41,15 +45,6 @@ struct cw_command {
 	struct cw_page *(*run)(struct cw_request *request);
 	enum cw_subject subject;
 };
-
-/* Each folder of pages lists its commands, ending with an empty entry. */
-extern const struct cw_command cw_memory_commands[] __attribute__((weak));
-extern const struct cw_command cw_object_commands[] __attribute__((weak));
-extern const struct cw_command cw_anatomy_commands[] __attribute__((weak));
-extern const struct cw_command cw_thread_commands[] __attribute__((weak));
-extern const struct cw_command cw_retention_commands[] __attribute__((weak));
-extern const struct cw_command cw_native_commands[] __attribute__((weak));
-extern const struct cw_command cw_map_commands[] __attribute__((weak));
 
 /* In the order of the help; NULL past the last. */
 const struct cw_command *cw_command_at(size_t index);

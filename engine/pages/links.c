@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyses/values/preview.h"
+#include "analyses/whatis/whatis.h"
 
 static void select_if_empty(struct cw_row *row, struct cw_selection selection)
 {
@@ -60,6 +61,42 @@ const char *cw_typed_address(struct cw_arena *arena, const struct cw_type *type,
 	bool is_hidden = named->source && rival && rival != named && strcmp(named->source, "DWARF") == 0;
 	const char *cast = cw_arena_format(arena, "(%s%s *)0x%" PRIx64, is_hidden ? "dwarf:" : "", type->name, addr);
 	return strpbrk(cast, "\"'\\") || strstr(cast, " --") ? cw_quoted(arena, cast) : cast;
+}
+
+void cw_row_target(struct cw_row *row, uint64_t addr)
+{
+	struct cw_text text = {0};
+	cw_whatis_briefly(&row->page->session->runtime, addr, &text);
+	cw_row_text(row, CW_ROLE_DIM, text.bytes);
+	cw_text_deinit(&text);
+}
+
+void cw_row_whereabouts(struct cw_row *row, uint64_t addr)
+{
+	struct cw_places chain = {0};
+	struct cw_text text = {0};
+	cw_whatis(&row->page->session->runtime, addr, true, &chain);
+	const struct cw_place *last = chain.list.count ? &chain.list.items[chain.list.count - 1] : NULL, *owner = last;
+	CW_EACH (place, &chain.list)
+		owner = place->owner ? place : owner;
+	if (owner)
+		cw_text_printf(&text, "%s %s", owner->kind, owner->what);
+	if (last != owner)
+		cw_text_printf(&text, ", %s", last->what);
+	cw_row_text(row, CW_ROLE_PLAIN, text.bytes);
+	cw_text_deinit(&text);
+	cw_whatis_deinit(&chain);
+}
+
+void cw_row_loader(struct cw_row *row, const struct cw_loader *loader)
+{
+	const struct cw_class *class = cw_object_class(&row->page->session->runtime, loader->object);
+	if (loader->role)
+		cw_row_printf(row, CW_ROLE_NAME, "%s loader", loader->role);
+	else
+		cw_row_printf(row, CW_ROLE_NAME, "%s #%" PRIu32 "%s",
+			      class ? cw_short_class_name(class->name) : "loader", loader->index,
+			      loader->is_dead ? ", dead" : "");
 }
 
 void cw_row_preview(struct cw_row *row, uint64_t object)

@@ -7,6 +7,8 @@
 #ifndef CW_PAGES_LINKS_H
 #define CW_PAGES_LINKS_H
 
+#include <inttypes.h>
+
 #include "pages/page.h"
 #include "runtime/classes.h"
 
@@ -19,6 +21,11 @@ void cw_row_link_address(struct cw_row *row, uint64_t addr, const struct cw_type
 /* "(TYPE *)0x...", as an argument of `print` that gives this very type. */
 const char *cw_typed_address(struct cw_arena *arena, const struct cw_type *type, uint64_t addr);
 
+/* Each adds a cell: a few words on what a pointer leads to, and on the owner and slot of a byte. */
+void cw_row_target(struct cw_row *row, uint64_t addr);
+void cw_row_whereabouts(struct cw_row *row, uint64_t addr);
+/* Adds a cell with "app loader", or for the program's own, its class and a number. */
+void cw_row_loader(struct cw_row *row, const struct cw_loader *loader);
 /* Adds a cell that shows the object as cw_object_preview() does. */
 void cw_row_preview(struct cw_row *row, uint64_t object);
 

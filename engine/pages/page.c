@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "runtime/census.h"
+
 enum { MOST_WARNINGS = 50, DAMAGE_REPORTS_SHOWN = 8, LEAST_CELLS = 8 };
 
 struct cw_page *cw_page_create(struct cw_session *session, const struct cw_column *columns, unsigned column_count,
@@ -111,6 +113,34 @@ void cw_page_add_damage(struct cw_page *page, const struct cw_damage_log *damage
 	}
 	if (damage->count > shown)
 		cw_page_lacks(page, "%s more places could not be read", cw_figure_count(damage->count - shown).text);
+}
+
+void cw_page_add_census(struct cw_page *page, const struct cw_census *census)
+{
+	if (census->heap->collection)
+		cw_page_warn(page, "the dump was taken during %s; moved objects are counted once, at their new place",
+			     census->heap->collection);
+	if (census->heap->unreliable)
+		cw_page_lacks(page, "%s", census->heap->unreliable);
+	cw_page_add_damage(page, &census->damage);
+	if (census->damage.count)
+		cw_page_lacks(page, "parts of the heap could not be read: totals are lower bounds");
+}
+
+void cw_page_select(struct cw_page *page, uint64_t addr)
+{
+	uint64_t narrowest = UINT64_MAX;
+	for (size_t i = 0; i < page->rows.count; i++) {
+		const struct cw_selection *own = &page->rows.items[i]->selection;
+		if (cw_row_is_for_screen(page->rows.items[i]) && addr - own->addr < own->length &&
+		    own->length <= narrowest) {
+			narrowest = own->length;
+			page->first_selected = i;
+		}
+	}
+	uint64_t supplied = page->supply.locate ? page->supply.locate(page->supply.data, addr) : UINT64_MAX;
+	if (supplied < page->supply.count)
+		page->first_selected = page->rows.count + supplied;
 }
 
 uint64_t cw_page_row_count(const struct cw_page *page)

@@ -73,8 +73,9 @@ struct cw_selection {
 enum cw_row_flag {
 	CW_ROW_SCREEN = 1 << 0,
 	CW_ROW_SCRIPT = 1 << 1,
-	CW_ROW_LINE = 1 << 2,	/* its cells run on as one line of prose, wrapped, outside the columns; screen only */
-	CW_ROW_FOLDED = 1 << 3, /* the browser starts with the deeper rows that follow it hidden */
+	CW_ROW_LINE = 1 << 2,	 /* its cells run on as one line of prose, wrapped, outside the columns; screen only */
+	CW_ROW_HANGING = 1 << 4, /* such a line wraps beneath its second cell */
+	CW_ROW_FOLDED = 1 << 3,	 /* the browser starts with the deeper rows that follow it hidden */
 };
 
 struct cw_row {
@@ -97,6 +98,8 @@ struct cw_row_supply {
 	void (*fill)(void *data, uint64_t index, struct cw_row *row);
 	void (*destroy)(void *data); /* may be NULL */
 	void *data;
+	/* The row that stands for an address, or `count`. May be NULL. */
+	uint64_t (*locate)(void *data, uint64_t addr);
 };
 
 struct cw_page {
@@ -113,8 +116,10 @@ struct cw_page {
 	/* A slower command that says more. The browser runs it in the background and then shows it instead. */
 	const char *fuller;
 
-	uint64_t limit;	 /* how many rows the command asked to have printed; 0 for all */
-	bool is_partial; /* exit status 3 */
+	bool has_written;   /* a file, so that its command must not be run again unasked */
+	bool is_for_script; /* set by the reader, so that supplied rows may leave out what only a screen shows */
+	uint64_t limit;	    /* how many rows the command asked to have printed; 0 for all */
+	bool is_partial;    /* exit status 3 */
 	CW_VECTOR(const char *) warnings;
 
 	CW_VECTOR(struct cw_row *) rows;
@@ -147,6 +152,12 @@ void cw_page_warn(struct cw_page *page, const char *format, ...) __attribute__((
 void cw_page_lacks(struct cw_page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Makes the page partial, with a warning for each of the first reports, if the log has any. */
 void cw_page_add_damage(struct cw_page *page, const struct cw_damage_log *damage);
+
+/* Starts the cursor on the row that stands most narrowly for the address. */
+void cw_page_select(struct cw_page *page, uint64_t addr);
+/* Says what a walk of the heap could not do, and makes the page partial if so. */
+struct cw_census;
+void cw_page_add_census(struct cw_page *page, const struct cw_census *census);
 
 /* Stored rows and then supplied ones, for screen and script alike. */
 uint64_t cw_page_row_count(const struct cw_page *page);

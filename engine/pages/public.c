@@ -20,6 +20,7 @@ const char *cw_page_warning(const struct cw_page *page, size_t index)
 
 bool cw_page_next(struct cw_page *page)
 {
+	page->is_for_script = true;
 	while (page->next_index < cw_page_row_count(page)) {
 		page->current_row = cw_page_row(page, page->next_index++);
 		if (cw_row_is_for_script(page->current_row))

@@ -25,6 +25,7 @@ enum cw_class_flag {
 	CW_CLASS_OBSOLETE = 1 << 5,  /* replaced by a redefinition, or being unloaded */
 	CW_CLASS_FILLER = 1 << 6,    /* its instances only plug gaps in the heap */
 	CW_CLASS_SHARED = 1 << 7,    /* from a CDS archive or a shared class cache */
+	CW_CLASS_DORMANT = 1 << 8,   /* never loaded, though archived objects of it lie in the heap */
 };
 
 struct cw_class {

@@ -89,6 +89,14 @@ const struct cw_heap *cw_heap(struct cw_runtime *runtime)
 	return cw_store_get(runtime->store, &recipe, NULL, NULL);
 }
 
+uint64_t cw_heap_extent(const struct cw_heap *heap)
+{
+	uint64_t bytes = 0;
+	CW_EACH (region, &heap->regions)
+		bytes += region->contains_objects ? region->walkable_high - region->low : 0;
+	return bytes;
+}
+
 const struct cw_region *cw_heap_region_at(const struct cw_heap *heap, uint64_t addr)
 {
 	size_t at = CW_FIRST_ABOVE(heap->regions.items, heap->regions.count, high, addr);

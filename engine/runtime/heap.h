@@ -105,6 +105,8 @@ struct cw_heap_ops {
 
 /* Loaded on first use. Never NULL: with no JVM it is empty and unwalkable. */
 const struct cw_heap *cw_heap(struct cw_runtime *runtime);
+/* The bytes that a walk has to cover. */
+uint64_t cw_heap_extent(const struct cw_heap *heap);
 /* NULL if none holds the address. */
 const struct cw_region *cw_heap_region_at(const struct cw_heap *heap, uint64_t addr);
 /* The first gap that ends above `addr`, or NULL. */

@@ -1,7 +1,6 @@
 #include "cli/batch.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/limits.h"
@@ -9,19 +8,12 @@
 #include "cli/progress.h"
 #include "pages/command.h"
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-	return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 static bool open_output(struct batch *batch, struct cw_error *error)
 {
 	const struct options *options = batch->options;
 	const char *path = options->output_file;
-	if (is_same_file(path, options->dump) || is_same_file(path, options->settings.types) ||
-	    is_same_file(path, options->command_file))
+	if (cw_is_same_file(path, options->dump) || cw_is_same_file(path, options->settings.types) ||
+	    cw_is_same_file(path, options->command_file))
 		return cw_error_set(error, CW_USAGE, "%s is an input, and will not be written to", path);
 	if (options->append) {
 		batch->output = fopen(path, "ae");

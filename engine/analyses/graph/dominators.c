@@ -80,8 +80,10 @@ static bool search_from(struct search *search, uint64_t root, struct cw_job *job
 	push(search, (struct step){root, 0, 0});
 	for (unsigned steps = 1; search->step_count; steps++) {
 		take_step(search, search->steps[--search->step_count]);
-		if (CW_RARELY(steps % CHECK_EVERY == 0) && job &&
-		    (job->done = search->idoms.count, cw_job_cancelled(job)))
+		if (steps % CHECK_EVERY || !job)
+			continue;
+		job->done = search->idoms.count;
+		if (cw_job_cancelled(job))
 			return false;
 	}
 	return true;

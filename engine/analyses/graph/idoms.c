@@ -71,7 +71,10 @@ static bool find_semidominators(struct cw_idoms *idoms, struct cw_job *job)
 		if (least != idoms->idom[node])
 			idoms->others[first] = (struct cw_other_edge){node, least};
 		forest[node].label = least;
-		if (node % CHECK_EVERY == 0 && (cw_job_advance(job, CHECK_EVERY), cw_job_cancelled(job)))
+		if (node % CHECK_EVERY)
+			continue;
+		cw_job_advance(job, CHECK_EVERY);
+		if (cw_job_cancelled(job))
 			return false;
 	}
 	return true;

@@ -1,7 +1,10 @@
 #include "analyses/graph/leaks.h"
 
+#include <inttypes.h>
+
 #include "analyses/graph/paths.h"
 #include "analyses/values/collections.h"
+#include "analyses/values/preview.h"
 
 enum { LEAST_SHARE = 10 /* a tenth */, DEEPEST = 48, HOLDERS_NAMED = 4 };
 
@@ -177,4 +180,17 @@ const struct cw_leaks *cw_leaks(struct cw_runtime *runtime, struct cw_job *job, 
 {
 	static const struct cw_recipe recipe = {build_leaks, destroy_leaks};
 	return cw_store_get(runtime->store, &recipe, job, error);
+}
+
+void cw_suspect_describe(const struct cw_leaks *leaks, const struct cw_suspect *suspect, struct cw_text *text)
+{
+	if (suspect->instances > 1) {
+		cw_text_printf(text, "%s instances of %s retain", cw_figure_count(suspect->instances).text,
+			       suspect->class->name);
+	} else {
+		cw_object_preview(leaks->tree->edges->runtime, suspect->addr, text);
+		cw_text_printf(text, " at 0x%" PRIx64 " retains", suspect->addr);
+	}
+	cw_text_printf(text, " %s (%.0f%%), held by %s", cw_figure_bytes(suspect->retained).text,
+		       100.0 * (double)suspect->retained / (double)leaks->tree->retained[0], suspect->held_by);
 }

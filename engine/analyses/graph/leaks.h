@@ -20,4 +20,7 @@ struct cw_leaks {
 
 const struct cw_leaks *cw_leaks(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
 
+/* Appends one sentence. */
+void cw_suspect_describe(const struct cw_leaks *leaks, const struct cw_suspect *suspect, struct cw_text *text);
+
 #endif

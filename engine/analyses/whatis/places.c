@@ -1,0 +1,286 @@
+#include "analyses/whatis/places.h"
+
+#include <inttypes.h>
+
+#include "native/modules.h"
+#include "runtime/census.h"
+#include "runtime/objects.h"
+#include "runtime/threads.h"
+
+static void add(struct cw_places *places, struct cw_place place)
+{
+	place.outer = places->list.count;
+	if (place.low && place.low < place.high)
+		CW_PUSH(&places->list, place);
+}
+
+static void add_extent(void *context, const struct cw_extent *extent)
+{
+	struct cw_places *places = context;
+	add(places, (struct cw_place){
+			    extent->low, extent->high, extent->kind, cw_arena_copy(&places->arena, extent->what),
+			    extent->type ? CW_OWNER_STRUCTURE : CW_OWNER_NONE, extent->low, extent->type, extent->use});
+}
+
+static int by_place(const void *left, const void *right)
+{
+	const struct cw_place *a = left, *b = right;
+	if (a->low != b->low)
+		return CW_ORDER(a->low, b->low);
+	if (a->high != b->high)
+		return CW_ORDER(b->high, a->high);
+	return !a->owner != !b->owner ? CW_ORDER(a->owner, b->owner) : CW_ORDER(a->outer, b->outer);
+}
+
+static struct cw_places *finish(struct cw_places *places)
+{
+	struct cw_place *list = places->list.items;
+	size_t kept = 0;
+	cw_sort(list, places->list.count, sizeof *list, by_place);
+	CW_EACH (place, &places->list) {
+		const struct cw_place *last = kept ? &list[kept - 1] : NULL;
+		if (last && last->low == place->low && last->high == place->high && last->type == place->type &&
+		    strcmp(last->kind, place->kind) == 0)
+			continue;
+		for (place->outer = kept; place->outer && list[place->outer - 1].high <= place->low;)
+			place->outer = list[place->outer - 1].outer;
+		list[kept++] = *place;
+	}
+	places->list.count = kept;
+	return places;
+}
+
+static void destroy_places(void *result)
+{
+	struct cw_places *places = result;
+	free(places->list.items);
+	cw_damage_deinit(&places->damage);
+	cw_arena_deinit(&places->arena);
+	free(places);
+}
+
+static void add_stacks(struct cw_places *places, const struct cw_threads *threads)
+{
+	CW_EACH (thread, &threads->list) {
+		bool is_shared = thread->stack_low == thread->native_stack_low;
+		add(places, (struct cw_place){thread->stack_low, thread->stack_high, "stack",
+					      cw_arena_format(&places->arena, "stack of thread %s", thread->name),
+					      CW_OWNER_STACK, thread->addr, .use = CW_MEMORY_STACKS});
+		if (!is_shared)
+			add(places, (struct cw_place){
+					    thread->native_stack_low, thread->native_stack_high, "stack",
+					    cw_arena_format(&places->arena, "native stack of thread %s", thread->name),
+					    CW_OWNER_STACK, thread->addr, .use = CW_MEMORY_STACKS});
+	}
+}
+
+static void *build_areas(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	(void)job, (void)error;
+	struct cw_runtime *runtime = owner;
+	struct cw_places *places = cw_alloc(1, sizeof *places);
+	const struct cw_modules *modules = cw_modules(runtime);
+	CW_EACH (module, &modules->list)
+		add(places, (struct cw_place){(*module)->low, (*module)->high, "module", (*module)->name,
+					      .use = CW_MEMORY_LIBRARIES});
+	if (runtime->ops->memory)
+		runtime->ops->memory->areas(runtime, &(struct cw_extent_visitor){add_extent, places}, &places->damage);
+	add_stacks(places, cw_threads(runtime));
+	return finish(places);
+}
+
+const struct cw_places *cw_areas(struct cw_runtime *runtime)
+{
+	static const struct cw_recipe recipe = {build_areas, destroy_places};
+	return cw_store_get(runtime->store, &recipe, NULL, NULL);
+}
+
+struct outliers {
+	struct cw_runtime *runtime;
+	struct cw_places *places;
+	const struct cw_class *buffer;
+};
+
+static void add_buffer(struct outliers *search, uint64_t addr)
+{
+	struct cw_fault fault = {0};
+	uint64_t low = cw_object_get(search->runtime, addr, "address", &fault);
+	uint64_t size = cw_object_get(search->runtime, addr, "capacity", &fault);
+	/* A slice shares the memory of the buffer that it is attached to. */
+	if (!cw_object_get(search->runtime, addr, "att", &fault) && !cw_failed(&fault))
+		add(search->places,
+		    (struct cw_place){
+			    low, low + size, "buffer",
+			    cw_arena_format(&search->places->arena, "memory of the direct buffer at 0x%" PRIx64, addr),
+			    .subject = addr, .use = CW_MEMORY_DIRECT_BUFFERS});
+}
+
+static void add_elements(struct outliers *search, const struct cw_object *object)
+{
+	struct cw_fault fault = {0};
+	struct cw_array array;
+	cw_array_of(search->runtime, object, &array, &fault);
+	const char *what = cw_arena_format(&search->places->arena, "elements of the %s at 0x%" PRIx64,
+					   object->class->name, object->addr);
+	for (uint64_t i = 0, run = 0; i < array.length && !cw_failed(&fault); i += CW_MAX(run, 1)) {
+		uint64_t low = cw_array_element_address(search->runtime, &array, i, &run, &fault);
+		if (low - object->addr >= object->span)
+			add(search->places, (struct cw_place){low, low + run * array.element_size, "elements", what,
+							      CW_OWNER_OBJECT, object->addr, .use = CW_MEMORY_HEAP});
+	}
+}
+
+static void find_outliers(void *context, const struct cw_object *objects, size_t count)
+{
+	struct outliers *search = context;
+	for (const struct cw_object *object = objects; object < objects + count; object++)
+		if (object->class == search->buffer)
+			add_buffer(search, object->addr);
+		else if (object->size > object->span)
+			add_elements(search, object);
+}
+
+static void *build_buffers(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	const struct cw_census *census = cw_census(owner, job, error);
+	if (!census)
+		return NULL;
+	struct outliers search = {owner, cw_alloc(1, sizeof *search.places),
+				  cw_class_named(owner, "java.nio.DirectByteBuffer")};
+	cw_job_stage(job, "finding buffers", census->chunk_count);
+	for (size_t i = 0; i < census->chunk_count && !cw_job_cancelled(job); i++, cw_job_advance(job, 1))
+		cw_census_walk(census, &census->chunks[i], find_outliers, &search);
+	cw_damage_merge(&search.places->damage, &census->damage);
+	if (cw_job_goes_on(job, error))
+		return finish(search.places);
+	destroy_places(search.places);
+	return NULL;
+}
+
+const struct cw_places *cw_buffers(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error)
+{
+	static const struct cw_recipe recipe = {build_buffers, destroy_places};
+	return cw_store_get(runtime->store, &recipe, job, error);
+}
+
+struct class_runs {
+	struct cw_places *places;
+	struct cw_place open;
+};
+
+static void extend_run(void *context, const struct cw_slot *slot)
+{
+	struct class_runs *runs = context;
+	if (slot->depth)
+		return;
+	if (slot->low != runs->open.high) {
+		add(runs->places, runs->open);
+		runs->open.low = slot->low;
+	}
+	runs->open.high = slot->high;
+}
+
+static void add_class(struct cw_runtime *runtime, struct cw_places *places, const struct cw_class *class)
+{
+	for (enum cw_class_part part = CW_CLASS_RAM; part <= CW_CLASS_ROM; part++) {
+		bool is_ram = part == CW_CLASS_RAM;
+		struct class_runs runs = {places,
+					  {.kind = is_ram ? "ram-class" : "rom-class",
+					   .what = class->name,
+					   .owner = is_ram ? CW_OWNER_RAM_CLASS : CW_OWNER_ROM_CLASS,
+					   .subject = class->addr,
+					   .use = CW_MEMORY_CLASSES}};
+		cw_class_walk(runtime, class, part, &(struct cw_slot_visitor){extend_run, &runs}, &places->damage,
+			      NULL);
+		add(places, runs.open);
+	}
+}
+
+static void add_all(struct cw_places *places, const struct cw_places *others)
+{
+	for (size_t i = 0; others && i < others->list.count; i++)
+		add(places, others->list.items[i]);
+	if (others)
+		cw_damage_merge(&places->damage, &others->damage);
+}
+
+static void *build_all(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	struct cw_runtime *runtime = owner;
+	struct cw_places *places = cw_alloc(1, sizeof *places);
+	const struct cw_classes *classes = cw_classes(runtime);
+	const struct cw_memory_ops *memory = runtime->ops->memory;
+	struct cw_extent_visitor visitor = {add_extent, places};
+	add_all(places, cw_areas(runtime));
+	add_all(places, cw_buffers(runtime, job, NULL));
+	cw_job_stage(job, "indexing classes", classes->count);
+	for (size_t i = 0; i < classes->count && !cw_job_cancelled(job); i++, cw_job_advance(job, 1))
+		add_class(runtime, places, classes->list[i]);
+	cw_job_stage(job, "indexing the VM's memory", 0);
+	if (memory && memory->allocations)
+		memory->allocations(runtime, &visitor, job);
+	if (memory)
+		memory->details(runtime, &visitor, &places->damage, job);
+	if (cw_job_goes_on(job, error))
+		return finish(places);
+	destroy_places(places);
+	return NULL;
+}
+
+static const struct cw_recipe all_recipe = {build_all, destroy_places};
+
+const struct cw_places *cw_all_places(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error)
+{
+	return cw_store_get(runtime->store, &all_recipe, job, error);
+}
+
+const struct cw_places *cw_places_so_far(struct cw_runtime *runtime)
+{
+	const struct cw_places *all = cw_store_peek(runtime->store, &all_recipe);
+	return all ? all : cw_areas(runtime);
+}
+
+static const struct cw_place *first_holding(const struct cw_places *places, size_t after, uint64_t addr)
+{
+	while (after && places->list.items[after - 1].high <= addr)
+		after = places->list.items[after - 1].outer;
+	return after ? &places->list.items[after - 1] : NULL;
+}
+
+const struct cw_place *cw_place_at(const struct cw_places *places, uint64_t addr, uint64_t *until)
+{
+	size_t next = CW_FIRST_ABOVE(places->list.items, places->list.count, low, addr);
+	const struct cw_place *place = first_holding(places, next, addr);
+	if (until && next < places->list.count)
+		*until = CW_MIN(*until, places->list.items[next].low);
+	if (until && place)
+		*until = CW_MIN(*until, place->high);
+	return place;
+}
+
+const struct cw_place *cw_place_around(const struct cw_places *places, const struct cw_place *place, uint64_t addr)
+{
+	return first_holding(places, place->outer, addr);
+}
+
+enum cw_memory_use cw_use_at(struct cw_runtime *runtime, const struct cw_places *places, uint64_t addr, uint64_t *until)
+{
+	const struct cw_heap *heap = cw_heap(runtime);
+	size_t next = CW_FIRST_ABOVE(heap->regions.items, heap->regions.count, high, addr);
+	const struct cw_region *region = next < heap->regions.count ? &heap->regions.items[next] : NULL;
+	if (region)
+		*until = CW_MIN(*until, region->low <= addr ? region->high : region->low);
+	if (region && region->low <= addr)
+		return CW_MEMORY_HEAP;
+	const struct cw_place *place = cw_place_at(places, addr, until);
+	while (place && !place->use)
+		place = cw_place_around(places, place, addr);
+	return place ? place->use : CW_MEMORY_OTHER;
+}
+
+const char *cw_use_name(enum cw_memory_use use)
+{
+	static const char *const names[] = {"other",  "heap",		"classes",   "code",
+					    "stacks", "direct buffers", "libraries", "collector"};
+	return names[use];
+}

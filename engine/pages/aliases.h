@@ -1,0 +1,19 @@
+/* The commands of jdmpview, DDR and clhsdb, as other names for corewalk's pages. */
+#ifndef CW_PAGES_ALIASES_H
+#define CW_PAGES_ALIASES_H
+
+#include "pages/command.h"
+#include "pages/words.h"
+
+struct cw_alias {
+	const char *names; /* joined by '|'; each is one or more words */
+	/* `$1` and `$2` stand for arguments. Of a line that starts with '-', the nearest command. */
+	const char *command;
+};
+/* NULL past the last. */
+const struct cw_alias *cw_alias_at(size_t index);
+
+/* False if the words are no peer's command. Otherwise `page` is the answer, or NULL with the request's error set. */
+bool cw_alias_run(struct cw_request *request, const struct cw_words *words, struct cw_page **page);
+
+#endif

@@ -1,0 +1,1 @@
+engine_sources += files('class_walks.c', 'methods.c')

@@ -1,0 +1,46 @@
+/* The commands that tell of commands, and completion. */
+#include "pages/aliases.h"
+#include "pages/tables.h"
+
+static struct cw_page *run_aliases(struct cw_request *request)
+{
+	static const struct cw_column columns[] = {{"command"}, {"aliases"}};
+	struct cw_page *page = CW_PAGE(request, columns, "aliases");
+	const struct cw_alias *alias;
+	for (size_t i = 0; (alias = cw_alias_at(i)) && alias->command[0] != '-'; i++) {
+		struct cw_row *row = cw_page_add_row(page);
+		cw_row_text(row, CW_ROLE_NAME, alias->command);
+		cw_row_text(row, CW_ROLE_PLAIN, alias->names);
+	}
+	return page;
+}
+
+static struct cw_page *run_help(struct cw_request *request)
+{
+	static const struct cw_column columns[] = {{"command"}, {"purpose"}, {"arguments", CW_COLUMN_OPTIONAL}};
+	const char *wanted = request->arguments[0];
+	const struct cw_command *command;
+	if (wanted && !cw_command_named(wanted))
+		return cw_request_fail(request, CW_FAILED,
+				       "no command named %s; `help` lists them, and `aliases` those of other tools",
+				       wanted);
+	struct cw_page *page = CW_PAGE(request, columns, "commands");
+	for (size_t i = 0; (command = cw_command_at(i)); i++) {
+		if (wanted && command != cw_command_named(wanted))
+			continue;
+		struct cw_row *row = cw_page_add_row(page);
+		cw_row_text(row, CW_ROLE_NAME, command->name);
+		cw_row_text(row, CW_ROLE_PLAIN, command->help);
+		cw_row_text(row, CW_ROLE_DIM, command->usage);
+		cw_row_hint(row, "%s %s", command->name, command->usage);
+		if (!*command->usage || *command->usage == '[')
+			cw_row_link(row, "%s", command->name);
+	}
+	return page;
+}
+
+const struct cw_command cw_help_commands[] = {
+	{"help", "[COMMAND]", "List the commands", run_help},
+	{"aliases", "", "List the commands of jdmpview, DDR and clhsdb that work here", run_aliases},
+	{0},
+};

@@ -1,0 +1,142 @@
+/* The process's mappings, modules and symbols. */
+#include "analyses/whatis/places.h"
+#include "native/modules.h"
+#include "pages/tables.h"
+
+static void fill_mapping(void *data, uint64_t index, struct cw_row *row)
+{
+	struct cw_runtime *runtime = data;
+	const struct cw_segment *segment = &runtime->dump->segments[index];
+	enum cw_memory_use use = cw_use_at(runtime, cw_areas(runtime), segment->high - 1, &(uint64_t){0});
+	cw_row_address(row, segment->low);
+	cw_row_address(row, segment->high);
+	cw_row_printf(row, CW_ROLE_PLAIN, "%c%c%c", segment->permissions & CW_READ ? 'r' : '-',
+		      segment->permissions & CW_WRITE ? 'w' : '-', segment->permissions & CW_EXECUTE ? 'x' : '-');
+	cw_row_bytes(row, segment->high - segment->low);
+	cw_row_bytes(row, segment->saved);
+	cw_row_text(row, CW_ROLE_DIM, use ? cw_use_name(use) : NULL);
+	cw_row_text(row, CW_ROLE_NAME, segment->path);
+	row->selection = (struct cw_selection){segment->low, 1};
+	cw_row_link(row, "hex 0x%" PRIx64 " %" PRIu64, segment->low, CW_MIN(segment->high - segment->low, UINT32_MAX));
+	if (segment->saved < segment->promised)
+		row->cells[4].role = CW_ROLE_FAULT;
+}
+
+static struct cw_page *run_maps(struct cw_request *request)
+{
+	static const struct cw_column columns[] = {{"low"},
+						   {"high", CW_COLUMN_OPTIONAL},
+						   {"permissions", CW_COLUMN_OPTIONAL},
+						   {"size"},
+						   {"saved"},
+						   {"use"},
+						   {"name"}};
+	const struct cw_dump *dump = request->session->dump;
+	struct cw_page *page = CW_PAGE(request, columns, "mappings");
+	page->supply = (struct cw_row_supply){dump->segment_count, fill_mapping, NULL, request->runtime};
+	cw_page_add_damage(page, &dump->damage);
+	if (dump->promised_size > dump->file_size)
+		cw_page_lacks(page, "the core is cut off: %s that its headers promise are missing",
+			      cw_figure_bytes(dump->promised_size - dump->file_size).text);
+	return page;
+}
+
+static struct cw_page *run_modules(struct cw_request *request)
+{
+	static const struct cw_column columns[] = {
+		{"low"}, {"high", CW_COLUMN_SCRIPT}, {"name"}, {"build_id", CW_COLUMN_OPTIONAL}, {"file"}};
+	struct cw_page *page = CW_PAGE(request, columns, "modules");
+	page->if_empty = "The core names no mapped files.";
+	CW_EACH (each, &cw_modules(request->runtime)->list) {
+		struct cw_module *module = *each;
+		struct cw_row *row = cw_page_add_row(page);
+		const char *file = cw_module_file(module);
+		cw_row_address(row, module->low);
+		cw_row_address(row, module->high);
+		cw_row_text(row, CW_ROLE_NAME, module->path);
+		cw_row_text(row, CW_ROLE_DIM, module->build_id);
+		cw_row_text(row, file ? CW_ROLE_GOOD : CW_ROLE_DIM,
+			    !file			 ? "not here"
+			    : strcmp(file, module->path) ? file
+							 : "here");
+		cw_row_link(row, "symbols 0x%" PRIx64, module->low);
+		row->selection = (struct cw_selection){module->low, 1};
+	}
+	cw_page_add_damage(page, &request->session->dump->damage);
+	return page;
+}
+
+typedef CW_VECTOR(const struct cw_symbol *) symbol_list;
+
+static void fill_symbol(void *data, uint64_t index, struct cw_row *row)
+{
+	const struct cw_symbol *symbol = ((symbol_list *)data)->items[index];
+	struct cw_text name = {0};
+	cw_demangle(symbol->name, &name);
+	cw_row_text(row, symbol->is_function ? CW_ROLE_PLAIN : CW_ROLE_NAME, name.bytes);
+	cw_row_address(row, symbol->low);
+	cw_row_bytes(row, symbol->size);
+	cw_row_text(row, CW_ROLE_DIM, symbol->is_function ? "function" : "variable");
+	row->selection = (struct cw_selection){symbol->low, CW_MAX(symbol->size, 1)};
+	if (symbol->is_function)
+		cw_row_link(row, "whatis 0x%" PRIx64, symbol->low);
+	else
+		cw_row_link(row, "go 0x%" PRIx64, symbol->low);
+	cw_text_deinit(&name);
+}
+
+static void destroy_symbols(void *list)
+{
+	free(((symbol_list *)list)->items);
+}
+
+static uint64_t locate_symbol(void *data, uint64_t addr)
+{
+	const symbol_list *list = data;
+	uint64_t index = 0;
+	while (index < list->count && addr - list->items[index]->low >= list->items[index]->size)
+		index++;
+	return index;
+}
+
+static struct cw_page *run_symbols(struct cw_request *request)
+{
+	static const struct cw_column columns[] = {{"name", CW_COLUMN_TREE},
+						   {"address", CW_COLUMN_OPTIONAL},
+						   {"size", CW_COLUMN_OPTIONAL},
+						   {"kind", CW_COLUMN_OPTIONAL}};
+	uint64_t addr;
+	struct cw_module *module = cw_module_named(request->runtime, request->arguments[0]);
+	if (!module &&
+	    (!cw_parse_address(request->arguments[0], &addr) || !(module = cw_module_at(request->runtime, addr))))
+		return cw_request_fail(request, CW_FAILED, "no module named %s; `modules` lists them",
+				       request->arguments[0]);
+	const struct cw_symbols *symbols = cw_module_symbols(module);
+	struct cw_page *page = CW_PAGE(request, columns, "%s", module->name);
+	symbol_list *list = cw_arena_alloc(&page->arena, 1, sizeof *list);
+	struct cw_text name = {0};
+	for (int functions = 0; functions < 2; functions++) {
+		CW_EACH (symbol, &symbols->list) {
+			cw_text_truncate(&name, 0);
+			if (symbol->is_function == functions && request->arguments[1])
+				cw_demangle(symbol->name, &name);
+			if (symbol->is_function == functions &&
+			    (!request->arguments[1] || cw_name_matches(request->arguments[1], name.bytes)))
+				CW_PUSH(list, symbol);
+		}
+	}
+	cw_text_deinit(&name);
+	page->supply = (struct cw_row_supply){list->count, fill_symbol, destroy_symbols, list, locate_symbol};
+	page->if_empty = "No symbols.";
+	if (!cw_module_file(module))
+		cw_page_warn(page, "the same build of %s is not on this machine (--sysroot); symbols come from %s",
+			     module->path, symbols->source ? symbols->source : "nowhere else");
+	return page;
+}
+
+const struct cw_command cw_mapping_commands[] = {
+	{"maps", "", "List the process's mappings", run_maps},
+	{"modules", "", "List the program and its libraries", run_modules},
+	{"symbols", "MODULE [PATTERN]", "List a module's variables and functions", run_symbols},
+	{0},
+};

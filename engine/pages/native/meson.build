@@ -1,0 +1,1 @@
+engine_sources += files('mappings.c', 'native_memory.c')

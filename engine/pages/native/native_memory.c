@@ -1,0 +1,168 @@
+/* Where the process's memory went. */
+#include "analyses/whatis/places.h"
+#include "pages/tables.h"
+
+enum { USES = CW_MEMORY_COLLECTOR + 1 };
+
+static void sum_mappings(struct cw_runtime *runtime, const struct cw_places *buffers, uint64_t mapped[USES],
+			 uint64_t reserved[USES])
+{
+	const struct cw_dump *dump = runtime->dump;
+	for (const struct cw_segment *segment = dump->segments; segment < dump->segments + dump->segment_count;
+	     segment++) {
+		for (uint64_t at = segment->low, until; at < segment->high; at = until) {
+			until = segment->high;
+			const struct cw_place *buffer = buffers ? cw_place_at(buffers, at, &until) : NULL;
+			enum cw_memory_use use = cw_use_at(runtime, cw_areas(runtime), at, &until);
+			(segment->permissions ? mapped : reserved)[buffer ? buffer->use : use] += until - at;
+		}
+	}
+}
+
+static void add_categories(struct cw_runtime *runtime, struct cw_page *page)
+{
+	struct cw_categories categories = {0};
+	struct cw_damage_log damage = {0};
+	runtime->ops->memory->categories(runtime, &categories);
+	cw_page_add_line(page, CW_ROLE_PLAIN, "%s", "");
+	cw_row_link(cw_page_add_line(page, CW_ROLE_HEADING, "The VM's own accounts (`allocations` lists call sites)"),
+		    "allocations");
+	CW_EACH (category, &categories.list) {
+		struct cw_row *row = cw_page_add_row(page);
+		row->depth = category->depth;
+		cw_row_text(row, CW_ROLE_PLAIN, "category");
+		cw_row_text(row, CW_ROLE_NAME, category->name);
+		cw_row_bytes(row, category->bytes);
+		cw_row_bar(row, category->bytes, categories.list.items->bytes);
+		cw_row_skip(row);
+		cw_row_count(row, category->allocations);
+		cw_row_integer(row, category->depth);
+		row->selection = (struct cw_selection){category->addr, 1};
+	}
+	cw_damage_note(&damage, "memory categories", &categories.fault);
+	cw_page_add_damage(page, &damage);
+	cw_damage_deinit(&damage);
+	free(categories.list.items);
+	cw_arena_deinit(&categories.arena);
+}
+
+static struct cw_page *run_memory(struct cw_request *request)
+{
+	static const struct cw_column columns[] = {{"table", CW_COLUMN_SCRIPT},
+						   {"name", CW_COLUMN_TREE},
+						   {"bytes"},
+						   {"share", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
+						   {"reserved"},
+						   {"allocations"},
+						   {"depth", CW_COLUMN_SCRIPT}};
+	struct cw_runtime *runtime = request->runtime;
+	uint64_t mapped[USES] = {0}, reserved[USES] = {0}, total = 0;
+	struct cw_error why;
+	const struct cw_places *buffers = runtime->ops->heap ? cw_buffers(runtime, request->job, &why) : NULL;
+	if (!cw_job_goes_on(request->job, request->error))
+		return NULL;
+	sum_mappings(runtime, buffers, mapped, reserved);
+	for (int use = 0; use < USES; use++)
+		total += mapped[use];
+	struct cw_page *page = CW_PAGE(request, columns, "memory");
+	cw_page_add_line(page, CW_ROLE_HEADING, "The process's mappings, by use: %s accessible",
+			 cw_figure_bytes(total).text);
+	for (int i = 1; i <= USES; i++) {
+		struct cw_row *row = cw_page_add_row(page);
+		cw_row_text(row, CW_ROLE_PLAIN, "mappings");
+		cw_row_text(row, CW_ROLE_NAME, cw_use_name(i % USES));
+		cw_row_bytes(row, mapped[i % USES]);
+		cw_row_bar(row, mapped[i % USES], total);
+		cw_row_bytes(row, reserved[i % USES]);
+		cw_row_link(row, i == CW_MEMORY_DIRECT_BUFFERS ? "objects java.nio.DirectByteBuffer"
+				 : i == CW_MEMORY_HEAP	       ? "regions"
+							       : "maps");
+	}
+	if (buffers)
+		cw_page_add_damage(page, &buffers->damage);
+	else if (runtime->ops->heap)
+		cw_page_lacks(page, "direct buffers count as other: %s", why.message);
+	cw_page_add_damage(page, &cw_areas(runtime)->damage);
+	if (runtime->ops->memory && runtime->ops->memory->categories)
+		add_categories(runtime, page);
+	return page;
+}
+
+struct site {
+	uint64_t bytes, count;
+	const char *name;
+};
+
+struct sites {
+	struct cw_page *page;
+	const char *wanted;
+	struct cw_name_table by_name;
+	CW_VECTOR(struct site *) list;
+};
+
+static void add_site_row(struct cw_page *page, struct site site, uint64_t addr)
+{
+	struct cw_row *row = cw_page_add_row(page);
+	cw_row_bytes(row, site.bytes);
+	cw_row_count(row, site.count);
+	if (addr) {
+		cw_row_address(row, addr);
+		row->selection = (struct cw_selection){addr, site.bytes};
+		cw_row_link(row, "go 0x%" PRIx64, addr);
+	} else {
+		cw_row_skip(row);
+		cw_row_link(row, "allocations %s", cw_quoted(row->arena, site.name));
+	}
+	cw_row_text(row, CW_ROLE_NAME, site.name);
+}
+
+static void count_block(void *context, const struct cw_extent *block)
+{
+	struct sites *sites = context;
+	if (strcmp(block->kind, "allocation") != 0)
+		return;
+	if (sites->wanted) {
+		if (cw_name_matches(sites->wanted, block->what))
+			add_site_row(sites->page, (struct site){block->high - block->low, 1, block->what}, block->low);
+		return;
+	}
+	struct site *site = cw_name_table_get(&sites->by_name, block->what);
+	if (!site) {
+		site = cw_arena_alloc(&sites->page->arena, 1, sizeof *site);
+		cw_name_table_put(&sites->by_name, site->name = cw_arena_copy(&sites->page->arena, block->what), site);
+		CW_PUSH(&sites->list, site);
+	}
+	site->bytes += block->high - block->low;
+	site->count++;
+}
+
+static int by_bytes(const void *left, const void *right)
+{
+	const struct site *a = *(struct site *const *)left, *b = *(struct site *const *)right;
+	return a->bytes != b->bytes ? CW_ORDER(b->bytes, a->bytes) : strcmp(a->name, b->name);
+}
+
+static struct cw_page *run_allocations(struct cw_request *request)
+{
+	static const struct cw_column columns[] = {{"bytes"}, {"count"}, {"address"}, {"site"}};
+	struct cw_runtime *runtime = request->runtime;
+	if (!runtime->ops->memory || !runtime->ops->memory->allocations)
+		return cw_runtime_lacks(runtime, "record of native allocations", request->error), NULL;
+	struct sites sites = {CW_PAGE(request, columns, "allocations"), request->arguments[0]};
+	sites.page->if_empty = "No such allocations.";
+	runtime->ops->memory->allocations(runtime, &(struct cw_extent_visitor){count_block, &sites}, request->job);
+	cw_sort(sites.list.items, sites.list.count, sizeof *sites.list.items, by_bytes);
+	CW_EACH (site, &sites.list)
+		add_site_row(sites.page, **site, 0);
+	if (cw_job_cancelled(request->job) || runtime->dump->promised_size > runtime->dump->file_size)
+		cw_page_lacks(sites.page, "not all of the process's memory was searched");
+	free(sites.list.items);
+	cw_name_table_deinit(&sites.by_name);
+	return sites.page;
+}
+
+const struct cw_command cw_native_memory_commands[] = {
+	{"memory", "", "Sum native memory by use, and by the VM's own categories", run_memory},
+	{"allocations", "[SITE]", "Sum the VM's native allocations by call site, or list one site's", run_allocations},
+	{0},
+};

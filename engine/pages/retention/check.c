@@ -1,0 +1,72 @@
+/* The heap check, and the export for other tools. */
+#include "analyses/graph/check.h"
+
+#include "analyses/hprof/hprof.h"
+#include "pages/tables.h"
+
+static struct cw_page *run_check(struct cw_request *request)
+{
+	static const struct cw_column columns[] = {{"address"}, {"severity"}, {"problem"}};
+	struct cw_findings findings = {0};
+	struct cw_page *page = NULL;
+	if (cw_needs_java(request, "heap") &&
+	    cw_check_heap(request->runtime, &findings, request->job, request->error)) {
+		const struct cw_census *census = cw_census_peek(request->runtime);
+		page = CW_PAGE(request, columns, "check");
+		page->if_empty = cw_arena_format(&page->arena, "No faults in %s objects and the roots.",
+						 cw_figure_count(census->total.count).text);
+		if (findings.list.count)
+			cw_page_lacks(page, "the check has %s finding%s%s",
+				      cw_figure_count(findings.list.count + findings.left_out).text,
+				      findings.list.count > 1 ? "s" : "",
+				      findings.left_out ? "; only the first are listed" : "");
+		cw_page_add_census(page, census);
+	}
+	for (size_t i = 0; page && i < findings.list.count; i++) {
+		const struct cw_finding *finding = &findings.list.items[i];
+		struct cw_row *row = cw_page_add_row(page);
+		cw_row_address(row, finding->addr);
+		cw_row_text(row, finding->is_error ? CW_ROLE_FAULT : CW_ROLE_WARNING,
+			    finding->is_error ? "error" : "warning");
+		cw_row_text(row, CW_ROLE_PLAIN, finding->problem);
+		cw_row_link_address(row, finding->addr, NULL);
+		row->hint = row->cells[2].text;
+	}
+	cw_findings_deinit(&findings);
+	return page;
+}
+
+static struct cw_page *run_export(struct cw_request *request)
+{
+	static const struct cw_column columns[] = {{"file"},	{"bytes"}, {"objects"},
+						   {"classes"}, {"roots"}, {"threads"}};
+	struct cw_hprof_totals totals = {0};
+	struct cw_new_file file;
+	struct cw_page *page = NULL;
+	if (strcasecmp(request->arguments[0], "hprof") != 0)
+		return cw_request_fail(request, CW_USAGE, "the only format is hprof, not %s", request->arguments[0]);
+	if (!cw_needs_java(request, "heap") || !cw_request_new_file(request, request->arguments[1], &file))
+		return NULL;
+	if (!cw_hprof_write(request->runtime, file.stream, &totals, request->job, request->error)) {
+		cw_new_file_abandon(&file);
+	} else if (cw_new_file_commit(&file, request->error)) {
+		page = CW_PAGE(request, columns, "export");
+		page->has_written = true;
+		struct cw_row *row = cw_page_add_row(page);
+		cw_row_text(row, CW_ROLE_NAME, request->arguments[1]);
+		cw_row_bytes(row, totals.bytes);
+		cw_row_count(row, totals.objects);
+		cw_row_count(row, totals.classes);
+		cw_row_count(row, totals.roots);
+		cw_row_count(row, totals.threads);
+		cw_page_add_damage(page, &totals.damage);
+	}
+	cw_damage_deinit(&totals.damage);
+	return page;
+}
+
+const struct cw_command cw_check_commands[] = {
+	{"check", "", "Verify the heap's headers, sizes and references", run_check},
+	{"export", "FORMAT FILE [--overwrite]", "Write the heap for other tools; the format is hprof", run_export},
+	{0},
+};

@@ -1,0 +1,1 @@
+engine_sources += files('check.c', 'dominators.c', 'histogram.c', 'holders.c', 'merged_paths.c')

@@ -1,0 +1,38 @@
+#include "pages/threads/frames.h"
+
+#include "analyses/threads/waits.h"
+
+const char *cw_frame_title(const struct cw_frame *frame, struct cw_arena *arena)
+{
+	if (frame->kind == CW_FRAME_BROKEN)
+		return cw_arena_format(arena, "unreadable frame: %s", cw_fault_words(&frame->fault).text);
+	return frame->method.addr ? cw_method_title(&frame->method, arena) : cw_or_empty(frame->label);
+}
+
+const char *cw_frame_place(const struct cw_frame *frame, struct cw_arena *arena)
+{
+	if (frame->kind == CW_FRAME_NATIVE_METHOD)
+		return "native";
+	const char *file = frame->file ? frame->file : cw_or_empty(frame->module);
+	const char *how = frame->is_inlined ? "inlined" : frame->kind == CW_FRAME_COMPILED ? "compiled" : "";
+	if (frame->line >= 0)
+		file = cw_arena_format(arena, "%s:%d", file, frame->line);
+	return cw_arena_format(arena, "%s%s%s", file, *file && *how ? ", " : "", how);
+}
+
+void cw_row_thread(struct cw_row *row, const struct cw_threads *threads, uint64_t addr)
+{
+	const struct cw_thread *thread = cw_thread_at(threads, addr);
+	if (addr && !thread)
+		cw_row_printf(row, CW_ROLE_GUESS, "0x%" PRIx64 ", no live thread", addr);
+	else
+		cw_row_text(row, CW_ROLE_NAME, thread ? thread->name : NULL);
+}
+
+void cw_row_wait(struct cw_row *row, const struct cw_thread *thread)
+{
+	struct cw_text text = {0};
+	cw_describe_wait(&row->page->session->runtime, thread, &text);
+	cw_row_text(row, CW_ROLE_PLAIN, text.length ? text.bytes : NULL);
+	cw_text_deinit(&text);
+}

@@ -1,0 +1,16 @@
+/* Frames in words, for the pages that show them. */
+#ifndef CW_PAGES_THREADS_FRAMES_H
+#define CW_PAGES_THREADS_FRAMES_H
+
+#include "pages/tables.h"
+
+/* "Zoo.main", a symbol, or why the frame could not be read. */
+const char *cw_frame_title(const struct cw_frame *frame, struct cw_arena *arena);
+/* "Zoo.java:197, compiled", "native" or "libc.so.6". */
+const char *cw_frame_place(const struct cw_frame *frame, struct cw_arena *arena);
+/* Adds the name of the thread with that `addr`. */
+void cw_row_thread(struct cw_row *row, const struct cw_threads *threads, uint64_t addr);
+/* Adds what the thread waits for. */
+void cw_row_wait(struct cw_row *row, const struct cw_thread *thread);
+
+#endif
