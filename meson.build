@@ -13,6 +13,7 @@ add_project_arguments(
   language: 'c')
 
 subdir('engine')
+subdir('themes')
 subdir('tui')
 # Declared here, so that the build leaves it at the top of its folder.
 corewalk = executable('corewalk', link_whole: cli, dependencies: [engine, browser], install: true)

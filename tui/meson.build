@@ -1,7 +1,3 @@
-browser = declare_dependency()
-if fs.exists('browser/meson.build')
-  subdir('browser')
-endif
-if fs.exists('cli/meson.build')
-  subdir('cli')
-endif
+tui_include = include_directories('.')
+subdir('browser')
+subdir('cli')

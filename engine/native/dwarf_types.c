@@ -59,6 +59,8 @@ static struct unit *unit_of(struct cw_runtime *runtime, struct cw_module *module
 		cw_table_put(&units->by_module, (uintptr_t)module, unit);
 	}
 	pthread_mutex_unlock(&units->lock);
+	/* First, so that nobody has to wait for the index to name an address. */
+	cw_module_symbols(module);
 	pthread_mutex_lock(&module->lock);
 	if (!unit->is_indexed)
 		unit->is_indexed = cw_dwarf_index_load(&unit->index, module, job);

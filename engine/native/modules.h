@@ -33,7 +33,8 @@ struct cw_module {
 	struct cw_symbols symbols;
 	const char *debug_file;
 	struct cw_dwarf *debug_info, *call_frames;
-	bool tried_symbols, tried_debug_file, tried_debug_info, tried_call_frames;
+	atomic_bool has_symbols; /* read without the lock, which indexing holds for long */
+	bool tried_debug_file, tried_debug_info, tried_call_frames;
 };
 
 struct cw_modules {

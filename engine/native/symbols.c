@@ -53,9 +53,10 @@ static int by_place(const void *left, const void *right)
 const struct cw_symbols *cw_module_symbols(struct cw_module *module)
 {
 	struct cw_symbols *symbols = &module->symbols;
+	if (module->has_symbols)
+		return symbols;
 	pthread_mutex_lock(&module->lock);
-	if (!module->tried_symbols) {
-		module->tried_symbols = true;
+	if (!module->has_symbols) {
 		const char *file = cw_module_file(module);
 		if (!read_file(module, file, SHT_SYMTAB, "its file") &&
 		    !read_file(module, cw_module_debug_file(module, NULL), SHT_SYMTAB, "its debug file") &&
@@ -64,6 +65,7 @@ const struct cw_symbols *cw_module_symbols(struct cw_module *module)
 			symbols->source = symbols->list.count ? "the core, exports only" : NULL;
 		}
 		cw_sort(symbols->list.items, symbols->list.count, sizeof *symbols->list.items, by_place);
+		module->has_symbols = true;
 	}
 	pthread_mutex_unlock(&module->lock);
 	return symbols;

@@ -55,7 +55,7 @@ static void read_name(struct reader *reader, struct cw_class *class)
 	cw_text_deinit(&name);
 }
 
-static void read_class(struct reader *reader, uint64_t addr)
+static void read_class(struct reader *reader, uint64_t addr, uint64_t keeper)
 {
 	enum { INTERFACE = 0x200 };
 	struct cw_fault fault = {0};
@@ -83,6 +83,7 @@ static void read_class(struct reader *reader, uint64_t addr)
 	if (!(class->flags & (CW_CLASS_ARRAY | CW_CLASS_INTERFACE | CW_CLASS_PRIMITIVE)))
 		class->instance_size =
 			reader->j9->reference_size + (uint32_t)cw_member_get(reader->instance_size, addr, &fault);
+	class->keeper = keeper && keeper != class->loader->addr ? loader_at(reader, keeper) : NULL;
 	class->fault = fault;
 	read_name(reader, class);
 }
@@ -112,7 +113,7 @@ static void read_segment(struct reader *reader, struct cw_ptr segment)
 		if (cw_ptr_get(list.node, "eyecatcher", &fault) != eyecatcher)
 			cw_fail(&fault, CW_FAULT_CORRUPT, list.node.addr, "a class with no eyecatcher");
 		if (!cw_damage_note(&reader->classes->damage, "class list", &fault))
-			read_class(reader, list.node.addr);
+			read_class(reader, list.node.addr, cw_ptr_get(segment, "classLoader", CW_IGNORE_FAULT));
 	}
 }
 

@@ -111,7 +111,7 @@ static void add_hidden(struct placer *placer, bool has_new_lock)
 		add_vm_field(placer, "<lock>", word_signature(placer->j9), 0, CW_FIELD_HEADER);
 	if (cw_ptr_get(placer->own, "finalizeLinkOffset", placer->fault) &&
 	    !(placer->super.addr && cw_ptr_get(placer->super, "finalizeLinkOffset", placer->fault)))
-		add_vm_field(placer, "finalizeLink", "Ljava/lang/Object;", 0, CW_FIELD_UNTRACED);
+		add_vm_field(placer, "finalizeLink", word_signature(placer->j9), 0, 0);
 	struct cw_damage_log damage = {0};
 	CW_WALK (list, cw_ptr_follow(placer->j9->vm, "hiddenInstanceFields"), "next", &damage, "hidden fields") {
 		uint64_t name = cw_ptr_get(list.node, "className", placer->fault);

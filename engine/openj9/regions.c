@@ -153,8 +153,10 @@ static void add_thread_gaps(const struct cw_j9 *j9, struct cw_heap *heap, struct
 	static const char *const copy_caches[] = {"_survivorCopyScanCache", "_tenureCopyScanCache"};
 	struct cw_fault fault = {0};
 	if (is_on(j9, "_isSegregatedHeap")) {
-		struct cw_ptr caches = cw_ptr_member(thread, "segregatedAllocationCache");
-		for (uint64_t i = 0; cw_ptr_check(caches, &fault) && i < CW_MIN(caches.type->length, UINT8_MAX); i++)
+		struct cw_ptr caches = cw_ptr_follow(thread, "segregatedAllocationCache");
+		uint64_t last =
+			cw_types_constant(j9->types, "J9VMGC_SIZECLASSES_NUM_SMALL|OMR_SIZECLASSES_NUM_SMALL", &fault);
+		for (uint64_t i = 0; cw_ptr_address(caches, &fault) && i <= CW_MIN(last, UINT8_MAX); i++)
 			add_gap(heap, thread, cw_ptr_get(cw_ptr_index(caches, (int64_t)i), "current", &fault),
 				cw_ptr_get(cw_ptr_index(caches, (int64_t)i), "top", &fault), "unused allocation cache");
 	} else {

@@ -29,6 +29,7 @@ extern const struct cw_command cw_type_commands[];
 extern const struct cw_command cw_mapping_commands[];
 extern const struct cw_command cw_native_memory_commands[];
 extern const struct cw_command cw_map_commands[];
+extern const struct cw_command cw_mark_commands[];
 extern const struct cw_command cw_help_commands[];
 
 #endif

@@ -37,6 +37,7 @@ struct cw_class {
 	uint32_t modifiers; /* Java's access flags */
 	const struct cw_class *super, *component;
 	const struct cw_loader *loader; /* never NULL */
+	const struct cw_loader *keeper; /* the loader in whose memory it lies, where that is another; else NULL */
 	uint64_t class_object;
 	uint64_t description;	   /* J9ROMClass or ConstantPool */
 	uint64_t instance_size;	   /* header included; 0 for arrays */

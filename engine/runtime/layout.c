@@ -87,7 +87,9 @@ const struct cw_java_field *cw_class_field(struct cw_runtime *runtime, const str
 const struct cw_java_field *cw_class_static(struct cw_runtime *runtime, const struct cw_class *class, const char *name)
 {
 	const struct cw_java_field *found = NULL;
-	for (; class && !found; class = class->super)
-		found = find_field(cw_class_layout(runtime, class)->statics, class->layout->static_count, name);
+	for (; class && !found; class = class->super) {
+		const struct cw_layout *layout = cw_class_layout(runtime, class);
+		found = find_field(layout->statics, layout->static_count, name);
+	}
 	return found;
 }

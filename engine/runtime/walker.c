@@ -66,7 +66,7 @@ static bool is_good_start(const struct cw_heap *heap, struct cw_heap_cursor *tri
 void cw_walk_resume_linear(const struct cw_heap *heap, struct cw_heap_cursor *cursor)
 {
 	const struct cw_dump *dump = heap->runtime->dump;
-	struct cw_heap_cursor trial = {.region = cursor->region};
+	struct cw_heap_cursor trial = {.region = cursor->region, .is_trial = true};
 	uint64_t at = cursor->at, end;
 	for (; at < cursor->limit && cw_dump_next_data(dump, &at, &end, cursor->limit); at = end) {
 		const struct cw_heap_gap *gap = cw_heap_gap_from(heap, at);

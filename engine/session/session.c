@@ -1,12 +1,9 @@
 #include "session/session.h"
 
 #include "base/limits.h"
+#include "hotspot/cds.h"
 #include "native/native.h"
-
-cw_attach_vm cw_openj9_attach __attribute__((weak)), cw_hotspot_attach __attribute__((weak));
-bool cw_hotspot_is_archive(const char *path) __attribute__((weak));
-struct cw_dump *cw_hotspot_open_archive(const char *path, const struct cw_settings *settings, struct cw_error *error)
-	__attribute__((weak));
+#include "openj9/openj9.h"
 
 bool cw_settings_set(struct cw_settings *settings, const char *name, const char *value, struct cw_error *error)
 {
@@ -52,8 +49,7 @@ static void attach_vm(struct cw_runtime *runtime, struct cw_job *job)
 
 	for (size_t i = 0; i < CW_COUNT(attachers) && !runtime->vm_is_lost; i++) {
 		struct cw_error why = {0};
-		if (!attachers[i])
-			continue;
+
 		enum cw_attach outcome = attachers[i](runtime, job, &why);
 		if (outcome == CW_ATTACH_DONE) {
 			cw_text_deinit(&looked_for);
@@ -76,8 +72,8 @@ struct cw_session *cw_session_open(const char *path, const struct cw_settings *s
 	struct cw_session *session = cw_alloc(1, sizeof *session);
 	adopt_settings(session, settings);
 	path = cw_arena_copy(&session->arena, path);
-	session->dump = cw_hotspot_is_archive && cw_hotspot_is_archive(path)
-				? cw_hotspot_open_archive(path, &session->settings, error)
+	session->dump = cw_hotspot_is_archive(path)
+				? cw_dump_open_plain(path, CW_HS_ARCHIVE_BASE, &session->settings, error)
 				: cw_dump_open(path, &session->settings, job, error);
 	if (!session->dump) {
 		cw_close(session);
@@ -91,7 +87,10 @@ struct cw_session *cw_session_open(const char *path, const struct cw_settings *s
 	runtime->workers = session->settings.workers;
 	cw_native_attach(runtime);
 	attach_vm(runtime, job);
-	if (!cw_job_goes_on(job, error)) {
+	/* Without its layout, an archive has nothing to show. */
+	bool is_usable = session->dump->is_core || !runtime->vm_is_lost ||
+			 cw_error_set(error, CW_FAILED, "%s", runtime->no_vm_reason.bytes);
+	if (!is_usable || !cw_job_goes_on(job, error)) {
 		cw_close(session);
 		return NULL;
 	}

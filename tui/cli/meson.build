@@ -1,3 +1,3 @@
 cli = static_library('corewalk-cli', 'batch.c', 'main.c', 'messages.c', 'options.c', 'progress.c',
-  include_directories: [engine_include, include_directories('..')],
+  include_directories: [engine_include, tui_include],
   dependencies: engine_dependencies)

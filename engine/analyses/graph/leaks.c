@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "analyses/graph/paths.h"
-#include "analyses/values/collections.h"
 #include "analyses/values/preview.h"
+#include "runtime/collections.h"
 
 enum { LEAST_SHARE = 10 /* a tenth */, DEEPEST = 48, HOLDERS_NAMED = 4 };
 

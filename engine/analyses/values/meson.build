@@ -1,1 +1,1 @@
-engine_sources += files('collections.c', 'preview.c')
+engine_sources += files('preview.c')

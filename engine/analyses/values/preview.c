@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analyses/values/collections.h"
+#include "runtime/collections.h"
 
 enum { MOST_CHARACTERS = 200, MOST_ELEMENTS = 6 };
 

@@ -112,6 +112,20 @@ static void read_crash(const struct cw_j9 *j9, struct cw_ptr crash, struct cw_ca
 		cw_damage_note(&cause->evidence.damage, "signal", &fault);
 }
 
+static void find_request(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_cause *cause)
+{
+	struct cw_stack stack = {0};
+	cw_thread_stack(runtime, thread, false, &stack);
+	CW_EACH (frame, &stack.frames) {
+		if (cause->is_guess && cw_frame_is_java(frame) &&
+		    strcmp(frame->method.class->name, "com.ibm.jvm.Dump") == 0) {
+			cause->is_guess = false;
+			cause->detail = "through the dump API";
+		}
+	}
+	cw_stack_deinit(&stack);
+}
+
 void cw_j9_find_cause(struct cw_runtime *runtime, struct cw_cause *cause)
 {
 	const struct cw_j9 *j9 = runtime->vm;
@@ -127,6 +141,7 @@ void cw_j9_find_cause(struct cw_runtime *runtime, struct cw_cause *cause)
 		if (writer && thread->os_id == writer && !thread->is_virtual) {
 			cause->thread = thread->addr;
 			find_event(j9, thread, cause);
+			find_request(runtime, thread, cause);
 		}
 	}
 	struct cw_ptr crash = cw_ptr_follow(j9->ras, "crashInfo");

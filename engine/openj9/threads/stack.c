@@ -68,12 +68,16 @@ static struct frame walk_method_frame(struct cw_j9_walker *walker, bool is_call_
 	uint64_t method = cw_ptr_get(frame.header, "method", &walker->fault);
 	if (cw_failed(&walker->fault))
 		return frame;
+	/* The compiled wrapper of a native method hides this frame, and stands for the method itself. */
+	if (is_call_out &&
+	    cw_read_word(walker->j9->dump, frame.bp, &walker->fault) & cw_j9_flag(walker->j9, "J9SF_A0_INVISIBLE_TAG"))
+		method = 0;
 	struct cw_frame *added =
 		bound(walker,
 		      method ? cw_stack_add_method(walker->j9->runtime, walker->stack, CW_FRAME_INTERPRETED, method, 0)
 			     : cw_stack_add_glue(walker->stack, "native method frame"),
 		      &frame);
-	added->is_compiled = is_call_out;
+
 	if (added->method.addr && !is_call_out)
 		cw_stack_add_arguments(walker->j9->runtime, walker->stack, added->method.signature,
 				       !(added->method.modifiers & CW_STATIC), walker->a0);

@@ -141,13 +141,21 @@ static void add_thread(const struct cw_j9 *j9, struct cw_threads *threads, struc
 	CW_PUSH(&threads->list, thread);
 }
 
+/* The VM declares its links as numbers, so that the collector does not trace them. */
+static uint64_t follow_link(const struct cw_j9 *j9, uint64_t object, const char *link, struct cw_fault *fault)
+{
+	const struct cw_java_field *field = cw_class_field(j9->runtime, cw_object_class(j9->runtime, object), link);
+	return field ? cw_java_value_at(j9->runtime, object + field->offset, 'L', j9->reference_size, fault)
+		     : cw_object_get(j9->runtime, object, link, fault);
+}
+
 void cw_j9_each_linked(const struct cw_j9 *j9, uint64_t first, const char *link, cw_j9_visit *visit, void *context,
 		       struct cw_damage_log *damage)
 {
 	struct cw_fault fault = {0};
 	struct cw_table seen = {0};
 	for (uint64_t object = first; object && cw_table_visit(&seen, object);
-	     object = cw_object_get(j9->runtime, object, link, &fault))
+	     object = follow_link(j9, object, link, &fault))
 		visit(context, object);
 	cw_damage_note(damage, link, &fault);
 	cw_table_deinit(&seen);

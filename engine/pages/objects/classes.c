@@ -8,8 +8,8 @@ static void fill_class(void *data, uint64_t index, struct cw_row *row)
 	const struct cw_class *class = ((const struct cw_class **)data)[index];
 	cw_row_address(row, class->addr);
 	cw_row_text(row, CW_ROLE_TYPE, class->name);
-	cw_row_address(row, class->super ? class->super->addr : 0);
-	cw_row_address(row, class->loader->object);
+	cw_row_address(row, class->super && !(class->flags & CW_CLASS_INTERFACE) ? class->super->addr : 0);
+	cw_row_address(row, (class->keeper ? class->keeper : class->loader)->object);
 	cw_row_address(row, class->class_object);
 	cw_row_address(row, class->description);
 	cw_row_loader(row, class->loader);

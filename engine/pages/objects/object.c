@@ -1,8 +1,8 @@
 /* One object, and lists of them. */
 #include "analyses/graph/dominators.h"
-#include "analyses/values/collections.h"
 #include "analyses/values/preview.h"
 #include "pages/objects/fields.h"
+#include "runtime/collections.h"
 
 struct elements {
 	struct cw_runtime *runtime;

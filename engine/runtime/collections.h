@@ -1,6 +1,6 @@
 /* The lists, sets and maps of the JDK, read as their items. */
-#ifndef CW_ANALYSES_VALUES_COLLECTIONS_H
-#define CW_ANALYSES_VALUES_COLLECTIONS_H
+#ifndef CW_RUNTIME_COLLECTIONS_H
+#define CW_RUNTIME_COLLECTIONS_H
 
 #include "runtime/objects.h"
 

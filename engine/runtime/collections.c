@@ -1,4 +1,4 @@
-#include "analyses/values/collections.h"
+#include "runtime/collections.h"
 
 #include "base/limits.h"
 

@@ -1,0 +1,1 @@
+engine_sources += files('class_slots.c', 'constants.c', 'methods.c')

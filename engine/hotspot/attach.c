@@ -1,0 +1,144 @@
+/* Finding a HotSpot VM in a core. */
+#include "dump/mapped_files.h"
+#include "hotspot/cds.h"
+
+static const struct cw_runtime_ops ops = {
+	.name = "hotspot",
+	.title = "HotSpot",
+	.facts = cw_hs_facts,
+	.classes = &cw_hs_class_ops,
+	.heap = &cw_hs_heap_ops,
+	.anatomy = &cw_hs_anatomy_ops,
+	.threads = &cw_hs_thread_ops,
+	.roots = &cw_hs_root_ops,
+	.memory = &cw_hs_memory_ops,
+};
+
+static void destroy(void *vm)
+{
+	struct cw_hs *hs = vm;
+	if (hs->library && hs->library->dump == hs->donor)
+		cw_module_destroy(hs->library);
+	cw_dump_close(hs->donor);
+	free(hs->flags.items);
+	cw_name_table_deinit(&hs->flags_by_name);
+	cw_arena_deinit(&hs->arena);
+	free(hs);
+}
+
+static const struct cw_segment *start_of(const struct cw_dump *dump, const char *name)
+{
+	for (const struct cw_segment *segment = dump->segments; segment < dump->segments + dump->segment_count;
+	     segment++)
+		if (segment->path && !segment->path_offset && cw_starts_with(cw_base_name(segment->path), name))
+			return segment;
+	return NULL;
+}
+
+static bool load_from_donor(struct cw_hs *hs, struct cw_job *job, struct cw_error *why)
+{
+	struct cw_fault fault = {0};
+	if (!(hs->donor = cw_dump_open(hs->dump->settings->types, hs->dump->settings, job, why)))
+		return false;
+	const struct cw_segment *start = start_of(hs->donor, "libjvm.so");
+	struct cw_module *library = start ? cw_module_create(hs->donor, start->low, start->path) : NULL;
+	bool is_same = library && (!library->build_id || !hs->library->build_id ||
+				   strcmp(library->build_id, hs->library->build_id) == 0);
+	bool is_read = is_same && cw_hs_load_structs(hs->types, library, hs->library->low - library->low,
+						     &hs->runtime->damage, &fault);
+	cw_module_destroy(library);
+	return is_read || cw_error_set(why, CW_FAILED, "%s, given with --types, %s%s", hs->donor->path,
+				       is_same ? "has no readable type data: " : "is no core of the same HotSpot build",
+				       is_same ? cw_fault_words(&fault).text : "");
+}
+
+static bool load_types(struct cw_hs *hs, struct cw_job *job, struct cw_error *why)
+{
+	struct cw_fault fault = {0};
+	if (hs->dump->settings->types)
+		return load_from_donor(hs, job, why);
+	if (cw_hs_load_structs(hs->types, hs->library, 0, &hs->runtime->damage, &fault))
+		return true;
+	const struct cw_mapped_file *file = cw_mapped_file(hs->dump, hs->library->path);
+	if (fault.kind == CW_FAULT_NOT_SAVED && !file->mapping)
+		return cw_error_set(
+			why, CW_FAILED,
+			"this HotSpot core needs the very file %s%s%s, %s%s; give a copy with --sysroot DIR",
+			file->path, hs->library->build_id ? ", build id " : "", cw_or_empty(hs->library->build_id),
+			file->found_at ? "and another build is at " : "which is not on this machine",
+			cw_or_empty(file->found_at));
+	return cw_error_set(why, CW_FAILED,
+			    "this is a HotSpot core, but its type data is unreadable (%s); --types FILE takes that "
+			    "from another core of the same build",
+			    cw_fault_words(&fault).text);
+}
+
+static void find_collector(struct cw_hs *hs, struct cw_fault *fault)
+{
+	static const struct {
+		const char *flag, *type;
+	} collectors[] = {
+		[CW_HS_SERIAL] = {"UseSerialGC", "SerialHeap|GenCollectedHeap"},
+		[CW_HS_PARALLEL] = {"UseParallelGC", "ParallelScavengeHeap"},
+		[CW_HS_CMS] = {"UseConcMarkSweepGC", "GenCollectedHeap"},
+		[CW_HS_G1] = {"UseG1GC", "G1CollectedHeap"},
+		[CW_HS_SHENANDOAH] = {"UseShenandoahGC", "ShenandoahHeap"},
+		[CW_HS_Z] = {"UseZGC", "ZCollectedHeap"},
+		[CW_HS_OLD_Z] = {"", "XCollectedHeap|ZCollectedHeap"},
+		[CW_HS_EPSILON] = {"UseEpsilonGC", "EpsilonHeap"},
+	};
+	/* JDK 8 sets no flag where it falls back on Serial. */
+	for (size_t i = 0; i < CW_COUNT(collectors); i++)
+		if (cw_hs_flag(hs, collectors[i].flag, 1))
+			hs->collector = i;
+	bool has_generations = cw_member_find(hs->types, "ZGlobalsForVMStructs", "_ZPointerLoadGoodMask").field &&
+			       (!cw_types_find(hs->types, "XHeap") || cw_hs_flag(hs, "ZGenerational", 1));
+	if (hs->collector == CW_HS_Z && !has_generations)
+		hs->collector = CW_HS_OLD_Z;
+	struct cw_ptr storage = cw_ptr_static(hs->types, "Universe", "_collectedHeap");
+	const struct cw_type *type = cw_types_find(hs->types, collectors[hs->collector].type);
+	hs->heap = type ? cw_ptr_to(type, cw_ptr_value(storage, fault)) : cw_ptr_load(storage);
+	cw_ptr_nonnull_address(hs->heap, fault);
+	if (cw_failed(fault))
+		return;
+	struct cw_field variable = {"heap", cw_type_pointer_to(hs->heap.type), NULL, storage.addr, true};
+	cw_types_add_variable(hs->types, cw_arena_clone(&hs->arena, &variable, 1, sizeof variable));
+}
+
+static bool find_vm(struct cw_hs *hs, struct cw_error *why)
+{
+	struct cw_fault fault = {0};
+	hs->symbol_length_at = cw_member_offset(cw_member_find(hs->types, "Symbol", "_length"), &fault);
+	hs->symbol_body_at = cw_member_offset(cw_member_find(hs->types, "Symbol", "_body"), &fault);
+	hs->pool_size = cw_types_size_of(hs->types, "ConstantPool", &fault);
+	/* The bias came with Loom's JDK 20, one release before the stream of fields. */
+	hs->stream_bias = cw_member_find(hs->types, "InstanceKlass", "_fieldinfo_stream").field ||
+			  cw_hs_static(hs, "Abstract_VM_Version", "_vm_major_version", CW_IGNORE_FAULT) == 20;
+	cw_hs_load_flags(hs, &fault);
+	find_collector(hs, &fault);
+	cw_hs_learn_encoding(hs, &fault);
+	cw_hs_vouch_for_archive(hs);
+	return !cw_failed(&fault) || cw_error_set(why, CW_FAILED,
+						  "this is a HotSpot core, but the VM's own structures are unreadable "
+						  "(%s); what is left can be read by address and type",
+						  cw_fault_words(&fault).text);
+}
+
+enum cw_attach cw_hotspot_attach(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *why)
+{
+	const struct cw_dump *dump = runtime->dump;
+	/* OpenJ9 has a libjvm.so too. */
+	struct cw_module *library = start_of(dump, "libj9vm") ? NULL : cw_module_named(runtime, "libjvm.so");
+	if (!library && dump->is_core)
+		return cw_error_set(why, CW_FAILED, "HotSpot: no libjvm.so is mapped"), CW_ATTACH_ABSENT;
+	struct cw_hs *hs = cw_alloc(1, sizeof *hs);
+	*hs = (struct cw_hs){runtime, dump, runtime->types, library, dump->word_size};
+	runtime->vm = hs;
+	runtime->destroy_vm = destroy;
+	if (!dump->is_core)
+		return cw_hs_attach_archive(hs, why) ? CW_ATTACH_DONE : CW_ATTACH_LOST;
+	if (!load_types(hs, job, why) || !find_vm(hs, why))
+		return CW_ATTACH_LOST;
+	runtime->ops = &ops;
+	return CW_ATTACH_DONE;
+}

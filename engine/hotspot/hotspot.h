@@ -1,0 +1,116 @@
+/* HotSpot behind the runtime interface: what its files share. */
+#ifndef CW_HOTSPOT_HOTSPOT_H
+#define CW_HOTSPOT_HOTSPOT_H
+
+#include "native/modules.h"
+#include "pointers/list.h"
+#include "runtime/objects.h"
+
+enum cw_hs_collector {
+	CW_HS_SERIAL,
+	CW_HS_PARALLEL,
+	CW_HS_CMS,
+	CW_HS_G1,
+	CW_HS_SHENANDOAH,
+	CW_HS_Z,
+	CW_HS_OLD_Z,
+	CW_HS_EPSILON
+};
+
+struct cw_hs_flag {
+	const char *name;
+	uint64_t entry, addr;
+};
+
+struct cw_hs {
+	struct cw_runtime *runtime;
+	const struct cw_dump *dump;
+	struct cw_types *types;
+	struct cw_module *library;
+	unsigned word;
+	enum cw_hs_collector collector;
+	struct cw_ptr heap;
+	unsigned klass_in_mark; /* the shift to it under compact headers; else 0 */
+	unsigned header_size;
+	unsigned stream_bias; /* of each byte of an UNSIGNED5 number */
+	uint64_t symbol_length_at, symbol_body_at, pool_size;
+
+	CW_VECTOR(struct cw_hs_flag) flags;
+	struct cw_name_table flags_by_name;
+	struct cw_hs_z {
+		uint64_t base, offset_mask, good_mask;
+		uint64_t forwardings[2]; /* of the young and the old generation: a ZForwarding for each granule */
+		struct cw_member start, shift, length;
+		uint64_t entries_at;
+	} z;
+	struct cw_dump *donor; /* the core of --types, or the image of the library that lays out an archive */
+	struct cw_arena arena;
+};
+
+cw_attach_vm cw_hotspot_attach;
+/* A CDS archive file, as opposed to a core. */
+bool cw_hotspot_is_archive(const char *path);
+
+extern const struct cw_class_ops cw_hs_class_ops;
+extern const struct cw_heap_ops cw_hs_heap_ops;
+extern const struct cw_anatomy_ops cw_hs_anatomy_ops;
+extern const struct cw_thread_ops cw_hs_thread_ops;
+extern const struct cw_root_ops cw_hs_root_ops;
+extern const struct cw_memory_ops cw_hs_memory_ops;
+
+/* structs.c: reads the vmStructs tables of `library`. `shift` moves its statics to where this dump has them. */
+bool cw_hs_load_structs(struct cw_types *types, struct cw_module *library, uint64_t shift, struct cw_damage_log *damage,
+			struct cw_fault *fault);
+
+/* flags.c. A flag that this VM lacks is 0. */
+void cw_hs_load_flags(struct cw_hs *hs, struct cw_fault *fault);
+uint64_t cw_hs_flag(const struct cw_hs *hs, const char *name, unsigned size);
+void cw_hs_list_flags(const struct cw_hs *hs, struct cw_facts *facts);
+
+/* facts.c */
+bool cw_hs_facts(struct cw_runtime *runtime, enum cw_fact_list list, struct cw_facts *facts, struct cw_job *job,
+		 struct cw_error *error);
+/* A performance counter; 0 if there is none. */
+uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name);
+
+/* references.c: fills in the encoding, with what follows colours and forwarding. */
+void cw_hs_learn_encoding(struct cw_hs *hs, struct cw_fault *fault);
+bool cw_hs_is_collecting(const struct cw_hs *hs);
+/* From the header alone, before any class is known. */
+uint64_t cw_hs_klass_of(const struct cw_hs *hs, uint64_t object, struct cw_fault *fault);
+/* The finished copy that a forwarded object has, or 0. */
+uint64_t cw_hs_copy_of(const struct cw_hs *hs, uint64_t object, uint64_t mark);
+
+/* values.c */
+static inline struct cw_ptr cw_hs_ptr(const struct cw_hs *hs, const char *type, uint64_t addr)
+{
+	return cw_ptr_make(hs->types, type, addr);
+}
+uint64_t cw_hs_static(const struct cw_hs *hs, const char *type, const char *member, struct cw_fault *fault);
+/* What a member holds, be it an oop or a handle to one; and the slot in which that oop lies, or 0. */
+uint64_t cw_hs_oop(const struct cw_hs *hs, struct cw_ptr member, struct cw_fault *fault);
+uint64_t cw_hs_oop_slot(struct cw_ptr member, struct cw_fault *fault);
+uint64_t cw_hs_oop_at(const struct cw_hs *hs, uint64_t slot, struct cw_fault *fault);
+/* In the arena; NULL on a fault. */
+char *cw_hs_symbol(const struct cw_hs *hs, uint64_t symbol, struct cw_arena *arena, struct cw_fault *fault);
+char *cw_hs_pool_text(const struct cw_hs *hs, uint64_t pool, uint64_t index, struct cw_arena *arena,
+		      struct cw_fault *fault);
+/* The elements of an Array<T> in metaspace; empty for a null one. */
+struct cw_cursor cw_hs_array(const struct cw_hs *hs, uint64_t array, unsigned element_size, struct cw_fault *fault);
+uint32_t cw_hs_stream_number(const struct cw_hs *hs, struct cw_cursor *cursor);
+int32_t cw_hs_stream_signed(const struct cw_hs *hs, struct cw_cursor *cursor);
+
+/* fields.c: a field as its class records it, and the bytes of that record. */
+struct cw_hs_field {
+	struct cw_java_field field;
+	uint64_t low, high;
+};
+void cw_hs_each_field(const struct cw_hs *hs, const struct cw_class *class, struct cw_arena *arena,
+		      void (*visit)(void *context, const struct cw_hs_field *field), void *context,
+		      struct cw_fault *fault);
+void cw_hs_class_fields(struct cw_runtime *runtime, const struct cw_class *class, struct cw_layout_builder *builder);
+
+/* threads/threads.c: appends the address of each JavaThread. */
+void cw_hs_list_threads(const struct cw_hs *hs, cw_addresses *threads, struct cw_damage_log *damage);
+
+#endif

@@ -1,0 +1,1 @@
+engine_sources += files('cause.c', 'code.c', 'compiled.c', 'roots.c', 'stack.c', 'threads.c')

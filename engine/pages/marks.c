@@ -1,0 +1,113 @@
+/* Named places, kept for each dump in the user's state folder. docs/files.md has the format. */
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "pages/tables.h"
+
+enum { FORMAT = 1 };
+
+/* NULL, leaving the file alone, if it is there but cannot be understood. */
+static json_t *read_marks(struct cw_request *request, const char *path)
+{
+	json_error_t problem;
+	if (access(path, F_OK) != 0 && errno == ENOENT)
+		return json_pack("{si s[]}", "format", FORMAT, "marks");
+	json_t *root = json_load_file(path, 0, &problem);
+	json_int_t format = json_integer_value(json_object_get(root, "format"));
+	if (format == FORMAT && json_is_array(json_object_get(root, "marks")))
+		return root;
+	cw_request_fail(request, CW_FAILED, "cannot read the marks in %s: %s", path,
+			!root		  ? problem.text
+			: format > FORMAT ? "a newer corewalk wrote them"
+					  : "it is no file of marks");
+	json_decref(root);
+	return NULL;
+}
+
+static const char *text_of(const json_t *mark, const char *key)
+{
+	return cw_or_empty(json_string_value(json_object_get(mark, key)));
+}
+
+static bool edit_marks(struct cw_request *request, json_t *marks, const char *name, const char *command)
+{
+	size_t index = 0;
+	while (index < json_array_size(marks) && strcmp(text_of(json_array_get(marks, index), "name"), name) != 0)
+		index++;
+	if (!command)
+		return json_array_remove(marks, index) == 0 ||
+		       cw_error_set(request->error, CW_FAILED, "no mark named %s", name);
+	json_t *mark = json_pack("{ss ss}", "name", name, "command", command);
+	if (!mark)
+		return cw_error_set(request->error, CW_USAGE, "a mark must be valid UTF-8");
+	return (index < json_array_size(marks) ? json_array_set_new(marks, index, mark)
+					       : json_array_append_new(marks, mark)) == 0;
+}
+
+static bool write_marks(struct cw_request *request, const json_t *root, const char *path)
+{
+	struct cw_new_file file;
+	if (!cw_new_file_open(&file, path, true, request->error))
+		return false;
+	json_dumpf(root, file.stream, JSON_INDENT(1));
+	return cw_new_file_commit(&file, request->error);
+}
+
+static struct cw_page *list_marks(struct cw_request *request, const json_t *marks)
+{
+	static const struct cw_column columns[] = {{"name"}, {"command"}};
+	struct cw_page *page = CW_PAGE(request, columns, "marks");
+	page->if_empty = "No marks yet.";
+	for (size_t i = 0; i < json_array_size(marks); i++) {
+		struct cw_row *row = cw_page_add_row(page);
+		cw_row_text(row, CW_ROLE_NAME, text_of(json_array_get(marks, i), "name"));
+		cw_row_text(row, CW_ROLE_PLAIN, text_of(json_array_get(marks, i), "command"));
+		row->link = row->cells[1].text;
+	}
+	return page;
+}
+
+/* With no name it only lists; with no command it removes. */
+static struct cw_page *marks_page(struct cw_request *request, const char *name, const char *command)
+{
+	char *folder = name ? cw_folder_make(CW_FOLDER_STATE, "marks", request->error)
+			    : cw_folder_path(CW_FOLDER_STATE, "marks");
+	if (!folder)
+		return name ? NULL : list_marks(request, NULL);
+	const char *path =
+		cw_arena_format(&request->arena, "%s/%s.json", folder, cw_dump_identity(request->session->dump));
+	/* Two browsers on one dump must not lose each other's marks. */
+	int lock = open(folder, O_RDONLY | O_CLOEXEC);
+	flock(lock, LOCK_EX);
+	json_t *root = read_marks(request, path), *marks = json_object_get(root, "marks");
+	bool is_done =
+		root && (!name || (edit_marks(request, marks, name, command) && write_marks(request, root, path)));
+	struct cw_page *page = is_done ? list_marks(request, marks) : NULL;
+	if (page)
+		page->command = "marks";
+	if (lock >= 0)
+		close(lock);
+	json_decref(root);
+	free(folder);
+	return page;
+}
+
+static struct cw_page *run_marks(struct cw_request *request)
+{
+	return marks_page(request, NULL, NULL);
+}
+
+static struct cw_page *run_mark(struct cw_request *request)
+{
+	return marks_page(request, request->arguments[0], request->arguments[1]);
+}
+
+const struct cw_command cw_mark_commands[] = {
+	{"marks", "", "List this dump's marks", run_marks},
+	{"mark", "NAME COMMAND...", "Keep a command under a name", run_mark},
+	{"unmark", "NAME", "Remove a mark", run_mark},
+	{0},
+};

@@ -1,0 +1,85 @@
+/* A page as the user has arranged it: cursor, folds, pages unfolded in place, filter and order. */
+#ifndef TUI_BROWSER_VIEW_H
+#define TUI_BROWSER_VIEW_H
+
+#include "browser/canvas.h"
+
+enum { MOST_COLUMNS = 16, MOST_LINKS = 9 };
+
+struct view {
+	struct cw_page *page;
+	uint64_t serial;      /* by which finished work finds it again */
+	uint64_t cursor, top; /* in lines, which count the rows of unfolded pages too */
+	bool is_nested, needs_centring;
+
+	/* The rows shown. Unless `is_complete`, all supplied rows follow these. */
+	CW_VECTOR(struct shown {
+		uint64_t row, number; /* the sort key is `text`, or else `number` */
+		const char *text;
+	}) order;
+	bool is_complete;
+	bool *is_folded; /* for each stored row */
+	CW_VECTOR(struct nest {
+		uint64_t row, position;
+		struct view *view;
+	}) nests; /* by position */
+
+	char *filter;
+	int sort_column; /* -1 for the page's own order */
+	/* A page may have millions of rows, so these go on between keys. */
+	uint64_t next_to_arrange;
+	bool is_arranging;
+	struct {
+		char *text;
+		uint64_t line, left;
+		int step;
+	} search;
+	struct cw_arena keys;
+
+	int widths[MOST_COLUMNS];
+	bool is_rigid[MOST_COLUMNS], is_numeric[MOST_COLUMNS];
+	/* As last drawn: the line on each row of the pane, and those of the numbered links. */
+	cw_addresses drawn, numbered;
+	int first_y;
+};
+
+/* One line of a view. `row` lasts until the next is asked for. */
+struct line {
+	struct view *view;
+	uint64_t index; /* of the row in that view's page */
+	const struct cw_row *row;
+	unsigned indent;
+	enum { LEAF, FOLDED, UNFOLDED } fold;
+};
+
+/* Takes over the page. */
+struct view *view_create(struct cw_page *page, bool is_nested);
+void view_destroy(struct view *view);
+/* Puts a fuller page in place of the view's own, and keeps the user's place. */
+void view_replace_page(struct view *view, struct cw_page *page);
+struct view *view_find(struct view *view, uint64_t serial);
+
+uint64_t view_count(const struct view *view);
+/* Its `row` is NULL past the end. */
+struct line view_line(struct view *view, uint64_t number);
+void view_move(struct view *view, int64_t lines);
+
+/* Hides or shows the deeper rows after a stored one, or drops a page that was unfolded beneath it. */
+void view_set_folded(struct view *view, uint64_t index, bool is_folded);
+void view_add_nest(struct view *view, uint64_t index, struct cw_page *page);
+/* Moves the cursor to a stored row, unfolding what hides it. */
+void view_reveal(struct view *view, uint64_t index);
+
+void view_set_filter(struct view *view, const char *filter);
+/* NULL, or why it cannot. */
+const char *view_sort_by_next(struct view *view);
+void view_start_search(struct view *view, const char *text, uint64_t from, int step);
+/* Does a few milliseconds of what is pending. */
+enum view_work { VIEW_IDLE, VIEW_BUSY, VIEW_NOT_FOUND };
+enum view_work view_work(struct view *view);
+void view_stop_work(struct view *view);
+
+/* view_draw.c */
+void view_draw(struct view *view, struct canvas *canvas, struct area area, bool is_focused, bool numbers_links);
+
+#endif
