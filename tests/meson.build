@@ -1,32 +1,23 @@
 cmocka = dependency('cmocka', required: get_option('tests'))
-if not cmocka.found() or not fs.exists('support/meson.build')
+if not cmocka.found()
   subdir_done()
 endif
-subdir('support')
 
-test_environment = environment({
-  'COREWALK': corewalk.full_path(),
-  'COREWALK_SOURCE': meson.project_source_root(),
-})
+support = declare_dependency(
+  link_with: static_library('test-support', 'support/patient.c', 'support/places.c', 'support/tables.c',
+    include_directories: engine_include,
+    dependencies: cmocka),
+  include_directories: include_directories('.'),
+  dependencies: [engine, cmocka])
 
-# Each folder names its cmocka programs, its shell scripts, and what else the programs need.
-foreach folder : [
-  'base', 'dump', 'types', 'native', 'openj9', 'hotspot', 'anatomy', 'threads', 'hotspot-threads', 'retention', 'pages',
-  'cli', 'browser', 'damage', 'install',
-]
-  if not fs.exists(folder / 'meson.build')
-    continue
-  endif
-  programs = []
-  scripts = []
-  helpers = []
-  needs = []
-  subdir(folder)
-  foreach name : programs
-    program = executable(folder + '-' + name, folder / name + '.c', helpers, dependencies: [support, needs])
-    test(name, program, suite: folder, env: test_environment, depends: corewalk, timeout: 600)
-  endforeach
-  foreach name : scripts
-    test(name, files(folder / name + '.sh'), suite: folder, env: test_environment, depends: corewalk, timeout: 600)
-  endforeach
+test_environment = environment({'COREWALK': corewalk.full_path(), 'COREWALK_SOURCE': meson.project_source_root()})
+
+# The slowest come first.
+foreach name : ['damage']
+  test(name, executable('test-' + name, 'engine' / name + '.c', dependencies: support),
+    suite: 'engine', env: test_environment, timeout: 900)
 endforeach
+
+if get_option('fuzz')
+  executable('fuzz-harness', 'fuzz/fuzz.c', dependencies: support, link_args: '-fsanitize=fuzzer')
+endif

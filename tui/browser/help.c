@@ -9,7 +9,7 @@ static void add_keys(const struct browser *browser, enum action action, unsigned
 		if (!browser->bindings.keys[action][i])
 			continue;
 		cw_text_add(text, text->length ? " " : "");
-		key_name(browser->bindings.keys[action][i], text);
+		key_spell(browser->bindings.keys[action][i], text);
 		most--;
 	}
 }

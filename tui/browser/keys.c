@@ -75,7 +75,7 @@ int key_named(const char *name)
 	return name[0] > 0 && !name[1] ? name[0] : 0;
 }
 
-void key_name(int key, struct cw_text *text)
+void key_spell(int key, struct cw_text *text)
 {
 	for (size_t i = 0; i < CW_COUNT(names); i++) {
 		if (names[i].key == key) {

@@ -104,6 +104,6 @@ bool bindings_set(struct bindings *bindings, const char *action, const char *key
 enum action bindings_find(const struct bindings *bindings, int key);
 /* 0 if there is none. */
 int key_named(const char *name);
-void key_name(int key, struct cw_text *text);
+void key_spell(int key, struct cw_text *text);
 
 #endif

@@ -58,7 +58,7 @@ void cw_hex_label(struct cw_runtime *runtime, const struct cw_hex *hex, size_t f
 		bool is_inner = is_new && byte->slot->name[0] == '[' && slot && slot->name[0] == '[' && !is_chosen &&
 				byte->slot->high - byte->slot->low < 4;
 		if (is_new && !is_inner) {
-			cw_text_printf(text, is_chosen ? "%s<%s>" : "%s%s", joint, byte->slot->name);
+			cw_text_printf(text, is_chosen ? "%s{%s}" : "%s%s", joint, byte->slot->name);
 			joint = ", ";
 		}
 		owner = byte->owner;

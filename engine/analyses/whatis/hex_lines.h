@@ -21,7 +21,7 @@ struct cw_hex {
 
 /* Replaces what `hex` held. `size` is a screenful or so. Release with cw_arena_deinit(&hex->arena). */
 void cw_hex_read(struct cw_runtime *runtime, uint64_t low, uint64_t size, struct cw_hex *hex);
-/* Appends "Zoo$Order: class, id | String: value" for `count` bytes, with the slot at `chosen` in brackets. */
+/* Appends "Zoo$Order: class, id | String: value" for `count` bytes, with the slot at `chosen` in braces. */
 void cw_hex_label(struct cw_runtime *runtime, const struct cw_hex *hex, size_t first, size_t count, uint64_t chosen,
 		  struct cw_text *text);
 /* Where the slot or the word at that byte points; 0 if nowhere. */

@@ -24,7 +24,10 @@ static struct entry place_class(const struct cw_class *class, enum grouping grou
 					    class->name, class->name);
 		return entry;
 	}
-	entry.key = cw_arena_format(arena, "%s\2%" PRIx32, class->name, class->index);
+	/* Lambdas and their like go last. */
+	entry.key = cw_arena_format(arena, "%s%s\2%" PRIx32,
+				    class->flags & (CW_CLASS_HIDDEN | CW_CLASS_ANONYMOUS) ? "\xff" : "", class->name,
+				    class->index);
 	for (const struct cw_class *above = class->super; above && entry.depth < DEEPEST;
 	     above = above->super, entry.depth++) {
 		if (grouping == BY_LOADER && (above->loader != class->loader || !above->super))

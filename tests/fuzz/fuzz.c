@@ -1,0 +1,160 @@
+/*
+ * libFuzzer harnesses; tests/fuzz/run starts one. For `notes` an input is a whole core, and for `expression` it is the
+ * text. For the others it is a list of changes to the part of a real core that the parser or walker reads.
+ */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "hotspot/hotspot.h"
+#include "openj9/blob.h"
+#include "openj9/openj9.h"
+#include "pages/command.h"
+#include "runtime/census.h"
+#include "runtime/threads.h"
+#include "support/patient.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static struct patient patient;
+static struct cw_session *session;
+static FILE *sink;
+
+static void run(struct cw_session *on, const char *format, uint64_t number)
+{
+	char *command = cw_format(format, number);
+	struct cw_page *page = cw_run(on, command, &(struct cw_error){0});
+	if (page) {
+		page->limit = 2000;
+		cw_page_print(page, CW_FORMAT_TEXT, sink);
+	}
+	cw_page_destroy(page);
+	free(command);
+}
+
+/* Each change is three bytes of place, one of length, and up to eight to write. */
+static void change(const uint8_t *data, size_t size, uint64_t low, uint64_t length)
+{
+	for (size_t at = 1; length && at + 12 <= size; at += 12)
+		patient_write(&patient, low + (data[at] | data[at + 1] << 8 | data[at + 2] << 16) % length,
+			      data + at + 4, data[at + 3] % 8 + 1);
+}
+
+static void fuzz_notes(const uint8_t *data, size_t size)
+{
+	int descriptor = memfd_create("core", 0);
+	char *path = cw_format("/proc/self/fd/%d", descriptor);
+	struct cw_session *own =
+		write(descriptor, data, size) > 0 && data[0] == 0x7f ? cw_open(path, NULL, NULL) : NULL;
+	static const char *const commands[] = {"summary", "maps", "modules", "stack", "environment", "map"};
+	for (size_t i = 0; own && i < CW_COUNT(commands); i++)
+		run(own, commands[i], 0);
+	cw_close(own);
+	close(descriptor);
+	free(path);
+}
+
+static void fuzz_expression(const uint8_t *data, size_t size)
+{
+	char *command = cw_format("print %.*s", (int)size, (const char *)data);
+	cw_page_destroy(cw_run(session, command, &(struct cw_error){0}));
+	free(command);
+}
+
+static void fuzz_blob(const uint8_t *data, size_t size)
+{
+	const struct cw_j9 *j9 = session->runtime.vm;
+	struct cw_types *types = cw_types_create(session->dump);
+	struct cw_damage_log damage = {0};
+	change(data, size, j9->blob, data[0] % 4 ? j9->blob_size : 4096);
+	cw_j9_blob_load(types, session->dump, j9->blob, &damage, CW_IGNORE_FAULT);
+	cw_types_statistics(types);
+	cw_damage_deinit(&damage);
+	cw_types_destroy(types);
+}
+
+static void fuzz_structs(const uint8_t *data, size_t size)
+{
+	static const char *const tables[] = {"gHotSpotVMStructs", "gHotSpotVMTypes", "gHotSpotVMIntConstants"};
+	struct cw_module *library = ((struct cw_hs *)patient.healthy->runtime.vm)->library;
+	uint64_t table = cw_module_symbol_named(library, tables[data[0] % 3])->low;
+	bool is_layout = data[0] > 240;
+	change(data, size, is_layout ? table - 128 : cw_read_word(library->dump, table, CW_IGNORE_FAULT),
+	       is_layout ? 256 : 30000);
+	struct cw_session *own = cw_open(patient.path, NULL, NULL);
+	if (own)
+		run(own, "summary", 0);
+	cw_close(own);
+}
+
+static void fuzz_class(const uint8_t *data, size_t size)
+{
+	static const char *const names[] = {"Zoo$Codes", "Zoo", "Zoo$Mammal", "Modern$Circle"};
+	const struct cw_class *class = cw_class_named(&session->runtime, names[data[0] % 4]);
+	cw_addresses methods = {0};
+	if (!class)
+		return;
+	change(data, size, data[0] > 200 ? class->addr : class->description, data[0] > 200 ? 700 : 4000);
+	run(session, "romclass 0x%lx", class->addr);
+	run(session, "ramclass 0x%lx", class->addr);
+	session->runtime.ops->anatomy->methods(&session->runtime, class, &methods, CW_IGNORE_FAULT);
+	for (size_t i = 0; i < CW_MIN(methods.count, 12); i++)
+		run(session, "bytecode 0x%lx", methods.items[i]);
+	free(methods.items);
+}
+
+static void fuzz_heap(const uint8_t *data, size_t size)
+{
+	const struct cw_census *census = cw_census_peek(&session->runtime);
+	const struct cw_census_chunk *chunk = &census->chunks[data[0] * census->chunk_count / 256];
+	struct cw_heap_cursor cursor = {chunk->region, CW_MIN(chunk->start, chunk->high),
+					CW_MIN(chunk->high, chunk->start + 8192)};
+	struct cw_object objects[64];
+	change(data, size, cursor.at, 2048);
+	while (cursor.at < cursor.limit) {
+		if (census->heap->ops->walk(census->heap, &cursor, objects, CW_COUNT(objects)))
+			run(session, "object 0x%lx", objects->addr);
+		if (!cw_failed(&cursor.fault))
+			continue;
+		cursor.fault = (struct cw_fault){0};
+		cursor.at += 8;
+		census->heap->ops->resume(census->heap, &cursor);
+	}
+}
+
+static void fuzz_stack(const uint8_t *data, size_t size)
+{
+	const struct cw_threads *threads = cw_threads(&patient.healthy->runtime);
+	const struct cw_thread *thread = &threads->list.items[data[0] % threads->list.count];
+	struct cw_stack stack = {0};
+	cw_thread_stack(&patient.healthy->runtime, thread, false, &stack);
+	CW_EACH (frame, &stack.frames) {
+		if (frame->low) {
+			change(data, size, frame->low, 1024);
+			break;
+		}
+	}
+	cw_stack_deinit(&stack);
+	run(session, "slots 0x%lx", thread->addr);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const struct {
+		const char *name;
+		void (*run)(const uint8_t *data, size_t size);
+	} targets[] = {{"notes", fuzz_notes},	  {"expression", fuzz_expression}, {"blob", fuzz_blob},
+		       {"structs", fuzz_structs}, {"class", fuzz_class},	   {"heap", fuzz_heap},
+		       {"stack", fuzz_stack}};
+	if (!session) {
+		if (!patient_admit(&patient, cw_or_empty(getenv("FUZZ_CORE"))))
+			abort();
+		session = cw_open(patient.path, (const char *[]){"sysroot", "/nonexistent", "jobs", "1", NULL}, NULL);
+		sink = fopen("/dev/null", "w");
+		cw_census(&session->runtime, NULL, NULL);
+	}
+	for (size_t i = 0; size && i < CW_COUNT(targets); i++)
+		if (strcmp(targets[i].name, cw_or_empty(getenv("FUZZ_TARGET"))) == 0)
+			targets[i].run(data, size);
+	patient_mend(&patient);
+	return 0;
+}
