@@ -13,9 +13,15 @@ support = declare_dependency(
 test_environment = environment({'COREWALK': corewalk.full_path(), 'COREWALK_SOURCE': meson.project_source_root()})
 
 # The slowest come first.
-foreach name : ['damage']
+foreach name : ['zoo', 'damage', 'openj9', 'anatomy', 'dominators', 'reader']
   test(name, executable('test-' + name, 'engine' / name + '.c', dependencies: support),
     suite: 'engine', env: test_environment, timeout: 900)
+endforeach
+
+keys = executable('keys', 'browser/keys.c', dependencies: [support, browser])
+foreach name : ['cli/java_tools', 'cli/inputs', 'cli/native', 'browser/screens', 'browser/terminal', 'cli/project']
+  test(fs.name(name), files(name + '.sh'), suite: fs.parent(name), env: test_environment, depends: [corewalk, keys],
+    timeout: 900)
 endforeach
 
 if get_option('fuzz')

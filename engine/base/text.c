@@ -33,9 +33,9 @@ void cw_text_add(struct cw_text *text, const char *string)
 
 void cw_text_add_bytes(struct cw_text *text, const void *bytes, size_t length)
 {
-	if (!length)
-		return;
-	memcpy(reserve(text, length), bytes, length);
+	char *end = reserve(text, length);
+	if (length)
+		memcpy(end, bytes, length);
 	extend(text, length);
 }
 

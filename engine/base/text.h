@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Starts as `{0}`. */
+/* Starts as `{0}`. `bytes` is a string once anything has been added, even nothing. */
 struct cw_text {
 	char *bytes;
 	size_t length, capacity;

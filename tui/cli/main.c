@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/batch.h"
+#include "cli/cache.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
 
@@ -56,6 +57,8 @@ static enum cw_status run(const struct options *options)
 		options_print_help(stdout);
 	else if (options->wants_version)
 		printf("corewalk %s\n", cw_version());
+	else if (cache_is_meant(options))
+		return cache_run(options);
 	else
 		return wants_browser(options) ? browse(options) : run_batch(options);
 	return CW_OK;

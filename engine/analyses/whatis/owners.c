@@ -129,12 +129,14 @@ static void add_frames(struct cw_runtime *runtime, struct cw_slots *slots, const
 
 static void add_structures(struct cw_slots *slots, const struct cw_place *place, uint64_t low, uint64_t high)
 {
+	/* Of a union's members the first is shown, wherever the view starts. */
+	enum { UNION_REACH = 256 };
 	uint64_t size = CW_MAX(place->type->size, 1), count = (place->high - place->low) / size;
 	slots->gap_name = "(not in the type data)";
 	slots->tiled_low = place->low;
 	slots->tiled_high = place->high;
 	cw_slots_members(slots, cw_ptr_to(count > 1 ? cw_type_array_of(place->type, count) : place->type, place->low),
-			 low, high);
+			 low - CW_MIN(low, UNION_REACH), high);
 }
 
 void cw_owner_slots(struct cw_runtime *runtime, const struct cw_place *place, uint64_t low, uint64_t high,

@@ -326,7 +326,11 @@ void cw_j9_walk_rom_class(const struct cw_j9 *j9, const struct cw_class *class, 
 	add_constant_pool(&walker);
 	add_fields(&walker);
 	add_tables(&walker);
-	if (!(class->flags & CW_CLASS_ARRAY))
+	/* The ROM classes of all arrays share one tail: their interfaces, and then the name of each. */
+	if (class->flags & CW_CLASS_ARRAY)
+		CW_PUSH(&walker.strings, cw_ptr_get(walker.rom, "interfaces", fault) +
+						 4 * cw_ptr_get(walker.rom, "interfaceCount", fault));
+	else
 		cw_j9_rom_methods(&walker);
 	add_call_sites(&walker);
 	add_optional_info(&walker);

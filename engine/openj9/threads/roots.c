@@ -94,8 +94,10 @@ static void scan_classes(struct scanner *scanner)
 	}
 	for (size_t i = 0; i < classes->count; i++) {
 		const struct cw_class *class = classes->list[i];
-		begin(scanner, "class", CW_STRONG, class->name);
-		if ((class->loader->role && !(class->flags & CW_CLASS_ANONYMOUS)) || never_unloads)
+		/* An anonymous class can be unloaded by itself, whatever its loader. */
+		begin(scanner, "class", class->flags & CW_CLASS_ANONYMOUS && !never_unloads ? CW_WEAK : CW_STRONG,
+		      class->name);
+		if (class->loader->role || class->flags & CW_CLASS_ANONYMOUS || never_unloads)
 			report(scanner, class->class_object, 0);
 	}
 }

@@ -91,10 +91,10 @@ static void fill_holder(void *data, uint64_t index, struct cw_row *row)
 	const struct cw_java_field *field = referrer->edge.field;
 	cw_row_address(row, referrer->from);
 	cw_row_text(row, CW_ROLE_DIM,
-		    referrer->edge.via		   ? "vm"
-		    : !field			   ? "element"
-		    : field->modifiers & CW_STATIC ? "static"
-						   : "field");
+		    referrer->edge.via || (field && field->flags & CW_FIELD_HIDDEN) ? "vm"
+		    : !field							    ? "element"
+		    : field->modifiers & CW_STATIC				    ? "static"
+										    : "field");
 	cw_row_text(row, CW_ROLE_NAME, edge_text(row, &referrer->edge));
 	cw_row_address(row, referrer->edge.slot);
 	cw_row_preview(row, referrer->from);

@@ -1,0 +1,103 @@
+/*
+ * keys CORE WIDTHxHEIGHT SCRIPT [ascii]: feeds a key script through the browser's own dispatcher, waits for all work
+ * after each key, and prints the screen. <Enter> and the like name keys; <Roles> adds a letter for each cell's role;
+ * <Random N SEED> presses N keys at changing sizes without waiting.
+ */
+#include <locale.h>
+
+#include "browser/state.h"
+#include "support/support.h"
+
+static int width, height;
+
+static void settle(struct browser *browser)
+{
+	do {
+		tasks_finish(browser);
+		while (browser_work(browser))
+			continue;
+		browser_draw(browser, width, height);
+	} while (browser->tasks.count);
+}
+
+static void press_at_random(struct browser *browser, uint64_t count, uint64_t seed)
+{
+	static const char *const typed[] = {"Zoo$Order", "Zoo.samples",	       "threads", "hex 0",
+					    "slots hot", "romclass Zoo",       "roots",	  "objects",
+					    "vm",	 "0xfffffffffffffff8", "é日"};
+	while (count--) {
+		uint64_t kind = random_next(&seed) % 20, choice = random_next(&seed);
+		struct press press = {kind < 4	 ? PRESS_ENTER
+				      : kind < 6 ? '1' + (int)(choice % 9)
+				      : kind < 8 ? PRESS_CLICK + (int)(choice % 4)
+						 : browser->bindings.keys[choice % DO_QUIT][0],
+				      (int)(random_next(&seed) % (width + 1)),
+				      (int)(random_next(&seed) % (height + 1))};
+		if (kind == 19) {
+			width = 1 + (int)(choice % 220);
+			height = 1 + (int)(choice / 220 % 70);
+		}
+		if (browser->prompt.kind && choice % 2) {
+			cw_text_add(&browser->prompt.text, typed[choice / 2 % CW_COUNT(typed)]);
+			browser->prompt.at = browser->prompt.text.length;
+			press.key = choice % 3 ? PRESS_ENTER : PRESS_TAB;
+		}
+		browser_press(browser, press);
+		browser->is_quitting = false;
+		browser_work(browser);
+		tasks_collect(browser, 20);
+		browser_draw(browser, width, height);
+	}
+	width = 80;
+	height = 24;
+	tasks_cancel(browser);
+}
+
+static void print_screen(const struct canvas *canvas, bool with_roles)
+{
+	for (int y = 0; y < canvas->height; y++) {
+		struct cw_text line = {0};
+		canvas_line_text(canvas, y, &line);
+		while (line.length && line.bytes[line.length - 1] == ' ')
+			cw_text_truncate(&line, line.length - 1);
+		puts(cw_text_string(&line));
+		cw_text_deinit(&line);
+	}
+	for (int i = 0; with_roles && i < canvas->width * canvas->height; i++)
+		printf("%c%s",
+		       '0' + (canvas->glyphs[i].highlight ? canvas->glyphs[i].highlight : canvas->glyphs[i].role),
+		       (i + 1) % canvas->width ? "" : "\n");
+}
+
+int main(int count, char **arguments)
+{
+	struct cw_error error = {CW_USAGE, "usage: keys CORE WIDTHxHEIGHT SCRIPT [ascii]"};
+	setlocale(LC_CTYPE, "C.UTF-8");
+	struct cw_session *session = count > 3 ? cw_open(arguments[1], NULL, &error) : NULL;
+	struct browser *browser =
+		session ? browser_create(session, &(struct browser_options){.ascii = count > 4}, &error) : NULL;
+	if (!browser) {
+		fprintf(stderr, "%s\n", error.message);
+		return 1;
+	}
+	char *rest;
+	width = (int)strtol(arguments[2], &rest, 10);
+	height = (int)strtol(rest + 1, NULL, 10);
+	settle(browser);
+	for (char *script = arguments[3]; script && *script; settle(browser)) {
+		char *name = *script == '<' ? (script++, strsep(&script, ">")) : NULL;
+		uint64_t presses =
+			name && cw_starts_with(name, "Random ") ? strtoull(name + strlen("Random "), &rest, 10) : 0;
+		if (presses)
+			press_at_random(browser, presses, strtoull(rest, NULL, 10));
+		else if (name && strcmp(name, "Roles") == 0)
+			print_screen(&browser->canvas, true);
+		else
+			browser_press(browser, (struct press){name ? key_named(name) : *script++});
+	}
+	print_screen(&browser->canvas, false);
+	browser->is_quitting = true;
+	browser_destroy(browser);
+	cw_close(session);
+	return 0;
+}

@@ -1,0 +1,46 @@
+#!/bin/bash
+# The docs say what the code does, and layers include only downwards.
+# shellcheck source=tests/support/lib.sh disable=SC2016
+. "$(dirname "$0")/../support/lib.sh"
+core=''
+
+test_layers_include_only_downwards() {
+	local layers=(base dump types pointers runtime native openj9 hotspot analyses session pages) index above
+	cd "$COREWALK_SOURCE"
+	for index in "${!layers[@]}"; do
+		above=$(IFS='|' && echo "${layers[*]:index+1}|browser|cli")
+		equal "$(grep -rE "#include \"(${above#|})/" "engine/${layers[index]}")" ''
+	done
+	equal "$(grep -rE '#include "(openj9|hotspot)/' engine/{analyses,pages} tui)" ''
+	equal "$(grep -rl 'curses.h' engine tui)" tui/browser/terminal.c
+}
+
+test_every_limit_and_command_is_in_the_docs() {
+	local name value
+	cd "$COREWALK_SOURCE"
+	while read -r _ name value; do
+		contains "$(<docs/limits.md)" "\`$name\` | $(($(sed 's/UINT64_C//' <<<"$value"))) |"
+	done < <(grep '^#define CW_LIMIT' engine/base/limits.h)
+	while read -r name; do
+		contains "$(<docs/commands.md)" "\`$name"
+	done < <(grep -rhoP '^\t\{"\K[a-z]+(?=", ")' engine/pages --include='*.c' --exclude={aliases,collections}.c)
+}
+
+run_the_guide() {
+	sed -n 's/^\$ corewalk core //p' "$COREWALK_SOURCE/docs/jobs.md" | sed 's/ *#.*//' | tr -d "'" >commands
+	[ "$(wc -l <commands)" -gt 20 ] || fail "the guide has no commands"
+	[ "$1" = openj9 ] || sed -i '/^allocations/d' commands
+	expect 0 "$core" -cmdfile commands
+}
+
+test_the_guide_on_hotspot() {
+	need core hotspot-core local G1 crash
+	run_the_guide hotspot
+}
+
+test_the_guide_on_openj9() {
+	need core stored crash core
+	run_the_guide openj9
+}
+
+run_tests "$@"

@@ -1,0 +1,351 @@
+/* What Zoo's source says, asked of both VMs in the same words. A core is a stored dump, or hotspot-core's arguments. */
+#include <inttypes.h>
+
+#include "runtime/objects.h"
+#include "support/patient.h"
+#include "support/support.h"
+
+static const char *core;
+
+static struct cw_session *open_core(const char *name)
+{
+	core = strchr(name, ' ') ? tool_output("hotspot-core %s", name) : stored_file(name, "core");
+	return session_of(core);
+}
+
+/* A cell of the row whose `key_column` is `key`; or, with no `key_column`, of the first row. */
+static const char *ask(const char *command, const char *key_column, const char *key, const char *column)
+{
+	struct table table = table_run(session_of(core), "%s", command);
+	const char *cell = text_of("%s", key_column ? table_lookup(&table, key_column, key, column)
+						    : table_get(&table, 0, column));
+	table_deinit(&table);
+	return cell;
+}
+
+static size_t count_rows(const char *command, const char *column, const char *part)
+{
+	struct table table = table_run(session_of(core), "%s", command);
+	size_t count = 0;
+	assert_int_equal(table.status, CW_OK);
+	for (size_t i = 0; i < table.row_count; i++)
+		count += !column || strstr(table_get(&table, i, column), part);
+	table_deinit(&table);
+	return count;
+}
+
+static const char *sample(const char *key, const char *column)
+{
+	return ask("object Zoo.samples --items", "field", text_of("\"%s\"", key), column);
+}
+
+static void check_values(void)
+{
+	static const char *const previews[][2] = {
+		{"latin1", "\"naïve\""},      {"utf16", "\"日本語 😀\""},
+		{"ints", "int[3] {1, 2, 3}"}, {"floats", "float[2] {0.5, NaN}"},
+		{"no-ints", "int[0]"},	      {"grid", "String[2][]"},
+		{"tree", "TreeMap, 1 entry"}, {"linked", "LinkedList, 3 items"},
+		{"accent", "Zoo$Café"},	      {"error", "IllegalStateException \"kept for later\""}};
+	static const char *const scalars[][2] = {{"z", "true"}, {"b", "-2"},	    {"c", "937"},
+						 {"s", "-300"}, {"i", "305419896"}, {"j", "1234605616436508552"},
+						 {"f", "2.5"},	{"none", "0x0"}};
+	for (size_t i = 0; i < CW_COUNT(previews); i++)
+		assert_string_equal(sample(previews[i][0], "preview"), previews[i][1]);
+	for (size_t i = 0; i < CW_COUNT(scalars); i++)
+		assert_string_equal(
+			ask(text_of("object %s", sample("scalars", "value")), "field", scalars[i][0], "value"),
+			scalars[i][1]);
+	assert_string_equal(ask(text_of("print %s[699999]", sample("large", "value")), NULL, NULL, "value"), "3");
+	assert_string_equal(ask(text_of("string %s[399999]", sample("wide", "value")), NULL, NULL, "value"), "last");
+	assert_string_equal(ask("object Zoo.animals[1000]", "field", "diet", "preview"), "Zoo$Diet.MEAT");
+	assert_string_equal(ask("statics Zoo$Codes", "field", "BIG", "value"), "1099511627776");
+	assert_int_equal(count_rows("object Zoo.leak --items", "field", "session-"), 5000);
+	assert_int_equal(count_rows("object Zoo.customers --items", NULL, NULL), 100);
+	assert_int_equal(count_rows("classes Zoo$Plugin", "loader", "PluginLoader"), 2);
+}
+
+static void check_threads(void)
+{
+	assert_int_equal(count_rows("stack deep", "method", "recurse"), 301);
+	assert_string_equal(ask("stack hot", "method", "hotOuter", "compiled"), "true");
+	assert_string_equal(ask("stack hot", "method", "hotOuter", "line"), "157");
+	assert_true(count_rows("slots hot", "preview", "OnlyInCompiledFrame"));
+	assert_string_equal(ask("slots sleeper", "name", "mine", "preview"), "Zoo$OnlyOnStack");
+}
+
+static void check_locks(bool is_modern)
+{
+	assert_int_equal(count_rows("deadlocks", NULL, NULL), 4);
+	assert_string_equal(ask("deadlocks", "name", "deadlock-left", "held_by"), "deadlock-right");
+	assert_string_equal(ask("deadlocks", "name", "juc-up", "held_by"), "juc-down");
+	assert_string_equal(ask("locks", "owner", "deadlock-left", "waiters"), "deadlock-right");
+	assert_string_equal(ask("threads", "name", "waiter", "state"), "waiting");
+	assert_int_equal(count_rows("threads", "virtual", "true"), is_modern ? 20 : 0);
+}
+
+static void check_retention(bool is_modern)
+{
+	static const char *const counts[][2] = {{"Zoo$Cat", "1000"},	{"Zoo$Dog", "500"},
+						{"Zoo$Link", "100000"}, {"Zoo$Session", "5000"},
+						{"Zoo$Order", "2000"},	{"Zoo$WeaklyHeld", "1"}};
+	static const char *const in_frames[][2] = {{"Zoo$OnlyOnStack", "sleeper"},
+						   {"Zoo$OnlyInCompiledFrame", "thread hot"},
+						   {"Modern$OnlyOnVirtualStack", "thread virtual-"}};
+	for (size_t i = 0; i < CW_COUNT(counts); i++)
+		assert_string_equal(ask("histogram --retained", "name", counts[i][0], "live"), counts[i][1]);
+	for (size_t i = 0; i < (is_modern ? 3 : 2); i++)
+		assert_contains(ask(text_of("path %s", ask(text_of("paths %s", in_frames[i][0]), "name",
+							   in_frames[i][0], "example")),
+				    NULL, NULL, "via"),
+				in_frames[i][1]);
+	assert_true(strtoull(ask("dominators Zoo", "address", ask("print Zoo.leak", NULL, NULL, "value"), "retained"),
+			     NULL, 10) > 5000 * 1016);
+	assert_string_equal(ask("referrers Zoo.leak", "kind", "static", "via"), "static leak");
+	assert_int_equal(count_rows("check", NULL, NULL), 0);
+	struct cw_runtime *runtime = &session_of(core)->runtime;
+	uint64_t end = cw_static_get(runtime, "Zoo", "chain", CW_IGNORE_FAULT);
+	for (uint64_t next; (next = cw_object_get(runtime, end, "next", CW_IGNORE_FAULT));)
+		end = next;
+	assert_int_equal(count_rows(text_of("path 0x%" PRIx64, end), "name", "Zoo$Link"), 100000);
+}
+
+static FILE *open_beside(const char *name)
+{
+	FILE *stream = fopen(text_of("%.*s%s", (int)(cw_base_name(core) - core), core, name), "r");
+	assert_non_null(stream);
+	return stream;
+}
+
+/* Shenandoah and ZGC leave some garbage where it lies, and jcmd counts only the living. */
+static void check_against_jcmd(void)
+{
+	FILE *stream = open_beside("histogram.txt");
+	struct table ours = table_run(session_of(core), "histogram --retained"),
+		     frames = table_run(session_of(core), "stack");
+	size_t compared = 0, row = 0;
+	for (char line[1024], *name, *end; fgets(line, sizeof line, stream);) {
+		if (!(name = strstr(line, " Zoo$")) || strstr(name, "$$") || strstr(name, "Plugin\n") ||
+		    strstr(name, "Caf"))
+			continue;
+		size_t at = table_find(&ours, "name", text_of("%.*s", (int)strcspn(name + 1, " \n"), name + 1));
+		assert_int_equal(table_number(&ours, at, "live"), strtoull(strchr(line, ':') + 1, &end, 10));
+		assert_int_equal(table_number(&ours, at, "live_bytes"), strtoull(end, NULL, 10));
+		compared++;
+	}
+	assert_true(compared > 15);
+	fclose(stream);
+	stream = open_beside("threads.txt");
+	struct table threads = table_run(session_of(core), "threads");
+	for (char line[1024]; fgets(line, sizeof line, stream) && !cw_starts_with(line, "Found");) {
+		size_t thread = line[0] == '"' ? table_find(&threads, "name",
+							    text_of("%.*s", (int)strcspn(line + 1, "\""), line + 1))
+					       : 0;
+		if (line[0] == '"')
+			row = thread < threads.row_count
+				      ? table_find(&frames, "thread", table_get(&threads, thread, "thread"))
+				      : SIZE_MAX;
+		if (!cw_starts_with(line, "\tat ") || row == SIZE_MAX)
+			continue;
+		assert_contains(line, text_of(".%s(", table_get(&frames, row, "method")));
+		if (strchr(line, ':'))
+			assert_contains(line, text_of(":%s)", table_get(&frames, row, "line")));
+		row++;
+		compared++;
+	}
+	assert_true(compared > 350);
+	fclose(stream);
+	table_deinit(&threads);
+	table_deinit(&frames);
+	table_deinit(&ours);
+}
+
+static void reads_as_its_source_says(void **state)
+{
+	bool is_modern = cw_class_named(&open_core(*state)->runtime, "Modern");
+	check_values();
+	check_threads();
+	if (strstr(*state, "OldZ")) {
+		assert_contains(error_of(session_of(core), "histogram").message, "single-generation ZGC");
+		return;
+	}
+	check_locks(is_modern);
+	check_retention(is_modern);
+	if (strstr(*state, "idle"))
+		check_against_jcmd();
+}
+
+static void garbage_is_dead(void **state)
+{
+	open_core(*state);
+	assert_string_equal(ask("histogram --retained", "name", "Zoo$Garbage", "dead"), "2000");
+	assert_int_equal(
+		count_rows(text_of("path %s --weak", ask("objects Zoo$Garbage", NULL, NULL, "address")), NULL, NULL),
+		0);
+	static const char *const strengths[] = {"soft", "weak"};
+	for (size_t i = 0; i < CW_COUNT(strengths); i++) {
+		assert_int_equal(count_rows(text_of("path %s.referent", sample(strengths[i], "value")), NULL, NULL), 0);
+		assert_int_equal(count_rows(text_of("path %s.referent --weak", sample(strengths[i], "value")), "via",
+					    strengths[i]),
+				 1);
+	}
+}
+
+static void has_the_right_verdict(void **state)
+{
+	const char *reason = strstr(*state, "crash") ? "crash" : strstr(*state, "oom") ? "out-of-memory" : "requested";
+	open_core(*state);
+	assert_string_equal(ask("summary", "key", "reason", "value"), reason);
+	assert_string_equal(ask("summary", "key", "fault_address", "value"), *reason == 'c' ? "0xbad" : "");
+	assert_string_equal(ask("summary", "key", "signal", "value"), *reason == 'c' ? "11" : "");
+	if (!strstr(*state, "idle") && !strstr(*state, "gcore"))
+		assert_string_equal(ask("summary", "key", "thread", "value"), "main");
+	if (*reason == 'o') {
+		assert_contains(ask("leaks", NULL, NULL, "held_by"), "static Zoo.leak");
+		assert_contains(ask("summary", "key", "suspect", "value"), "static Zoo.leak");
+	}
+}
+
+static void check_finds_planted_faults(void **state)
+{
+	struct cw_runtime *runtime = &open_core(*state)->runtime;
+	struct patient patient;
+	struct cw_object object;
+	struct cw_array array;
+	assert_true(patient_admit(&patient, core));
+	uint64_t cat = strtoull(ask("print Zoo.animals[500]", NULL, NULL, "value"), NULL, 16),
+		 slot = strtoull(ask("print &Zoo.animals[500].friend", NULL, NULL, "value"), NULL, 16);
+	assert_true(
+		cw_array_at(runtime, strtoull(sample("ints", "value"), NULL, 16), &object, &array, CW_IGNORE_FAULT));
+	uint64_t class_at = cat + cw_class_field(runtime, cw_object_class(runtime, cat), "<class>")->offset;
+	/* Where, what, and the finding's address. */
+	const uint64_t faults[][3] = {{class_at, 0x7ffffff0, cat},
+				      {slot, cw_read_uint(runtime->dump, slot, 4, CW_IGNORE_FAULT) + 8, slot},
+				      {slot, 0x1000, slot},
+				      {array.length_at, 0x10000000, object.addr},
+				      {array.length_at, 9, object.addr}};
+	for (size_t i = 0; i < CW_COUNT(faults); i++) {
+		patient_write(&patient, faults[i][0], &(uint32_t){faults[i][1]}, 4);
+		struct cw_session *session = cw_open(patient.path, NULL, NULL);
+		struct table findings = table_run(session, "check");
+		assert_int_equal(findings.status, CW_PARTIAL);
+		if (table_find(&findings, "address", text_of("0x%" PRIx64, faults[i][2])) == findings.row_count)
+			fail_msg("fault %zu is not found at its address; the first finding: %s", i,
+				 table_get(&findings, 0, "problem"));
+		table_deinit(&findings);
+		cw_close(session);
+		patient_mend(&patient);
+	}
+	patient_discharge(&patient);
+}
+
+static void every_link_leads_somewhere(void **state)
+{
+	static const char *const pages[] = {"summary",
+					    "threads",
+					    "stack hot --native",
+					    "slots hot",
+					    "locks",
+					    "class Zoo",
+					    "object Zoo.samples",
+					    "regions",
+					    "histogram",
+					    "dominators",
+					    "leaks",
+					    "referrers Zoo.leak --raw",
+					    "path Zoo.leak",
+					    "ramclass Zoo$Cat",
+					    "romclass Zoo$Cat",
+					    "methods Zoo$Codes",
+					    "maps",
+					    "modules",
+					    "loaders",
+					    "flags",
+					    "memory",
+					    "roots"};
+	struct cw_session *session = open_core(*state);
+	for (size_t i = 0; i < CW_COUNT(pages); i++) {
+		struct cw_error error;
+		struct cw_page *page = cw_command_run(session, pages[i], true, NULL, &error);
+		assert_non_null(page);
+		for (uint64_t k = 0, count = cw_page_row_count(page); k < count; k += 1 + count / 30) {
+			const char *link = cw_page_row(page, k)->link;
+			struct cw_page *next = link ? cw_command_run(session, link, true, NULL, &error) : NULL;
+			if (link && !next && !strstr(error.message, "unmapped"))
+				fail_msg("%s leads to %s: %s", pages[i], link, error.message);
+			cw_page_destroy(next);
+		}
+		cw_page_destroy(page);
+	}
+}
+
+#define ON(test, dump)                                                                                                 \
+	{                                                                                                              \
+#test " " dump, test, NULL, NULL, dump                                                                 \
+	}
+#define ZOO(dump) ON(reads_as_its_source_says, dump)
+
+int main(int count, char **arguments)
+{
+	const struct CMUnitTest tests[] = {
+		ZOO("gencon"),
+		ON(garbage_is_dead, "gencon"),
+		ON(has_the_right_verdict, "gencon"),
+		ON(check_finds_planted_faults, "gencon"),
+		ON(every_link_leads_somewhere, "gencon"),
+		ZOO("balanced"),
+		ZOO("balanced-arraylets"),
+		ZOO("metronome"),
+		ZOO("optthruput-full"),
+		ZOO("gencon-0.42"),
+		ZOO("gcore"),
+		ON(has_the_right_verdict, "gcore"),
+		ON(has_the_right_verdict, "crash"),
+		ON(has_the_right_verdict, "oom"),
+		ZOO("local G1 idle"),
+		ON(has_the_right_verdict, "local G1 idle"),
+		ON(check_finds_planted_faults, "local G1 idle"),
+		ON(every_link_leads_somewhere, "local G1 idle"),
+		ON(garbage_is_dead, "local G1 uncollected"),
+		ON(has_the_right_verdict, "local G1 crash"),
+		ON(has_the_right_verdict, "local G1 oom"),
+		ZOO("local Serial idle"),
+		ZOO("local Shenandoah idle"),
+		ZOO("local OldZ idle"),
+		ZOO("8 Parallel idle"),
+		ZOO("8 ConcMarkSweep idle"),
+		ON(has_the_right_verdict, "8 Parallel crash"),
+		ZOO("25 G1+compact idle"),
+		ZOO("25 Z idle"),
+	};
+	const struct CMUnitTest matrix[] = {
+		ZOO("8 Serial idle"),
+		ZOO("8 G1 idle"),
+		ZOO("11 Serial idle"),
+		ZOO("11 Parallel idle"),
+		ZOO("11 ConcMarkSweep idle"),
+		ZOO("11 G1 idle"),
+		ZOO("11 Epsilon uncollected"),
+		ZOO("17 Parallel idle"),
+		ZOO("17 Epsilon uncollected"),
+		ZOO("21 Serial idle"),
+		ZOO("21 Parallel idle"),
+		ZOO("21 G1 idle"),
+		ZOO("21 G1+narrow idle"),
+		ZOO("21 Shenandoah idle"),
+		ZOO("21 Z idle"),
+		ZOO("21 OldZ idle"),
+		ZOO("21 Epsilon uncollected"),
+		ZOO("25 Serial idle"),
+		ZOO("25 Parallel idle"),
+		ZOO("25 G1 idle"),
+		ZOO("25 G1+full idle"),
+		ZOO("25 Shenandoah idle"),
+		ZOO("25 Epsilon uncollected"),
+		ON(garbage_is_dead, "25 G1 uncollected"),
+		ON(has_the_right_verdict, "25 G1 crash"),
+		ON(has_the_right_verdict, "25 G1 oom"),
+	};
+	return count > 1 && strcmp(arguments[1], "matrix") == 0 ? cmocka_run_group_tests(matrix, NULL, NULL)
+								: cmocka_run_group_tests(tests, NULL, NULL);
+}
