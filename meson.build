@@ -17,4 +17,7 @@ subdir('themes')
 subdir('tui')
 # Declared here, so that the build leaves it at the top of its folder.
 corewalk = executable('corewalk', link_whole: cli, dependencies: [engine, browser], install: true)
+install_man('docs/corewalk.1')
+install_data('tui/cli/completion.bash', rename: 'corewalk',
+  install_dir: get_option('datadir') / 'bash-completion' / 'completions')
 subdir('tests')

@@ -17,9 +17,7 @@ foreach folder : [
   'analyses/map', 'analyses/expressions', 'session',
   'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/retention', 'pages/native',
 ]
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
+  subdir(folder)
 endforeach
 
 engine_include = include_directories('.')
@@ -34,3 +32,12 @@ engine = declare_dependency(
   link_whole: engine_archive,
   include_directories: engine_include,
   dependencies: engine_dependencies)
+
+libcorewalk = shared_library('corewalk',
+  link_whole: engine_archive,
+  link_args: '-Wl,--exclude-libs,libiberty.a',
+  dependencies: engine_dependencies,
+  soversion: 0,
+  install: true)
+install_headers('corewalk.h')
+import('pkgconfig').generate(libcorewalk, description: 'Reads OpenJ9, HotSpot and native core dumps')

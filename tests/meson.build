@@ -18,12 +18,13 @@ foreach name : ['zoo', 'damage', 'openj9', 'anatomy', 'dominators', 'reader']
     suite: 'engine', env: test_environment, timeout: 900)
 endforeach
 
-keys = executable('keys', 'browser/keys.c', dependencies: [support, browser])
+keys = executable('keys', 'browser/keys.c', dependencies: [engine, browser])
 foreach name : ['cli/java_tools', 'cli/inputs', 'cli/native', 'browser/screens', 'browser/terminal', 'cli/project']
   test(fs.name(name), files(name + '.sh'), suite: fs.parent(name), env: test_environment, depends: [corewalk, keys],
     timeout: 900)
 endforeach
 
 if get_option('fuzz')
-  executable('fuzz-harness', 'fuzz/fuzz.c', dependencies: support, link_args: '-fsanitize=fuzzer')
+  test('fuzz', files('fuzz/replay.sh'), suite: 'engine', env: test_environment, timeout: 900,
+    depends: executable('fuzz-harness', 'fuzz/fuzz.c', dependencies: support, link_args: '-fsanitize=fuzzer'))
 endif

@@ -72,7 +72,7 @@ const char *cw_file_kind_words(enum cw_file_kind kind)
 				    "lz4, bzip2, zip or tar file",
 		[CW_FILE_EMPTY] = "empty: if a crash left it, the disk was full or `ulimit -c` was 0",
 		[CW_FILE_EXECUTABLE] =
-			"an ELF program or library, not a core: take one of the running process with `gcore PID`",
+			"an ELF executable or library, not a core: take one of the running process with `gcore PID`",
 		[CW_FILE_CDS] = "a CDS archive, which opens only as a plain file: unpack it first",
 		[CW_FILE_HPROF] = "an HPROF heap dump, not a core: open it with Eclipse MAT or VisualVM, or take a "
 				  "core with `gcore PID`",

@@ -17,7 +17,8 @@ static const struct cw_runtime_ops ops = {
 static void destroy(void *vm)
 {
 	struct cw_hs *hs = vm;
-	if (hs->library && hs->library->dump == hs->donor)
+	/* A core's library belongs to the list of modules; an archive's is ours. */
+	if (!hs->dump->is_core)
 		cw_module_destroy(hs->library);
 	cw_dump_close(hs->donor);
 	free(hs->flags.items);

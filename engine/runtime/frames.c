@@ -124,7 +124,12 @@ void cw_stack_add_interpreted(struct cw_runtime *runtime, struct cw_stack *stack
 	for (uint32_t i = 0; i < frame.method.local_slots; i++) {
 		struct cw_frame_slot slot = cw_local_slot(stack, &tables, i);
 		slot.addr = first_local - i * word;
-		slot.holds = map && i < map->local_count ? value_of(map->locals[i]) : CW_VALUE_POSSIBLE_REFERENCE;
+		if (map && i < map->local_count)
+			slot.holds = value_of(map->locals[i]);
+		else if (slot.signature && !cw_is_reference(slot.signature[0]))
+			slot.holds = CW_VALUE_PRIMITIVE;
+		else
+			slot.holds = CW_VALUE_POSSIBLE_REFERENCE;
 		cw_stack_add_slot(runtime, stack, slot);
 	}
 	for (uint64_t i = 0; i < CW_MIN(operand_count, frame.method.stack_slots + CALL_EXTRAS); i++)

@@ -6,7 +6,7 @@
 #include <locale.h>
 
 #include "browser/state.h"
-#include "support/support.h"
+#include "support/random.h"
 
 static int width, height;
 

@@ -20,7 +20,7 @@ start() {
 	command -v tmux >/dev/null || skip "needs tmux"
 	need core hotspot-core local G1 idle
 	trap 'term kill-server' EXIT
-	term new -d -x 130 -y 40 "stty -g >before; $1 '$COREWALK' '$core'; echo ended \$?; stty -g >after; sleep 60"
+	term new -d -x 130 -y 40 "stty -g >before; TERM=xterm-256color $1 '$COREWALK' '$core'; echo ended \$?; stty -g >after; sleep 60"
 	term set set-clipboard on
 	see Deadlock
 }
@@ -52,7 +52,7 @@ test_resize_escape_mouse_and_copy() {
 test_controls_stay_text_and_no_color_is_obeyed() {
 	start NO_COLOR=1
 	term send-keys @ Zoo.samples Enter / controls Enter && see '[31mred'
-	lacks "$(term capture-pane -e -p)" $'\e[3'
+	equal "$(term capture-pane -e -p | grep -cE $'\e\\[([0-9]+;)*[34][0-8][;m]')" 0
 	lacks "$(term display -p '#{pane_title}')" title
 }
 

@@ -48,7 +48,7 @@ test_archives() {
 	equal "$out" "$maps"
 	[ ! -e other ] && [ ! -e "$XDG_CACHE_HOME/corewalk/other" ]
 	zip -q both.zip core deep/other
-	expect 1 both.zip maps
+	expect 2 both.zip maps
 	contains "$err" deep/other
 	expect 0 -zip both.zip -core deep/other maps
 	equal "$out" "$maps"

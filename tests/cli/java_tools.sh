@@ -16,7 +16,7 @@ compare_with_javap() {
 			"$(awk '$1 == "line" && $2 + 0 != line { print line = $2 + 0, $3 }' listing)"
 		expect 0 "$core" bytecode "Zoo\$Codes.$method"
 		equal "$(sed -En 's/^local ([0-9]+) in ([0-9]+)-.* is (\w+),.*/\1 \2 \3/p' <<<"$out" | sort)" \
-			"$(awk 'NF == 5 && $1 ~ /^[0-9]+$/ && $3 ~ /^[0-9]+$/ { print $3, $1, $4 }' listing | sort)"
+			"$(awk 'NF == 5 && $1 ~ /^[0-9]+$/ && $3 ~ /^[0-9]+$/ && $4 != "Class" { print $3, $1, $4 }' listing | sort)"
 	done
 	contains "$out" 'java.io.StringReader.read:()I'
 }
@@ -107,9 +107,9 @@ test_a_core_needs_no_jdk() {
 	done
 }
 
-test_a_core_of_8_names_the_file_that_it_needs() {
-	need core hotspot-core 8 Parallel idle
-	need home jdk 8
+test_a_narrow_core_names_the_file_that_it_needs() {
+	need core hotspot-core local G1+narrow+nocds idle
+	need home jdk local
 	without_jdk
 	expect 1 moved histogram
 	contains "$err" 'server/libjvm.so'

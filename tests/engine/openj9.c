@@ -93,7 +93,7 @@ static void compare_heap(const char *dump)
 /* It leaves out the link that the VM gives a class with an empty finalizer (J9Class.finalizeLinkOffset has it). */
 static bool is_misplaced_by_reference(struct cw_runtime *runtime, const struct cw_class *class)
 {
-	return runtime->types->encoding.reference_size == 8 && cw_class_extends(class, "java.lang.Enum");
+	return runtime->types->encoding.reference_size == 8 && cw_class_field(runtime, class, "finalizeLink");
 }
 
 static void compare_values(const char *dump, const char *file)

@@ -86,9 +86,11 @@ static void check_locks(bool is_modern)
 
 static void check_retention(bool is_modern)
 {
-	static const char *const counts[][2] = {{"Zoo$Cat", "1000"},	{"Zoo$Dog", "500"},
-						{"Zoo$Link", "100000"}, {"Zoo$Session", "5000"},
-						{"Zoo$Order", "2000"},	{"Zoo$WeaklyHeld", "1"}};
+	static const char *const counts[][2] = {{"Zoo$Cat", "1000"},
+						{"Zoo$Dog", "500"},
+						{"Zoo$Link", "100000"},
+						{"Zoo$Session", "5000"},
+						{"Zoo$Order", "2000"}};
 	static const char *const in_frames[][2] = {{"Zoo$OnlyOnStack", "sleeper"},
 						   {"Zoo$OnlyInCompiledFrame", "thread hot"},
 						   {"Modern$OnlyOnVirtualStack", "thread virtual-"}};
@@ -182,6 +184,7 @@ static void garbage_is_dead(void **state)
 	assert_int_equal(
 		count_rows(text_of("path %s --weak", ask("objects Zoo$Garbage", NULL, NULL, "address")), NULL, NULL),
 		0);
+	assert_string_equal(ask("histogram --retained", "name", "Zoo$WeaklyHeld", "live"), "2");
 	static const char *const strengths[] = {"soft", "weak"};
 	for (size_t i = 0; i < CW_COUNT(strengths); i++) {
 		assert_int_equal(count_rows(text_of("path %s.referent", sample(strengths[i], "value")), NULL, NULL), 0);
@@ -285,7 +288,7 @@ static void every_link_leads_somewhere(void **state)
 	}
 #define ZOO(dump) ON(reads_as_its_source_says, dump)
 
-int main(int count, char **arguments)
+int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ZOO("gencon"),
@@ -346,6 +349,6 @@ int main(int count, char **arguments)
 		ON(has_the_right_verdict, "25 G1 crash"),
 		ON(has_the_right_verdict, "25 G1 oom"),
 	};
-	return count > 1 && strcmp(arguments[1], "matrix") == 0 ? cmocka_run_group_tests(matrix, NULL, NULL)
-								: cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, NULL, NULL) +
+	       (getenv("ZOO_MATRIX") ? cmocka_run_group_tests(matrix, NULL, NULL) : 0);
 }

@@ -10,6 +10,7 @@
 #include <cmocka.h>
 
 #include "pages/command.h"
+#include "support/random.h"
 
 /* Skips the running test, saying why. */
 void skip_because(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));
@@ -57,8 +58,5 @@ void table_deinit(struct table *table);
 /* The error of a command that must fail. */
 struct cw_error error_of(struct cw_session *session, const char *command, ...) __attribute__((format(printf, 2, 3)));
 void assert_contains(const char *text, const char *part);
-
-/* A seeded generator: the same numbers on every machine. */
-uint64_t random_next(uint64_t *state);
 
 #endif

@@ -139,6 +139,16 @@ struct cw_value cw_value_member(struct cw_evaluator *evaluator, struct cw_value 
 	return field ? place(evaluator, cw_ptr_field(ptr, field), field) : value;
 }
 
+static struct cw_value native_element(struct cw_evaluator *evaluator, struct cw_value value, int64_t index)
+{
+	if (!is_pointer(value))
+		return cw_evaluator_fail(evaluator, CW_USAGE, "only arrays, lists and pointers take an index");
+	/* An array has become a pointer to its first element, which may itself be an array. */
+	struct cw_ptr first = cw_value_pointer(evaluator, value);
+	bool has_rows = first.type && first.type->kind == CW_TYPE_ARRAY && !cw_ptr_is_null(first);
+	return place(evaluator, has_rows ? cw_ptr_add(first, index) : cw_ptr_index(first, index), NULL);
+}
+
 struct cw_value cw_value_index(struct cw_evaluator *evaluator, struct cw_value value, struct cw_value index)
 {
 	struct cw_runtime *runtime = evaluator->runtime;
@@ -149,11 +159,7 @@ struct cw_value cw_value_index(struct cw_evaluator *evaluator, struct cw_value v
 	struct cw_item item = {0};
 	uint64_t number = cw_value_number(evaluator, index);
 	if (!as_object(evaluator, value, "", &object))
-		return is_pointer(value)
-			       ? place(evaluator, cw_ptr_index(cw_value_pointer(evaluator, value), (int64_t)number),
-				       NULL)
-			       : cw_evaluator_fail(evaluator, CW_USAGE,
-						   "only arrays, lists and pointers take an index");
+		return native_element(evaluator, value, (int64_t)number);
 	if (cw_collection_open(runtime, object.addr, &collection)) {
 		cw_collection_get(&collection, number, &item, &fault);
 		cw_collection_close(&collection);

@@ -8,11 +8,19 @@ struct arrival {
 };
 typedef CW_VECTOR(struct arrival) arrivals;
 
+/* Edges are tried by tiers: the stronger first, and of one strength, the sure before those read conservatively. */
+enum { TIERS = 2 * (CW_PHANTOM + 1) };
+
+static inline unsigned tier_of(enum cw_strength strength, bool is_possible)
+{
+	return 2 * strength + is_possible;
+}
+
 struct search {
 	struct cw_paths *paths;
 	struct cw_edge_reader reader;
-	arrivals next, deferred[CW_PHANTOM + 1];
-	enum cw_strength strength;
+	arrivals next, deferred[TIERS];
+	unsigned tier;
 	uint32_t from;
 };
 
@@ -27,15 +35,16 @@ CW_HOT void arrive(struct search *search, uint64_t addr, uint32_t from)
 	if (plan->field_count || plan->is_array || !plan->class_is_root)
 		CW_PUSH(&search->next, (struct arrival){addr, number, class});
 	paths->before[number] = from;
-	if (search->strength)
-		paths->strength[number] = search->strength;
+	if (search->tier >= tier_of(CW_SOFT, false))
+		paths->strength[number] = search->tier / 2;
 }
 
 static inline void see_edge(void *context, const struct cw_edge *edge)
 {
 	struct search *search = context;
-	if (edge->strength > search->strength)
-		CW_PUSH(&search->deferred[edge->strength], (struct arrival){edge->target, 0, search->from});
+	unsigned tier = tier_of(edge->strength, edge->via && strcmp(edge->via, CW_VIA_POSSIBLE) == 0);
+	if (tier > search->tier)
+		CW_PUSH(&search->deferred[tier], (struct arrival){edge->target, 0, search->from});
 	else
 		arrive(search, edge->target, search->from);
 }
@@ -82,13 +91,14 @@ static void *build_paths(void *owner, struct cw_job *job, struct cw_error *error
 	}
 	struct search search = {paths, {edges}};
 	CW_EACH (root, &edges->roots)
-		CW_PUSH(&search.deferred[root->strength], (struct arrival){root->target, 0, CW_FROM_ROOT});
+		CW_PUSH(&search.deferred[tier_of(root->strength, root->is_possible)],
+			(struct arrival){root->target, 0, CW_FROM_ROOT});
 	cw_job_stage(job, "finding paths", numbering->count);
-	for (; search.strength <= CW_PHANTOM; search.strength++) {
-		CW_EACH (arrival, &search.deferred[search.strength])
+	for (; search.tier < TIERS; search.tier++) {
+		CW_EACH (arrival, &search.deferred[search.tier])
 			arrive(&search, arrival->addr, arrival->detail);
 		spread(&search, job);
-		free(search.deferred[search.strength].items);
+		free(search.deferred[search.tier].items);
 	}
 	free(search.next.items);
 	cw_damage_merge(&paths->damage, &numbering->census->damage);

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "base/limits.h"
+
 static struct cw_slot *add_srp(struct cw_j9_rom_walker *walker, uint64_t srp, const char *name, const char *type)
 {
 	struct cw_slot *slot = cw_slots_add(walker->slots, srp, 4, CW_SLOT_ROLE_POINTER, name);
@@ -15,13 +17,26 @@ static struct cw_slot *add_srp(struct cw_j9_rom_walker *walker, uint64_t srp, co
 	return slot;
 }
 
+static void decode_utf8(struct cw_j9_rom_walker *walker, struct cw_slot *slot, uint64_t addr)
+{
+	if (!walker->slots->wants_values)
+		return;
+	if (walker->text_bytes > CW_LIMIT_CLASS_TEXT_BYTES) {
+		cw_fail(&slot->fault, CW_FAULT_CORRUPT, walker->rom.addr, "a class with more text than the limit");
+		cw_fail_like(walker->fault, &slot->fault);
+		return;
+	}
+	slot->value = cw_j9_utf8(walker->j9, addr, &walker->slots->arena, &slot->fault);
+	walker->text_bytes += cw_read_uint(walker->j9->dump, addr, 2, CW_IGNORE_FAULT);
+}
+
 const char *cw_j9_rom_string(struct cw_j9_rom_walker *walker, uint64_t srp, const char *name)
 {
 	struct cw_slot *slot = add_srp(walker, srp, name, "SRP(J9UTF8)");
-	if (slot->target)
+	if (slot->target) {
 		CW_PUSH(&walker->strings, slot->target);
-	if (slot->target && walker->slots->wants_values)
-		slot->value = cw_j9_utf8(walker->j9, slot->target, &walker->slots->arena, &slot->fault);
+		decode_utf8(walker, slot, slot->target);
+	}
 	return cw_or_empty(slot->value);
 }
 
@@ -272,8 +287,7 @@ static uint64_t add_utf8(struct cw_j9_rom_walker *walker, uint64_t addr)
 	struct cw_slot *slot = cw_slots_add(walker->slots, addr, CW_ALIGN_UP(2 + length, 2), CW_SLOT_ROLE_TEXT,
 					    is_inside(walker, addr) ? "utf8" : "shared utf8");
 	slot->type = "J9UTF8";
-	if (walker->slots->wants_values)
-		slot->value = cw_j9_utf8(walker->j9, addr, &walker->slots->arena, &slot->fault);
+	decode_utf8(walker, slot, addr);
 	return slot->high;
 }
 
@@ -332,6 +346,9 @@ void cw_j9_walk_rom_class(const struct cw_j9 *j9, const struct cw_class *class, 
 						 4 * cw_ptr_get(walker.rom, "interfaceCount", fault));
 	else
 		cw_j9_rom_methods(&walker);
+	/* So do those of the primitive types, whose last has all their names after its header. */
+	if (class->flags & CW_CLASS_PRIMITIVE && is_inside(&walker, cw_ptr_add(walker.rom, 1).addr))
+		CW_PUSH(&walker.strings, cw_ptr_add(walker.rom, 1).addr);
 	add_call_sites(&walker);
 	add_optional_info(&walker);
 	add_pair_section(&walker);

@@ -10,6 +10,7 @@ struct cw_j9_rom_walker {
 	struct cw_slots *slots;
 	struct cw_fault *fault;
 	cw_addresses strings, pairs;
+	uint64_t text_bytes; /* decoded so far: wild pointers could make any amount of it */
 };
 
 /* Each adds a self-relative pointer, and what it points at. The first two return the text, if values are wanted. */
