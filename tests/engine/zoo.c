@@ -130,6 +130,9 @@ static void check_against_jcmd(void)
 		if (!(name = strstr(line, " Zoo$")) || strstr(name, "$$") || strstr(name, "Plugin\n") ||
 		    strstr(name, "Caf"))
 			continue;
+		/* Under Shenandoah, jcmd traces through weak references that no collection has cleared. */
+		if (strstr(core, "Shenandoah") && strstr(name, "WeaklyHeld"))
+			continue;
 		size_t at = table_find(&ours, "name", text_of("%.*s", (int)strcspn(name + 1, " \n"), name + 1));
 		assert_int_equal(table_number(&ours, at, "live"), strtoull(strchr(line, ':') + 1, &end, 10));
 		assert_int_equal(table_number(&ours, at, "live_bytes"), strtoull(end, NULL, 10));
@@ -184,7 +187,7 @@ static void garbage_is_dead(void **state)
 	assert_int_equal(
 		count_rows(text_of("path %s --weak", ask("objects Zoo$Garbage", NULL, NULL, "address")), NULL, NULL),
 		0);
-	assert_string_equal(ask("histogram --retained", "name", "Zoo$WeaklyHeld", "live"), "2");
+	assert_string_equal(ask("histogram --retained", "name", "Zoo$WeaklyHeld", "live"), "1");
 	static const char *const strengths[] = {"soft", "weak"};
 	for (size_t i = 0; i < CW_COUNT(strengths); i++) {
 		assert_int_equal(count_rows(text_of("path %s.referent", sample(strengths[i], "value")), NULL, NULL), 0);

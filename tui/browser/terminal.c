@@ -126,10 +126,12 @@ static struct press read_mouse(void)
 	enum { DOUBLE_CLICK_MILLISECONDS = 400 };
 	static MEVENT last;
 	static int64_t last_time;
-	MEVENT event;
+	MEVENT event = {0};
 	struct timespec now;
-	if (getmouse(&event) != OK || !(event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED)))
-		return (struct press){PRESS_RESIZE};
+	/* A press and its release that come in one packet are one key, and the release is handed out first. */
+	while (!(event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED)))
+		if (getmouse(&event) != OK)
+			return (struct press){PRESS_RESIZE};
 	if (!(event.bstate & BUTTON1_PRESSED))
 		return (struct press){event.bstate & BUTTON4_PRESSED ? PRESS_WHEEL_UP : PRESS_WHEEL_DOWN, event.x,
 				      event.y};
