@@ -28,3 +28,5 @@ if get_option('fuzz')
   test('fuzz', files('fuzz/replay.sh'), suite: 'engine', env: test_environment, timeout: 900,
     depends: executable('fuzz-harness', 'fuzz/fuzz.c', dependencies: support, link_args: '-fsanitize=fuzzer'))
 endif
+
+executable('measure', 'bench/measure.c', dependencies: cc.find_library('util', required: false))
