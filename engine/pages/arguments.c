@@ -1,10 +1,10 @@
 #include "pages/arguments.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "analyses/expressions/expression.h"
 #include "analyses/expressions/lookup.h"
+#include "pages/outputs.h"
 
 bool cw_argument_address(struct cw_request *request, const char *text, uint64_t *addr)
 {
@@ -124,13 +124,8 @@ bool cw_option_range(struct cw_request *request, uint64_t *low, uint64_t *high)
 
 bool cw_request_new_file(struct cw_request *request, const char *path, struct cw_new_file *file)
 {
-	bool may_replace = cw_request_option(request, "overwrite");
-	if (cw_is_same_file(path, request->session->dump->path) ||
-	    cw_is_same_file(path, request->session->settings.types))
-		return cw_error_set(request->error, CW_FAILED, "%s is a dump, and will not be written to", path);
-	if (!may_replace && access(path, F_OK) == 0)
-		return cw_error_set(request->error, CW_FAILED, "%s exists already; --overwrite replaces it", path);
-	return cw_new_file_open(file, path, may_replace, request->error);
+	return cw_output_open(file, path, cw_request_option(request, "overwrite"), cw_session_inputs(request->session),
+			      request->error);
 }
 
 bool cw_needs_java(struct cw_request *request, const char *subject)

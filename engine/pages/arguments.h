@@ -27,7 +27,7 @@ bool cw_argument_object(struct cw_request *request, const char *text, struct cw_
 int cw_option_choice(struct cw_request *request, const char *option, const char *const *words);
 /* --from and --to, each left as it is if not given. */
 bool cw_option_range(struct cw_request *request, uint64_t *low, uint64_t *high);
-/* A file that a command was asked to write. It replaces another only with --overwrite, and never the dump. */
+/* A file that a command was asked to write. It replaces another only with --overwrite, and never an input. */
 bool cw_request_new_file(struct cw_request *request, const char *path, struct cw_new_file *file);
 /* False, saying why, if the dump has no JVM. */
 bool cw_needs_java(struct cw_request *request, const char *subject);

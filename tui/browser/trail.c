@@ -1,6 +1,6 @@
 /* The pages that led to this one. */
-#include "base/files.h"
 #include "browser/state.h"
+#include "pages/outputs.h"
 
 enum { VIEWS_KEPT = 40 };
 
@@ -53,13 +53,8 @@ void trail_save(struct browser *browser, const char *path, bool may_replace)
 {
 	struct cw_new_file file;
 	struct cw_error error;
-	const struct cw_dump *dump = browser->session->dump;
 	size_t count = 0;
-	if (cw_is_same_file(path, dump->path) || cw_is_same_file(path, dump->settings->types)) {
-		browser_say(browser, true, "%s is a dump, and will not be written to", path);
-		return;
-	}
-	if (!cw_new_file_open(&file, path, may_replace, &error)) {
+	if (!cw_output_open(&file, path, may_replace, cw_session_inputs(browser->session), &error)) {
 		browser_say(browser, true, "%s", error.message);
 		return;
 	}

@@ -7,21 +7,25 @@
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "pages/command.h"
+#include "pages/outputs.h"
+
+static const char *command_file_of(const struct batch *batch)
+{
+	return batch->input == stdin ? "/dev/stdin" : batch->options->command_file;
+}
 
 static bool open_output(struct batch *batch, struct cw_error *error)
 {
 	const struct options *options = batch->options;
 	const char *path = options->output_file;
-	if (cw_is_same_file(path, options->dump) || cw_is_same_file(path, options->settings.types) ||
-	    cw_is_same_file(path, options->command_file))
-		return cw_error_set(error, CW_USAGE, "%s is an input, and will not be written to", path);
+	struct cw_inputs inputs = {options->dump, &options->settings, command_file_of(batch)};
 	if (options->append) {
+		if (!cw_output_is_allowed(path, &inputs, error))
+			return false;
 		batch->output = fopen(path, "ae");
 		return batch->output || cw_error_set(error, CW_FAILED, "cannot write %s: %s", path, strerror(errno));
 	}
-	if (!options->overwrite && access(path, F_OK) == 0)
-		return cw_error_set(error, CW_FAILED, "%s exists already: give -overwrite or -append", path);
-	bool is_open = cw_new_file_open(&batch->new_file, path, options->overwrite, error);
+	bool is_open = cw_output_open(&batch->new_file, path, options->overwrite, &inputs, error);
 	batch->output = batch->new_file.stream;
 	return is_open;
 }
@@ -145,6 +149,7 @@ static enum cw_status run_lines(struct batch *batch, struct cw_session *session)
 
 enum cw_status batch_run(struct batch *batch, struct cw_session *session)
 {
+	cw_session_inputs(session)->commands = command_file_of(batch);
 	if (batch->input)
 		return run_lines(batch, session);
 	return run_command(batch, session, batch->options->command ? batch->options->command : "summary", 0);

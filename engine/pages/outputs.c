@@ -1,0 +1,41 @@
+#include "pages/outputs.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void *build_inputs(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	(void)job, (void)error;
+	const struct cw_dump *dump = ((struct cw_runtime *)owner)->dump;
+	struct cw_inputs *inputs = cw_alloc(1, sizeof *inputs);
+	*inputs = (struct cw_inputs){dump->path, dump->settings};
+	return inputs;
+}
+
+struct cw_inputs *cw_session_inputs(struct cw_session *session)
+{
+	static const struct cw_recipe recipe = {build_inputs, free};
+	return cw_store_get(session->runtime.store, &recipe, NULL, NULL);
+}
+
+bool cw_output_is_allowed(const char *path, const struct cw_inputs *inputs, struct cw_error *error)
+{
+	const char *const paths[] = {inputs->dump, inputs->settings->types, inputs->settings->libjvm, inputs->commands};
+	struct stat status;
+	/* A device, such as /dev/null, loses nothing by being both. */
+	bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+	for (size_t i = 0; is_file && i < CW_COUNT(paths); i++)
+		if (cw_is_same_file(path, paths[i]))
+			return cw_error_set(error, CW_FAILED, "%s is an input, and will not be written to", path);
+	return true;
+}
+
+bool cw_output_open(struct cw_new_file *file, const char *path, bool may_replace, const struct cw_inputs *inputs,
+		    struct cw_error *error)
+{
+	if (!cw_output_is_allowed(path, inputs, error))
+		return false;
+	if (!may_replace && access(path, F_OK) == 0)
+		return cw_error_set(error, CW_FAILED, "%s exists already; --overwrite replaces it", path);
+	return cw_new_file_open(file, path, may_replace, error);
+}
