@@ -109,6 +109,36 @@ static size_t words_matched(const char *names, const struct cw_words *words)
 	return 0;
 }
 
+const struct cw_alias *cw_alias_named(const struct cw_words *words, size_t *used)
+{
+	for (size_t i = 0; i < CW_COUNT(aliases); i++)
+		if ((*used = words_matched(aliases[i].names, words)))
+			return &aliases[i];
+	return NULL;
+}
+
+/* Takes corewalk's own options out of the words, and returns them for the end of a command. */
+static const char *take_own_options(struct cw_words *words, struct cw_arena *arena)
+{
+	const char *options = "";
+	size_t kept = 1;
+	for (size_t i = 1; i < words->list.count; i++) {
+		const struct cw_word *word = &words->list.items[i];
+		const char *name =
+			word->is_quoted ? "" : cw_arena_copy_bytes(arena, word->text, strcspn(word->text, "="));
+		bool has_value = strcasecmp(name, "--limit") == 0 || strcasecmp(name, "--at") == 0;
+		if (!has_value && strcasecmp(name, "--overwrite") != 0) {
+			words->list.items[kept++] = *word;
+			continue;
+		}
+		bool takes_next = has_value && !strchr(word->text, '=') && i + 1 < words->list.count;
+		options = cw_arena_format(arena, "%s %s %s", options, word->text,
+					  takes_next ? cw_quoted(arena, words->list.items[++i].text) : "");
+	}
+	words->list.count = kept;
+	return options;
+}
+
 /* Without a peer's own options, its prefix "name:", and what follows a comma. */
 static const char *argument(struct cw_request *request, const struct cw_words *words, size_t first, size_t wanted)
 {
@@ -126,23 +156,24 @@ static const char *argument(struct cw_request *request, const struct cw_words *w
 }
 
 static struct cw_page *run_alias(struct cw_request *request, const struct cw_alias *alias, const struct cw_words *words,
-				 size_t used)
+				 size_t used, const char *options)
 {
 	const char *line = "";
 	if (alias->command[0] == '-')
 		return cw_request_fail(request, CW_USAGE, "%s is not supported; the nearest is: %s",
 				       words->list.items->text, alias->command + 1);
 	if (strcmp(alias->names, "info class") == 0 && !*argument(request, words, used, 0))
-		return cw_request_forward(request, "histogram");
+		return cw_request_forward(request, "histogram%s", options);
 	for (const char *at = alias->command; *at; at++)
 		line = *at == '$' ? cw_arena_format(&request->arena, "%s%s", line,
 						    argument(request, words, used, *++at - '1'))
 				  : cw_arena_format(&request->arena, "%s%c", line, *at);
-	return cw_request_forward(request, "%s", line);
+	return cw_request_forward(request, "%s%s", line, options);
 }
 
 /* !j9x ADDR,COUNT,SIZE and A..B; mem ADDR/COUNT and A,B; x/COUNT[bhwg][xdk] ADDR. */
-static struct cw_page *run_memory(struct cw_request *request, const char *name, const char *operand)
+static struct cw_page *run_memory(struct cw_request *request, const char *name, const char *operand,
+				  const char *options)
 {
 	uint64_t word = request->session->dump->word_size, size = word, count = 16, low, high;
 	char *rest = cw_arena_copy(&request->arena, operand), *dots = strstr(rest, "..");
@@ -167,14 +198,13 @@ static struct cw_page *run_memory(struct cw_request *request, const char *name, 
 				 : !cw_argument_count(request, second + (*second == '-'), &count))))
 		return NULL;
 	uint64_t length = second && is_range ? high - low : count * size;
-	return cw_request_forward(request, "hex 0x%" PRIx64 " %" PRIu64 " --group %" PRIu64,
-				  second && *second == '-' ? low - length : low, length, size);
+	return cw_request_forward(request, "hex 0x%" PRIx64 " %" PRIu64 " --group %" PRIu64 "%s",
+				  second && *second == '-' ? low - length : low, length, size, options);
 }
 
-bool cw_alias_run(struct cw_request *request, const struct cw_words *words, struct cw_page **page)
+bool cw_alias_run(struct cw_request *request, struct cw_words *words, struct cw_page **page)
 {
-	const char *name = words->list.items->text, *last = words->list.items[words->list.count - 1].text;
-	bool is_own = cw_command_named(name);
+	const char *name = words->list.items->text;
 	for (size_t i = 1; i < words->list.count && strcasecmp(name, "print") != 0; i++) {
 		const struct cw_word *word = &words->list.items[i];
 		if (!word->is_quoted &&
@@ -185,19 +215,20 @@ bool cw_alias_run(struct cw_request *request, const struct cw_words *words, stru
 			return true;
 		}
 	}
-	for (size_t i = 0, used; !is_own && i < CW_COUNT(aliases); i++) {
-		if ((used = words_matched(aliases[i].names, words))) {
-			*page = run_alias(request, &aliases[i], words, used);
-			return true;
-		}
-	}
-	if (is_own || words->list.count < 2)
+	if (cw_command_named(name))
 		return false;
-	if (words_matched("!j9x|!j9xx|mem|examine", words) || strncasecmp(name, "x/", 2) == 0)
-		*page = run_memory(request, name, last);
-	else if (name[0] == '!')
-		*page = cw_request_forward(request, "print (%s *)%s%s", name + 1,
-					   strncasecmp(last, "0x", 2) ? "0x" : "", last);
+	const char *options = take_own_options(words, &request->arena),
+		   *last = words->list.items[words->list.count - 1].text;
+	size_t used;
+	const struct cw_alias *alias = cw_alias_named(words, &used);
+	bool has_operand = words->list.count > 1;
+	if (alias)
+		*page = run_alias(request, alias, words, used, options);
+	else if (has_operand && (words_matched("!j9x|!j9xx|mem|examine", words) || strncasecmp(name, "x/", 2) == 0))
+		*page = run_memory(request, name, last, options);
+	else if (has_operand && name[0] == '!')
+		*page = cw_request_forward(request, "print (%s *)%s%s%s", name + 1,
+					   strncasecmp(last, "0x", 2) ? "0x" : "", last, options);
 	else
 		return false;
 	return true;

@@ -13,7 +13,13 @@ struct cw_alias {
 /* NULL past the last. */
 const struct cw_alias *cw_alias_at(size_t index);
 
-/* False if the words are no peer's command. Otherwise `page` is the answer, or NULL with the request's error set. */
-bool cw_alias_run(struct cw_request *request, const struct cw_words *words, struct cw_page **page);
+/* The alias that the words start with, and how many of them it takes up; NULL if there is none. */
+const struct cw_alias *cw_alias_named(const struct cw_words *words, size_t *used);
+
+/*
+ * False if the words are no peer's command. Otherwise `page` is the answer, or NULL with the request's error set.
+ * Unless they are one of corewalk's own commands, its options are taken out of them.
+ */
+bool cw_alias_run(struct cw_request *request, struct cw_words *words, struct cw_page **page);
 
 #endif

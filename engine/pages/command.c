@@ -48,10 +48,18 @@ void *cw_request_fail(struct cw_request *request, enum cw_status status, const c
 	return NULL;
 }
 
+struct cw_page *cw_request_finish(struct cw_request *request, struct cw_page *page)
+{
+	if (cw_job_goes_on(request->job, request->error))
+		return page;
+	cw_page_destroy(page);
+	return NULL;
+}
+
 /* What a usage line says of the arguments that are not options. */
 struct arity {
 	unsigned least, most;
-	bool last_takes_rest;
+	bool last_takes_rest, last_is_command;
 };
 
 static struct arity arity_of(const char *usage)
@@ -67,6 +75,7 @@ static struct arity arity_of(const char *usage)
 		arity.least += *at != '[';
 		arity.most++;
 		arity.last_takes_rest = memmem(at, length, "...", 3) != NULL;
+		arity.last_is_command = cw_starts_with(at, "COMMAND...");
 		at += length;
 	}
 	return arity;
@@ -83,6 +92,40 @@ static enum option_form form_of(const char *usage, const char *name)
 		if (strncasecmp(at + 3, name, length) == 0 && (at[3 + length] == ']' || at[3 + length] == ' '))
 			return at[3 + length] == ']' ? OPTION_FLAG : OPTION_WITH_VALUE;
 	return OPTION_UNKNOWN;
+}
+
+bool cw_command_takes(const char *line, const char *option)
+{
+	char *name = cw_format("%.*s", (int)strcspn(line, " \t"), line);
+	const struct cw_command *command = cw_command_named(name);
+	free(name);
+	return command && form_of(command->usage, option) != OPTION_UNKNOWN;
+}
+
+static enum cw_effect effect_of(const struct cw_words *words, struct cw_arena *arena)
+{
+	const struct cw_command *command = cw_command_named(words->list.items->text);
+	if (!command) {
+		const struct cw_alias *alias = cw_alias_named(words, &(size_t){0});
+		return alias ? cw_command_effect(alias->command) : CW_EFFECT_NONE;
+	}
+	CW_EACH (word, &words->list)
+		if (strcasestr(command->usage,
+			       cw_arena_format(arena, "[%.*s FILE]", (int)strcspn(word->text, "="), word->text)))
+			return CW_EFFECT_FILE;
+	return command->effect;
+}
+
+enum cw_effect cw_command_effect(const char *line)
+{
+	struct cw_arena arena = {0};
+	struct cw_words words = {0};
+	enum cw_effect effect = cw_words_split(line, &arena, &words, NULL) && words.list.count
+					? effect_of(&words, &arena)
+					: CW_EFFECT_NONE;
+	free(words.list.items);
+	cw_arena_deinit(&arena);
+	return effect;
 }
 
 static bool misuse(struct cw_request *request, const struct cw_command *command, const char *problem, const char *word)
@@ -120,14 +163,19 @@ static bool take_arguments(struct cw_request *request, const struct cw_command *
 	bool is_sound = true;
 	for (size_t i = 1; is_sound && i < words->list.count; i++) {
 		const struct cw_word *word = &words->list.items[i];
-		if (!word->is_quoted && cw_starts_with(word->text, "--") && word->text[2])
+		if (!word->is_quoted && cw_starts_with(word->text, "--") && word->text[2]) {
 			is_sound = take_option(request, command, words, &i);
-		else if (request->argument_count < arity.most)
+		} else if (arity.last_is_command && request->argument_count + 1 == arity.most) {
+			request->arguments[request->argument_count++] =
+				i + 1 == words->list.count ? word->text : word->source;
+			break;
+		} else if (request->argument_count < arity.most) {
 			request->arguments[request->argument_count++] = word->text;
-		else if (arity.last_takes_rest)
+		} else if (arity.last_takes_rest) {
 			cw_text_printf(&rest, " %s", word->text);
-		else
+		} else {
 			is_sound = misuse(request, command, "one argument too many: ", word->text);
+		}
 	}
 	if (rest.length) {
 		const char **last = &request->arguments[arity.most - 1];
@@ -150,7 +198,7 @@ static const struct cw_command *find_command(struct cw_request *request, const c
 			       near.count ? cw_near_names_words(&near).text : "; `help` lists them");
 }
 
-static struct cw_page *run_words(struct cw_request *request, const struct cw_words *words)
+static struct cw_page *run_words(struct cw_request *request, struct cw_words *words)
 {
 	if (!words->list.count)
 		return cw_request_fail(request, CW_USAGE, "no command was given");
@@ -164,12 +212,14 @@ static struct cw_page *run_words(struct cw_request *request, const struct cw_wor
 	uint64_t limit = 0;
 	if (limit_text && (!cw_parse_count(limit_text, &limit) || !limit))
 		return cw_request_fail(request, CW_USAGE, "--limit takes a number above 0, not %s", limit_text);
-	struct cw_page *page = command->run(request);
 	const char *at = cw_request_option(request, "at");
-	uint64_t addr;
+	uint64_t addr = 0;
+	if (at && !cw_parse_address(at, &addr))
+		return cw_request_fail(request, CW_USAGE, "--at takes an address, not %s", at);
+	struct cw_page *page = command->run(request);
 	if (page && limit)
 		page->limit = limit;
-	if (page && at && cw_parse_address(at, &addr))
+	if (page && at)
 		cw_page_select(page, addr);
 	if (page && cw_dump_has_shrunk(request->session->dump))
 		cw_page_lacks(page, "the file has shrunk since it was opened");

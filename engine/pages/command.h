@@ -26,30 +26,41 @@ const char *cw_request_option(const struct cw_request *request, const char *name
 void *cw_request_fail(struct cw_request *request, enum cw_status status, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
+/* The page; or, if the request was cancelled, NULL, with the page destroyed and the error set. */
+struct cw_page *cw_request_finish(struct cw_request *request, struct cw_page *page);
+
 /* cw_page_create for a request, with an array of columns. */
 #define CW_PAGE(request, columns, ...) cw_page_create((request)->session, columns, CW_COUNT(columns), __VA_ARGS__)
 
 /* What a command's first argument is, for completion. */
 enum cw_subject { CW_SUBJECT_NONE, CW_SUBJECT_CLASS, CW_SUBJECT_TYPE, CW_SUBJECT_THREAD, CW_SUBJECT_EXPRESSION };
 
+/* What a command leaves behind besides its page, and so whether it is worth finishing once nobody waits for that. */
+enum cw_effect { CW_EFFECT_NONE, CW_EFFECT_INDEX, CW_EFFECT_FILE };
+
 struct cw_command {
 	const char *name;
 	/*
 	 * The help, and also what the parser accepts: "ADDR [LEN] [--raw] [--by KIND]". A last argument spelled
-	 * "EXPR..." takes all the remaining words, joined by spaces. Every command also takes --limit N
-	 * and --at ADDR.
+	 * "EXPR..." takes all the remaining words, joined by spaces; one spelled "COMMAND..." takes the rest of the
+	 * line as it stands, options too. Every command also takes --limit N and --at ADDR.
 	 */
 	const char *usage;
 	const char *help; /* one line, starting with a capital, with no full stop */
 	/* NULL, with the request's error set, on failure. */
 	struct cw_page *(*run)(struct cw_request *request);
 	enum cw_subject subject;
+	enum cw_effect effect; /* an option that takes a FILE makes it CW_EFFECT_FILE */
 };
 
 /* In the order of the help; NULL past the last. */
 const struct cw_command *cw_command_at(size_t index);
 /* In any letter case; NULL if there is none. */
 const struct cw_command *cw_command_named(const char *name);
+
+/* Whether the line starts with one of the commands, and that takes the option, which is named without its dashes. */
+bool cw_command_takes(const char *line, const char *option);
+enum cw_effect cw_command_effect(const char *line);
 
 /* Parses and runs a line. NULL, with `error` set, on failure. */
 struct cw_page *cw_command_run(struct cw_session *session, const char *line, bool is_browsing, struct cw_job *job,

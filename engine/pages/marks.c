@@ -32,14 +32,39 @@ static const char *text_of(const json_t *mark, const char *key)
 	return cw_or_empty(json_string_value(json_object_get(mark, key)));
 }
 
-static bool edit_marks(struct cw_request *request, json_t *marks, const char *name, const char *command)
+/* The number of marks, if none has the name. */
+static size_t index_of(const json_t *marks, const char *name)
 {
 	size_t index = 0;
 	while (index < json_array_size(marks) && strcmp(text_of(json_array_get(marks, index), "name"), name) != 0)
 		index++;
+	return index;
+}
+
+static bool is_taken(const json_t *marks, const char *name, const char *command)
+{
+	const json_t *mark = json_array_get(marks, index_of(marks, name));
+	return mark && strcmp(text_of(mark, "command"), command) != 0;
+}
+
+static const char *free_name(struct cw_request *request, const json_t *marks, const char *stem, const char *command)
+{
+	const char *name = stem;
+	for (size_t number = 2; is_taken(marks, name, command); number++)
+		name = cw_arena_format(&request->arena, "%s %zu", stem, number);
+	return name;
+}
+
+static bool edit_marks(struct cw_request *request, json_t *marks, const char *name, const char *command)
+{
+	size_t index = index_of(marks, name);
 	if (!command)
 		return json_array_remove(marks, index) == 0 ||
 		       cw_error_set(request->error, CW_FAILED, "no mark named %s", name);
+	if (is_taken(marks, name, command) && !cw_request_option(request, "overwrite"))
+		return cw_error_set(request->error, CW_FAILED,
+				    "a mark named %s exists already; `mark --overwrite NAME COMMAND` replaces it",
+				    name);
 	json_t *mark = json_pack("{ss ss}", "name", name, "command", command);
 	if (!mark)
 		return cw_error_set(request->error, CW_USAGE, "a mark must be valid UTF-8");
@@ -83,11 +108,16 @@ static struct cw_page *marks_page(struct cw_request *request, const char *name, 
 	int lock = open(folder, O_RDONLY | O_CLOEXEC);
 	flock(lock, LOCK_EX);
 	json_t *root = read_marks(request, path), *marks = json_object_get(root, "marks");
+	if (cw_request_option(request, "numbered"))
+		name = free_name(request, marks, name, command);
 	bool is_done =
 		root && (!name || (edit_marks(request, marks, name, command) && write_marks(request, root, path)));
 	struct cw_page *page = is_done ? list_marks(request, marks) : NULL;
 	if (page)
 		page->command = "marks";
+	if (page && name)
+		page->outcome =
+			cw_arena_format(&page->arena, command ? "Marked as \"%s\"" : "Removed the mark \"%s\"", name);
 	if (lock >= 0)
 		close(lock);
 	json_decref(root);
@@ -107,7 +137,8 @@ static struct cw_page *run_mark(struct cw_request *request)
 
 const struct cw_command cw_mark_commands[] = {
 	{"marks", "", "List this dump's marks", run_marks},
-	{"mark", "NAME COMMAND...", "Keep a command under a name", run_mark},
-	{"unmark", "NAME", "Remove a mark", run_mark},
+	{"mark", "[--overwrite] [--numbered] NAME COMMAND...", "Keep a command under a name", run_mark,
+	 .effect = CW_EFFECT_FILE},
+	{"unmark", "NAME", "Remove a mark", run_mark, .effect = CW_EFFECT_FILE},
 	{0},
 };

@@ -116,10 +116,11 @@ struct cw_page {
 	/* A slower command that says more. The browser runs it in the background and then shows it instead. */
 	const char *fuller;
 
-	bool has_written;   /* a file, so that its command must not be run again unasked */
-	bool is_for_script; /* set by the reader, so that supplied rows may leave out what only a screen shows */
-	uint64_t limit;	    /* how many rows the command asked to have printed; 0 for all */
-	bool is_partial;    /* exit status 3 */
+	const char *outcome; /* what the command stored, in words, for a user who does not see the page; or NULL */
+	bool has_written;    /* a file, so that its command must not be run again unasked */
+	bool is_for_script;  /* set by the reader, so that supplied rows may leave out what only a screen shows */
+	uint64_t limit;	     /* how many rows the command asked to have printed; 0 for all */
+	bool is_partial;     /* exit status 3 */
 	CW_VECTOR(const char *) warnings;
 
 	CW_VECTOR(struct cw_row *) rows;

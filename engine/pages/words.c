@@ -34,6 +34,7 @@ bool cw_words_split(const char *line, struct cw_arena *arena, struct cw_words *w
 	struct cw_text word = {0};
 	const char *at = line;
 	while (*(at += strspn(at, blanks))) {
+		const char *source = at;
 		bool is_quoted = *at == '"' || *at == '\'';
 		cw_text_truncate(&word, 0);
 		if (is_quoted && !(at = read_quoted(at, &word)))
@@ -41,7 +42,7 @@ bool cw_words_split(const char *line, struct cw_arena *arena, struct cw_words *w
 		size_t length = strcspn(at, blanks);
 		cw_text_add_bytes(&word, at, length);
 		at += length;
-		CW_PUSH(&words->list, (struct cw_word){cw_arena_copy(arena, cw_text_string(&word)), is_quoted});
+		CW_PUSH(&words->list, (struct cw_word){cw_arena_copy(arena, cw_text_string(&word)), is_quoted, source});
 	}
 	cw_text_deinit(&word);
 	return at || cw_error_set(error, CW_USAGE, "a quote is never closed");

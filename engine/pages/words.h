@@ -7,7 +7,8 @@
 
 struct cw_word {
 	const char *text;
-	bool is_quoted; /* and so never an option */
+	bool is_quoted;	    /* and so never an option */
+	const char *source; /* where it starts in the line */
 };
 
 struct cw_words {

@@ -142,10 +142,9 @@ static void mark_place(struct browser *browser, const char *name, struct cw_aren
 				      ? cw_arena_format(arena, "go 0x%" PRIx64, addr)
 			      : addr ? cw_arena_format(arena, "%s --at 0x%" PRIx64, step->command, addr)
 				     : step->command;
-	name = *name ? name : step->title;
-	browser_say(browser, false, "Marked as \"%s\"; ' lists the marks.", name);
 	tasks_start(browser, (struct task){TASK_QUIET},
-		    cw_arena_format(arena, "mark %s %s", cw_quoted(arena, name), cw_quoted(arena, command)));
+		    cw_arena_format(arena, "mark %s%s %s", *name ? "" : "--numbered ",
+				    cw_quoted(arena, *name ? name : step->title), cw_quoted(arena, command)));
 }
 
 static void accept_line(struct browser *browser, enum prompt_kind kind)

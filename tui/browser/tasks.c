@@ -83,6 +83,8 @@ static void take_page(struct browser *browser, const struct task *task, struct c
 	} else if (task->kind == TASK_NEST && view) {
 		view_add_nest(view, task->row, page);
 	} else {
+		if (page->outcome)
+			browser_say(browser, false, "%s.", page->outcome);
 		cw_page_destroy(page);
 	}
 	browser_select_cursor(browser);

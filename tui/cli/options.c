@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include <inttypes.h>
+
 #include "pages/command.h"
 
 enum option_id {
@@ -50,6 +52,7 @@ struct parser {
 	struct options *options;
 	const char *core, *zip;
 	CW_VECTOR(const char *) words;
+	bool command_overwrites;
 	struct cw_error *error;
 };
 
@@ -142,13 +145,18 @@ static bool take_arguments(struct parser *parser, char **arguments)
 	for (; *arguments; arguments++) {
 		const char *argument = *arguments, *equals = strchr(argument, '=');
 		const struct option *option = options_ended ? NULL : option_spelled(argument);
-		bool has_command = parser->words.count > (parser->core || parser->zip ? 0 : 1);
+		size_t command_at = parser->core || parser->zip ? 0 : 1;
+		bool has_command = parser->words.count > command_at;
 		if (!options_ended && strcmp(argument, "--") == 0) {
 			options_ended = true;
 		} else if (!option || (has_command && argument[1] != '-' && option->id == HELP)) {
 			if (!options_ended && !has_command && argument[0] == '-' && argument[1])
 				return refuse_option(argument, parser->error);
 			CW_PUSH(&parser->words, argument);
+		} else if (has_command && cw_command_takes(parser->words.items[command_at], option->name)) {
+			CW_PUSH(&parser->words,
+				cw_arena_format(&parser->options->arena, "--%s", argument + strspn(argument, "-")));
+			parser->command_overwrites = parser->command_overwrites || option->id == OVERWRITE;
 		} else if (!option->value && equals) {
 			return cw_error_set(parser->error, CW_USAGE, "--%s takes no value", option->name);
 		} else if (option->value && !equals && !arguments[1]) {
@@ -180,6 +188,18 @@ static const char *join_command(const char *const *words, size_t count, struct c
 	return command;
 }
 
+/* Options that stood before the command, which it needs too: a search can stop at the limit. */
+static const char *with_earlier_options(struct options *options, const char *line)
+{
+	struct cw_arena *arena = &options->arena;
+	int name_length = (int)strcspn(line, " \t");
+	bool limits = options->print.limit && cw_command_takes(line, "limit");
+	bool overwrites = options->overwrite && !options->output_file && cw_command_takes(line, "overwrite");
+	return cw_arena_format(arena, "%.*s%s%s%s", name_length, line,
+			       limits ? cw_arena_format(arena, " --limit %" PRIu64, options->print.limit) : "",
+			       overwrites ? " --overwrite" : "", line + name_length);
+}
+
 static bool settle(struct parser *parser)
 {
 	struct options *options = parser->options;
@@ -190,8 +210,9 @@ static bool settle(struct parser *parser)
 	if (!options->dump && parser->words.count)
 		options->dump = parser->words.items[next++];
 	if (next < parser->words.count)
-		options->command =
-			join_command(parser->words.items + next, parser->words.count - next, &options->arena);
+		options->command = with_earlier_options(
+			options, join_command(parser->words.items + next, parser->words.count - next, &options->arena));
+	options->overwrite = options->overwrite || (parser->command_overwrites && !options->append);
 
 	if (options->wants_help || options->wants_version)
 		return true;

@@ -17,7 +17,7 @@ struct options {
 	struct cw_arena arena;
 };
 
-/* The program's own options may stand anywhere; any other that follows a command's name is the command's. */
+/* The program's own options may stand anywhere. After a command's name, any that it takes, or any other, is its own. */
 bool options_parse(struct options *options, char **arguments, struct cw_error *error);
 void options_print_help(FILE *stream);
 
