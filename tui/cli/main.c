@@ -75,7 +75,7 @@ int main(int count, char **arguments)
 	struct cw_error error;
 	bool is_sound = options_parse(&options, arguments + (count > 0), &error);
 	if (isatty(STDOUT_FILENO) && strcmp(nl_langinfo(CODESET), "UTF-8") != 0)
-		options.print.ascii = true;
+		options.browser.ascii = options.print.ascii = true;
 	enum cw_status status = is_sound ? run(&options) : say_error(&error);
 	cw_arena_deinit(&options.arena);
 	return (int)status;
