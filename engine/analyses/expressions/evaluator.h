@@ -11,6 +11,7 @@ struct cw_evaluator {
 	struct cw_error error;
 	const char *at;
 	unsigned depth;
+	bool is_skipping; /* in the side of && or || that cannot matter: names are looked up, but nothing is computed */
 };
 
 /* Each returns a value that stands in for the missing one. */

@@ -155,6 +155,8 @@ struct cw_value cw_value_call(struct cw_evaluator *evaluator, const char *name, 
 			return cw_evaluator_fail(evaluator, CW_USAGE, "%s takes %s%u argument%s", name,
 						 functions[i].least < functions[i].most ? "1 or " : "",
 						 functions[i].most, functions[i].most > 1 ? "s" : "");
+		if (evaluator->is_skipping)
+			return arguments[0];
 		struct call call = {evaluator, functions[i].name, cw_value_pointer(evaluator, arguments[0]),
 				    .count = count};
 		for (size_t k = 1; k < count; k++)

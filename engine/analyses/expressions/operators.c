@@ -125,6 +125,8 @@ static bool as_object(struct cw_evaluator *evaluator, struct cw_value value, con
 struct cw_value cw_value_member(struct cw_evaluator *evaluator, struct cw_value value, const char *name)
 {
 	struct cw_object object;
+	if (evaluator->is_skipping)
+		return value;
 	if (value.kind == CW_VALUE_IS_CLASS)
 		return java_member(evaluator, value.class, 0, name);
 	if (as_object(evaluator, value, name, &object))
@@ -151,6 +153,8 @@ static struct cw_value native_element(struct cw_evaluator *evaluator, struct cw_
 
 struct cw_value cw_value_index(struct cw_evaluator *evaluator, struct cw_value value, struct cw_value index)
 {
+	if (evaluator->is_skipping)
+		return value;
 	struct cw_runtime *runtime = evaluator->runtime;
 	struct cw_fault fault = {0};
 	struct cw_object object;
@@ -161,6 +165,11 @@ struct cw_value cw_value_index(struct cw_evaluator *evaluator, struct cw_value v
 	if (!as_object(evaluator, value, "", &object))
 		return native_element(evaluator, value, (int64_t)number);
 	if (cw_collection_open(runtime, object.addr, &collection)) {
+		if (number >= collection.size && !cw_failed(&collection.fault))
+			return cw_evaluator_fail(evaluator, CW_FAILED,
+						 "index %" PRId64 " is outside a collection of %" PRIu64, number,
+						 collection.size);
+		cw_fail_like(&fault, &collection.fault);
 		cw_collection_get(&collection, number, &item, &fault);
 		cw_collection_close(&collection);
 		return java_value(evaluator, 'L', item.value, item.slot, &fault);
@@ -185,6 +194,8 @@ static struct cw_value refuse_real(struct cw_evaluator *evaluator)
 
 struct cw_value cw_value_cast(struct cw_evaluator *evaluator, struct cw_value value, const struct cw_type *type)
 {
+	if (evaluator->is_skipping)
+		return value;
 	uint64_t bits = cw_value_number(evaluator, value);
 	if (!cw_type_is_scalar(type))
 		return place(evaluator, cw_ptr_to(type, bits), NULL);
@@ -200,6 +211,8 @@ struct cw_value cw_value_cast(struct cw_evaluator *evaluator, struct cw_value va
 
 struct cw_value cw_value_unary(struct cw_evaluator *evaluator, char sign, struct cw_value value)
 {
+	if (evaluator->is_skipping)
+		return value;
 	if (sign == '&' && !value.place.addr)
 		return cw_evaluator_fail(evaluator, CW_USAGE, "& needs something that lies in memory");
 	if (sign == '&')
@@ -263,6 +276,8 @@ static uint64_t compute(const char *sign, uint64_t a, uint64_t b, bool with_sign
 struct cw_value cw_value_binary(struct cw_evaluator *evaluator, const char *sign, struct cw_value left,
 				struct cw_value right)
 {
+	if (evaluator->is_skipping)
+		return left;
 	if (is_real(left) || is_real(right))
 		return refuse_real(evaluator);
 	if (strchr("+-", sign[0]) && is_pointer(left))

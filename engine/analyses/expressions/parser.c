@@ -106,8 +106,9 @@ static struct cw_value parse_call(struct cw_evaluator *evaluator, const char *na
 			type = parse_binary(evaluator, 0).type;
 			expect(evaluator, ")");
 		}
-		return type ? cw_value_scalar(evaluator, "size_t", type->size)
-			    : cw_evaluator_fail(evaluator, CW_USAGE, "sizeof takes a C type or value");
+		return type || evaluator->is_skipping
+			       ? cw_value_scalar(evaluator, "size_t", type ? type->size : 0)
+			       : cw_evaluator_fail(evaluator, CW_USAGE, "sizeof takes a C type or value");
 	}
 	do
 		arguments[count++] = parse_binary(evaluator, 0);
@@ -204,6 +205,20 @@ static struct cw_value parse_unary(struct cw_evaluator *evaluator)
 	return value;
 }
 
+/* Where the left side of && or || decides, the right is passed over, and the left stands in for it. */
+static struct cw_value parse_right(struct cw_evaluator *evaluator, const char *sign, unsigned level,
+				   struct cw_value left)
+{
+	bool is_or = strcmp(sign, "||") == 0;
+	if (evaluator->is_skipping || (!is_or && strcmp(sign, "&&") != 0) ||
+	    (cw_value_number(evaluator, left) != 0) != is_or)
+		return parse_binary(evaluator, level);
+	evaluator->is_skipping = true;
+	parse_binary(evaluator, level);
+	evaluator->is_skipping = false;
+	return left;
+}
+
 static struct cw_value parse_binary(struct cw_evaluator *evaluator, unsigned level)
 {
 	/* A longer sign comes before one that it starts with. */
@@ -222,7 +237,7 @@ static struct cw_value parse_binary(struct cw_evaluator *evaluator, unsigned lev
 			return value;
 		take(evaluator, operators[i].sign);
 		value = cw_value_binary(evaluator, operators[i].sign, value,
-					parse_binary(evaluator, operators[i].level));
+					parse_right(evaluator, operators[i].sign, operators[i].level, value));
 	}
 }
 
