@@ -15,6 +15,7 @@ enum { ID = 8, RECORD_HEADER = 9, EMPTY_TRACE = 1, BUFFER = 1 << 20 };
 struct record_plan {
 	const struct cw_java_field **fields;
 	size_t count, own_count, size;
+	cw_edge_list extras; /* of the class itself, each named by its `via` */
 };
 
 struct writer {
@@ -26,7 +27,7 @@ struct writer {
 	size_t used;
 	bool in_segment; /* the buffer holds records that will go out as one segment */
 	struct cw_name_table strings;
-	struct cw_table thread_serials;
+	struct cw_table thread_serials, loaders_seen;
 	struct record_plan *plans;
 	struct cw_window window;
 	struct cw_fault fault;
@@ -123,11 +124,46 @@ static bool is_written(const struct cw_class *class)
 	return !(class->flags & CW_CLASS_PRIMITIVE) && !(class->flags & CW_CLASS_FILLER && class->element);
 }
 
-static const cw_edge_list *edges_of(const struct writer *writer, const struct cw_class *class)
+struct gatherer {
+	struct writer *writer;
+	const struct cw_class *class;
+};
+
+static void add_extra(void *context, const struct cw_edge *edge)
 {
-	static const cw_edge_list none;
-	const cw_edge_list *list = cw_table_get(&writer->edges->more, class->class_object);
-	return list ? list : &none;
+	const struct cw_class *class = ((struct gatherer *)context)->class;
+	struct writer *writer = ((struct gatherer *)context)->writer;
+	if ((edge->field && edge->field->modifiers & CW_STATIC) || edge->target == class_id(class->super) ||
+	    edge->target == class->loader->object)
+		return;
+	const char *name = edge->field ? cw_arena_format(&writer->arena, "<%s>", edge->field->name) : edge->via;
+	string_id(writer, name);
+	CW_PUSH(&writer->plans[class->index].extras, (struct cw_edge){edge->target, .via = name});
+}
+
+/*
+ * The format has no place for the fields of a class's object, nor for what the VM holds for a class or a loader. They
+ * go out as extra statics, a loader's with the first class that lives as long as it does.
+ */
+static void gather_extras(struct writer *writer, const struct cw_class *class)
+{
+	struct gatherer gatherer = {writer, class};
+	struct cw_edge_reader reader = {writer->edges};
+	const struct cw_class *meta = cw_object_class(writer->runtime, class->class_object);
+	if (meta)
+		cw_edges_of_fields(&reader, class->class_object, &writer->edges->plans[meta->index], add_extra,
+				   &gatherer);
+	cw_fail_like(&writer->fault, &reader.fault);
+	const cw_edge_list *held = cw_table_get(&writer->edges->more, class->loader->object);
+	if (!held || class->flags & (CW_CLASS_ANONYMOUS | CW_CLASS_OBSOLETE) ||
+	    !cw_table_visit(&writer->loaders_seen, class->loader->object))
+		return;
+	CW_EACH (edge, held) {
+		/* Readers link a loader to its classes by themselves. */
+		const struct cw_class *defined = cw_class_mirrored_by(writer->runtime, edge->target);
+		if (!defined || defined->loader != class->loader || !is_written(defined))
+			add_extra(&gatherer, edge);
+	}
 }
 
 static void announce_class(struct writer *writer, const struct cw_class *class)
@@ -149,8 +185,7 @@ static void announce_class(struct writer *writer, const struct cw_class *class)
 	}
 	for (size_t i = 0; i < layout->static_count; i++)
 		string_id(writer, layout->statics[i].name);
-	CW_EACH (edge, edges_of(writer, class))
-		string_id(writer, cw_or_empty(edge->via));
+	gather_extras(writer, class);
 	struct cw_text name = {0};
 	add_internal_name(class, false, &name);
 	uint64_t name_id = string_id(writer, name.bytes);
@@ -162,16 +197,16 @@ static void announce_class(struct writer *writer, const struct cw_class *class)
 	put(writer, name_id, ID);
 }
 
-/* What the VM holds for a class goes out as extra statics, so that other tools find the same objects alive. */
 static void write_class(struct writer *writer, const struct cw_class *class)
 {
 	enum { MOST_MEMBERS = 20000 };
 	const struct cw_layout *layout = cw_class_layout(writer->runtime, class);
 	const struct record_plan *plan = &writer->plans[class->index];
 	size_t statics = CW_MIN(layout->static_count, MOST_MEMBERS), own = CW_MIN(plan->own_count, MOST_MEMBERS),
-	       extras = 0;
-	CW_EACH (edge, edges_of(writer, class))
-		extras += edge->slot && edge->via && extras < MOST_MEMBERS;
+	       extras = CW_MIN(plan->extras.count, MOST_MEMBERS);
+	if (statics + own + extras < layout->static_count + plan->own_count + plan->extras.count)
+		cw_fail(&writer->fault, CW_FAULT_UNSUPPORTED, class->addr,
+			"a class with more members than HPROF takes");
 	start_entry(writer, CLASS, class_id(class), 80 + (statics + extras + own) * (2 * ID + 1));
 	put(writer, EMPTY_TRACE, 4);
 	put(writer, class_id(class->super), ID);
@@ -186,10 +221,8 @@ static void write_class(struct writer *writer, const struct cw_class *class)
 		put(writer, field->offset ? cw_field_value(writer->runtime, 0, field, &writer->fault) : 0,
 		    size_in_file(field->signature[0]));
 	}
-	CW_EACH (edge, edges_of(writer, class)) {
-		if (!edge->slot || !edge->via || !extras)
-			continue;
-		extras--;
+	for (size_t i = 0; i < extras; i++) {
+		const struct cw_edge *edge = &plan->extras.items[i];
 		put(writer, string_id(writer, edge->via), ID);
 		put(writer, type_code('L'), 1);
 		put(writer, edge->target, ID);
@@ -368,7 +401,10 @@ bool cw_hprof_write(struct cw_runtime *runtime, FILE *stream, struct cw_hprof_to
 	flush(&writer);
 	bool is_whole = !ferror(stream) || cw_error_set(error, CW_FAILED, "cannot write the file: %s", strerror(errno));
 	free(writer.buffer);
+	for (size_t i = 0; i < cw_classes(runtime)->count; i++)
+		free(writer.plans[i].extras.items);
 	free(writer.plans);
+	cw_table_deinit(&writer.loaders_seen);
 	cw_name_table_deinit(&writer.strings);
 	cw_table_deinit(&writer.thread_serials);
 	cw_arena_deinit(&writer.arena);
