@@ -101,13 +101,24 @@ struct outliers {
 	const struct cw_class *buffer;
 };
 
+/* A buffer keeps its address when its memory is freed; but its cleaner then leaves the list, and links to itself. */
+static bool is_freed(struct cw_runtime *runtime, uint64_t buffer)
+{
+	struct cw_fault fault = {0};
+	uint64_t cleaner = cw_object_get(runtime, buffer, "cleaner", CW_IGNORE_FAULT);
+	/* One that is yet to run is held strongly, so one that the collector has taken has run. */
+	return cleaner &&
+	       (cw_object_get(runtime, cleaner, "next", &fault) == cleaner || fault.kind == CW_FAULT_CORRUPT);
+}
+
 static void add_buffer(struct outliers *search, uint64_t addr)
 {
 	struct cw_fault fault = {0};
 	uint64_t low = cw_object_get(search->runtime, addr, "address", &fault);
 	uint64_t size = cw_object_get(search->runtime, addr, "capacity", &fault);
 	/* A slice shares the memory of the buffer that it is attached to. */
-	if (!cw_object_get(search->runtime, addr, "att", &fault) && !cw_failed(&fault))
+	if (!cw_object_get(search->runtime, addr, "att", &fault) && !cw_failed(&fault) &&
+	    !is_freed(search->runtime, addr))
 		add(search->places,
 		    (struct cw_place){
 			    low, low + size, "buffer",
