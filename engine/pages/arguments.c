@@ -58,38 +58,69 @@ const struct cw_type *cw_argument_type(struct cw_request *request, const char *t
 	return cw_lookup_type(request->runtime, text, request->job, request->error);
 }
 
-static const struct cw_thread *thread_among(const struct cw_threads *threads, const char *text, size_t *partial)
+const struct cw_threads *cw_request_threads(struct cw_request *request, struct cw_error *why)
+{
+	const struct cw_threads *threads = cw_all_threads(request->runtime, request->job, why);
+	return threads ? threads : cw_threads(request->runtime);
+}
+
+enum likeness { UNLIKE, IN_PART, IN_ANY_CASE, EXACT };
+
+/* Those that match best. */
+struct thread_matches {
+	enum likeness likeness;
+	size_t count;
+	const struct cw_thread *first[6];
+};
+
+static struct thread_matches match_threads(const struct cw_threads *threads, const char *text)
 {
 	uint64_t number;
-	const struct cw_thread *found = cw_parse_address(text, &number) ? cw_thread_at(threads, number) : NULL,
-			       *near = NULL;
-	bool is_number = cw_parse_count(text, &number) && number;
-	*partial = 0;
+	const struct cw_thread *numbered = cw_parse_address(text, &number) ? cw_thread_at(threads, number) : NULL;
+	bool is_id = cw_parse_count(text, &number) && number;
+	struct thread_matches matches = {0};
 	CW_EACH (thread, &threads->list) {
-		if (!found && (strcmp(thread->name, text) == 0 || (is_number && thread->os_id == number)))
-			found = thread;
-		if (cw_name_matches(text, thread->name) && (!(*partial)++ || strcasecmp(thread->name, text) == 0))
-			near = thread;
+		if (!numbered && is_id && thread->os_id == number)
+			numbered = thread;
+		enum likeness likeness = strcmp(thread->name, text) == 0       ? EXACT
+					 : strcasecmp(thread->name, text) == 0 ? IN_ANY_CASE
+					 : cw_name_matches(text, thread->name) ? IN_PART
+									       : UNLIKE;
+		if (likeness > matches.likeness)
+			matches = (struct thread_matches){likeness};
+		if (likeness && likeness == matches.likeness && matches.count++ < CW_COUNT(matches.first))
+			matches.first[matches.count - 1] = thread;
 	}
-	return found ? found : *partial == 1 || (near && strcasecmp(near->name, text) == 0) ? near : NULL;
+	return numbered ? (struct thread_matches){EXACT, 1, {numbered}} : matches;
+}
+
+static void *refuse_several(struct cw_request *request, const char *text, const struct thread_matches *matches)
+{
+	const char *choices = "";
+	for (size_t i = 0; i < CW_MIN(matches->count, CW_COUNT(matches->first)); i++)
+		choices = cw_arena_format(&request->arena, "%s%s0x%" PRIx64 " %.60s", choices, i ? ", " : "",
+					  matches->first[i]->addr, matches->first[i]->name);
+	return cw_request_fail(request, CW_FAILED, "%zu threads match %s; give the address of one: %s%s",
+			       matches->count, text, choices, matches->count > CW_COUNT(matches->first) ? ", ..." : "");
 }
 
 const struct cw_thread *cw_argument_thread(struct cw_request *request, const char *text)
 {
-	size_t partial;
+	struct cw_error why = {0};
 	const struct cw_threads *threads = cw_threads(request->runtime);
-	const struct cw_thread *thread = thread_among(threads, text, &partial);
-	if (thread && (!partial || strcasecmp(thread->name, text) == 0))
-		return thread;
-	if (!(threads = cw_all_threads(request->runtime, request->job, request->error)))
+	struct thread_matches matches = match_threads(threads, text);
+	/* A whole name is not worth a walk of the heap. */
+	if (matches.likeness <= IN_PART)
+		matches = match_threads(threads = cw_request_threads(request, &why), text);
+	if (!cw_job_goes_on(request->job, request->error))
 		return NULL;
-	if ((thread = thread_among(threads, text, &partial)))
-		return thread;
+	if (matches.count)
+		return matches.count == 1 ? matches.first[0] : refuse_several(request, text, &matches);
 	struct cw_near_names near = {.wanted = text};
 	CW_EACH (each, &threads->list)
 		cw_near_names_offer(&near, each->name);
-	return cw_request_fail(request, CW_FAILED, partial ? "several threads match %s%s" : "no thread named %s%s",
-			       text, cw_near_names_words(&near).text);
+	return cw_request_fail(request, CW_FAILED, "no thread named %s%s%s", text,
+			       why.status ? " among those that could be listed" : "", cw_near_names_words(&near).text);
 }
 
 bool cw_argument_object(struct cw_request *request, const char *text, struct cw_object *object)

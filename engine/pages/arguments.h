@@ -19,7 +19,9 @@ const struct cw_class **cw_argument_classes(struct cw_request *request, const ch
 /* The same, but several are an error that lists their addresses. */
 const struct cw_class *cw_argument_class(struct cw_request *request, const char *text);
 const struct cw_type *cw_argument_type(struct cw_request *request, const char *text);
-/* By address, OS id, name or part of a name. */
+/* Virtual threads too; or, with the reason in `why`, only the listed ones. Never NULL. */
+const struct cw_threads *cw_request_threads(struct cw_request *request, struct cw_error *why);
+/* By address, OS id, name or part of a name. Several are an error that lists their addresses. */
 const struct cw_thread *cw_argument_thread(struct cw_request *request, const char *text);
 /* An address or expression that must be the start of an object. */
 bool cw_argument_object(struct cw_request *request, const char *text, struct cw_object *object);

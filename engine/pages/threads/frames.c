@@ -2,6 +2,16 @@
 
 #include "analyses/threads/waits.h"
 
+const struct cw_threads *cw_threads_for(struct cw_request *request, struct cw_page *page, bool may_walk)
+{
+	struct cw_error why = {0};
+	const struct cw_threads *threads = may_walk ? cw_request_threads(request, &why) : cw_threads(request->runtime);
+	if (why.status)
+		cw_page_lacks(page, "unmounted virtual threads are left out: %s", why.message);
+	cw_page_add_damage(page, &threads->damage);
+	return threads;
+}
+
 const char *cw_frame_title(const struct cw_frame *frame, struct cw_arena *arena)
 {
 	if (frame->kind == CW_FRAME_BROKEN)
@@ -33,6 +43,9 @@ void cw_row_wait(struct cw_row *row, const struct cw_thread *thread)
 {
 	struct cw_text text = {0};
 	cw_describe_wait(&row->page->session->runtime, thread, &text);
-	cw_row_text(row, CW_ROLE_PLAIN, text.length ? text.bytes : NULL);
+	if (!text.length && cw_failed(&thread->fault))
+		cw_row_fault(row, &thread->fault);
+	else
+		cw_row_text(row, CW_ROLE_PLAIN, text.length ? text.bytes : NULL);
 	cw_text_deinit(&text);
 }

@@ -1,8 +1,11 @@
-/* Frames in words, for the pages that show them. */
+/* Threads and frames in words, for the pages that show them. */
 #ifndef CW_PAGES_THREADS_FRAMES_H
 #define CW_PAGES_THREADS_FRAMES_H
 
 #include "pages/tables.h"
+
+/* The listed threads, and if `may_walk` the heap, all others. The page says what is missing or damaged. Never NULL. */
+const struct cw_threads *cw_threads_for(struct cw_request *request, struct cw_page *page, bool may_walk);
 
 /* "Zoo.main", a symbol, or why the frame could not be read. */
 const char *cw_frame_title(const struct cw_frame *frame, struct cw_arena *arena);

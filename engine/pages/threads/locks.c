@@ -1,27 +1,32 @@
 #include "analyses/threads/waits.h"
 #include "pages/threads/frames.h"
 
-/* Virtual threads too, unless the heap cannot be walked for them. NULL if cancelled. */
-static const struct cw_threads *threads_for(struct cw_request *request, struct cw_page *page)
+/* For each object, its waiters in their order; under 1, those that wait for a lock of the VM's own. */
+struct queues {
+	struct cw_table first;
+	const struct cw_thread **next; /* by the thread's place in the list */
+};
+
+static struct queues queues_of(const struct cw_threads *threads, struct cw_arena *arena)
 {
-	struct cw_error why = {0};
-	const struct cw_threads *threads = cw_all_threads(request->runtime, request->job, &why);
-	if (!cw_job_goes_on(request->job, request->error)) {
-		cw_page_destroy(page);
-		return NULL;
+	struct queues queues = {.next = cw_arena_alloc(arena, threads->list.count, sizeof *queues.next)};
+	for (size_t i = threads->list.count; i--;) {
+		const struct cw_thread *thread = &threads->list.items[i];
+		if (!thread->blocked_on && !thread->wait_name)
+			continue;
+		queues.next[i] = cw_table_get(&queues.first, thread->blocked_on | 1);
+		cw_table_put(&queues.first, thread->blocked_on | 1, thread);
 	}
-	if (!threads)
-		cw_page_lacks(page, "unmounted virtual threads are left out: %s", why.message);
-	threads = threads ? threads : cw_threads(request->runtime);
-	cw_page_add_damage(page, &threads->damage);
-	return threads;
+	return queues;
 }
 
-static void add_lock(struct cw_page *page, const struct cw_threads *threads, const struct cw_lock *lock)
+static void add_lock(struct cw_page *page, const struct cw_threads *threads, const struct queues *queues,
+		     const struct cw_lock *lock)
 {
 	struct cw_row *row = cw_page_add_row(page);
 	struct cw_text waiters = {0};
-	CW_EACH (thread, &threads->list)
+	for (const struct cw_thread *thread = cw_table_get(&queues->first, lock->object | 1); thread;
+	     thread = queues->next[thread - threads->list.items])
 		if (cw_waits_on(thread, lock))
 			cw_text_printf(&waiters, "%s%s%s", waiters.length ? ", " : "", thread->name,
 				       thread->wait == CW_WAIT_NOTIFY ? " (for a notify)" : "");
@@ -51,17 +56,19 @@ static struct cw_page *run_locks(struct cw_request *request)
 						   {"waiters"},
 						   {"monitor", CW_COLUMN_SCRIPT}};
 	struct cw_page *page = cw_needs_java(request, "Java locks") ? CW_PAGE(request, columns, "locks") : NULL;
-	const struct cw_threads *threads = page ? threads_for(request, page) : NULL;
+	const struct cw_threads *threads = page ? cw_threads_for(request, page, true) : NULL;
 	struct cw_locks locks = {0};
 	if (!threads)
 		return NULL;
 	page->if_empty = "No lock is held or waited for.";
 	cw_find_locks(request->runtime, threads, &locks);
-	CW_EACH (lock, &locks.list)
-		add_lock(page, threads, lock);
+	struct queues queues = queues_of(threads, &request->arena);
+	for (size_t i = 0; i < locks.list.count && !cw_job_cancelled(request->job); i++)
+		add_lock(page, threads, &queues, &locks.list.items[i]);
 	cw_page_add_damage(page, &locks.damage);
+	cw_table_deinit(&queues.first);
 	cw_locks_deinit(&locks);
-	return page;
+	return cw_request_finish(request, page);
 }
 
 static struct cw_page *run_deadlocks(struct cw_request *request)
@@ -74,7 +81,7 @@ static struct cw_page *run_deadlocks(struct cw_request *request)
 						   {"object", CW_COLUMN_OPTIONAL},
 						   {"holder", CW_COLUMN_SCRIPT}};
 	struct cw_page *page = cw_needs_java(request, "Java locks") ? CW_PAGE(request, columns, "deadlocks") : NULL;
-	const struct cw_threads *threads = page ? threads_for(request, page) : NULL;
+	const struct cw_threads *threads = page ? cw_threads_for(request, page, true) : NULL;
 	if (!threads)
 		return NULL;
 	cw_deadlocks found = cw_find_deadlocks(threads);
@@ -92,7 +99,7 @@ static struct cw_page *run_deadlocks(struct cw_request *request)
 		cw_row_link(row, "stack 0x%" PRIx64, each->thread->addr);
 	}
 	free(found.items);
-	return page;
+	return cw_request_finish(request, page);
 }
 
 const struct cw_command cw_lock_commands[] = {

@@ -4,7 +4,7 @@
 #include "pages/threads/frames.h"
 #include "runtime/processor.h"
 
-static void add_heading(struct cw_page *page, const struct cw_thread *thread)
+static void add_heading(struct cw_request *request, struct cw_page *page, const struct cw_thread *thread)
 {
 	struct cw_runtime *runtime = &page->session->runtime;
 	if (page->rows.count)
@@ -17,8 +17,10 @@ static void add_heading(struct cw_page *page, const struct cw_thread *thread)
 		cw_row_printf(row, CW_ROLE_DIM, ", OS id %" PRIu64, thread->os_id);
 	cw_row_link_object(row, thread->object);
 	const struct cw_threads *threads = cw_threads(runtime);
-	if (thread->held_by && !cw_thread_at(threads, thread->held_by) && cw_all_threads(runtime, NULL, NULL))
-		threads = cw_all_threads(runtime, NULL, NULL);
+	if (thread->held_by && !cw_thread_at(threads, thread->held_by))
+		threads = cw_request_threads(request, NULL);
+	if (cw_failed(&thread->fault))
+		cw_row_fault(cw_page_add_line(page, CW_ROLE_DIM, "part of its state is "), &thread->fault);
 	if (thread->wait != CW_WAIT_NONE) {
 		cw_row_wait(row = cw_page_add_line(page, CW_ROLE_DIM, "waits for "), thread);
 		cw_row_link_object(row, thread->blocked_on);
@@ -76,7 +78,7 @@ static void add_stack(struct cw_request *request, struct cw_page *page, const st
 	cw_thread_stack(request->runtime, thread, false, &stack);
 	if (with_native)
 		cw_stack_add_machine_frames(request->runtime, thread, &stack);
-	add_heading(page, thread);
+	add_heading(request, page, thread);
 	if (!page->first_selected && stack.frames.count)
 		page->first_selected = page->rows.count;
 	CW_EACH (frame, &stack.frames) {
@@ -132,11 +134,7 @@ static struct cw_page *run_stack(struct cw_request *request)
 		add_stack(request, page, only, with_native);
 		return page;
 	}
-	struct cw_error why;
-	const struct cw_threads *threads = cw_all_threads(runtime, request->job, &why);
-	if (!threads)
-		cw_page_lacks(page, "unmounted virtual threads are left out: %s", why.message);
-	threads = threads ? threads : cw_threads(runtime);
+	const struct cw_threads *threads = cw_threads_for(request, page, true);
 	cw_job_stage(request->job, "reading stacks", threads->list.count);
 	for (size_t i = 0; i < threads->list.count && !cw_job_cancelled(request->job);
 	     i++, cw_job_advance(request->job, 1))
@@ -145,7 +143,6 @@ static struct cw_page *run_stack(struct cw_request *request)
 		cw_page_lacks(page, "reading the stacks was cancelled");
 	else if (with_native)
 		add_other_stacks(request, page, threads);
-	cw_page_add_damage(page, &threads->damage);
 	return page;
 }
 
@@ -237,7 +234,12 @@ static struct cw_page *run_slots(struct cw_request *request)
 	}
 	cw_page_add_damage(page, &stack.damage);
 	cw_stack_deinit(&stack);
-	return page;
+	if (!chosen_text || chosen < depth)
+		return page;
+	cw_page_destroy(page);
+	return cw_request_fail(request, CW_USAGE,
+			       "there is no frame %" PRIu64 ": thread %s has %" PRIu64 " Java frames, counted from 0",
+			       chosen, thread->name, depth);
 }
 
 static struct cw_page *run_registers(struct cw_request *request)

@@ -157,6 +157,8 @@ static void add_heap(struct summary *summary)
 		cw_page_add_census(summary->page, census);
 	}
 	const struct cw_leaks *leaks = census && is_exhausted ? cw_leaks(runtime, summary->request->job, &why) : NULL;
+	if (leaks)
+		cw_page_add_damage(summary->page, &leaks->tree->damage);
 	if (leaks && leaks->list.count) {
 		struct cw_text text = {0};
 		cw_suspect_describe(leaks, leaks->list.items, &text);
@@ -175,9 +177,8 @@ static void add_heap(struct summary *summary)
 static void add_findings(struct summary *summary)
 {
 	const struct cw_heap *heap = cw_heap(summary->runtime);
-	const struct cw_threads *threads =
-		summary->is_full ? cw_all_threads(summary->runtime, summary->request->job, NULL) : NULL;
-	threads = threads ? threads : cw_threads(summary->runtime);
+	const struct cw_threads *threads = cw_threads_for(summary->request, summary->page, summary->is_full);
+	bool has_all = cw_threads_are_all_listed(summary->runtime) || threads != cw_threads(summary->runtime);
 	cw_deadlocks found = cw_find_deadlocks(threads);
 	struct cw_text names = {0};
 	summary->heading = "Also found";
@@ -194,6 +195,10 @@ static void add_findings(struct summary *summary)
 		cw_text_truncate(&names, 0);
 	}
 	add_key(summary, "deadlocks", "%u", found.count ? found.items[found.count - 1].cycle : 0);
+	add_key(summary, "deadlocks_among", "%s", has_all ? "all threads" : "platform and mounted threads");
+	if (!has_all && !summary->is_full)
+		cw_page_warn(summary->page,
+			     "unmounted virtual threads were not searched for deadlocks; `summary --full` does that");
 	if (heap->collection) {
 		cw_row_link(add_line(summary, "Collector", CW_ROLE_WARNING, "the dump was taken during %s",
 				     heap->collection),
@@ -202,7 +207,6 @@ static void add_findings(struct summary *summary)
 	}
 	if (heap->unwalkable && summary->runtime->ops->heap)
 		cw_page_warn(summary->page, "%s", heap->unwalkable);
-	cw_page_add_damage(summary->page, &threads->damage);
 	cw_page_add_damage(summary->page, &heap->damage);
 	cw_text_deinit(&names);
 	free(found.items);
@@ -337,10 +341,7 @@ static struct cw_page *run_summary(struct cw_request *request)
 	cw_facts_deinit(&facts);
 	cw_facts_deinit(&summary.cause.evidence);
 	cw_stack_deinit(&summary.stack);
-	if (cw_job_goes_on(request->job, request->error))
-		return summary.page;
-	cw_page_destroy(summary.page);
-	return NULL;
+	return cw_request_finish(request, summary.page);
 }
 
 const struct cw_command cw_summary_commands[] = {

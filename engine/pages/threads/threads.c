@@ -1,17 +1,28 @@
 #include "pages/threads/frames.h"
 
+enum { ADDRESS_CELL = 0, NAME_CELL = 1, OS_ID_CELL = 8, WAIT_CELL = 9, CARRIER_CELL = 11 };
+
+/* In a thread that could not all be read, 0 may be only what a failed read left. */
+static void add_address(struct cw_row *row, const struct cw_thread *thread, uint64_t addr)
+{
+	if (!addr && cw_failed(&thread->fault))
+		cw_row_fault(row, &thread->fault);
+	else
+		cw_row_address(row, addr);
+}
+
 static struct cw_row *add_thread(struct cw_page *page, const struct cw_threads *threads, const struct cw_thread *thread)
 {
 	struct cw_row *row = cw_page_add_row(page);
 	cw_row_address(row, thread->addr);
 	cw_row_text(row, CW_ROLE_NAME, thread->name);
-	cw_row_address(row, thread->object);
+	add_address(row, thread, thread->object);
 	cw_row_text(row,
 		    thread->state == CW_THREAD_BLOCKED	  ? CW_ROLE_WARNING
 		    : thread->state == CW_THREAD_RUNNABLE ? CW_ROLE_GOOD
 							  : CW_ROLE_PLAIN,
 		    cw_thread_state_name(thread));
-	cw_row_address(row, thread->blocked_on);
+	add_address(row, thread, thread->blocked_on);
 	cw_row_bool(row, thread->is_virtual);
 	cw_row_printf(row, CW_ROLE_DIM, "0x%" PRIx32, thread->jvmti_state);
 	cw_row_bool(row, thread->is_daemon);
@@ -27,13 +38,13 @@ static struct cw_row *add_thread(struct cw_page *page, const struct cw_threads *
 	return row;
 }
 
-/* Equal for threads that stand at the same place in the same state. */
-static uint64_t fingerprint(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_arena *arena,
+/* Equal for threads that stand at the same place in the same state. One that is damaged is like no other. */
+static uint64_t fingerprint(struct cw_page *page, const struct cw_thread *thread, struct cw_arena *arena,
 			    const char **top)
 {
 	struct cw_stack stack = {0};
 	uint64_t hash = thread->state + 8 * thread->held_by;
-	cw_thread_stack(runtime, thread, false, &stack);
+	cw_thread_stack(&page->session->runtime, thread, false, &stack);
 	*top = NULL;
 	CW_EACH (frame, &stack.frames) {
 		if (!cw_frame_is_java(frame))
@@ -44,6 +55,9 @@ static uint64_t fingerprint(struct cw_runtime *runtime, const struct cw_thread *
 		if (!*top && !frame->is_hidden && !(role && strcmp(role, "bootstrap") == 0))
 			*top = cw_method_title(&frame->method, arena);
 	}
+	if (stack.damage.count || cw_failed(&thread->fault))
+		hash = thread->addr * 0x9e3779b97f4a7c15;
+	cw_page_add_damage(page, &stack.damage);
 	cw_stack_deinit(&stack);
 	return hash | 1;
 }
@@ -53,15 +67,25 @@ struct crowd {
 	const char *top;
 };
 
+static bool wait_alike(const struct cw_thread *a, const struct cw_thread *b)
+{
+	return a->wait == b->wait && a->blocked_on == b->blocked_on &&
+	       strcmp(cw_or_empty(a->wait_name), cw_or_empty(b->wait_name)) == 0;
+}
+
 static void add_crowd(struct cw_page *page, const struct cw_threads *threads, const struct crowd *crowd)
 {
 	bool is_many = crowd->members.count > 1;
 	if (is_many) {
 		struct cw_row *row = add_thread(page, threads, crowd->members.items[0]);
 		row->flags = CW_ROW_FOLDED;
-		row->cells[0].kind = row->cells[8].kind = CW_CELL_EMPTY;
-		row->cells[1].text =
-			cw_arena_format(row->arena, "%zu threads: %s, ...", crowd->members.count, row->cells[1].text);
+		row->cells[ADDRESS_CELL].kind = row->cells[OS_ID_CELL].kind = row->cells[CARRIER_CELL].kind =
+			CW_CELL_EMPTY;
+		CW_EACH (member, &crowd->members)
+			if (!wait_alike(*member, crowd->members.items[0]))
+				row->cells[WAIT_CELL].kind = CW_CELL_EMPTY;
+		row->cells[NAME_CELL].text = cw_arena_format(row->arena, "%zu threads: %s, ...", crowd->members.count,
+							     row->cells[NAME_CELL].text);
 		cw_row_text(row, CW_ROLE_DIM, crowd->top);
 	}
 	CW_EACH (member, &crowd->members) {
@@ -76,9 +100,13 @@ static void add_folded(struct cw_request *request, struct cw_page *page, const s
 	struct crowd *crowds = cw_arena_alloc(&request->arena, threads->list.count, sizeof *crowds);
 	struct cw_table by_stack = {0};
 	size_t count = 0;
+	cw_job_stage(request->job, "reading stacks", threads->list.count);
 	CW_EACH (thread, &threads->list) {
+		if (cw_job_cancelled(request->job))
+			break;
+		cw_job_advance(request->job, 1);
 		const char *top;
-		uint64_t key = fingerprint(request->runtime, thread, &request->arena, &top);
+		uint64_t key = fingerprint(page, thread, &request->arena, &top);
 		struct crowd *crowd = request->runtime->ops->classes ? cw_table_get(&by_stack, key) : NULL;
 		if (!crowd)
 			cw_table_put(&by_stack, key, crowd = &crowds[count++]);
@@ -110,23 +138,17 @@ static struct cw_page *run_threads(struct cw_request *request)
 	struct cw_runtime *runtime = request->runtime;
 	bool is_quick =
 		request->is_browsing && !cw_request_option(request, "all") && !cw_threads_are_all_listed(runtime);
-	struct cw_error why = {0};
-	const struct cw_threads *threads = is_quick ? NULL : cw_all_threads(runtime, request->job, &why);
-	if (!cw_job_goes_on(request->job, request->error))
-		return NULL;
-	threads = threads ? threads : cw_threads(runtime);
 	struct cw_page *page = CW_PAGE(request, columns, "threads");
+	const struct cw_threads *threads = cw_threads_for(request, page, !is_quick);
 	page->fuller = is_quick ? "threads --all" : NULL;
 	if (request->is_browsing)
 		add_folded(request, page, threads);
 	for (size_t i = 0; !request->is_browsing && i < threads->list.count; i++)
 		add_thread(page, threads, &threads->list.items[i]);
-	if (why.status)
-		cw_page_lacks(page, "unmounted virtual threads are left out: %s", why.message);
+
 	if (runtime->vm_is_lost)
 		cw_page_lacks(page, "only the core's own threads are listed: %s", runtime->no_vm_reason.bytes);
-	cw_page_add_damage(page, &threads->damage);
-	return page;
+	return cw_request_finish(request, page);
 }
 
 const struct cw_command cw_thread_commands[] = {
