@@ -32,7 +32,7 @@ static bool is_like(const char *wanted, const char *name, enum likeness likeness
 	return dollar && strcmp(wanted, dollar + 1) == 0;
 }
 
-static const char *as_type_name(const char *name, struct cw_arena *arena)
+const char *cw_as_type_name(const char *name, struct cw_arena *arena)
 {
 	struct cw_text text = {0};
 	if (name[0] == '[' || (name[0] == 'L' && cw_ends_with(name, ";")))
@@ -72,7 +72,7 @@ const struct cw_class **cw_lookup_classes(struct cw_runtime *runtime, const char
 					  size_t *count, struct cw_error *error)
 {
 	const struct cw_classes *all = cw_classes(runtime);
-	const char *wanted = as_type_name(name, arena);
+	const char *wanted = cw_as_type_name(name, arena);
 	CW_VECTOR(const struct cw_class *) found = {0};
 	for (enum likeness likeness = EXACT; likeness < LIKENESS_COUNT && !found.count; likeness++)
 		for (size_t i = 0; i < all->count; i++)

@@ -4,6 +4,9 @@
 
 #include "runtime/classes.h"
 
+/* A name or pattern that is dotted, has slashes or is a descriptor, as Class.getTypeName spells it. In the arena. */
+const char *cw_as_type_name(const char *name, struct cw_arena *arena);
+
 /*
  * The classes of that name: dotted, with slashes, a descriptor, or else in another letter case or without its package,
  * where that is not ambiguous. In the arena; NULL if there is none. `error` may be NULL, which is quicker.

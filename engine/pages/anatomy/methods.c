@@ -1,4 +1,5 @@
 /* Methods and their bytecode. */
+#include "analyses/expressions/lookup.h"
 #include "pages/tables.h"
 #include "runtime/bytecode.h"
 
@@ -41,12 +42,10 @@ static bool find_qualified(struct cw_request *request, const char *text, method_
 	size_t count = all->count;
 	const struct cw_class **classes =
 		strchr(owner, '*') ? (const struct cw_class **)all->list : cw_argument_classes(request, owner, &count);
-	struct cw_text dotted = {0};
-	cw_type_name_from_internal(&dotted, owner);
+	const char *pattern = cw_as_type_name(owner, &request->arena);
 	for (size_t i = 0; classes && i < count; i++)
-		if (!strchr(owner, '*') || cw_name_matches(dotted.bytes, classes[i]->name))
+		if (!strchr(owner, '*') || cw_name_matches(pattern, classes[i]->name))
 			find_methods(request, classes[i], name, found, damage);
-	cw_text_deinit(&dotted);
 	return classes;
 }
 

@@ -1,3 +1,4 @@
+#include "analyses/expressions/lookup.h"
 #include "analyses/graph/dominators.h"
 #include "pages/tables.h"
 
@@ -60,14 +61,14 @@ static struct cw_page *run_histogram(struct cw_request *request)
 	struct cw_runtime *runtime = request->runtime;
 	const struct cw_census *census =
 		cw_needs_java(request, "heap") ? cw_census(runtime, request->job, request->error) : NULL;
-	bool is_full = cw_request_option(request, "retained") || cw_request_option(request, "live");
+	bool is_full = cw_request_option(request, "retained");
+	const char *pattern = cw_as_type_name(cw_or_empty(request->arguments[0]), &request->arena);
 	struct lines lines = {0};
 	if (!census || (is_full && !(lines.retained = cw_retained_by_class(runtime, request->job, request->error))))
 		return NULL;
 	const struct cw_classes *classes = cw_classes(runtime);
 	for (size_t i = 0; i < classes->count; i++)
-		if (census->by_class[i].count &&
-		    cw_name_matches(cw_or_empty(request->arguments[0]), classes->list[i]->name))
+		if (census->by_class[i].count && cw_name_matches(pattern, classes->list[i]->name))
 			CW_PUSH(&lines.list, (struct line){census->by_class[i], classes->list[i]});
 	cw_sort(lines.list.items, lines.list.count, sizeof *lines.list.items, by_bytes);
 	struct cw_page *page =
@@ -75,7 +76,10 @@ static struct cw_page *run_histogram(struct cw_request *request)
 	struct cw_row *heading =
 		cw_page_add_line(page, CW_ROLE_HEADING, "%s%s objects take %s", census->damage.count ? "At least " : "",
 				 cw_figure_count(census->total.count).text, cw_figure_bytes(census->total.bytes).text);
-	page->other_view = is_full ? "histogram" : "histogram --retained";
+	page->other_view =
+		cw_arena_format(&page->arena, "histogram%s%s%s", *pattern ? " " : "",
+				*pattern ? cw_quoted(&request->arena, pattern) : "", is_full ? "" : " --retained");
+	page->if_empty = "No class with instances matches.";
 	page->first_selected = 1;
 	cw_page_add_census(page, census);
 	if (is_full) {
@@ -93,7 +97,6 @@ static struct cw_page *run_histogram(struct cw_request *request)
 }
 
 const struct cw_command cw_histogram_commands[] = {
-	{"histogram", "[PATTERN] [--retained] [--live]", "Count objects and bytes by class", run_histogram,
-	 CW_SUBJECT_CLASS},
+	{"histogram", "[PATTERN] [--retained]", "Count objects and bytes by class", run_histogram, CW_SUBJECT_CLASS},
 	{0},
 };
