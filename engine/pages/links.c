@@ -99,7 +99,7 @@ void cw_row_loader(struct cw_row *row, const struct cw_loader *loader)
 			      loader->is_dead ? ", dead" : "");
 }
 
-void cw_row_preview(struct cw_row *row, uint64_t object)
+struct cw_fault cw_row_preview(struct cw_row *row, uint64_t object)
 {
 	static const enum cw_role roles[] = {
 		[CW_PREVIEW_NULL] = CW_ROLE_NULL,	 [CW_PREVIEW_STRING] = CW_ROLE_STRING,
@@ -107,7 +107,11 @@ void cw_row_preview(struct cw_row *row, uint64_t object)
 		[CW_PREVIEW_UNREADABLE] = CW_ROLE_FAULT,
 	};
 	struct cw_text text = {0};
-	enum cw_preview kind = cw_object_preview(&row->page->session->runtime, object, &text);
+	struct cw_fault fault = {0};
+	enum cw_preview kind = cw_object_preview(&row->page->session->runtime, object, &text, &fault);
 	cw_row_text(row, roles[kind], cw_text_string(&text));
 	cw_text_deinit(&text);
+	if (fault.kind == CW_FAULT_TRUNCATED)
+		cw_page_add_fault(row->page, &fault);
+	return fault;
 }

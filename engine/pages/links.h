@@ -26,7 +26,10 @@ void cw_row_target(struct cw_row *row, uint64_t addr);
 void cw_row_whereabouts(struct cw_row *row, uint64_t addr);
 /* Adds a cell with "app loader", or for the program's own, its class and a number. */
 void cw_row_loader(struct cw_row *row, const struct cw_loader *loader);
-/* Adds a cell that shows the object as cw_object_preview() does. */
-void cw_row_preview(struct cw_row *row, uint64_t object);
+/*
+ * Adds a cell that shows the object as cw_object_preview() does. Garbage in a healthy dump has stale references, so
+ * only a cut-off core makes the page partial; where the preview is the answer, pass the fault to cw_page_add_fault.
+ */
+struct cw_fault cw_row_preview(struct cw_row *row, uint64_t object);
 
 #endif

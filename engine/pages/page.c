@@ -129,6 +129,30 @@ void cw_page_add_census(struct cw_page *page, const struct cw_census *census)
 		cw_page_lacks(page, "parts of the heap could not be read: totals are lower bounds");
 }
 
+void cw_page_add_graph(struct cw_page *page, const struct cw_census *census, const struct cw_damage_log *damage)
+{
+	cw_page_add_census(page, census);
+	cw_page_add_damage(page, damage);
+}
+
+void cw_page_add_scan(struct cw_page *page, bool has_stopped, uint64_t limit)
+{
+	const struct cw_dump *dump = page->session->dump;
+	if (has_stopped)
+		cw_page_lacks(page, "the search stopped at the limit of %s matches", cw_figure_count(limit).text);
+	if (dump->promised_size > dump->file_size)
+		cw_page_lacks(page, "the core is cut off, so its last %s were not searched",
+			      cw_figure_bytes(dump->promised_size - dump->file_size).text);
+}
+
+void cw_page_add_fault(struct cw_page *page, const struct cw_fault *fault)
+{
+	if (fault->kind == CW_FAULT_NOT_SAVED && fault->what)
+		cw_page_warn(page, "some values lie in %s, which the core does not hold", fault->what);
+	else if (cw_failed(fault) && !page->is_partial)
+		cw_page_lacks(page, "some values are unreadable, the first because of: %s", cw_fault_words(fault).text);
+}
+
 void cw_page_select(struct cw_page *page, uint64_t addr)
 {
 	uint64_t narrowest = UINT64_MAX;

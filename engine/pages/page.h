@@ -160,6 +160,13 @@ void cw_page_select(struct cw_page *page, uint64_t addr);
 struct cw_census;
 void cw_page_add_census(struct cw_page *page, const struct cw_census *census);
 
+/* The same for a walk of the references too; `damage` is that walk's. */
+void cw_page_add_graph(struct cw_page *page, const struct cw_census *census, const struct cw_damage_log *damage);
+/* Says what a search of all saved bytes missed: what was cut off, and what follows `limit` matches if it stopped. */
+void cw_page_add_scan(struct cw_page *page, bool has_stopped, uint64_t limit);
+/* For a value that could not be read. Makes the page partial, unless the bytes belong to a file never saved. */
+void cw_page_add_fault(struct cw_page *page, const struct cw_fault *fault);
+
 /* Stored rows and then supplied ones, for screen and script alike. */
 uint64_t cw_page_row_count(const struct cw_page *page);
 /* A supplied row is valid until the next call. */
@@ -176,7 +183,7 @@ void cw_row_count(struct cw_row *row, uint64_t count);
 void cw_row_bytes(struct cw_row *row, uint64_t bytes);
 void cw_row_bool(struct cw_row *row, bool value);
 void cw_row_bar(struct cw_row *row, uint64_t part, uint64_t whole);
-/* "unreadable: 0xe7f00010 not saved". Makes the page partial, unless the bytes belong to a file never saved. */
+/* "unreadable: 0xe7f00010 not saved", with cw_page_add_fault. */
 void cw_row_fault(struct cw_row *row, const struct cw_fault *fault);
 
 /* Quote any name that a command holds with cw_quoted(). */

@@ -68,12 +68,8 @@ void cw_row_bar(struct cw_row *row, uint64_t part, uint64_t whole)
 
 void cw_row_fault(struct cw_row *row, const struct cw_fault *fault)
 {
-	struct cw_fault_words cause = cw_fault_words(fault);
-	cw_row_printf(row, CW_ROLE_FAULT, "unreadable: %s", cause.text);
-	if (fault->kind == CW_FAULT_NOT_SAVED && fault->what)
-		cw_page_warn(row->page, "some values lie in %s, which the core does not hold", fault->what);
-	else if (!row->page->is_partial)
-		cw_page_lacks(row->page, "some values are unreadable, the first because of: %s", cause.text);
+	cw_row_printf(row, CW_ROLE_FAULT, "unreadable: %s", cw_fault_words(fault).text);
+	cw_page_add_fault(row->page, fault);
 }
 
 void cw_row_link(struct cw_row *row, const char *command, ...)

@@ -146,15 +146,22 @@ static void copy(struct browser *browser, enum action action)
 	struct line line = list ? view_line(list, list->cursor) : (struct line){0};
 	struct cw_text raw = {0}, *copied = &browser->clipboard;
 	uint64_t string = browser->selection.target ? browser->selection.target : browser->selection.addr;
+	struct cw_fault fault = {0};
 	cw_text_truncate(copied, 0);
 	if (action == DO_COPY_COMMAND && browser->trail.count)
 		cw_text_add(&raw, browser->trail.items[browser->step].command);
 	else if (line.row && cw_object_is(browser->runtime, string, "java.lang.String"))
-		cw_string_read(browser->runtime, string, MOST_COPIED, &raw, CW_IGNORE_FAULT);
+		cw_string_read(browser->runtime, string, MOST_COPIED, &raw, &fault);
 	else if (line.row)
 		add_row_value(line.view->page, line.row, copied);
 	else
 		cw_text_printf(&raw, "0x%" PRIx64, browser->selection.addr);
+	if (cw_failed(&fault)) {
+		browser_say(browser, true, "Nothing was copied: the string is unreadable (%s).",
+			    cw_fault_words(&fault).text);
+		cw_text_deinit(&raw);
+		return;
+	}
 	cw_text_escape(copied, cw_text_string(&raw), CW_ESCAPE_SCREEN);
 	bool is_cut = copied->length >= MOST_COPIED;
 	cw_text_truncate(copied, text_fitting(cw_text_string(copied), MOST_COPIED));

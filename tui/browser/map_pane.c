@@ -99,8 +99,8 @@ void map_draw(struct browser *browser, struct area area)
 	if (map->remark)
 		canvas_raw(canvas, area.x + 1, area.y, area.width - 2, CW_ROLE_GUESS, "%s", map->remark);
 	else if (map->cell_size)
-		canvas_raw(canvas, area.x + 1, area.y, area.width - 2, CW_ROLE_DIM, "1 cell = %s%s",
-			   cw_figure_bytes(map->cell_size).text,
+		canvas_raw(canvas, area.x + 1, area.y, area.width - 2, map->is_partial ? CW_ROLE_WARNING : CW_ROLE_DIM,
+			   "%s1 cell = %s%s", map->is_partial ? "partial; " : "", cw_figure_bytes(map->cell_size).text,
 			   cw_map_cell_at(map, browser->map.cursor) ? "" : "; @ is elsewhere");
 	else
 		canvas_text(canvas, area.x + 1, area.y, area.width - 2, CW_ROLE_DIM, "address space, not to scale");

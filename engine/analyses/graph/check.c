@@ -123,9 +123,12 @@ static void add_references(struct cw_findings *findings, const struct cw_dominat
 	}
 	CW_EACH (root, &tree->edges->roots) {
 		if (root->is_possible || root->strength ||
-		    cw_number_of(tree->numbering, root->target) != CW_NO_OBJECT ||
-		    findings->list.count > 3 * (size_t)CW_LIMIT_DAMAGE_REPORTS)
+		    cw_number_of(tree->numbering, root->target) != CW_NO_OBJECT || is_lost(census, root->target))
 			continue;
+		if (findings->list.count >= 3 * (size_t)CW_LIMIT_DAMAGE_REPORTS) {
+			findings->left_out++;
+			continue;
+		}
 		cw_text_truncate(&holder, 0);
 		cw_text_printf(&holder, "the root (%s) ", root->kind);
 		cw_root_describe(census->runtime, root, &holder);

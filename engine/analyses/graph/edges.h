@@ -44,6 +44,13 @@ struct cw_edges {
 
 /* NULL if cancelled, or if there is no JVM. */
 const struct cw_edges *cw_edges(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
+/* Whether a walk that logged this damage saw every reference, so that what it did not reach is surely garbage. */
+static inline bool cw_graph_is_whole(const struct cw_census *census, const struct cw_damage_log *damage)
+{
+	return !damage->count && !census->heap->unreliable;
+}
+#define CW_NOT_REACHED "not reached (the graph is partial)"
+
 /* Appends "next", "[3]", "static leak" or "<class>". */
 void cw_edge_name(const struct cw_edge *edge, struct cw_text *text);
 /* Appends "stack: Zoo.main, args, in thread main" and the like. */

@@ -32,17 +32,25 @@ static bool add_static_holder(const struct cw_edges *edges, uint64_t addr, struc
 	return false;
 }
 
-/* An object that refers to it strongly, for one that nothing dominates. */
-static uint64_t any_holder(struct finder *finder, uint64_t addr)
+/* For one that nothing dominates: an object that refers to it, and would be as alive without it. */
+static uint64_t outside_holder(struct finder *finder, uint64_t addr)
 {
+	const struct cw_dominators *tree = finder->leaks->tree;
 	cw_referrers found = {0};
 	struct cw_damage_log damage = {0};
 	uint64_t holder = 0;
+	uint32_t own = cw_node_at(tree, addr), earliest = tree->ends[cw_node_strength(tree, own)];
+	uint8_t *retained = cw_retained_set(tree, own);
 	cw_find_referrers(finder->runtime, addr, addr + 1, &found, &damage, finder->job, NULL);
-	CW_EACH (referrer, &found)
-		if (!holder && referrer->from != addr && !referrer->edge.strength &&
-		    cw_node_at(finder->leaks->tree, referrer->from))
+	/* Taking the one that the search met first leads towards a root, and not round a cycle. */
+	CW_EACH (referrer, &found) {
+		uint32_t node = cw_node_at(tree, referrer->from);
+		if (node && node < earliest && !referrer->edge.strength && !(retained[node / 8] >> node % 8 & 1)) {
+			earliest = node;
 			holder = referrer->from;
+		}
+	}
+	free(retained);
 	free(found.items);
 	cw_damage_deinit(&damage);
 	return holder;
@@ -58,7 +66,7 @@ static void add_holder(struct finder *finder, uint64_t addr, unsigned depth, uns
 	/* A frame that works on a map holds its table too, but the map says more. */
 	uint64_t holder = depth ? finder->above[depth - 1]
 			  : named < HOLDERS_NAMED && (!is_rooted || cw_object_class(finder->runtime, addr)->element)
-				  ? any_holder(finder, addr)
+				  ? outside_holder(finder, addr)
 				  : 0;
 	const struct cw_class *class = cw_object_class(finder->runtime, holder);
 	struct cw_edge edge;
@@ -188,7 +196,7 @@ void cw_suspect_describe(const struct cw_leaks *leaks, const struct cw_suspect *
 		cw_text_printf(text, "%s instances of %s retain", cw_figure_count(suspect->instances).text,
 			       suspect->class->name);
 	} else {
-		cw_object_preview(leaks->tree->edges->runtime, suspect->addr, text);
+		cw_object_preview(leaks->tree->edges->runtime, suspect->addr, text, CW_IGNORE_FAULT);
 		cw_text_printf(text, " at 0x%" PRIx64 " retains", suspect->addr);
 	}
 	cw_text_printf(text, " %s (%.0f%%), held by %s", cw_figure_bytes(suspect->retained).text,

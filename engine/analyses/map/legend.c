@@ -49,8 +49,9 @@ struct cw_mark_look cw_mark_look(enum cw_mark mark)
 				     mark == CW_MARK_AGE ? "#009e73" : "#e69f00"};
 }
 
-const char *cw_mark_meaning(enum cw_mark mark, enum cw_overlay overlay)
+static const char *meaning_of(enum cw_mark mark, const struct cw_map *map)
 {
+	enum cw_overlay overlay = map->view.overlay;
 	static const char *const words[CW_OVERLAY_COUNT][2] = {
 		[CW_OVERLAY_OCCUPANCY] = {"fuller"},
 		[CW_OVERLAY_FRAGMENTATION] = {"more holes", "no holes"},
@@ -59,6 +60,8 @@ const char *cw_mark_meaning(enum cw_mark mark, enum cw_overlay overlay)
 		[CW_OVERLAY_RETAINED] = {"retained", "others"},
 		[CW_OVERLAY_SAVED] = {"saved"},
 	};
+	if (mark == CW_MARK_UNMATCHED && overlay == CW_OVERLAY_LIVE && map->is_partial)
+		return "not reached";
 	if (mark >= CW_MARK_UNMATCHED)
 		return mark == CW_MARK_UNMATCHED ? words[overlay][1]
 		       : mark == CW_MARK_MISSING ? "not in the dump"
@@ -87,7 +90,7 @@ void cw_map_legend(const struct cw_map *map,
 			      mark == CW_MARK_LEVEL ? 4
 			      : mark == CW_MARK_AGE ? 3
 						    : 1,
-			      cw_mark_meaning(mark, map->view.overlay));
+			      meaning_of(mark, map));
 }
 
 enum { CELL = 14, LABELS = 120, MARGIN = 10, LEGEND_ROWS = 12 };

@@ -174,12 +174,13 @@ static void mark_damage(struct cw_map *map, const struct cw_damage_log *damage)
 			map->cells.items[i].mark =
 				report->fault.kind == CW_FAULT_CORRUPT ? CW_MARK_DAMAGED : CW_MARK_MISSING;
 	}
-	map->is_partial = map->is_partial || damage->count;
 }
 
 static void gather(struct painter *painter, struct cw_error *why)
 {
-	const struct cw_map_view *view = &painter->map->view;
+	struct cw_map_view *view = &painter->map->view;
+	bool needs_objects = view->overlay != CW_OVERLAY_KIND && view->overlay != CW_OVERLAY_AGE &&
+			     view->overlay != CW_OVERLAY_SAVED;
 	const struct cw_heap *heap = cw_heap(painter->runtime);
 	if (!heap->regions.count || !painter->map->cells.count)
 		return;
@@ -188,11 +189,12 @@ static void gather(struct painter *painter, struct cw_error *why)
 		painter->tree = cw_dominators(painter->runtime, painter->job, why);
 	if (painter->tree && view->overlay == CW_OVERLAY_RETAINED)
 		painter->retained = cw_retained_set(painter->tree, cw_node_at(painter->tree, view->holder));
+	if (why->status && needs_objects)
+		view->overlay = CW_OVERLAY_OCCUPANCY;
 	if (!painter->census) {
 		CW_EACH (region, &heap->regions)
 			spread(painter, region->low, region->walkable_high, region->walkable_high - region->low, false);
-	} else if (view->overlay != CW_OVERLAY_KIND && view->overlay != CW_OVERLAY_AGE &&
-		   view->overlay != CW_OVERLAY_SAVED) {
+	} else if (needs_objects) {
 		sum_objects(painter);
 	}
 }
@@ -212,8 +214,12 @@ struct cw_map *cw_map_draw(struct cw_runtime *runtime, struct cw_map_view view, 
 									    : NULL;
 	CW_EACH (cell, &map->cells)
 		cell->mark = mark_of(&painter, cell);
-	if (painter.census)
+	if (painter.census) {
 		mark_damage(map, &painter.census->damage);
+		map->census = painter.census;
+		map->damage = painter.tree ? &painter.tree->damage : &painter.census->damage;
+		map->is_partial = !cw_graph_is_whole(map->census, map->damage);
+	}
 	free(painter.sums);
 	free(painter.retained);
 	if (cw_job_goes_on(job, error))

@@ -2,7 +2,7 @@
 #ifndef CW_ANALYSES_MAP_MAP_H
 #define CW_ANALYSES_MAP_MAP_H
 
-#include "runtime/classes.h"
+#include "runtime/census.h"
 
 enum cw_overlay {
 	CW_OVERLAY_OCCUPANCY,
@@ -38,8 +38,6 @@ struct cw_mark_look {
 	const char *colour;
 };
 struct cw_mark_look cw_mark_look(enum cw_mark mark);
-/* For the legend. Marks that share their words are listed together. */
-const char *cw_mark_meaning(enum cw_mark mark, enum cw_overlay overlay);
 
 enum { CW_ZOOM_SPACE, CW_ZOOM_HEAP /* each further step makes a cell a quarter the size */ };
 
@@ -64,11 +62,14 @@ struct cw_map {
 	}) lines;
 	uint64_t cell_size; /* 0 where they differ */
 	bool is_closest, is_partial;
+	/* What it was drawn from, and the damage that the deepest walk met; both NULL if the heap was not walked. */
+	const struct cw_census *census;
+	const struct cw_damage_log *damage;
 	const char *remark; /* why it shows less than was asked, or NULL */
 	struct cw_arena arena;
 };
 
-/* May walk the heap. NULL if cancelled. */
+/* May walk the heap; if that fails, the map's own view has the overlay that it fell back on. NULL if cancelled. */
 struct cw_map *cw_map_draw(struct cw_runtime *runtime, struct cw_map_view view, struct cw_job *job,
 			   struct cw_error *error);
 void cw_map_destroy(struct cw_map *map);

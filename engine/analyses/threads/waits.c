@@ -90,5 +90,5 @@ void cw_describe_wait(struct cw_runtime *runtime, const struct cw_thread *thread
 	if (thread->wait_name)
 		cw_text_add(text, thread->wait_name);
 	else if (thread->wait != CW_WAIT_NONE)
-		cw_object_preview(runtime, thread->blocked_on, text);
+		cw_object_preview(runtime, thread->blocked_on, text, CW_IGNORE_FAULT);
 }

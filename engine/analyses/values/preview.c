@@ -121,7 +121,7 @@ static enum cw_preview add_object(struct cw_runtime *runtime, const struct cw_ob
 	return CW_PREVIEW_OBJECT;
 }
 
-enum cw_preview cw_object_preview(struct cw_runtime *runtime, uint64_t addr, struct cw_text *text)
+enum cw_preview cw_object_preview(struct cw_runtime *runtime, uint64_t addr, struct cw_text *text, struct cw_fault *why)
 {
 	struct cw_fault fault = {0};
 	struct cw_object object = {0};
@@ -134,6 +134,7 @@ enum cw_preview cw_object_preview(struct cw_runtime *runtime, uint64_t addr, str
 	enum cw_preview kind = is_object ? add_object(runtime, &object, text, &fault) : CW_PREVIEW_UNREADABLE;
 	if (!cw_failed(&fault))
 		return kind;
+	cw_fail_like(why, &fault);
 	cw_text_truncate(text, start);
 	cw_text_printf(text, "%s%sunreadable: %s", is_object ? cw_short_class_name(object.class->name) : "",
 		       is_object ? ", " : "", cw_fault_words(&fault).text);

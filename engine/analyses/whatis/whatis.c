@@ -45,7 +45,7 @@ static void find_neighbours(void *context, const struct cw_object *objects, size
 static struct cw_place object_place(struct cw_runtime *runtime, const struct cw_object *object, struct cw_arena *arena)
 {
 	struct cw_text text = {0};
-	cw_object_preview(runtime, object->addr, &text);
+	cw_object_preview(runtime, object->addr, &text, CW_IGNORE_FAULT);
 	const char *name = object->class->name, *brief = cw_short_class_name(name);
 	bool is_named = strncmp(text.bytes, brief, strcspn(brief, "[")) == 0;
 	struct cw_place place = {object->addr,
@@ -270,7 +270,7 @@ bool cw_whatis_briefly(struct cw_runtime *runtime, uint64_t addr, struct cw_text
 		return true;
 	}
 	if (cw_heap_region_at(cw_heap(runtime), addr) && cw_object_class(runtime, addr)) {
-		cw_object_preview(runtime, addr, text);
+		cw_object_preview(runtime, addr, text, CW_IGNORE_FAULT);
 		return true;
 	}
 	struct cw_places chain = {0};

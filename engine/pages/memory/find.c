@@ -106,11 +106,7 @@ static struct cw_page *run_find(struct cw_request *request)
 	page->if_empty = "Not found in the bytes that the dump saved.";
 	page->supply = (struct cw_row_supply){matches.found.count, fill_match, destroy_matches,
 					      cw_arena_clone(&page->arena, &matches, 1, sizeof matches)};
-	if (matches.found.count > CW_LIMIT_LIST_ITEMS)
-		cw_page_lacks(page, "the search stopped at the limit of %d matches", CW_LIMIT_LIST_ITEMS);
-	if (dump->promised_size > dump->file_size)
-		cw_page_lacks(page, "the core is cut off, so its last %s were not searched",
-			      cw_figure_bytes(dump->promised_size - dump->file_size).text);
+	cw_page_add_scan(page, matches.found.count > CW_LIMIT_LIST_ITEMS, CW_LIMIT_LIST_ITEMS);
 	if (cw_heap_region_at(cw_heap(request->runtime), number) &&
 	    cw_whatis_as_reference(request->runtime, number) != number &&
 	    request->runtime->types->encoding.reference_size < dump->word_size)

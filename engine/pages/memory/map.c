@@ -75,7 +75,7 @@ static struct cw_page *run_map(struct cw_request *request)
 	if (!map)
 		return NULL;
 	const char *path = cw_request_option(request, "svg");
-	const char *title = cw_arena_format(&request->arena, "%s, %s%s", cw_overlay_name(view.overlay),
+	const char *title = cw_arena_format(&request->arena, "%s, %s%s", cw_overlay_name(map->view.overlay),
 					    map->cell_size ? "1 cell = " : "not to scale",
 					    map->cell_size ? cw_figure_bytes(map->cell_size).text : "");
 	struct cw_page *page =
@@ -84,8 +84,10 @@ static struct cw_page *run_map(struct cw_request *request)
 		page->hides_header = true;
 		cw_page_add_line(page, CW_ROLE_HEADING, "%s", title);
 		add_lines(page, map);
-		if (map->remark || map->is_partial)
-			cw_page_lacks(page, "%s", map->remark ? map->remark : "parts of the heap could not be read");
+		if (map->remark)
+			cw_page_lacks(page, "%s", map->remark);
+		if (map->census)
+			cw_page_add_graph(page, map->census, map->damage);
 		page->has_written = path;
 	}
 	cw_map_destroy(map);

@@ -1,7 +1,7 @@
 #include "analyses/expressions/expression.h"
 #include "analyses/values/preview.h"
 #include "analyses/whatis/whatis.h"
-#include "pages/tables.h"
+#include "pages/objects/fields.h"
 #include "pointers/render.h"
 
 static const struct cw_column columns[] = {{"offset", CW_COLUMN_RIGHT | CW_COLUMN_OPTIONAL},
@@ -110,19 +110,22 @@ static void add_contents(struct cw_page *page, struct cw_ptr ptr)
 	}
 }
 
-static void add_java(struct cw_row *row, const char *signature, uint64_t bits)
+/* Returns why the preview could not be read. */
+static struct cw_fault add_java(struct cw_row *row, const char *signature, uint64_t bits)
 {
+	struct cw_fault fault = {0};
 	struct cw_text type = {0}, value = {0};
 	cw_type_name_from_descriptor(&type, signature);
 	cw_java_value_text(signature[0], bits, &value);
 	cw_row_text(row, CW_ROLE_TYPE, type.bytes);
 	cw_row_text(row, cw_is_reference(signature[0]) ? CW_ROLE_ADDRESS : CW_ROLE_NUMBER, value.bytes);
 	if (cw_is_reference(signature[0])) {
-		cw_row_preview(row, bits);
+		fault = cw_row_preview(row, bits);
 		cw_row_link_object(row, bits);
 	}
 	cw_text_deinit(&type);
 	cw_text_deinit(&value);
+	return fault;
 }
 
 static void add_java_fields(struct cw_page *page, uint64_t addr, const struct cw_class *class)
@@ -145,6 +148,7 @@ static void add_java_fields(struct cw_page *page, uint64_t addr, const struct cw
 			add_java(row, field->signature, bits);
 		}
 	}
+	cw_page_add_layout(page, class);
 }
 
 static struct cw_page *run_print(struct cw_request *request)
@@ -170,11 +174,13 @@ static struct cw_page *run_print(struct cw_request *request)
 		cw_row_skip(row);
 		cw_row_text(row, CW_ROLE_STRING, value.text);
 	} else if (value.kind == CW_VALUE_IS_JAVA) {
-		add_java(row,
-			 cw_is_reference(value.descriptor)
-				 ? cw_arena_format(row->arena, "L%s;", class ? class->name : "java.lang.Object")
-				 : (char[]){value.descriptor, 0},
-			 value.bits);
+		struct cw_fault fault =
+			add_java(row,
+				 cw_is_reference(value.descriptor)
+					 ? cw_arena_format(row->arena, "L%s;", class ? class->name : "java.lang.Object")
+					 : (char[]){value.descriptor, 0},
+				 value.bits);
+		cw_page_add_fault(page, &fault);
 		if (class)
 			add_java_fields(page, value.bits, class);
 	} else {

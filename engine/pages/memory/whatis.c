@@ -91,9 +91,11 @@ static struct cw_page *explain(struct cw_request *request, uint64_t addr, bool o
 	struct cw_runtime *runtime = request->runtime;
 	struct cw_places chain = {0};
 	const struct cw_region *region = cw_heap_region_at(cw_heap(runtime), addr);
-	if (region && region->contains_objects && region->space != CW_SPACE_LARGE)
-		cw_census(runtime, request->job, NULL);
-	else if (cw_dump_segment_at(runtime->dump, addr))
+	struct cw_error why = {0};
+	const struct cw_census *census =
+		region && region->contains_objects ? cw_census(runtime, request->job, &why) : NULL;
+	if ((!region || !region->contains_objects || region->space == CW_SPACE_LARGE) &&
+	    cw_dump_segment_at(runtime->dump, addr))
 		cw_whatis_prepare(runtime, request->job, NULL);
 	if (!cw_job_goes_on(request->job, request->error))
 		return NULL;
@@ -107,6 +109,10 @@ static struct cw_page *explain(struct cw_request *request, uint64_t addr, bool o
 	struct cw_page *page = command ? cw_request_forward(request, "%s", command) : NULL;
 	if (!page)
 		page = whatis_page(request, addr, &chain);
+	if (page && why.status)
+		cw_page_lacks(page, "the object here cannot be found: %s", why.message);
+	if (page && census && census->heap->unreliable)
+		cw_page_lacks(page, "%s", census->heap->unreliable);
 	cw_whatis_deinit(&chain);
 	return page;
 }

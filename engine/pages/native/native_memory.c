@@ -1,6 +1,7 @@
 /* Where the process's memory went. */
 #include "analyses/whatis/places.h"
 #include "pages/tables.h"
+#include "runtime/census.h"
 
 enum { USES = CW_MEMORY_COLLECTOR + 1 };
 
@@ -79,7 +80,7 @@ static struct cw_page *run_memory(struct cw_request *request)
 							       : "maps");
 	}
 	if (buffers)
-		cw_page_add_damage(page, &buffers->damage);
+		cw_page_add_census(page, cw_census_peek(runtime));
 	else if (runtime->ops->heap)
 		cw_page_lacks(page, "direct buffers count as other: %s", why.message);
 	cw_page_add_damage(page, &cw_areas(runtime)->damage);

@@ -1,4 +1,5 @@
 /* Classes, their statics and their loaders. */
+#include "analyses/expressions/lookup.h"
 #include "analyses/values/preview.h"
 #include "pages/objects/fields.h"
 #include "runtime/census.h"
@@ -39,16 +40,14 @@ static struct cw_page *run_classes(struct cw_request *request)
 		return NULL;
 	struct cw_page *page = CW_PAGE(request, columns, "classes");
 	const struct cw_class **list = cw_arena_alloc(&page->arena, classes->count, sizeof *list);
-	struct cw_text pattern = {0};
+	const char *pattern = cw_as_type_name(cw_or_empty(request->arguments[0]), &request->arena);
 	size_t count = 0;
-	cw_type_name_from_internal(&pattern, cw_or_empty(request->arguments[0]));
 	for (size_t i = 0; i < classes->count; i++) {
 		const struct cw_class *class = classes->list[i];
-		if (!(class->flags & CW_CLASS_DORMANT) && cw_name_matches(cw_text_string(&pattern), class->name) &&
+		if (!(class->flags & CW_CLASS_DORMANT) && cw_name_matches(pattern, class->name) &&
 		    (!loader || class->loader->addr == loader || class->loader->object == loader))
 			list[count++] = class;
 	}
-	cw_text_deinit(&pattern);
 	cw_sort(list, count, sizeof *list, by_name);
 	page->if_empty = "No class matches.";
 	page->supply = (struct cw_row_supply){count, fill_class, NULL, list};
@@ -85,8 +84,7 @@ static void add_statics(struct cw_page *page, const struct cw_class *class)
 			cw_row_link_object(row, value);
 		}
 	}
-	if (cw_failed(&layout->fault))
-		cw_page_lacks(page, "fields of %s are missing: %s", class->name, cw_fault_words(&layout->fault).text);
+	cw_page_add_layout(page, class);
 	cw_text_deinit(&text);
 }
 
@@ -114,20 +112,21 @@ static struct cw_page *run_statics(struct cw_request *request)
 	return page;
 }
 
-static void add_instances_note(struct cw_page *page, const struct cw_class *class, const struct cw_census *census)
+static void add_instances_note(struct cw_page *page, const struct cw_class *class, const struct cw_census *census,
+			       const struct cw_error *why)
 {
 	const struct cw_tally *tally = census ? &census->by_class[class->index] : NULL;
 	page->first_selected = page->rows.count;
 	struct cw_row *row =
 		tally ? cw_page_add_note(page, "Instances", "%s%s, taking %s", census->damage.count ? "at least " : "",
 					 cw_figure_count(tally->count).text, cw_figure_bytes(tally->bytes).text)
-		      : cw_page_add_note(page, "Instances", "%s",
-					 cw_heap(&page->session->runtime)->unwalkable ? "cannot be listed"
-										      : "counting...");
+		      : cw_page_add_note(page, "Instances", "%s", why->status ? "cannot be listed" : "counting...");
 	cw_row_link(row, "objects 0x%" PRIx64, class->addr);
 	row->selection = page->selection;
 	if (census)
 		cw_page_add_census(page, census);
+	else if (why->status)
+		cw_page_lacks(page, "instances are not counted: %s", why->message);
 }
 
 static void add_relations(struct cw_page *page, const struct cw_class *class)
@@ -158,7 +157,8 @@ static struct cw_page *run_class(struct cw_request *request)
 	if (!class)
 		return NULL;
 	bool counts = !request->is_browsing || cw_request_option(request, "count");
-	const struct cw_census *census = counts ? cw_census(runtime, request->job, NULL) : cw_census_peek(runtime);
+	struct cw_error why = {0};
+	const struct cw_census *census = counts ? cw_census(runtime, request->job, &why) : cw_census_peek(runtime);
 	if (!cw_job_goes_on(request->job, request->error))
 		return NULL;
 	const struct cw_layout *layout = cw_class_layout(runtime, class);
@@ -173,7 +173,7 @@ static struct cw_page *run_class(struct cw_request *request)
 			 : class->flags & CW_CLASS_ANONYMOUS ? "anonymous "
 							     : "",
 			 class->flags & CW_CLASS_INTERFACE ? "interface" : "class", class->name);
-	add_instances_note(page, class, census);
+	add_instances_note(page, class, census, &why);
 	add_relations(page, class);
 	if (layout->static_count)
 		cw_page_add_line(page, CW_ROLE_HEADING, "Statics");
@@ -192,8 +192,7 @@ static struct cw_page *run_class(struct cw_request *request)
 							   : cw_arena_format(row->arena, "from %s",
 									     field->declared_in->name));
 	}
-	if (cw_failed(&layout->fault))
-		cw_page_lacks(page, "some fields are missing: %s", cw_fault_words(&layout->fault).text);
+	cw_page_add_layout(page, class);
 	return page;
 }
 

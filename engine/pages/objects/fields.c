@@ -93,6 +93,13 @@ void cw_page_add_field(struct cw_page *page, const struct cw_object *object, con
 	}
 }
 
+void cw_page_add_layout(struct cw_page *page, const struct cw_class *class)
+{
+	const struct cw_fault *fault = &cw_class_layout(&page->session->runtime, class)->fault;
+	if (cw_failed(fault))
+		cw_page_lacks(page, "some fields of %s are missing: %s", class->name, cw_fault_words(fault).text);
+}
+
 struct cw_row *cw_page_add_note(struct cw_page *page, const char *label, const char *format, ...)
 {
 	struct cw_row *row = cw_page_add_line(page, CW_ROLE_DIM, "%-11s", label);

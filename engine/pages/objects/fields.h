@@ -14,6 +14,8 @@ void cw_row_field_name(struct cw_row *row, const struct cw_class *declared_in, c
 void cw_row_field_value(struct cw_row *row, char descriptor, uint64_t value, const struct cw_fault *fault);
 /* `object` is NULL for a static. */
 void cw_page_add_field(struct cw_page *page, const struct cw_object *object, const struct cw_java_field *field);
+/* Makes the page partial if the class's fields could not all be read. */
+void cw_page_add_layout(struct cw_page *page, const struct cw_class *class);
 /* A line of prose: a label and its text. */
 struct cw_row *cw_page_add_note(struct cw_page *page, const char *label, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));

@@ -64,10 +64,12 @@ static void fill_item(void *data, uint64_t index, struct cw_row *row)
 	bool is_read = cw_collection_get(collection, index, &item, &fault);
 	cw_row_skip(row);
 	cw_row_skip(row);
-	if (is_read && collection->is_map)
-		cw_row_preview(row, item.key);
-	else
+	if (is_read && collection->is_map) {
+		struct cw_fault key_fault = cw_row_preview(row, item.key);
+		cw_page_add_fault(row->page, &key_fault);
+	} else {
 		cw_row_printf(row, CW_ROLE_NAME, "[%" PRIu64 "]", index);
+	}
 	cw_row_text(row, CW_ROLE_TYPE, "Ljava/lang/Object;");
 	cw_row_skip(row);
 	row->selection = (struct cw_selection){item.slot, collection->runtime->types->encoding.reference_size};
@@ -90,9 +92,10 @@ static void add_heading(struct cw_page *page, const struct cw_object *object, bo
 	uint32_t node = tree ? cw_node_at(tree, object->addr) : 0;
 	cw_row_printf(row, CW_ROLE_DIM, "  %s bytes, %s%s%s", cw_figure_count(object->size).text,
 		      region ? cw_space_name(region->space) : "outside the heap",
-		      !tree  ? ""
-		      : node ? ", retains "
-			     : ", garbage",
+		      !tree							  ? ""
+		      : node							  ? ", retains "
+		      : cw_graph_is_whole(tree->numbering->census, &tree->damage) ? ", garbage"
+										  : ", " CW_NOT_REACHED,
 		      node ? cw_figure_bytes(tree->retained[node]).text : "");
 	row->selection = page->selection;
 }
@@ -103,7 +106,9 @@ static void add_text(struct cw_page *page, uint64_t addr)
 	struct cw_text text = {0};
 	struct cw_fault fault = {0};
 	uint64_t length = cw_string_read(&page->session->runtime, addr, SHOWN, &text, &fault);
-	if (!cw_failed(&fault)) {
+	if (cw_failed(&fault)) {
+		cw_row_fault(cw_page_add_line(page, CW_ROLE_DIM, "its text is "), &fault);
+	} else {
 		struct cw_row *row = cw_page_add_line(page, CW_ROLE_STRING, "\"%s\"", cw_text_string(&text));
 		row->selection = page->selection;
 		row->selection.target = addr;
@@ -131,8 +136,7 @@ static void add_fields(struct cw_page *page, const struct cw_object *object)
 		    (i + 1 < layout->field_count || object->class->element))
 			page->first_selected++;
 	}
-	if (cw_failed(&layout->fault))
-		cw_page_lacks(page, "some fields are missing: %s", cw_fault_words(&layout->fault).text);
+	cw_page_add_layout(page, object->class);
 	if (object->class->element)
 		add_elements(page, object);
 }
@@ -224,7 +228,7 @@ static void add_glance(struct cw_row *row, struct cw_runtime *runtime, const str
 			continue;
 		cw_text_printf(&text, "%s%s=", shown++ ? ", " : "  ", field->name);
 		if (is_reference)
-			cw_object_preview(runtime, value, &text);
+			cw_object_preview(runtime, value, &text, CW_IGNORE_FAULT);
 		else
 			cw_java_value_words(field->signature[0], value, &text);
 	}
@@ -268,14 +272,29 @@ static uint64_t count_below(struct cw_instances *instances, uint64_t addr)
 	return low;
 }
 
-static const struct cw_class **with_subclasses(struct cw_request *request, const struct cw_class *base, size_t *count)
+static bool descends_from(const struct cw_class *class, const struct cw_table *bases)
 {
+	while (class && !cw_table_get(bases, class->addr))
+		class = class->super;
+	return class;
+}
+
+static const struct cw_class **with_subclasses(struct cw_request *request, const struct cw_class **named, size_t *count)
+{
+	if (named[0]->flags & CW_CLASS_INTERFACE)
+		return cw_request_fail(request, CW_USAGE,
+				       "%s is an interface, and --subclasses follows only superclasses",
+				       named[0]->name);
 	const struct cw_classes *classes = cw_classes(request->runtime);
 	const struct cw_class **found = cw_arena_alloc(&request->arena, classes->count, sizeof *found);
+	struct cw_table bases = {0};
+	for (size_t i = 0; i < *count; i++)
+		cw_table_put(&bases, named[i]->addr, named[i]);
 	*count = 0;
 	for (size_t i = 0; i < classes->count; i++)
-		if (cw_class_extends(classes->list[i], base->name))
+		if (descends_from(classes->list[i], &bases))
 			found[(*count)++] = classes->list[i];
+	cw_table_deinit(&bases);
 	return found;
 }
 
@@ -290,8 +309,9 @@ static struct cw_page *run_objects(struct cw_request *request)
 	    (request->arguments[0] && !(classes = cw_argument_classes(request, request->arguments[0], &count))))
 		return NULL;
 	const char *name = classes ? cw_short_class_name(classes[0]->name) : "all";
-	if (classes && cw_request_option(request, "subclasses"))
-		classes = with_subclasses(request, classes[0], &count);
+	if (classes && cw_request_option(request, "subclasses") &&
+	    !(classes = with_subclasses(request, classes, &count)))
+		return NULL;
 	const struct cw_census *census = cw_census(request->runtime, request->job, request->error);
 	struct listing listing = {request->runtime,
 				  census ? cw_instances_create(census, classes, count, request->job, request->error)

@@ -128,7 +128,8 @@ static struct cw_page *run_tree(struct cw_request *request)
 		return page;
 	}
 	bool counts = !request->is_browsing || cw_request_option(request, "count");
-	const struct cw_census *census = counts ? cw_census(runtime, request->job, NULL) : cw_census_peek(runtime);
+	struct cw_error why = {0};
+	const struct cw_census *census = counts ? cw_census(runtime, request->job, &why) : cw_census_peek(runtime);
 	if (!cw_job_goes_on(request->job, request->error))
 		return NULL;
 	const struct cw_classes *classes = cw_classes(runtime);
@@ -146,6 +147,8 @@ static struct cw_page *run_tree(struct cw_request *request)
 	add_entries(page, entries, count, grouping, census);
 	if (census)
 		cw_page_add_census(page, census);
+	else if (counts)
+		cw_page_lacks(page, "instances are not counted: %s", why.message);
 	cw_page_add_damage(page, &classes->damage);
 	return page;
 }

@@ -18,7 +18,7 @@ static struct cw_page *run_check(struct cw_request *request)
 		if (findings.list.count)
 			cw_page_lacks(page, "the check has %s finding%s%s",
 				      cw_figure_count(findings.list.count + findings.left_out).text,
-				      findings.list.count > 1 ? "s" : "",
+				      findings.list.count + findings.left_out > 1 ? "s" : "",
 				      findings.left_out ? "; only the first are listed" : "");
 		cw_page_add_census(page, census);
 	}
@@ -59,7 +59,7 @@ static struct cw_page *run_export(struct cw_request *request)
 		cw_row_count(row, totals.classes);
 		cw_row_count(row, totals.roots);
 		cw_row_count(row, totals.threads);
-		cw_page_add_damage(page, &totals.damage);
+		cw_page_add_graph(page, cw_census_peek(request->runtime), &totals.damage);
 	}
 	cw_damage_deinit(&totals.damage);
 	return page;

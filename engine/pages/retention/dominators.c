@@ -163,14 +163,16 @@ static struct cw_page *run_dominators(struct cw_request *request)
 		cw_arena_format(&page->arena, object.addr ? "dominators --by %s 0x%" PRIx64 : "dominators --by %s",
 				groupings[(grouping + 1) % 3], object.addr);
 	if (is_garbage)
-		cw_page_warn(page, "this %s is garbage, and retains nothing", object.class->name);
+		cw_page_warn(page, "this %s is %s", object.class->name,
+			     cw_graph_is_whole(children.tree->numbering->census, &children.tree->damage)
+				     ? "garbage, and retains nothing"
+				     : CW_NOT_REACHED);
 	else if (!grouping)
 		add_heading(page, &children, node);
 	page->first_selected = grouping || !children.list.count ? 0 : page->rows.count;
 	page->supply = (struct cw_row_supply){grouping ? 0 : children.list.count, fill_child, destroy_children,
 					      cw_arena_clone(&page->arena, &children, 1, sizeof children)};
-	cw_page_add_census(page, children.tree->numbering->census);
-	cw_page_add_damage(page, &children.tree->damage);
+	cw_page_add_graph(page, children.tree->numbering->census, &children.tree->damage);
 	return page;
 }
 
@@ -203,7 +205,7 @@ static struct cw_page *run_leaks(struct cw_request *request)
 		cw_row_text(row, CW_ROLE_PLAIN, suspect->held_by);
 		cw_row_count(row, suspect->instances);
 	}
-	cw_page_add_damage(page, &leaks->tree->damage);
+	cw_page_add_graph(page, leaks->tree->numbering->census, &leaks->tree->damage);
 	return page;
 }
 

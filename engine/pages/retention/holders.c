@@ -1,6 +1,7 @@
 /* Who holds what: roots, referrers and paths. */
 #include "analyses/graph/paths.h"
 #include "analyses/whatis/whatis.h"
+#include "base/limits.h"
 #include "dump/scan.h"
 #include "pages/tables.h"
 
@@ -112,26 +113,28 @@ static void destroy_holders(void *data)
 }
 
 /* Words equal to the address, or to its compressed form, that are none of the known slots. */
-static void find_raw_words(struct cw_request *request, uint64_t addr, bool is_object, struct cw_table *known,
-			   struct holders *holders)
+static void find_raw_words(struct cw_request *request, struct cw_page *page, uint64_t addr, bool is_object,
+			   struct cw_table *known, struct holders *holders)
 {
-	enum { MOST_WORDS = 1000000 };
+	size_t most = CW_LIMIT_RAW_REFERRERS + 1 + known->count;
 	const struct cw_dump *dump = request->session->dump;
 	const struct cw_encoding *encoding = &request->runtime->types->encoding;
 	uint64_t narrow = (addr - encoding->reference_base) >> encoding->reference_shift;
 	uint8_t bytes[8];
 	cw_addresses found = {0};
 	struct cw_pattern pattern = cw_pattern_of_number(dump, addr, dump->word_size, bytes);
-	cw_scan(dump, &pattern, 0, UINT64_MAX, MOST_WORDS + known->count, &found, request->job);
+	cw_scan(dump, &pattern, 0, UINT64_MAX, most, &found, request->job);
 	if (is_object && encoding->reference_size < dump->word_size) {
 		pattern = cw_pattern_of_number(dump, narrow, encoding->reference_size, bytes);
-		cw_scan(dump, &pattern, 0, UINT64_MAX, MOST_WORDS + known->count + found.count, &found, request->job);
+		cw_scan(dump, &pattern, 0, UINT64_MAX, most + found.count, &found, request->job);
 	}
 	CW_SORT_BY_FIRST(&found);
 	CW_EACH (place, &found)
 		if (cw_table_visit(known, *place))
 			CW_PUSH(&holders->raw, *place);
 	free(found.items);
+	cw_page_add_scan(page, holders->raw.count > CW_LIMIT_RAW_REFERRERS, CW_LIMIT_RAW_REFERRERS);
+	holders->raw.count = CW_MIN(holders->raw.count, CW_LIMIT_RAW_REFERRERS);
 	if (holders->raw.count)
 		cw_whatis_prepare_if_quick(request->runtime, request->job);
 }
@@ -178,7 +181,7 @@ static struct cw_page *run_referrers(struct cw_request *request)
 	if (wants_raw) {
 		CW_EACH (referrer, &holders.list)
 			cw_table_put(&known, referrer->edge.slot | !referrer->edge.slot, referrer);
-		find_raw_words(request, addr, is_in_heap, &known, &holders);
+		find_raw_words(request, page, addr, is_in_heap, &known, &holders);
 	}
 	const char *raw_command = cw_arena_format(&page->arena, "referrers 0x%" PRIx64 " --raw", addr);
 	page->fuller = wants_raw ? NULL : raw_command;
@@ -186,13 +189,11 @@ static struct cw_page *run_referrers(struct cw_request *request)
 				   : "No object or root points here; --raw searches all other memory.";
 	page->supply = (struct cw_row_supply){holders.list.count + holders.raw.count, fill_holder, destroy_holders,
 					      cw_arena_clone(&page->arena, &holders, 1, sizeof holders)};
-	cw_page_add_damage(page, &damage);
+	if (is_walked)
+		cw_page_add_graph(page, cw_census_peek(runtime), &damage);
 	cw_damage_deinit(&damage);
 	cw_table_deinit(&known);
-	if (cw_job_goes_on(request->job, request->error))
-		return page;
-	cw_page_destroy(page);
-	return NULL;
+	return cw_request_finish(request, page);
 }
 
 struct path {
@@ -252,9 +253,11 @@ static struct cw_page *run_path(struct cw_request *request)
 	struct cw_page *page = CW_PAGE(request, columns, "path to 0x%" PRIx64, object.addr);
 	bool is_garbage = number == CW_NO_OBJECT || path.paths->before[number] & CW_UNSEEN;
 	enum cw_strength strength = is_garbage ? CW_STRONG : path.paths->strength[number];
-	cw_page_add_damage(page, &path.paths->damage);
+	bool is_sure = cw_graph_is_whole(path.paths->numbering->census, &path.paths->damage);
+	cw_page_add_graph(page, path.paths->numbering->census, &path.paths->damage);
 	if (is_garbage) {
-		cw_page_warn(page, "this %s is garbage: no root reaches it", object.class->name);
+		cw_page_warn(page, "this %s is %s", object.class->name,
+			     is_sure ? "garbage: no root reaches it" : CW_NOT_REACHED);
 	} else if (strength && !cw_request_option(request, "weak")) {
 		cw_page_warn(page, "this %s is only held %s; --weak shows how", object.class->name, adverbs[strength]);
 		page->other_view = cw_arena_format(&page->arena, "path 0x%" PRIx64 " --weak", object.addr);
@@ -264,7 +267,7 @@ static struct cw_page *run_path(struct cw_request *request)
 		for (; number != CW_FROM_ROOT; number = path.paths->before[number])
 			CW_PUSH(&path.numbers, number);
 	}
-	page->if_empty = is_garbage ? "Garbage: no root reaches it." : NULL;
+	page->if_empty = !is_garbage ? NULL : is_sure ? "Garbage: no root reaches it." : "It is " CW_NOT_REACHED ".";
 	page->supply = (struct cw_row_supply){path.numbers.count, fill_step, destroy_path,
 					      cw_arena_clone(&page->arena, &path, 1, sizeof path)};
 	return page;

@@ -17,6 +17,7 @@ struct merger {
 	struct cw_table by_number; /* the branch of each object met */
 	struct cw_table by_key;
 	struct branch top;
+	bool is_too_deep, is_too_wide;
 	struct cw_arena *arena;
 };
 
@@ -32,14 +33,21 @@ static struct branch *branch_under(struct merger *merger, struct branch *parent,
 	if (!root && parent->class && !parent->class->element)
 		cw_edge_between(paths->edges, from, addr, &edge);
 	const char *via = root ? root->kind : edge.field ? edge.field->name : edge.via ? edge.via : "[]";
-	if ((class == parent->class && parent->depth > 1) || parent->depth == DEEPEST ||
-	    merger->by_key.count == MOST_BRANCHES)
+	if (class == parent->class && parent->depth > 1)
 		return parent;
+	if (parent->depth == DEEPEST) {
+		merger->is_too_deep = true;
+		return parent;
+	}
 	bool is_class = cw_class_mirrored_by(paths->edges->runtime, addr);
 	uint64_t key = (((uintptr_t)parent * 0x9e3779b97f4a7c15 ^ (uintptr_t)via) * 0x9e3779b97f4a7c15 ^
 			(is_class ? addr : (uintptr_t) class)) |
 		       1;
 	struct branch *branch = cw_table_get(&merger->by_key, key);
+	if (!branch && merger->by_key.count == MOST_BRANCHES) {
+		merger->is_too_wide = true;
+		return parent;
+	}
 	if (!branch) {
 		branch = cw_arena_alloc(merger->arena, 1, sizeof *branch);
 		*branch = (struct branch){class, via, 0, addr, parent->depth + 1, parent, NULL, parent->first_child};
@@ -127,7 +135,15 @@ static struct cw_page *run_paths(struct cw_request *request)
 	add_branches(page, &merger.top, merger.top.count);
 	if (cw_job_cancelled(request->job))
 		cw_page_lacks(page, "merging was cancelled");
-	cw_page_add_damage(page, &merger.paths->damage);
+	if (merger.is_too_deep)
+		cw_page_warn(page, "paths are shown to a depth of %d; instances further down count at that depth",
+			     DEEPEST);
+	if (merger.is_too_wide)
+		cw_page_lacks(page,
+			      "the tree stops at the limit of %s rows; other instances count further up, or only in "
+			      "the total",
+			      cw_figure_count(MOST_BRANCHES).text);
+	cw_page_add_graph(page, merger.paths->numbering->census, &merger.paths->damage);
 	cw_instances_destroy(instances);
 	cw_table_deinit(&merger.by_number);
 	cw_table_deinit(&merger.by_key);
