@@ -153,6 +153,12 @@ void cw_page_add_fault(struct cw_page *page, const struct cw_fault *fault)
 		cw_page_lacks(page, "some values are unreadable, the first because of: %s", cw_fault_words(fault).text);
 }
 
+void cw_page_has_written(struct cw_page *page, const char *path)
+{
+	page->has_written = true;
+	page->outcome = cw_arena_format(&page->arena, "Wrote %s", path);
+}
+
 void cw_page_select(struct cw_page *page, uint64_t addr)
 {
 	uint64_t narrowest = UINT64_MAX;

@@ -154,6 +154,9 @@ void cw_page_lacks(struct cw_page *page, const char *format, ...) __attribute__(
 /* Makes the page partial, with a warning for each of the first reports, if the log has any. */
 void cw_page_add_damage(struct cw_page *page, const struct cw_damage_log *damage);
 
+/* For a command that wrote a file. */
+void cw_page_has_written(struct cw_page *page, const char *path);
+
 /* Starts the cursor on the row that stands most narrowly for the address. */
 void cw_page_select(struct cw_page *page, uint64_t addr);
 /* Says what a walk of the heap could not do, and makes the page partial if so. */

@@ -188,7 +188,7 @@ static void cancel(struct browser *browser)
 	struct view *list = browser_list(browser);
 	bool is_busy = browser->tasks.count || (list && (list->is_arranging || list->search.left));
 	browser_say(browser, false, is_busy ? "Cancelled." : "Nothing is running; q quits.");
-	tasks_cancel(browser);
+	tasks_interrupt(browser);
 	if (list)
 		view_stop_work(list);
 }
@@ -256,7 +256,8 @@ static void act(struct browser *browser, enum action action)
 		copy(browser, action);
 	else if (action == DO_CLOSE || action == DO_CANCEL)
 		(action == DO_CLOSE ? close_something : cancel)(browser);
-	browser->is_quitting = action == DO_QUIT;
+	else if (action == DO_QUIT)
+		browser_quit(browser);
 	if (action >= DO_UP && action <= DO_LAST)
 		browser_select_cursor(browser);
 }

@@ -56,20 +56,24 @@ void help_open(struct browser *browser)
 	add_entry(page, ":trail FILE", "Save the way here as commands that replay in batch", NULL);
 	add_entry(page, ":theme NAME", "Switch to dark, light, colour-blind, mono or your own", NULL);
 	page->first_selected = 1;
-	trail_push(browser, page, false);
+	trail_push(browser, page, false, PANE_INSPECTOR);
 }
 
 void help_open_warnings(struct browser *browser)
 {
 	const struct view *view = browser_page(browser);
-	if (!view || !view->page->warnings.count) {
+	warning_list warnings = {0};
+	if (view)
+		view_warnings(view, &warnings);
+	if (!warnings.count) {
 		browser_say(browser, false, "This page has no warnings.");
 		return;
 	}
 	struct cw_page *page = own_page(browser, "warnings");
-	CW_EACH (warning, &view->page->warnings)
+	CW_EACH (warning, &warnings)
 		cw_page_add_line(page, CW_ROLE_WARNING, "%s", *warning);
-	trail_push(browser, page, false);
+	free(warnings.items);
+	trail_push(browser, page, false, PANE_INSPECTOR);
 }
 
 void help_draw_hints(struct browser *browser, int y)

@@ -117,7 +117,7 @@ static void run_command(struct browser *browser, const char *line)
 	const char *name = count ? words.list.items[0].text : "",
 		   *argument = count > 1 ? words.list.items[1].text : NULL;
 	if (strcasecmp(name, "q") == 0 || strcasecmp(name, "quit") == 0 || strcasecmp(name, "exit") == 0)
-		browser->is_quitting = true;
+		browser_quit(browser);
 	else if (strcasecmp(name, "keys") == 0)
 		help_open(browser);
 	else if (strcasecmp(name, "trail") == 0 && argument)

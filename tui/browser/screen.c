@@ -122,16 +122,19 @@ static void draw_heading(struct browser *browser)
 {
 	struct canvas *canvas = &browser->canvas;
 	const struct view *view = browser_page(browser);
-	size_t warnings = view ? view->page->warnings.count : 0;
+	warning_list all = {0};
+	bool is_partial = view && view_warnings(view, &all);
+	size_t warnings = all.count;
+	free(all.items);
 	char note[64] = "";
 	if (warnings)
-		snprintf(note, sizeof note, " ! %s%zu warning%s ", view->page->is_partial ? "partial, " : "", warnings,
+		snprintf(note, sizeof note, " ! %s%zu warning%s ", is_partial ? "partial, " : "", warnings,
 			 warnings > 1 ? "s" : "");
 	canvas_fill(canvas, (struct area){0, 0, canvas->width, 1}, ROLE_TITLE, " ");
 	canvas_raw(canvas, 1, 0, canvas->width - 2 - (int)strlen(note), ROLE_TITLE, "corewalk  %s",
 		   cw_text_string(&browser->identity));
 	canvas_text(canvas, canvas->width - (int)strlen(note), 0, canvas->width,
-		    warnings && view->page->is_partial ? CW_ROLE_FAULT : ROLE_MATCH, note);
+		    warnings && is_partial ? CW_ROLE_FAULT : ROLE_MATCH, note);
 }
 
 static void draw_crumbs(struct browser *browser)

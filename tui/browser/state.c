@@ -81,6 +81,21 @@ void browser_say(struct browser *browser, bool is_complaint, const char *format,
 	browser->is_complaint = is_complaint;
 }
 
+void browser_quit(struct browser *browser)
+{
+	CW_EACH (each, &browser->tasks) {
+		struct task *task = *each;
+		/* A mark takes no time, and is finished even on the way out. */
+		if (task->kind == TASK_PAGE && task->effect == CW_EFFECT_FILE && !task->job.cancel &&
+		    !task->has_delayed_quit) {
+			browser_say(browser, true, "`%s` has not ended; quit again to abandon it.", task->command);
+			task->has_delayed_quit = true;
+			return;
+		}
+	}
+	browser->is_quitting = true;
+}
+
 static bool follows(const struct browser *browser, enum pane pane)
 {
 	return pane != browser->focus && !browser->is_pinned[pane];
@@ -89,6 +104,8 @@ static bool follows(const struct browser *browser, enum pane pane)
 void browser_select(struct browser *browser, struct cw_selection selection)
 {
 	bool has_new_class = selection.class && selection.class != browser->selection.class;
+	if (selection.addr != browser->selection.addr)
+		tasks_resume(browser);
 	browser->selection = selection;
 	if (selection.addr && follows(browser, PANE_HEX))
 		browser->hex.cursor = selection.addr;

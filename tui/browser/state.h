@@ -10,6 +10,7 @@
 #include "browser/browser.h"
 #include "browser/keys.h"
 #include "browser/view.h"
+#include "pages/command.h"
 
 enum task_kind { TASK_PAGE, TASK_TREE, TASK_FULLER, TASK_NEST, TASK_QUIET, TASK_MAP, TASK_INDEX };
 
@@ -19,7 +20,10 @@ struct task {
 	char *command;
 	uint64_t serial, row; /* the view that it is for, and its row; or for a page, the step of the trail to refill */
 	struct cw_map_view map_view;
-	bool is_unwanted;
+	bool is_unwanted; /* the user has moved on */
+	bool has_delayed_quit;
+	enum cw_effect effect;
+	enum pane focus; /* when it was asked for */
 
 	struct browser *browser;
 	pthread_t thread;
@@ -94,7 +98,9 @@ struct browser {
 	} map;
 
 	CW_VECTOR(struct task *) tasks;
-	int wake_up; /* an eventfd that finished tasks write to */
+	struct task *held;   /* a page that came while a prompt was open */
+	bool is_interrupted; /* the browser's own work was cancelled, and is to be started again */
+	int wake_up;	     /* an eventfd that finished tasks write to */
 	struct prompt prompt;
 	struct cw_text identity, message, clipboard;
 	bool is_complaint;
@@ -112,6 +118,8 @@ void browser_say(struct browser *browser, bool is_complaint, const char *format,
 /* The focused pane writes the selection, and the others follow it. */
 void browser_select(struct browser *browser, struct cw_selection selection);
 void browser_select_cursor(struct browser *browser);
+/* Unless a file is being written: then it says so, once. */
+void browser_quit(struct browser *browser);
 /* Does a little of what needs no thread. True if there is more. */
 bool browser_work(struct browser *browser);
 
@@ -123,13 +131,19 @@ bool browser_set_theme(struct browser *browser, const char *name, struct cw_erro
 void tasks_start(struct browser *browser, struct task wanted, const char *command);
 /* Takes in finished work, waiting up to that long for the work that the user is waiting on. */
 void tasks_collect(struct browser *browser, int milliseconds);
+/* Drops the results to come of that kind, and cancels what would leave nothing else behind. */
+void tasks_supersede(struct browser *browser, enum task_kind kind);
+/* Starts whatever work the panes still lack, and ends that for pages which were left. */
+void tasks_resume(struct browser *browser);
+/* Cancels what the user is waiting on; if there is none, everything. */
+void tasks_interrupt(struct browser *browser);
 void tasks_cancel(struct browser *browser);
 /* Waits until all have ended. */
 void tasks_finish(struct browser *browser);
 
 /* trail.c */
 void trail_open(struct browser *browser, const char *command, ...) __attribute__((format(printf, 2, 3)));
-void trail_push(struct browser *browser, struct cw_page *page, bool is_replayable);
+void trail_push(struct browser *browser, struct cw_page *page, bool is_replayable, enum pane focus);
 void trail_go(struct browser *browser, size_t step);
 void trail_save(struct browser *browser, const char *path, bool may_replace);
 

@@ -15,7 +15,7 @@ void trail_open(struct browser *browser, const char *command, ...)
 	cw_text_deinit(&line);
 }
 
-void trail_push(struct browser *browser, struct cw_page *page, bool is_replayable)
+void trail_push(struct browser *browser, struct cw_page *page, bool is_replayable, enum pane focus)
 {
 	while (browser->trail.count > browser->step + 1) {
 		struct step *dropped = &browser->trail.items[--browser->trail.count];
@@ -33,19 +33,19 @@ void trail_push(struct browser *browser, struct cw_page *page, bool is_replayabl
 	CW_PUSH(&browser->trail, (struct step){cw_copy(page->command), cw_copy(page->title), view_create(page, false),
 					       0, is_replayable});
 	browser->step = browser->trail.count - 1;
-	if (browser->trail.count > 1)
-		browser->focus = PANE_INSPECTOR;
+	browser->focus = focus;
+	tasks_resume(browser);
 	browser_select_cursor(browser);
 }
 
 void trail_go(struct browser *browser, size_t step)
 {
-	CW_EACH (task, &browser->tasks)
-		(*task)->is_unwanted = (*task)->is_unwanted || (*task)->kind == TASK_PAGE;
+	tasks_supersede(browser, TASK_PAGE);
 	browser->step = step;
 	browser->focus = PANE_INSPECTOR;
 	if (!browser_page(browser))
 		tasks_start(browser, (struct task){TASK_PAGE, .row = step + 1}, browser->trail.items[step].command);
+	tasks_resume(browser);
 	browser_select_cursor(browser);
 }
 

@@ -72,6 +72,9 @@ static void arrange(struct view *view)
 
 static void adopt_page(struct view *view, struct cw_page *page)
 {
+	static uint64_t serials;
+	/* Work that was started for an earlier page counts its rows differently. */
+	view->serial = ++serials;
 	view->page = page;
 	view->is_folded = cw_alloc(page->rows.count, sizeof *view->is_folded);
 	for (size_t i = 0; i < page->rows.count; i++)
@@ -80,9 +83,8 @@ static void adopt_page(struct view *view, struct cw_page *page)
 
 struct view *view_create(struct cw_page *page, bool is_nested)
 {
-	static uint64_t serials;
 	struct view *view = cw_alloc(1, sizeof *view);
-	*view = (struct view){.serial = ++serials, .is_nested = is_nested, .sort_column = -1};
+	*view = (struct view){.is_nested = is_nested, .sort_column = -1};
 	adopt_page(view, page);
 	view_reveal(view, page->first_selected);
 	return view;
@@ -143,6 +145,21 @@ struct view *view_find(struct view *view, uint64_t serial)
 	for (size_t i = 0; view && !found && i < view->nests.count; i++)
 		found = view_find(view->nests.items[i].view, serial);
 	return found;
+}
+
+bool view_warnings(const struct view *view, warning_list *warnings)
+{
+	bool is_partial = view->page->is_partial;
+	CW_EACH (warning, &view->page->warnings) {
+		bool is_new = true;
+		CW_EACH (known, warnings)
+			is_new = is_new && strcmp(*known, *warning) != 0;
+		if (is_new)
+			CW_PUSH(warnings, *warning);
+	}
+	CW_EACH (nest, &view->nests)
+		is_partial = view_warnings(nest->view, warnings) || is_partial;
+	return is_partial;
 }
 
 static struct line own_line(struct view *view, uint64_t position, bool has_nest)

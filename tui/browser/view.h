@@ -11,6 +11,7 @@ struct view {
 	uint64_t serial;      /* by which finished work finds it again */
 	uint64_t cursor, top; /* in lines, which count the rows of unfolded pages too */
 	bool is_nested, needs_centring;
+	bool is_filling; /* its page's `fuller` has been started */
 
 	/* The rows shown. Unless `is_complete`, all supplied rows follow these. */
 	CW_VECTOR(struct shown {
@@ -58,6 +59,10 @@ void view_destroy(struct view *view);
 /* Puts a fuller page in place of the view's own, and keeps the user's place. */
 void view_replace_page(struct view *view, struct cw_page *page);
 struct view *view_find(struct view *view, uint64_t serial);
+
+/* Appends those of its page and of the pages unfolded in it, each once. Returns whether any of them is partial. */
+typedef CW_VECTOR(const char *) warning_list;
+bool view_warnings(const struct view *view, warning_list *warnings);
 
 uint64_t view_count(const struct view *view);
 /* Its `row` is NULL past the end. */

@@ -88,7 +88,8 @@ static struct cw_page *run_map(struct cw_request *request)
 			cw_page_lacks(page, "%s", map->remark);
 		if (map->census)
 			cw_page_add_graph(page, map->census, map->damage);
-		page->has_written = path;
+		if (path)
+			cw_page_has_written(page, path);
 	}
 	cw_map_destroy(map);
 	return page;

@@ -155,6 +155,6 @@ static struct cw_page *run_tree(struct cw_request *request)
 
 const struct cw_command cw_tree_commands[] = {
 	{"tree", "[--by loader|package|super|module] [--count]", "Show the classes as a tree, with instance counts",
-	 run_tree},
+	 run_tree, .effect = CW_EFFECT_INDEX},
 	{0},
 };

@@ -51,7 +51,7 @@ static struct cw_page *run_export(struct cw_request *request)
 		cw_new_file_abandon(&file);
 	} else if (cw_new_file_commit(&file, request->error)) {
 		page = CW_PAGE(request, columns, "export");
-		page->has_written = true;
+		cw_page_has_written(page, request->arguments[1]);
 		struct cw_row *row = cw_page_add_row(page);
 		cw_row_text(row, CW_ROLE_NAME, request->arguments[1]);
 		cw_row_bytes(row, totals.bytes);
@@ -67,6 +67,7 @@ static struct cw_page *run_export(struct cw_request *request)
 
 const struct cw_command cw_check_commands[] = {
 	{"check", "", "Verify the heap's headers, sizes and references", run_check},
-	{"export", "FORMAT FILE [--overwrite]", "Write the heap for other tools; the format is hprof", run_export},
+	{"export", "FORMAT FILE [--overwrite]", "Write the heap for other tools; the format is hprof", run_export,
+	 .effect = CW_EFFECT_FILE},
 	{0},
 };

@@ -211,7 +211,7 @@ static struct cw_page *run_leaks(struct cw_request *request)
 
 const struct cw_command cw_dominator_commands[] = {
 	{"dominators", "[ADDR...] [--by object|class|loader]", "Show what retains the most, or what one object retains",
-	 run_dominators, CW_SUBJECT_EXPRESSION},
-	{"leaks", "", "Name the few places that hold most of the heap", run_leaks},
+	 run_dominators, CW_SUBJECT_EXPRESSION, CW_EFFECT_INDEX},
+	{"leaks", "", "Name the few places that hold most of the heap", run_leaks, .effect = CW_EFFECT_INDEX},
 	{0},
 };

@@ -97,6 +97,7 @@ static struct cw_page *run_histogram(struct cw_request *request)
 }
 
 const struct cw_command cw_histogram_commands[] = {
-	{"histogram", "[PATTERN] [--retained]", "Count objects and bytes by class", run_histogram, CW_SUBJECT_CLASS},
+	{"histogram", "[PATTERN] [--retained]", "Count objects and bytes by class", run_histogram, CW_SUBJECT_CLASS,
+	 CW_EFFECT_INDEX},
 	{0},
 };

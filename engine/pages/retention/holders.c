@@ -277,6 +277,6 @@ const struct cw_command cw_root_commands[] = {
 	{"roots", "", "List the roots, with their strength and holder", run_roots},
 	{"referrers", "ADDR... [--raw]", "List what points to an address", run_referrers, CW_SUBJECT_EXPRESSION},
 	{"path", "ADDR... [--weak]", "Show why an object is alive: a shortest path from a root", run_path,
-	 CW_SUBJECT_EXPRESSION},
+	 CW_SUBJECT_EXPRESSION, CW_EFFECT_INDEX},
 	{0},
 };

@@ -345,6 +345,6 @@ static struct cw_page *run_summary(struct cw_request *request)
 }
 
 const struct cw_command cw_summary_commands[] = {
-	{"summary", "[--full]", "Say why the dump exists, and what it is", run_summary},
+	{"summary", "[--full]", "Say why the dump exists, and what it is", run_summary, .effect = CW_EFFECT_INDEX},
 	{0},
 };
