@@ -50,13 +50,8 @@ static void fold(struct browser *browser, struct view *list, enum action action)
 	} else if (line.fold == FOLDED && action != DO_LEFT) {
 		view_set_folded(line.view, line.index, false);
 	} else if (action == DO_LEFT && line.indent) {
-		/* A nested page may have millions of rows, so the way up is searched only so far. */
-		for (uint64_t at = list->cursor, left = MOST_COPIED; at-- && left--;) {
-			if (view_line(list, at).indent < line.indent) {
-				list->cursor = at;
-				break;
-			}
-		}
+		uint64_t parent = view_parent(list, list->cursor);
+		list->cursor = parent == UINT64_MAX ? list->cursor : parent;
 	} else if (!line.fold) {
 		browser_say(browser, false, "This row has nothing to fold or unfold.");
 	}

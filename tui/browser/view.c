@@ -1,8 +1,17 @@
 #include "browser/view.h"
 
+#include <time.h>
+
 #include "pages/format.h"
 
-enum { ROWS_AT_ONCE = 2000, MOST_SORTED = 20000000 };
+enum { TURN_MICROSECONDS = 10000, STEPS_BETWEEN_CLOCKS = 256, MOST_SORTED = 20000000 };
+
+static int64_t microseconds(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * INT64_C(1000000) + now.tv_nsec / 1000;
+}
 
 static bool is_shown(const struct view *view, const struct cw_row *row)
 {
@@ -59,6 +68,7 @@ static void arrange(struct view *view)
 	view->order.count = view->next_to_arrange = 0;
 	view->is_arranging = view->is_complete = view->filter || view->sort_column >= 0;
 	cw_arena_deinit(&view->keys);
+	sorter_reset(&view->sorter);
 	unsigned hidden_below = UINT32_MAX;
 	for (size_t i = 0; !view->is_arranging && i < page->rows.count; i++) {
 		const struct cw_row *row = page->rows.items[i];
@@ -98,6 +108,7 @@ void view_destroy(struct view *view)
 		view_destroy(nest->view);
 	cw_page_destroy(view->page);
 	cw_arena_deinit(&view->keys);
+	sorter_reset(&view->sorter);
 	free(view->nests.items);
 	free(view->order.items);
 	free(view->drawn.items);
@@ -198,6 +209,36 @@ struct line view_line(struct view *view, uint64_t number)
 	return own_line(view, number, false);
 }
 
+static uint64_t line_at(const struct view *view, uint64_t position)
+{
+	uint64_t number = position;
+	CW_EACH (nest, &view->nests)
+		number += nest->position < position ? view_count(nest->view) : 0;
+	return number;
+}
+
+uint64_t view_parent(const struct view *view, uint64_t number)
+{
+	uint64_t position = number;
+	CW_EACH (nest, &view->nests) {
+		if (position <= nest->position)
+			break;
+		uint64_t inner = view_count(nest->view);
+		if (position - nest->position <= inner) {
+			uint64_t inside = view_parent(nest->view, position - nest->position - 1);
+			return line_at(view, nest->position) + (inside == UINT64_MAX ? 0 : inside + 1);
+		}
+		position -= inner;
+	}
+	if (view->is_complete || position >= view->order.count)
+		return UINT64_MAX;
+	struct cw_row *const *rows = view->page->rows.items;
+	for (unsigned depth = rows[view->order.items[position].row]->depth; depth && position--;)
+		if (rows[view->order.items[position].row]->depth < depth)
+			return line_at(view, position);
+	return UINT64_MAX;
+}
+
 void view_move(struct view *view, int64_t lines)
 {
 	uint64_t count = view_count(view), at = CW_MIN(view->cursor, count - !!count);
@@ -243,9 +284,7 @@ void view_reveal(struct view *view, uint64_t index)
 	uint64_t position = position_of(view, index);
 	if (position >= own_count(view))
 		return;
-	view->cursor = position;
-	CW_EACH (nest, &view->nests)
-		view->cursor += nest->position < position ? view_count(nest->view) : 0;
+	view->cursor = line_at(view, position);
 	view->needs_centring = true;
 }
 
@@ -292,19 +331,10 @@ static bool matches(const struct cw_page *page, const struct cw_row *row, const 
 	return is_match;
 }
 
-static int by_key(const void *left, const void *right)
-{
-	const struct shown *a = left, *b = right;
-	int order = a->text && b->text	 ? strverscmp(a->text, b->text)
-		    : a->text || b->text ? CW_ORDER(!b->text, !a->text)
-					 : CW_ORDER(a->number, b->number);
-	return order ? order : CW_ORDER(a->row, b->row);
-}
-
-static void arrange_some(struct view *view)
+static void arrange_some(struct view *view, int64_t deadline)
 {
 	struct cw_page *page = view->page;
-	for (int left = ROWS_AT_ONCE; left && view->next_to_arrange < cw_page_row_count(page); left--) {
+	while (view->next_to_arrange < cw_page_row_count(page) && microseconds() < deadline) {
 		struct shown shown = {view->next_to_arrange++};
 		const struct cw_row *row = cw_page_row(page, shown.row);
 		if (!is_shown(view, row) ||
@@ -321,10 +351,12 @@ static void arrange_some(struct view *view)
 		CW_PUSH(&view->order, shown);
 	}
 	view->is_arranging = view->next_to_arrange < cw_page_row_count(page);
-	if (!view->is_arranging && view->sort_column >= 0) {
-		cw_sort(view->order.items, view->order.count, sizeof *view->order.items, by_key);
-		place_nests(view);
-	}
+	if (view->is_arranging || view->sort_column < 0)
+		return;
+	for (unsigned steps = 1; (view->is_arranging = sorter_step(&view->sorter, &view->order)); steps++)
+		if (steps % STEPS_BETWEEN_CLOCKS == 0 && microseconds() >= deadline)
+			break;
+	place_nests(view);
 }
 
 void view_start_search(struct view *view, const char *text, uint64_t from, int step)
@@ -341,9 +373,11 @@ void view_start_search(struct view *view, const char *text, uint64_t from, int s
 static bool reveal_match(struct view *view)
 {
 	const struct cw_page *page = view->page;
-	for (size_t i = 0; !view->is_complete && i < page->rows.count; i++) {
-		if (is_shown(view, page->rows.items[i]) && matches(page, page->rows.items[i], view->search.text) &&
-		    position_of(view, i) == own_count(view)) {
+	for (size_t i = 0, next = 0; !view->is_complete && i < page->rows.count; i++) {
+		if (next < view->order.count && view->order.items[next].row == i) {
+			next++;
+		} else if (is_shown(view, page->rows.items[i]) &&
+			   matches(page, page->rows.items[i], view->search.text)) {
 			view_reveal(view, i);
 			return true;
 		}
@@ -351,10 +385,10 @@ static bool reveal_match(struct view *view)
 	return false;
 }
 
-static enum view_work search_some(struct view *view)
+static enum view_work search_some(struct view *view, int64_t deadline)
 {
 	uint64_t count = view_count(view);
-	for (int left = ROWS_AT_ONCE; count && left && view->search.left; left--, view->search.left--) {
+	for (; count && view->search.left && microseconds() < deadline; view->search.left--) {
 		uint64_t number = view->search.line % count;
 		struct line line = view_line(view, number);
 		view->search.line = number + count + view->search.step;
@@ -373,9 +407,10 @@ static enum view_work search_some(struct view *view)
 
 enum view_work view_work(struct view *view)
 {
+	int64_t deadline = microseconds() + TURN_MICROSECONDS;
 	if (!view->is_arranging)
-		return view->search.left ? search_some(view) : VIEW_IDLE;
-	arrange_some(view);
+		return view->search.left ? search_some(view, deadline) : VIEW_IDLE;
+	arrange_some(view, deadline);
 	return view->is_arranging || view->search.left ? VIEW_BUSY : VIEW_IDLE;
 }
 

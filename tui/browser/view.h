@@ -3,6 +3,7 @@
 #define TUI_BROWSER_VIEW_H
 
 #include "browser/canvas.h"
+#include "browser/sorter.h"
 
 enum { MOST_COLUMNS = 16, MOST_LINKS = 9 };
 
@@ -14,10 +15,7 @@ struct view {
 	bool is_filling; /* its page's `fuller` has been started */
 
 	/* The rows shown. Unless `is_complete`, all supplied rows follow these. */
-	CW_VECTOR(struct shown {
-		uint64_t row, number; /* the sort key is `text`, or else `number` */
-		const char *text;
-	}) order;
+	shown_list order;
 	bool is_complete;
 	bool *is_folded; /* for each stored row */
 	CW_VECTOR(struct nest {
@@ -29,6 +27,7 @@ struct view {
 	int sort_column; /* -1 for the page's own order */
 	/* A page may have millions of rows, so these go on between keys. */
 	uint64_t next_to_arrange;
+	struct sorter sorter;
 	bool is_arranging;
 	struct {
 		char *text;
@@ -67,6 +66,8 @@ bool view_warnings(const struct view *view, warning_list *warnings);
 uint64_t view_count(const struct view *view);
 /* Its `row` is NULL past the end. */
 struct line view_line(struct view *view, uint64_t number);
+/* The line under which this one is indented; UINT64_MAX if there is none. */
+uint64_t view_parent(const struct view *view, uint64_t number);
 void view_move(struct view *view, int64_t lines);
 
 /* Hides or shows the deeper rows after a stored one, or drops a page that was unfolded beneath it. */

@@ -78,6 +78,26 @@ static void fill_item(void *data, uint64_t index, struct cw_row *row)
 		cw_row_hint(row, "The key is at 0x%" PRIx64 ", and the value at 0x%" PRIx64, item.key, item.value);
 }
 
+/* Linked items can only be read in order, which no key should wait for. Returns how many can be shown at once. */
+static uint64_t read_ahead(struct cw_request *request, struct cw_page *page, struct cw_collection *collection)
+{
+	enum { FIRST_ITEMS = 10000, ITEMS_AT_ONCE = 1000 };
+	uint64_t count = cw_request_option(request, "all") ? collection->size : CW_MIN(collection->size, FIRST_ITEMS);
+	struct cw_fault fault = {0};
+	cw_job_stage(request->job, "reading items", count);
+	for (uint64_t done = 0; done < count && !cw_failed(&fault) && !cw_job_cancelled(request->job);) {
+		done = CW_MIN(done + ITEMS_AT_ONCE, count);
+		cw_collection_get(collection, done - 1, &(struct cw_item){0}, &fault);
+		cw_job_advance(request->job, ITEMS_AT_ONCE);
+	}
+	bool is_linked = collection->read.count;
+	if (count == collection->size || !is_linked || cw_failed(&fault))
+		return collection->size;
+	page->fuller = cw_arena_format(&page->arena, "%s --all", page->command);
+	cw_page_lacks(page, "only the first %s items have been read so far", cw_figure_count(count).text);
+	return count;
+}
+
 static void destroy_items(void *collection)
 {
 	cw_collection_close(collection);
@@ -176,9 +196,10 @@ static struct cw_page *run_object(struct cw_request *request)
 	page->first_selected = collection.size ? page->rows.count : 0;
 	if (cw_failed(&collection.fault))
 		cw_page_lacks(page, "its items cannot be read: %s", cw_fault_words(&collection.fault).text);
-	page->supply = (struct cw_row_supply){collection.size, fill_item, destroy_items,
+	uint64_t count = request->is_browsing ? read_ahead(request, page, &collection) : collection.size;
+	page->supply = (struct cw_row_supply){count, fill_item, destroy_items,
 					      cw_arena_clone(&page->arena, &collection, 1, sizeof collection)};
-	return page;
+	return cw_request_finish(request, page);
 }
 
 static struct cw_page *run_string(struct cw_request *request)
@@ -332,7 +353,7 @@ static struct cw_page *run_objects(struct cw_request *request)
 const struct cw_command cw_object_commands[] = {
 	{"objects", "[CLASS] [--subclasses] [--from ADDR] [--to ADDR]", "List objects, live or dead", run_objects,
 	 CW_SUBJECT_CLASS},
-	{"object", "ADDR... [--items] [--raw]", "Show an object's fields, or a collection's items", run_object,
+	{"object", "ADDR... [--items] [--all] [--raw]", "Show an object's fields, or a collection's items", run_object,
 	 CW_SUBJECT_EXPRESSION},
 	{"string", "ADDR...", "Give the whole text of a string", run_string, CW_SUBJECT_EXPRESSION},
 	{0},

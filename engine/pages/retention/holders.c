@@ -199,10 +199,34 @@ static struct cw_page *run_referrers(struct cw_request *request)
 struct path {
 	const struct cw_paths *paths;
 	CW_VECTOR(uint32_t) numbers; /* from the object back to the root */
+	struct cw_table far_edges;   /* by number + 1, the edge that leads to it from a large holder */
 };
 
-static void add_step(struct cw_row *row, const struct cw_paths *paths, uint32_t number)
+static uint64_t holder_of(const struct cw_paths *paths, uint32_t number)
 {
+	return cw_address_of(paths->numbering, paths->before[number]);
+}
+
+/* Finding an edge takes a pass over its holder, which for a large table is too long to make whenever a row is drawn. */
+static void find_far_edges(struct path *path, struct cw_arena *arena, struct cw_job *job)
+{
+	enum { LARGE = 4096 };
+	const struct cw_paths *paths = path->paths;
+	for (size_t i = 0; i + 1 < path->numbers.count && !cw_job_cancelled(job); i++) {
+		uint32_t number = path->numbers.items[i];
+		struct cw_object holder;
+		struct cw_edge edge;
+		if (cw_object_at(paths->edges->runtime, holder_of(paths, number), &holder, CW_IGNORE_FAULT) &&
+		    holder.size >= LARGE &&
+		    cw_edge_between(paths->edges, holder.addr, cw_address_of(paths->numbering, number), &edge))
+			cw_table_put(&path->far_edges, number + 1, cw_arena_clone(arena, &edge, 1, sizeof edge));
+	}
+}
+
+static void add_step(struct cw_row *row, const struct path *path, uint32_t number)
+{
+	const struct cw_paths *paths = path->paths;
+	const struct cw_edge *far = cw_table_get(&path->far_edges, number + 1);
 	uint64_t addr = cw_address_of(paths->numbering, number);
 	const struct cw_root *root = paths->before[number] == CW_FROM_ROOT ? cw_root_of(paths->edges, addr) : NULL;
 	const struct cw_class *class = cw_object_class(paths->edges->runtime, addr);
@@ -211,8 +235,8 @@ static void add_step(struct cw_row *row, const struct cw_paths *paths, uint32_t 
 	cw_row_text(row, CW_ROLE_TYPE, class ? class->name : NULL);
 	if (root)
 		cw_row_printf(row, CW_ROLE_GOOD, "root: %s %s", root->kind, root_text(row, root));
-	else if (cw_edge_between(paths->edges, cw_address_of(paths->numbering, paths->before[number]), addr, &edge))
-		cw_row_text(row, CW_ROLE_NAME, edge_text(row, &edge));
+	else if (far || cw_edge_between(paths->edges, holder_of(paths, number), addr, &edge))
+		cw_row_text(row, CW_ROLE_NAME, edge_text(row, far ? far : &edge));
 	else
 		cw_row_skip(row);
 	cw_row_preview(row, addr);
@@ -224,12 +248,13 @@ static void add_step(struct cw_row *row, const struct cw_paths *paths, uint32_t 
 static void fill_step(void *data, uint64_t index, struct cw_row *row)
 {
 	struct path *path = data;
-	add_step(row, path->paths, path->numbers.items[path->numbers.count - 1 - index]);
+	add_step(row, path, path->numbers.items[path->numbers.count - 1 - index]);
 }
 
 static void destroy_path(void *path)
 {
 	free(((struct path *)path)->numbers.items);
+	cw_table_deinit(&((struct path *)path)->far_edges);
 }
 
 static struct cw_page *run_path(struct cw_request *request)
@@ -266,11 +291,12 @@ static struct cw_page *run_path(struct cw_request *request)
 	} else {
 		for (; number != CW_FROM_ROOT; number = path.paths->before[number])
 			CW_PUSH(&path.numbers, number);
+		find_far_edges(&path, &page->arena, request->job);
 	}
 	page->if_empty = !is_garbage ? NULL : is_sure ? "Garbage: no root reaches it." : "It is " CW_NOT_REACHED ".";
 	page->supply = (struct cw_row_supply){path.numbers.count, fill_step, destroy_path,
 					      cw_arena_clone(&page->arena, &path, 1, sizeof path)};
-	return page;
+	return cw_request_finish(request, page);
 }
 
 const struct cw_command cw_root_commands[] = {
