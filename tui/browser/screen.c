@@ -261,4 +261,5 @@ void browser_draw(struct browser *browser, int width, int height)
 		prompt_draw(browser, height - 1);
 	else
 		help_draw_hints(browser, height - 1);
+	tasks_explain(browser);
 }

@@ -3,6 +3,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "analyses/whatis/patience.h"
+
 static void describe_dump(struct browser *browser)
 {
 	struct cw_runtime *runtime = browser->runtime;
@@ -31,6 +33,7 @@ struct browser *browser_create(struct cw_session *session, const struct browser_
 		return NULL;
 	}
 	describe_dump(browser);
+	cw_whatis_never_wait(&browser->unexplained);
 	trail_open(browser, "summary");
 	tasks_start(browser, (struct task){TASK_TREE}, "tree");
 	tasks_start(browser, (struct task){TASK_INDEX}, "");
@@ -41,6 +44,7 @@ void browser_destroy(struct browser *browser)
 {
 	tasks_cancel(browser);
 	tasks_finish(browser);
+	cw_whatis_never_wait(NULL);
 	CW_EACH (step, &browser->trail) {
 		view_destroy(step->view);
 		free(step->command);

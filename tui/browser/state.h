@@ -12,7 +12,7 @@
 #include "browser/view.h"
 #include "pages/command.h"
 
-enum task_kind { TASK_PAGE, TASK_TREE, TASK_FULLER, TASK_NEST, TASK_QUIET, TASK_MAP, TASK_INDEX };
+enum task_kind { TASK_PAGE, TASK_TREE, TASK_FULLER, TASK_NEST, TASK_QUIET, TASK_MAP, TASK_INDEX, TASK_EXPLAIN };
 
 /* Work on a thread of its own. The main thread reads the results only once `is_done`. */
 struct task {
@@ -20,6 +20,7 @@ struct task {
 	char *command;
 	uint64_t serial, row; /* the view that it is for, and its row; or for a page, the step of the trail to refill */
 	struct cw_map_view map_view;
+	uint64_t addr;	  /* to explain */
 	bool is_unwanted; /* the user has moved on */
 	bool has_delayed_quit;
 	enum cw_effect effect;
@@ -98,9 +99,10 @@ struct browser {
 	} map;
 
 	CW_VECTOR(struct task *) tasks;
-	struct task *held;   /* a page that came while a prompt was open */
-	bool is_interrupted; /* the browser's own work was cancelled, and is to be started again */
-	int wake_up;	     /* an eventfd that finished tasks write to */
+	struct task *held;    /* a page that came while a prompt was open */
+	bool is_interrupted;  /* the browser's own work was cancelled, and is to be started again */
+	uint64_t unexplained; /* an address that drawing could not explain without waiting, or 0 */
+	int wake_up;	      /* an eventfd that finished tasks write to */
 	struct prompt prompt;
 	struct cw_text identity, message, clipboard;
 	bool is_complaint;
@@ -135,6 +137,8 @@ void tasks_collect(struct browser *browser, int milliseconds);
 void tasks_supersede(struct browser *browser, enum task_kind kind);
 /* Starts whatever work the panes still lack, and ends that for pages which were left. */
 void tasks_resume(struct browser *browser);
+/* Loads what `unexplained` needs. */
+void tasks_explain(struct browser *browser);
 /* Cancels what the user is waiting on; if there is none, everything. */
 void tasks_interrupt(struct browser *browser);
 void tasks_cancel(struct browser *browser);

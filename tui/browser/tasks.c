@@ -5,6 +5,13 @@
 
 #include "browser/state.h"
 
+static void explain(struct cw_runtime *runtime, uint64_t addr)
+{
+	struct cw_places chain = {0};
+	cw_whatis(runtime, addr, true, &chain);
+	cw_whatis_deinit(&chain);
+}
+
 static void *run(void *argument)
 {
 	struct task *task = argument;
@@ -13,6 +20,8 @@ static void *run(void *argument)
 		task->map = cw_map_draw(browser->runtime, task->map_view, &task->job, &task->error);
 	else if (task->kind == TASK_INDEX)
 		cw_whatis_prepare(browser->runtime, &task->job, NULL);
+	else if (task->kind == TASK_EXPLAIN)
+		explain(browser->runtime, task->addr);
 	else
 		task->page = cw_command_run(browser->session, task->command, true, &task->job, &task->error);
 	task->is_done = true;
@@ -58,6 +67,18 @@ void tasks_start(struct browser *browser, struct task wanted, const char *comman
 	browser_say(browser, true, "cannot start a thread: %s", strerror(problem));
 	free(task->command);
 	free(task);
+}
+
+void tasks_explain(struct browser *browser)
+{
+	uint64_t addr = browser->unexplained;
+	browser->unexplained = 0;
+	/* The end of that one brings another drawing, which misses again whatever is still lacking. */
+	CW_EACH (task, &browser->tasks)
+		if ((*task)->kind == TASK_EXPLAIN)
+			return;
+	if (addr)
+		tasks_start(browser, (struct task){TASK_EXPLAIN, .addr = addr}, "");
 }
 
 static struct view *view_for(const struct browser *browser, uint64_t serial)
@@ -159,7 +180,7 @@ static void take_result(struct browser *browser, struct task *task)
 	} else if (task->map) {
 		cw_map_destroy(browser->map.drawn);
 		browser->map.drawn = task->map;
-	} else if (task->kind != TASK_INDEX) {
+	} else if (task->kind != TASK_INDEX && task->kind != TASK_EXPLAIN) {
 		browser_say(browser, task->error.status != CW_CANCELLED, "%s",
 			    task->error.status == CW_CANCELLED ? "Cancelled." : task->error.message);
 	}

@@ -1,1 +1,1 @@
-engine_sources += files('hex_lines.c', 'owners.c', 'places.c', 'whatis.c')
+engine_sources += files('hex_lines.c', 'owners.c', 'patience.c', 'places.c', 'whatis.c')

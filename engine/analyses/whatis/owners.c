@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "analyses/values/preview.h"
-#include "native/native.h"
+#include "analyses/whatis/patience.h"
 #include "runtime/roots.h"
 
 static void add_java_slot(struct cw_runtime *runtime, struct cw_slots *slots, uint64_t addr, unsigned size,
@@ -96,24 +96,20 @@ static void add_object(struct cw_runtime *runtime, struct cw_slots *slots, uint6
 	runtime->ops->roots->frame_edges(runtime, &object, &(struct cw_edge_visitor){add_frame_edge, slots}, NULL);
 }
 
-static void add_frames(struct cw_runtime *runtime, struct cw_slots *slots, const struct cw_place *place)
+static void add_frames(struct cw_runtime *runtime, struct cw_slots *slots, const struct cw_place *place, uint64_t addr)
 {
-	const struct cw_thread *thread = cw_thread_at(cw_threads(runtime), place->subject);
-	struct cw_stack stack = {.skips_native_lines = true};
-	if (!thread)
+	const struct cw_stack *stack = cw_whatis_stack(runtime, place, addr);
+	if (!stack)
 		return;
-	cw_thread_stack(runtime, thread, true, &stack);
-	if (place->low == thread->native_stack_low)
-		cw_stack_add_machine_frames(runtime, thread, &stack);
 	slots->gap_name = "frame data";
-	CW_EACH (frame, &stack.frames) {
+	CW_EACH (frame, &stack->frames) {
 		const char *title = frame->method.addr ? cw_method_title(&frame->method, &slots->arena)
 						       : cw_slots_text(slots, "%s", cw_or_empty(frame->label));
 		if (!frame->is_inlined && frame->low >= place->low && frame->high <= place->high)
 			cw_slots_section(slots, frame->low, frame->high, cw_slots_text(slots, "frame of %s", title),
 					 NULL);
 		for (size_t i = frame->first_slot; i < frame->first_slot + frame->slot_count; i++) {
-			const struct cw_frame_slot *own = &stack.slots.items[i];
+			const struct cw_frame_slot *own = &stack->slots.items[i];
 			bool is_reference =
 				own->holds == CW_VALUE_REFERENCE || own->holds == CW_VALUE_POSSIBLE_REFERENCE;
 			if (own->addr < place->low || own->addr >= place->high)
@@ -124,7 +120,6 @@ static void add_frames(struct cw_runtime *runtime, struct cw_slots *slots, const
 			slot->target = is_reference ? own->value : 0;
 		}
 	}
-	cw_stack_deinit(&stack);
 }
 
 static void add_structures(struct cw_slots *slots, const struct cw_place *place, uint64_t low, uint64_t high)
@@ -149,7 +144,7 @@ void cw_owner_slots(struct cw_runtime *runtime, const struct cw_place *place, ui
 	else if (place->owner == CW_OWNER_OBJECT)
 		add_object(runtime, &slots, place->subject, low, high);
 	else if (place->owner == CW_OWNER_STACK)
-		add_frames(runtime, &slots, place);
+		add_frames(runtime, &slots, place, low);
 	else if (place->type)
 		add_structures(&slots, place, low, high);
 	cw_slots_report(&slots, visitor);

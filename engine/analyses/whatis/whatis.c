@@ -4,7 +4,7 @@
 
 #include "analyses/values/preview.h"
 #include "analyses/whatis/owners.h"
-#include "native/modules.h"
+#include "analyses/whatis/patience.h"
 #include "runtime/bytecode.h"
 #include "runtime/census.h"
 
@@ -87,11 +87,11 @@ static void add_in_region(struct cw_runtime *runtime, const struct cw_region *re
 static void add_symbol(struct cw_runtime *runtime, uint64_t addr, struct cw_places *chain, uint64_t *until)
 {
 	struct cw_module *module = cw_module_at(runtime, addr);
-	const struct cw_symbols *symbols = module ? cw_module_symbols(module) : NULL;
+	const struct cw_symbols *symbols = module ? cw_whatis_symbols(module, addr) : NULL;
 	size_t next = symbols ? CW_FIRST_ABOVE(symbols->list.items, symbols->list.count, low, addr) : 0;
 	if (symbols && next < symbols->list.count)
 		*until = CW_MIN(*until, symbols->list.items[next].low);
-	const struct cw_symbol *symbol = module ? cw_module_symbol_at(module, addr) : NULL;
+	const struct cw_symbol *symbol = symbols ? cw_module_symbol_at(module, addr) : NULL;
 	if (!symbol)
 		return;
 	struct cw_text name = {0};

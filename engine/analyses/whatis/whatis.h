@@ -5,7 +5,7 @@
 #include "analyses/whatis/places.h"
 #include "runtime/slots.h"
 
-/* Builds the indexes that the functions below draw on. Until then they say less; none of them ever waits. */
+/* Builds the indexes that the functions below draw on. Until then they say less. See patience.h too. */
 bool cw_whatis_prepare(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
 
 /* The same, but only where the heap is so small that nobody waits. For pages that must stay quick. */
