@@ -17,8 +17,9 @@ static void follow_line(struct browser *browser, struct view *list, uint64_t num
 		browser_say(browser, false, "This row leads nowhere.");
 }
 
-static void follow(struct browser *browser)
+static void follow(struct browser *browser, enum action action)
 {
+	(void)action;
 	struct view *list = browser_list(browser);
 	if (list)
 		follow_line(browser, list, list->cursor);
@@ -65,20 +66,40 @@ static void move(struct browser *browser, enum action action)
 		map_move(browser, action);
 	else if (browser->focus == PANE_HEX)
 		hex_move(browser, action);
-	else if (list && action >= DO_LEFT && action <= DO_FOLD)
+	else if (list && (action == DO_LEFT || action == DO_RIGHT || action == DO_FOLD))
 		fold(browser, list, action);
 	else if (list)
 		view_move(list, (action == DO_UP || action == DO_PAGE_UP || action == DO_FIRST ? -1 : 1) *
-					(action <= DO_DOWN	  ? 1
-					 : action <= DO_PAGE_DOWN ? screen
-								  : INT64_MAX / 2));
+					(action == DO_UP || action == DO_DOWN	   ? 1
+					 : action == DO_FIRST || action == DO_LAST ? INT64_MAX / 2
+										   : screen));
+	browser_select_cursor(browser);
 }
 
-static void arrange(struct browser *browser, struct view *list, enum action action)
+static void retrace(struct browser *browser, enum action action)
 {
+	if (action == DO_BACK ? browser->step : browser->step + 1 < browser->trail.count)
+		trail_go(browser, action == DO_BACK ? browser->step - 1 : browser->step + 1);
+	else
+		browser_say(browser, false, "This is the %s page of the trail.", action == DO_BACK ? "first" : "last");
+}
+
+static void ask(struct browser *browser, enum action action)
+{
+	static const enum prompt_kind kinds[ACTION_COUNT] = {[DO_GO] = PROMPT_GO,
+							     [DO_COMMAND] = PROMPT_COMMAND,
+							     [DO_MARK] = PROMPT_MARK,
+							     [DO_SEARCH] = PROMPT_SEARCH,
+							     [DO_FILTER] = PROMPT_FILTER};
+	prompt_open(browser, kinds[action]);
+}
+
+static void arrange(struct browser *browser, enum action action)
+{
+	struct view *list = browser_list(browser);
 	const char *refusal = NULL;
-	if (action == DO_SEARCH || action == DO_FILTER)
-		prompt_open(browser, action == DO_SEARCH ? PROMPT_SEARCH : PROMPT_FILTER);
+	if (!list)
+		refusal = "This pane has no rows yet.";
 	else if (action == DO_SORT && !(refusal = view_sort_by_next(list)))
 		browser_say(browser, false, "Sorted by %s.",
 			    list->sort_column < 0 ? "the page's own order"
@@ -165,8 +186,9 @@ static void copy(struct browser *browser, enum action action)
 	cw_text_deinit(&raw);
 }
 
-static void close_something(struct browser *browser)
+static void close_something(struct browser *browser, enum action action)
 {
+	(void)action;
 	struct view *list = browser_list(browser);
 	if (list && list->filter)
 		view_set_filter(list, "");
@@ -178,8 +200,9 @@ static void close_something(struct browser *browser)
 		browser->is_zoomed = false;
 }
 
-static void cancel(struct browser *browser)
+static void cancel(struct browser *browser, enum action action)
 {
+	(void)action;
 	struct view *list = browser_list(browser);
 	bool is_busy = browser->tasks.count || (list && (list->is_arranging || list->search.left));
 	browser_say(browser, false, is_busy ? "Cancelled." : "Nothing is running; q quits.");
@@ -195,66 +218,104 @@ static void focus_on(struct browser *browser, enum pane pane)
 		browser_select_cursor(browser);
 }
 
-static void act_on_panes(struct browser *browser, enum action action)
+static void switch_pane(struct browser *browser, enum action action)
 {
-	switch (action) {
-	case DO_NEXT_PANE:
-	case DO_PREVIOUS_PANE:
-		focus_on(browser, (browser->focus + (action == DO_NEXT_PANE ? 1 : PANE_COUNT - 1)) % PANE_COUNT);
-		break;
-	case DO_ZOOM:
-		browser->is_zoomed = !browser->is_zoomed;
-		break;
-	case DO_PIN:
-		browser->is_pinned[browser->focus] = !browser->is_pinned[browser->focus];
-		break;
-	case DO_GROUP:
-		browser->hex.group = browser->hex.group * 2 % 15;
-		break;
-	case DO_OVERLAY:
-		browser->map.wanted.overlay = (browser->map.wanted.overlay + 1) % CW_OVERLAY_COUNT;
-		break;
-	default:
-		map_zoom(browser, action == DO_CLOSER ? 1 : -1);
-	}
+	focus_on(browser, (browser->focus + (action == DO_NEXT_PANE ? 1 : PANE_COUNT - 1)) % PANE_COUNT);
+}
+
+static void toggle(struct browser *browser, enum action action)
+{
+	bool *flag = action == DO_ZOOM ? &browser->is_zoomed : &browser->is_pinned[browser->focus];
+	*flag = !*flag;
+}
+
+static void adjust_pane(struct browser *browser, enum action action)
+{
 	enum pane changed = action == DO_GROUP ? PANE_HEX : PANE_MAP;
-	if (action >= DO_CLOSER && !browser->areas[changed].width)
+	if (action == DO_GROUP)
+		browser->hex.group = browser->hex.group * 2 % 15;
+	else if (action == DO_OVERLAY)
+		browser->map.wanted.overlay = (browser->map.wanted.overlay + 1) % CW_OVERLAY_COUNT;
+	else
+		map_zoom(browser, action == DO_CLOSER ? 1 : -1);
+	if (!browser->areas[changed].width)
 		browser->focus = changed;
 }
 
+/* The action has the command's name. */
+static void open_page(struct browser *browser, enum action action)
+{
+	trail_open(browser, "%s", actions[action].name);
+}
+
+static void open_help(struct browser *browser, enum action action)
+{
+	(action == DO_HELP ? help_open : help_open_warnings)(browser);
+}
+
+static void quit(struct browser *browser, enum action action)
+{
+	(void)action;
+	browser_quit(browser);
+}
+
+enum { LISTS = 1 << PANE_TREE | 1 << PANE_INSPECTOR, MAP = 1 << PANE_MAP, HEX = 1 << PANE_HEX };
+
+const struct action_entry actions[ACTION_COUNT] = {
+	[DO_FOLLOW] = {follow, "follow", "Enter", "Follow the selected link; 1 to 9 follow a numbered one"},
+	[DO_BACK] = {retrace, "back", "[ Backspace", "Go back"},
+	[DO_FORWARD] = {retrace, "forward", "]", "Go forward"},
+	[DO_UP] = {move, "up", "Up k", "Move up"},
+	[DO_DOWN] = {move, "down", "Down j", "Move down"},
+	[DO_LEFT] = {move, "left", "Left h", "Fold, or move left"},
+	[DO_RIGHT] = {move, "right", "Right l", "Unfold in place, or move right"},
+	[DO_FOLD] = {move, "fold", "Space", "Fold or unfold", LISTS},
+	[DO_PAGE_UP] = {move, "page-up", "PgUp Ctrl-B", "Move a screen up"},
+	[DO_PAGE_DOWN] = {move, "page-down", "PgDn Ctrl-F", "Move a screen down"},
+	[DO_FIRST] = {move, "first", "g Home", "Move to the start"},
+	[DO_LAST] = {move, "last", "G End", "Move to the end"},
+	[DO_GO] = {ask, "go", "@", "Go to an address, class, thread, symbol or expression"},
+	[DO_COMMAND] = {ask, "command", ":", "Type a command; Tab completes, and Up recalls"},
+	[DO_SEARCH] = {ask, "search", "/", "Search this pane; :find searches the dump", LISTS},
+	[DO_NEXT] = {arrange, "next", "n", "Find the next match", LISTS},
+	[DO_PREVIOUS] = {arrange, "previous", "N", "Find the previous match", LISTS},
+	[DO_FILTER] = {ask, "filter", "\\", "Show only the rows that match", LISTS},
+	[DO_SORT] = {arrange, "sort", "s", "Sort by the next column", LISTS},
+	[DO_OTHER_VIEW] = {arrange, "view", "v", "Switch view: raw fields, native frames, grouping", LISTS},
+	[DO_REFERRERS] = {ask_about_selection, "referrers", "x", "Show who points to the selection"},
+	[DO_PATH] = {ask_about_selection, "path", "r", "Show why it is alive: a path from a root"},
+	[DO_RETAINED] = {ask_about_selection, "retained", "d", "Show what it retains"},
+	[DO_WHATIS] = {ask_about_selection, "whatis", "i", "Show what holds the selected byte"},
+	[DO_AS_TYPE] = {ask_about_selection, "type", "t", "Read the selected address as a type"},
+	[DO_SUMMARY] = {open_page, "summary", "S", "Open the summary"},
+	[DO_THREADS] = {open_page, "threads", "T", "Open the threads"},
+	[DO_HISTOGRAM] = {open_page, "histogram", "H", "Open the histogram"},
+	[DO_DOMINATORS] = {open_page, "dominators", "D", "Open the dominator tree"},
+	[DO_WARNINGS] = {open_help, "warnings", "!", "List this page's warnings"},
+	[DO_NEXT_PANE] = {switch_pane, "next-pane", "Tab", "Move to the next pane"},
+	[DO_PREVIOUS_PANE] = {switch_pane, "previous-pane", "Shift-Tab", "Move to the previous pane"},
+	[DO_ZOOM] = {toggle, "zoom", "z", "Give the pane the whole screen, or take it back"},
+	[DO_PIN] = {toggle, "pin", "p", "Stop the pane following the selection", 1 << PANE_TREE | MAP | HEX},
+	[DO_CLOSER] = {adjust_pane, "closer", "+ =", "Zoom the map in"},
+	[DO_FURTHER] = {adjust_pane, "further", "-", "Zoom the map out"},
+	[DO_OVERLAY] = {adjust_pane, "overlay", "o", "Show the map's next overlay"},
+	[DO_GROUP] = {adjust_pane, "group", "w", "Group the hex pane by 1, 2, 4 or 8 bytes"},
+	[DO_MARK] = {ask, "mark", "m", "Mark this place"},
+	[DO_MARKS] = {open_page, "marks", "'", "List the marks"},
+	[DO_COPY] = {copy, "copy", "y", "Copy the selected value"},
+	[DO_COPY_COMMAND] = {copy, "copy-command", "Y", "Copy the page's command"},
+	[DO_HELP] = {open_help, "help", "?", "Show this help"},
+	[DO_CLOSE] = {close_something, "close", "Esc", "Close the prompt, filter or help"},
+	[DO_CANCEL] = {cancel, "cancel", "Ctrl-C", "Cancel long work"},
+	[DO_QUIT] = {quit, "quit", "q", "Quit"},
+};
+
 static void act(struct browser *browser, enum action action)
 {
-	struct view *list = browser_list(browser);
 	if (actions[action].panes && !(actions[action].panes >> browser->focus & 1))
 		browser_say(browser, false, "This pane has no \"%s\".", actions[action].name);
-	else if (action == DO_FOLLOW)
-		follow(browser);
-	else if (action == DO_BACK ? browser->step : action == DO_FORWARD && browser->step + 1 < browser->trail.count)
-		trail_go(browser, action == DO_BACK ? browser->step - 1 : browser->step + 1);
-	else if (action <= DO_FORWARD)
-		browser_say(browser, false, "This is the %s page of the trail.", action == DO_BACK ? "first" : "last");
-	else if (action <= DO_LAST)
-		move(browser, action);
-	else if (action == DO_GO || action == DO_COMMAND || action == DO_MARK)
-		prompt_open(browser, action == DO_GO ? PROMPT_GO : action == DO_COMMAND ? PROMPT_COMMAND : PROMPT_MARK);
-	else if (action <= DO_OTHER_VIEW && list)
-		arrange(browser, list, action);
-	else if (action >= DO_REFERRERS && action <= DO_AS_TYPE)
-		ask_about_selection(browser, action);
-	else if ((action >= DO_SUMMARY && action <= DO_DOMINATORS) || action == DO_MARKS)
-		trail_open(browser, "%s", actions[action].name);
-	else if (action == DO_WARNINGS || action == DO_HELP)
-		(action == DO_HELP ? help_open : help_open_warnings)(browser);
-	else if (action >= DO_NEXT_PANE && action <= DO_GROUP)
-		act_on_panes(browser, action);
-	else if (action == DO_COPY || action == DO_COPY_COMMAND)
-		copy(browser, action);
-	else if (action == DO_CLOSE || action == DO_CANCEL)
-		(action == DO_CLOSE ? close_something : cancel)(browser);
-	else if (action == DO_QUIT)
-		browser_quit(browser);
-	if (action >= DO_UP && action <= DO_LAST)
-		browser_select_cursor(browser);
+	else
+		actions[action].run(browser, action);
 }
 
 static void click(struct browser *browser, struct press press)
@@ -281,9 +342,8 @@ static void click(struct browser *browser, struct press press)
 		(pane == PANE_MAP ? map_click : hex_click)(browser, press.x, press.y);
 	browser_select_cursor(browser);
 	if (press.key == PRESS_DOUBLE_CLICK)
-		follow(browser);
+		follow(browser, DO_FOLLOW);
 }
-
 void browser_press(struct browser *browser, struct press press)
 {
 	enum action action = bindings_find(&browser->bindings, press.key);

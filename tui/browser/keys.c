@@ -5,57 +5,6 @@
 
 #include "base/memory.h"
 
-enum { LISTS = 1 << PANE_TREE | 1 << PANE_INSPECTOR, MAP = 1 << PANE_MAP, HEX = 1 << PANE_HEX };
-
-const struct action_entry actions[ACTION_COUNT] = {
-	[DO_FOLLOW] = {"follow", "Enter", "Follow the selected link; 1 to 9 follow a numbered one"},
-	[DO_BACK] = {"back", "[ Backspace", "Go back"},
-	[DO_FORWARD] = {"forward", "]", "Go forward"},
-	[DO_UP] = {"up", "Up k", "Move up"},
-	[DO_DOWN] = {"down", "Down j", "Move down"},
-	[DO_LEFT] = {"left", "Left h", "Fold, or move left"},
-	[DO_RIGHT] = {"right", "Right l", "Unfold in place, or move right"},
-	[DO_FOLD] = {"fold", "Space", "Fold or unfold", LISTS},
-	[DO_PAGE_UP] = {"page-up", "PgUp Ctrl-B", "Move a screen up"},
-	[DO_PAGE_DOWN] = {"page-down", "PgDn Ctrl-F", "Move a screen down"},
-	[DO_FIRST] = {"first", "g Home", "Move to the start"},
-	[DO_LAST] = {"last", "G End", "Move to the end"},
-	[DO_GO] = {"go", "@", "Go to an address, class, thread, symbol or expression"},
-	[DO_COMMAND] = {"command", ":", "Type a command; Tab completes, and Up recalls"},
-	[DO_SEARCH] = {"search", "/", "Search this pane; :find searches the dump", LISTS},
-	[DO_NEXT] = {"next", "n", "Find the next match", LISTS},
-	[DO_PREVIOUS] = {"previous", "N", "Find the previous match", LISTS},
-	[DO_FILTER] = {"filter", "\\", "Show only the rows that match", LISTS},
-	[DO_SORT] = {"sort", "s", "Sort by the next column", LISTS},
-	[DO_OTHER_VIEW] = {"view", "v", "Switch view: raw fields, native frames, grouping", LISTS},
-	[DO_REFERRERS] = {"referrers", "x", "Show who points to the selection"},
-	[DO_PATH] = {"path", "r", "Show why it is alive: a path from a root"},
-	[DO_RETAINED] = {"retained", "d", "Show what it retains"},
-	[DO_WHATIS] = {"whatis", "i", "Show what holds the selected byte"},
-	[DO_AS_TYPE] = {"type", "t", "Read the selected address as a type"},
-	[DO_SUMMARY] = {"summary", "S", "Open the summary"},
-	[DO_THREADS] = {"threads", "T", "Open the threads"},
-	[DO_HISTOGRAM] = {"histogram", "H", "Open the histogram"},
-	[DO_DOMINATORS] = {"dominators", "D", "Open the dominator tree"},
-	[DO_WARNINGS] = {"warnings", "!", "List this page's warnings"},
-	[DO_NEXT_PANE] = {"next-pane", "Tab", "Move to the next pane"},
-	[DO_PREVIOUS_PANE] = {"previous-pane", "Shift-Tab", "Move to the previous pane"},
-	[DO_ZOOM] = {"zoom", "z", "Give the pane the whole screen, or take it back"},
-	[DO_PIN] = {"pin", "p", "Stop the pane following the selection", 1 << PANE_TREE | MAP | HEX},
-	[DO_CLOSER] = {"closer", "+ =", "Zoom the map in"},
-	[DO_FURTHER] = {"further", "-", "Zoom the map out"},
-	[DO_OVERLAY] = {"overlay", "o", "Show the map's next overlay"},
-	[DO_GROUP] = {"group", "w", "Group the hex pane by 1, 2, 4 or 8 bytes"},
-	[DO_MARK] = {"mark", "m", "Mark this place"},
-	[DO_MARKS] = {"marks", "'", "List the marks"},
-	[DO_COPY] = {"copy", "y", "Copy the selected value"},
-	[DO_COPY_COMMAND] = {"copy-command", "Y", "Copy the page's command"},
-	[DO_HELP] = {"help", "?", "Show this help"},
-	[DO_CLOSE] = {"close", "Esc", "Close the prompt, filter or help"},
-	[DO_CANCEL] = {"cancel", "Ctrl-C", "Cancel long work"},
-	[DO_QUIT] = {"quit", "q", "Quit"},
-};
-
 static const struct {
 	const char *name;
 	int key;

@@ -86,11 +86,13 @@ enum action {
 
 enum pane { PANE_TREE, PANE_INSPECTOR, PANE_MAP, PANE_HEX, PANE_COUNT };
 
+struct browser;
 struct action_entry {
+	void (*run)(struct browser *browser, enum action action);
 	const char *name, *keys, *help;
 	unsigned panes; /* a bit for each in which it acts; 0 for all */
 };
-extern const struct action_entry actions[ACTION_COUNT];
+extern const struct action_entry actions[ACTION_COUNT]; /* in actions.c */
 
 enum { MOST_KEYS = 4 };
 struct bindings {

@@ -162,7 +162,7 @@ void help_open_warnings(struct browser *browser);
 void help_draw_hints(struct browser *browser, int y);
 void browser_draw(struct browser *browser, int width, int height);
 
-/* hex_pane.c and map_pane.c. A move is one of the actions from DO_UP to DO_LAST. */
+/* hex_pane.c and map_pane.c. A move is an action such as DO_UP, DO_PAGE_DOWN or DO_LAST. */
 void hex_draw(struct browser *browser, struct area area);
 void hex_move(struct browser *browser, enum action move);
 void hex_click(struct browser *browser, int x, int y);

@@ -82,7 +82,7 @@ static void *build_areas(void *owner, struct cw_job *job, struct cw_error *error
 	const struct cw_modules *modules = cw_modules(runtime);
 	CW_EACH (module, &modules->list)
 		add(places, (struct cw_place){(*module)->low, (*module)->high, "module", (*module)->name,
-					      .use = CW_MEMORY_LIBRARIES});
+					      .use = CW_MEMORY_LIBRARIES, .nature = CW_NATURE_MODULE});
 	if (runtime->ops->memory)
 		runtime->ops->memory->areas(runtime, &(struct cw_extent_visitor){add_extent, places}, &places->damage);
 	add_stacks(places, cw_threads(runtime));
@@ -123,7 +123,7 @@ static void add_buffer(struct outliers *search, uint64_t addr)
 		    (struct cw_place){
 			    low, low + size, "buffer",
 			    cw_arena_format(&search->places->arena, "memory of the direct buffer at 0x%" PRIx64, addr),
-			    .subject = addr, .use = CW_MEMORY_DIRECT_BUFFERS});
+			    .subject = addr, .use = CW_MEMORY_DIRECT_BUFFERS, .nature = CW_NATURE_BUFFER});
 }
 
 static void add_elements(struct outliers *search, const struct cw_object *object)

@@ -16,6 +16,17 @@ enum cw_owner {
 	CW_OWNER_SYMBOL,
 };
 
+/* The kinds of place that code treats apart. `kind` is only their word. */
+enum cw_nature {
+	CW_NATURE_OTHER,
+	CW_NATURE_MODULE,
+	CW_NATURE_VARIABLE,
+	CW_NATURE_BUFFER,      /* `subject` is its object */
+	CW_NATURE_INSTRUCTION, /* `subject` is its method */
+	CW_NATURE_FREE,
+	CW_NATURE_DAMAGE,
+};
+
 struct cw_place {
 	uint64_t low, high;
 	const char *kind, *what;
@@ -23,6 +34,7 @@ struct cw_place {
 	uint64_t subject;
 	const struct cw_type *type; /* of a structure, or of each in a row of them */
 	enum cw_memory_use use;
+	enum cw_nature nature;
 	uint32_t outer; /* 1 more than the index of the last place that was open at `low`; 0 for none */
 };
 

@@ -67,7 +67,7 @@ static void add_in_region(struct cw_runtime *runtime, const struct cw_region *re
 	const struct cw_heap_gap *gap = cw_heap_gap_from(cw_heap(runtime), addr);
 	struct neighbours near = {addr, chunk ? chunk->low : region->walkable_high, chunk ? chunk->high : region->high};
 	if (gap && gap->low <= addr) {
-		add_holder(chain, (struct cw_place){gap->low, gap->high, "free", gap->what});
+		add_holder(chain, (struct cw_place){gap->low, gap->high, "free", gap->what, .nature = CW_NATURE_FREE});
 		return;
 	}
 	if (chunk)
@@ -76,12 +76,13 @@ static void add_in_region(struct cw_runtime *runtime, const struct cw_region *re
 		add_holder(chain, object_place(runtime, &near.holder, &chain->arena));
 	else if (chunk && chunk->is_damaged)
 		add_holder(chain, (struct cw_place){near.low, near.high, "damage",
-						    "no object was found here, in a damaged stretch"});
+						    "no object was found here, in a damaged stretch",
+						    .nature = CW_NATURE_DAMAGE});
 	else if (chunk || (addr >= region->walkable_high && region->space != CW_SPACE_LARGE) ||
 		 region->space == CW_SPACE_FREE)
 		add_holder(chain,
 			   (struct cw_place){CW_MIN(near.low, addr), gap ? CW_MIN(near.high, gap->low) : near.high,
-					     "free", "free space"});
+					     "free", "free space", .nature = CW_NATURE_FREE});
 }
 
 static void add_symbol(struct cw_runtime *runtime, uint64_t addr, struct cw_places *chain, uint64_t *until)
@@ -98,7 +99,8 @@ static void add_symbol(struct cw_runtime *runtime, uint64_t addr, struct cw_plac
 	cw_demangle(symbol->name, &name);
 	add_holder(chain, (struct cw_place){symbol->low, symbol->low + CW_MAX(symbol->size, 1),
 					    symbol->is_function ? "function" : "variable",
-					    cw_arena_copy(&chain->arena, name.bytes), CW_OWNER_SYMBOL, symbol->low});
+					    cw_arena_copy(&chain->arena, name.bytes), CW_OWNER_SYMBOL, symbol->low,
+					    .nature = symbol->is_function ? CW_NATURE_OTHER : CW_NATURE_VARIABLE});
 	cw_text_deinit(&name);
 }
 
@@ -191,7 +193,7 @@ static void add_instruction(struct cw_runtime *runtime, const struct cw_class *c
 						     cw_arena_format(&chain->arena, "%u: %s%s%s", instruction->pc,
 								     instruction->name, text.length ? " " : "",
 								     cw_text_string(&text)),
-						     .subject = method.addr});
+						     .subject = method.addr, .nature = CW_NATURE_INSTRUCTION});
 		}
 		cw_text_deinit(&text);
 		cw_code_deinit(&code);
@@ -245,7 +247,7 @@ static void report_owner(struct cw_runtime *runtime, const struct cw_place *plac
 	clipping.names_frames = place->owner == CW_OWNER_STACK;
 	cw_owner_slots(runtime, place, clipping.low, clipping.high,
 		       &(struct cw_slot_visitor){pass_on, &clipping, visitor->wants_values});
-	if (strcmp(place->kind, "free") == 0)
+	if (place->nature == CW_NATURE_FREE)
 		visitor->visit(visitor->context,
 			       &(struct cw_slot){clipping.low, clipping.high, CW_SLOT_VALUE, CW_SLOT_ROLE_FREE, 1, ""});
 }
@@ -306,7 +308,8 @@ const char *cw_whatis_kind(struct cw_runtime *runtime, uint64_t addr, uint64_t *
 	}
 	struct cw_places chain = {0};
 	find_holders(runtime, addr, &chain, until);
-	const char *kind = chain.list.count > 1 ? innermost(&chain)->kind : NULL;
+	const char *kind =
+		chain.list.count > 1 && innermost(&chain)->nature != CW_NATURE_MODULE ? innermost(&chain)->kind : NULL;
 	cw_whatis_deinit(&chain);
-	return kind && strcmp(kind, "module") != 0 ? kind : NULL;
+	return kind;
 }

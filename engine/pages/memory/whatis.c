@@ -14,9 +14,9 @@ static const char *command_for(struct cw_runtime *runtime, const struct cw_place
 	static const char *const commands[] = {
 		[CW_OWNER_REGION] = "region",	   [CW_OWNER_OBJECT] = "object", [CW_OWNER_RAM_CLASS] = "ramclass",
 		[CW_OWNER_ROM_CLASS] = "romclass", [CW_OWNER_STACK] = "slots",	 [CW_OWNER_SYMBOL] = NULL};
-	const char *name = strcmp(place->kind, "instruction") == 0 ? "bytecode"
-			   : strcmp(place->kind, "buffer") == 0	   ? "object"
-								   : commands[place->owner];
+	const char *name = place->nature == CW_NATURE_INSTRUCTION ? "bytecode"
+			   : place->nature == CW_NATURE_BUFFER	  ? "object"
+								  : commands[place->owner];
 	if (name)
 		return cw_arena_format(arena, "%s 0x%" PRIx64 "%s --at 0x%" PRIx64, name, place->subject,
 				       place->owner == CW_OWNER_OBJECT && addr != place->low &&
@@ -28,9 +28,9 @@ static const char *command_for(struct cw_runtime *runtime, const struct cw_place
 		return cw_arena_format(
 			arena, "print %s --at 0x%" PRIx64,
 			cw_typed_address(arena, place->type, addr - (addr - place->low) % place->type->size), addr);
-	if (strcmp(place->kind, "variable") == 0)
+	if (place->nature == CW_NATURE_VARIABLE)
 		return cw_arena_format(arena, "print %s --at 0x%" PRIx64, cw_quoted(arena, place->what), addr);
-	return strcmp(place->kind, "module") == 0
+	return place->nature == CW_NATURE_MODULE
 		       ? cw_arena_format(arena, "symbols %s --at 0x%" PRIx64, cw_quoted(arena, place->what), addr)
 		       : NULL;
 }
@@ -69,7 +69,7 @@ static struct cw_page *whatis_page(struct cw_request *request, uint64_t addr, co
 		row->link = command_for(runtime, place, addr, row->arena);
 		row->selection = (struct cw_selection){addr, CW_MIN(place->high - addr, runtime->dump->word_size)};
 		page->first_selected = place - chain->list.items;
-		if (strcmp(place->kind, "damage") == 0)
+		if (place->nature == CW_NATURE_DAMAGE)
 			cw_page_lacks(page, "the heap is damaged here");
 	}
 	if (is_reference) {
@@ -103,7 +103,7 @@ static struct cw_page *explain(struct cw_request *request, uint64_t addr, bool o
 
 	const char *command = NULL;
 	CW_EACH (place, &chain.list)
-		if (opens_owner && place->owner != CW_OWNER_REGION && strcmp(place->kind, "module") != 0 &&
+		if (opens_owner && place->owner != CW_OWNER_REGION && place->nature != CW_NATURE_MODULE &&
 		    command_for(runtime, place, addr, &request->arena))
 			command = command_for(runtime, place, addr, &request->arena);
 	struct cw_page *page = command ? cw_request_forward(request, "%s", command) : NULL;

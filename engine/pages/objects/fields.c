@@ -69,7 +69,7 @@ static void add_header_value(struct cw_row *row, const struct cw_object *object,
 		cw_row_fault(row, &fault);
 	else
 		cw_row_text(row, CW_ROLE_DIM, text.bytes);
-	if (strstr(field->name, "class"))
+	if (cw_header_holds_class(field))
 		cw_row_link_class(row, object->class);
 	cw_text_deinit(&text);
 }
