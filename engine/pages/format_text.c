@@ -1,7 +1,6 @@
 /* The text format: aligned columns for people. Nothing is ever cut short; a long cell only pushes its row along. */
-#include <wchar.h>
-
 #include "pages/format.h"
+#include "pages/width.h"
 
 enum { ROWS_MEASURED = 1000, WIDEST_PADDING = 72, DEEPEST_INDENT = 40 };
 
@@ -13,25 +12,6 @@ struct printer {
 	struct cw_text cell, line;
 	FILE *stream;
 };
-
-static size_t screen_width(const struct cw_text *text)
-{
-	size_t width = 0;
-	mbstate_t state = {0};
-	for (size_t at = 0; at < text->length;) {
-		wchar_t character;
-		size_t length = (unsigned char)text->bytes[at] < 0x80
-					? 1
-					: mbrtowc(&character, text->bytes + at, text->length - at, &state);
-		if (length > 1 && length <= text->length - at) {
-			width += CW_MAX(wcwidth(character), 0);
-			at += length;
-		} else {
-			width += (text->bytes[at++] & 0xc0) != 0x80;
-		}
-	}
-	return width;
-}
 
 static void indent(struct cw_text *text, unsigned depth)
 {
@@ -59,7 +39,7 @@ static void measure_row(struct printer *printer, const struct cw_row *row)
 		if (printer->page->columns[column].flags & CW_COLUMN_SCRIPT || (!row && !printer->widths[column]))
 			continue;
 		spell_cell(printer, row, column);
-		size_t width = CW_MIN(screen_width(&printer->cell), WIDEST_PADDING);
+		size_t width = CW_MIN((size_t)cw_text_width(cw_text_string(&printer->cell)), WIDEST_PADDING);
 		printer->widths[column] = CW_MAX(printer->widths[column], width);
 		if (row && (row->cells[column].kind == CW_CELL_COUNT || row->cells[column].kind == CW_CELL_BYTES))
 			printer->is_numeric[column] = true;
@@ -102,8 +82,8 @@ static void print_columns(struct printer *printer, const struct cw_row *row)
 		if (!printer->widths[column])
 			continue;
 		spell_cell(printer, row, column);
-		size_t padding =
-			printer->widths[column] - CW_MIN(screen_width(&printer->cell), printer->widths[column]);
+		size_t padding = printer->widths[column] -
+				 CW_MIN((size_t)cw_text_width(cw_text_string(&printer->cell)), printer->widths[column]);
 		bool is_right = printer->page->columns[column].flags & CW_COLUMN_RIGHT || printer->is_numeric[column];
 		cw_text_add_repeated(&printer->line, ' ', is_right ? padding : 0);
 		cw_text_add_bytes(&printer->line, printer->cell.bytes, printer->cell.length);

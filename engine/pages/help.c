@@ -1,4 +1,4 @@
-/* The commands that tell of commands, and completion. */
+/* The commands that tell of commands. */
 #include "pages/aliases.h"
 #include "pages/tables.h"
 

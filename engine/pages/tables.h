@@ -19,6 +19,7 @@ extern const struct cw_command cw_root_commands[];
 extern const struct cw_command cw_merged_path_commands[];
 extern const struct cw_command cw_dominator_commands[];
 extern const struct cw_command cw_check_commands[];
+extern const struct cw_command cw_export_commands[];
 extern const struct cw_command cw_class_walk_commands[];
 extern const struct cw_command cw_method_commands[];
 extern const struct cw_command cw_whatis_commands[];

@@ -14,30 +14,12 @@ void canvas_reset(struct canvas *canvas, int width, int height)
 		canvas->glyphs[i] = (struct glyph){L' '};
 }
 
-/* Steps over one character. One that the terminal has no width for becomes a question mark. */
-static wchar_t next_character(const char **text, int *width)
-{
-	wchar_t character = (uint8_t) * *text;
-	size_t length = character < 0x80 ? 1 : mbrtowc(&character, *text, strnlen(*text, 4), &(mbstate_t){0});
-	*width = length > 4 ? -1 : wcwidth(character);
-	*text += length > 4 ? 1 : length;
-	return *width < 0 ? (*width = 1, L'?') : character;
-}
-
-int text_width(const char *text)
-{
-	int total = 0;
-	for (int width; *text; total += width)
-		next_character(&text, &width);
-	return total;
-}
-
 size_t text_fitting(const char *text, int room)
 {
 	const char *end = text;
 	for (const char *at = text; *at; end = at) {
 		int width;
-		next_character(&at, &width);
+		cw_next_character(&at, &width);
 		if ((room -= width) < 0)
 			break;
 	}
@@ -66,7 +48,7 @@ int canvas_text(struct canvas *canvas, int x, int y, int room, unsigned role, co
 	int used = 0;
 	for (const char *end = text + text_fitting(text, room - is_cut); text < end;) {
 		int width;
-		wchar_t character = next_character(&text, &width);
+		wchar_t character = cw_next_character(&text, &width);
 		if (!width && used)
 			canvas->glyphs[y * canvas->width + x + used - 1].accent = character;
 		for (int i = 0; i < width; i++)
@@ -94,7 +76,7 @@ int canvas_raw(struct canvas *canvas, int x, int y, int room, unsigned role, con
 void canvas_fill(struct canvas *canvas, struct area area, unsigned role, const char *glyph)
 {
 	int width;
-	wchar_t character = next_character(&glyph, &width);
+	wchar_t character = cw_next_character(&glyph, &width);
 	for (int y = area.y; y < area.y + area.height; y++)
 		for (int x = area.x; x < area.x + area.width; x++)
 			put(canvas, x, y, (struct glyph){character, 0, role});
@@ -114,7 +96,7 @@ void canvas_mark_matches(struct canvas *canvas, int x, int y, int width, const c
 		bool is_match = true;
 		for (; *rest && is_match; at += step)
 			is_match = at < CW_MIN(x + width, canvas->width) &&
-				   towlower(next_character(&rest, &step)) ==
+				   towlower(cw_next_character(&rest, &step)) ==
 					   towlower(canvas->glyphs[y * canvas->width + at].character);
 		if (is_match)
 			canvas_highlight(canvas, start, y, at - start, ROLE_MATCH);

@@ -2,9 +2,8 @@
 #ifndef TUI_BROWSER_CANVAS_H
 #define TUI_BROWSER_CANVAS_H
 
-#include <wchar.h>
-
 #include "browser/theme.h"
+#include "pages/width.h"
 
 struct area {
 	int x, y, width, height;
@@ -36,7 +35,6 @@ void canvas_highlight(struct canvas *canvas, int x, int y, int width, unsigned r
 void canvas_mark_matches(struct canvas *canvas, int x, int y, int width, const char *text);
 void canvas_line_text(const struct canvas *canvas, int y, struct cw_text *text);
 
-int text_width(const char *text);
 /* How many bytes of the text fit in `room` columns. */
 size_t text_fitting(const char *text, int room);
 

@@ -143,7 +143,8 @@ static void draw_crumbs(struct browser *browser)
 	struct canvas *canvas = &browser->canvas;
 	size_t first = browser->step;
 	for (int used = WIDEST + 4;
-	     first && (used += CW_MIN(text_width(browser->trail.items[first - 1].title), WIDEST) + 3) < canvas->width;)
+	     first &&
+	     (used += CW_MIN(cw_text_width(browser->trail.items[first - 1].title), WIDEST) + 3) < canvas->width;)
 		first--;
 	int x = 1 + (first ? canvas_text(canvas, 1, 1, 4, CW_ROLE_DIM, canvas_pick(canvas, "… › ", "~ > ")) : 0);
 	for (size_t i = first; i < browser->trail.count && i <= browser->step; i++) {
@@ -196,7 +197,7 @@ static void draw_message(struct browser *browser, int y)
 	struct canvas *canvas = &browser->canvas;
 	struct cw_text safe = {0};
 	cw_text_escape(&safe, browser->message.bytes, canvas->ascii ? CW_ESCAPE_ASCII : CW_ESCAPE_SCREEN);
-	int room = canvas->width - 2, rows = CW_MIN((text_width(safe.bytes) - 1) / room + 1, TALLEST);
+	int room = canvas->width - 2, rows = CW_MIN((cw_text_width(safe.bytes) - 1) / room + 1, TALLEST);
 	canvas_fill(canvas, (struct area){0, y + 1 - rows, canvas->width, rows}, CW_ROLE_PLAIN, " ");
 	for (char *rest = safe.bytes; rows--;) {
 		size_t length = rows ? text_fitting(rest, room) : strlen(rest);

@@ -50,7 +50,7 @@ static void measure(struct painter *painter, const struct line *line)
 		const struct cw_cell *cell = &line->row->cells[i];
 		if (!is_drawn(page, i) || cell->kind == CW_CELL_EMPTY)
 			continue;
-		int width = text_width(spell(painter, cell));
+		int width = cw_text_width(spell(painter, cell));
 		if (page->columns[i].flags & CW_COLUMN_TREE)
 			width += 2 + (layout == painter->root ? indent_of(line) : 0);
 		if (width && !page->hides_header && layout == painter->root)
@@ -94,7 +94,7 @@ static void shorten_packages(struct cw_text *text, int room)
 {
 	for (int pass = 0; pass < 2; pass++) {
 		for (char *part = text->bytes;
-		     part && *part >= 'a' && *part <= 'z' && text_width(text->bytes) > room;) {
+		     part && *part >= 'a' && *part <= 'z' && cw_text_width(text->bytes) > room;) {
 			size_t length = strspn(part, "abcdefghijklmnopqrstuvwxyz0123456789_");
 			if (part[length] != '.')
 				break;
@@ -140,7 +140,7 @@ static void draw_cells(struct painter *painter, const struct line *line, int y)
 		spell(painter, cell);
 		if (cell->role == CW_ROLE_TYPE)
 			shorten_packages(&painter->text, room);
-		int width = text_width(cw_text_string(&painter->text));
+		int width = cw_text_width(cw_text_string(&painter->text));
 		if (layout->is_numeric[i] || layout->page->columns[i].flags & CW_COLUMN_RIGHT)
 			at += CW_MAX(widths[i] - width, 0);
 		if (cell->kind == CW_CELL_TEXT || at + width <= end)
@@ -190,7 +190,7 @@ static int draw_prose(struct painter *painter, const struct line *line, int y, i
 			rest[taken] = '\0';
 			x += y + rows - 1 < end_y ? canvas_text(painter->canvas, x, y + rows - 1, end - x,
 								line->row->cells[i].role, rest)
-						  : text_width(rest);
+						  : cw_text_width(rest);
 			rest[taken] = after;
 			rest += taken + (after == ' ');
 			if (*rest) {

@@ -21,7 +21,6 @@ void cw_hex_read(struct cw_runtime *runtime, uint64_t low, uint64_t size, struct
 		struct cw_fault fault = {0};
 		hex->bytes[i].value = cw_window_uint(runtime->dump, &window, low + i, 1, &fault);
 		hex->bytes[i].is_read = !cw_failed(&fault);
-		cw_fail_like(&hex->fault, &fault);
 	}
 	cw_whatis_slots(runtime, low, low + CW_MIN(size, UINT64_MAX - low),
 			&(struct cw_slot_visitor){keep_slot, hex, true});

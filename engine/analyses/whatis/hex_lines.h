@@ -15,7 +15,6 @@ struct cw_hex_byte {
 struct cw_hex {
 	uint64_t low, size;
 	struct cw_hex_byte *bytes;
-	struct cw_fault fault; /* the first */
 	struct cw_arena arena;
 };
 

@@ -1,5 +1,6 @@
 /* Every slot of a class, and their sums. */
 #include "pages/tables.h"
+#include "pages/totals.h"
 
 static void add_slot(void *context, const struct cw_slot *slot)
 {
@@ -69,60 +70,37 @@ static struct cw_page *run_romclass(struct cw_request *request)
 	return walk_page(request, CW_CLASS_ROM);
 }
 
-struct total {
-	uint64_t bytes, count;
-	const char *name;
-};
-
-struct totals {
-	struct cw_arena *arena;
-	struct cw_name_table by_name;
+struct sections {
+	struct cw_totals totals;
 	struct cw_table seen; /* classes share ROM classes and strings */
-	CW_VECTOR(struct total *) list;
-	uint64_t bytes;
 };
 
 static void count_section(void *context, const struct cw_slot *slot)
 {
-	struct totals *totals = context;
-	if (slot->depth || !cw_table_visit(&totals->seen, slot->low))
-		return;
-	const char *name = slot->kind == CW_SLOT_VALUE ? "other" : slot->name;
-	struct total *total = cw_name_table_get(&totals->by_name, name);
-	if (!total) {
-		total = cw_arena_alloc(totals->arena, 1, sizeof *total);
-		cw_name_table_put(&totals->by_name, total->name = cw_arena_copy(totals->arena, name), total);
-		CW_PUSH(&totals->list, total);
-	}
-	total->bytes += slot->high - slot->low;
-	total->count++;
-	totals->bytes += slot->high - slot->low;
-}
-
-static int by_bytes(const void *left, const void *right)
-{
-	const struct total *a = *(struct total *const *)left, *b = *(struct total *const *)right;
-	return a->bytes != b->bytes ? CW_ORDER(b->bytes, a->bytes) : strcmp(a->name, b->name);
+	struct sections *sections = context;
+	if (!slot->depth && cw_table_visit(&sections->seen, slot->low))
+		cw_totals_add(&sections->totals, slot->kind == CW_SLOT_VALUE ? "other" : slot->name,
+			      slot->high - slot->low);
 }
 
 static void add_part(struct cw_request *request, struct cw_page *page, const struct cw_class **classes, size_t count,
 		     enum cw_class_part part)
 {
-	struct totals totals = {&request->arena};
+	struct sections sections = {0};
 	struct cw_damage_log damage = {0};
 	const char *name = part == CW_CLASS_RAM ? "RAM" : "ROM";
 	cw_job_stage(request->job, "measuring classes", count);
 	for (size_t i = 0; i < count && !cw_job_cancelled(request->job); i++, cw_job_advance(request->job, 1))
-		cw_class_walk(request->runtime, classes[i], part, &(struct cw_slot_visitor){count_section, &totals},
+		cw_class_walk(request->runtime, classes[i], part, &(struct cw_slot_visitor){count_section, &sections},
 			      &damage, NULL);
-	cw_sort(totals.list.items, totals.list.count, sizeof *totals.list.items, by_bytes);
-	cw_page_add_line(page, CW_ROLE_HEADING, "%s: %s in %s classes", name, cw_figure_bytes(totals.bytes).text,
-			 cw_figure_count(count).text);
-	CW_EACH (total, &totals.list) {
+	cw_totals_sort(&sections.totals);
+	cw_page_add_line(page, CW_ROLE_HEADING, "%s: %s in %s classes", name,
+			 cw_figure_bytes(sections.totals.bytes).text, cw_figure_count(count).text);
+	CW_EACH (total, &sections.totals.list) {
 		struct cw_row *row = cw_page_add_row(page);
 		cw_row_text(row, CW_ROLE_PLAIN, name);
 		cw_row_bytes(row, (*total)->bytes);
-		cw_row_bar(row, (*total)->bytes, totals.bytes);
+		cw_row_bar(row, (*total)->bytes, sections.totals.bytes);
 		cw_row_count(row, (*total)->count);
 		cw_row_text(row, CW_ROLE_NAME, (*total)->name);
 	}
@@ -130,9 +108,8 @@ static void add_part(struct cw_request *request, struct cw_page *page, const str
 		cw_page_lacks(page, "measuring was cancelled");
 	cw_page_add_damage(page, &damage);
 	cw_damage_deinit(&damage);
-	cw_name_table_deinit(&totals.by_name);
-	cw_table_deinit(&totals.seen);
-	free(totals.list.items);
+	cw_totals_deinit(&sections.totals);
+	cw_table_deinit(&sections.seen);
 }
 
 static struct cw_page *run_footprint(struct cw_request *request)

@@ -1,6 +1,7 @@
 /* Where the process's memory went. */
 #include "analyses/whatis/places.h"
 #include "pages/tables.h"
+#include "pages/totals.h"
 #include "runtime/census.h"
 
 enum { USES = CW_MEMORY_COLLECTOR + 1 };
@@ -89,19 +90,13 @@ static struct cw_page *run_memory(struct cw_request *request)
 	return page;
 }
 
-struct site {
-	uint64_t bytes, count;
-	const char *name;
-};
-
 struct sites {
 	struct cw_page *page;
 	const char *wanted;
-	struct cw_name_table by_name;
-	CW_VECTOR(struct site *) list;
+	struct cw_totals totals;
 };
 
-static void add_site_row(struct cw_page *page, struct site site, uint64_t addr)
+static void add_site_row(struct cw_page *page, struct cw_total site, uint64_t addr)
 {
 	struct cw_row *row = cw_page_add_row(page);
 	cw_row_bytes(row, site.bytes);
@@ -122,25 +117,10 @@ static void count_block(void *context, const struct cw_extent *block)
 	struct sites *sites = context;
 	if (strcmp(block->kind, "allocation") != 0)
 		return;
-	if (sites->wanted) {
-		if (cw_name_matches(sites->wanted, block->what))
-			add_site_row(sites->page, (struct site){block->high - block->low, 1, block->what}, block->low);
-		return;
-	}
-	struct site *site = cw_name_table_get(&sites->by_name, block->what);
-	if (!site) {
-		site = cw_arena_alloc(&sites->page->arena, 1, sizeof *site);
-		cw_name_table_put(&sites->by_name, site->name = cw_arena_copy(&sites->page->arena, block->what), site);
-		CW_PUSH(&sites->list, site);
-	}
-	site->bytes += block->high - block->low;
-	site->count++;
-}
-
-static int by_bytes(const void *left, const void *right)
-{
-	const struct site *a = *(struct site *const *)left, *b = *(struct site *const *)right;
-	return a->bytes != b->bytes ? CW_ORDER(b->bytes, a->bytes) : strcmp(a->name, b->name);
+	if (!sites->wanted)
+		cw_totals_add(&sites->totals, block->what, block->high - block->low);
+	else if (cw_name_matches(sites->wanted, block->what))
+		add_site_row(sites->page, (struct cw_total){block->high - block->low, 1, block->what}, block->low);
 }
 
 static struct cw_page *run_allocations(struct cw_request *request)
@@ -152,13 +132,12 @@ static struct cw_page *run_allocations(struct cw_request *request)
 	struct sites sites = {CW_PAGE(request, columns, "allocations"), request->arguments[0]};
 	sites.page->if_empty = "No such allocations.";
 	runtime->ops->memory->allocations(runtime, &(struct cw_extent_visitor){count_block, &sites}, request->job);
-	cw_sort(sites.list.items, sites.list.count, sizeof *sites.list.items, by_bytes);
-	CW_EACH (site, &sites.list)
+	cw_totals_sort(&sites.totals);
+	CW_EACH (site, &sites.totals.list)
 		add_site_row(sites.page, **site, 0);
 	if (cw_job_cancelled(request->job) || runtime->dump->promised_size > runtime->dump->file_size)
 		cw_page_lacks(sites.page, "not all of the process's memory was searched");
-	free(sites.list.items);
-	cw_name_table_deinit(&sites.by_name);
+	cw_totals_deinit(&sites.totals);
 	return sites.page;
 }
 
