@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cli/cache.h"
 #include "pages/command.h"
 
 enum option_id {
@@ -188,16 +189,19 @@ static const char *join_command(const char *const *words, size_t count, struct c
 	return command;
 }
 
-/* Options that stood before the command, which it needs too: a search can stop at the limit. */
+/* Options that the program took, and that the command needs too: a search can stop at the limit. */
 static const char *with_earlier_options(struct options *options, const char *line)
 {
 	struct cw_arena *arena = &options->arena;
-	int name_length = (int)strcspn(line, " \t");
-	bool limits = options->print.limit && cw_command_takes(line, "limit");
-	bool overwrites = options->overwrite && !options->output_file && cw_command_takes(line, "overwrite");
-	return cw_arena_format(arena, "%.*s%s%s%s", name_length, line,
+	/* They follow the name, since `mark` keeps whatever ends its line; but an alias may have several words. */
+	bool is_alias = !cw_command_takes(line, "limit");
+	int length = (int)(is_alias ? strlen(line) : strcspn(line, " \t"));
+	bool limits = options->print.limit && !cache_is_meant(options);
+	bool overwrites = options->overwrite && !options->output_file &&
+			  (is_alias ? cw_command_effect(line) == CW_EFFECT_FILE : cw_command_takes(line, "overwrite"));
+	return cw_arena_format(arena, "%.*s%s%s%s", length, line,
 			       limits ? cw_arena_format(arena, " --limit %" PRIu64, options->print.limit) : "",
-			       overwrites ? " --overwrite" : "", line + name_length);
+			       overwrites ? " --overwrite" : "", line + length);
 }
 
 static bool settle(struct parser *parser)
