@@ -4,6 +4,7 @@
 
 #include "analyses/values/preview.h"
 #include "analyses/whatis/whatis.h"
+#include "base/limits.h"
 
 static void select_if_empty(struct cw_row *row, struct cw_selection selection)
 {
@@ -86,6 +87,18 @@ void cw_row_whereabouts(struct cw_row *row, uint64_t addr)
 	cw_row_text(row, CW_ROLE_PLAIN, text.bytes);
 	cw_text_deinit(&text);
 	cw_whatis_deinit(&chain);
+}
+
+void cw_row_copied_text(struct cw_row *row, enum cw_role role, const char *text)
+{
+	/* As Java counts them: four bytes are two characters. */
+	size_t characters = 0;
+	for (const uint8_t *at = (const uint8_t *)text; *at; at++)
+		characters += ((*at & 0xc0) != 0x80) + (*at >= 0xf0);
+	if (characters == CW_LIMIT_NAME_BYTES)
+		cw_page_lacks(row->page, "a text is cut at the limit of %d characters; `string` gives all of it",
+			      CW_LIMIT_NAME_BYTES);
+	cw_row_text(row, role, text);
 }
 
 void cw_row_loader(struct cw_row *row, const struct cw_loader *loader)

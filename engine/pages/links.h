@@ -24,6 +24,8 @@ const char *cw_typed_address(struct cw_arena *arena, const struct cw_type *type,
 /* Each adds a cell: a few words on what a pointer leads to, and on the owner and slot of a byte. */
 void cw_row_target(struct cw_row *row, uint64_t addr);
 void cw_row_whereabouts(struct cw_row *row, uint64_t addr);
+/* Adds a cell with a name or value that the runtime copied from a String, and says so if the limit cut it. */
+void cw_row_copied_text(struct cw_row *row, enum cw_role role, const char *text);
 /* Adds a cell with "app loader", or for the program's own, its class and a number. */
 void cw_row_loader(struct cw_row *row, const struct cw_loader *loader);
 /*

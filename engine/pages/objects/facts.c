@@ -15,9 +15,9 @@ static struct cw_page *facts_page(struct cw_request *request, enum cw_fact_list 
 		if (!page || !cw_name_matches(cw_or_empty(request->arguments[0]), fact->key))
 			continue;
 		struct cw_row *row = cw_page_add_row(page);
-		cw_row_text(row, CW_ROLE_NAME, fact->key);
+		cw_row_copied_text(row, CW_ROLE_NAME, fact->key);
 		if (fact->value)
-			cw_row_text(row, CW_ROLE_PLAIN, fact->value);
+			cw_row_copied_text(row, CW_ROLE_PLAIN, fact->value);
 		else
 			cw_row_fault(row, &fact->fault);
 		cw_row_text(row, CW_ROLE_DIM, fact->detail);

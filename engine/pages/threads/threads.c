@@ -15,7 +15,7 @@ static struct cw_row *add_thread(struct cw_page *page, const struct cw_threads *
 {
 	struct cw_row *row = cw_page_add_row(page);
 	cw_row_address(row, thread->addr);
-	cw_row_text(row, CW_ROLE_NAME, thread->name);
+	cw_row_copied_text(row, CW_ROLE_NAME, thread->name);
 	add_address(row, thread, thread->object);
 	cw_row_text(row,
 		    thread->state == CW_THREAD_BLOCKED	  ? CW_ROLE_WARNING
