@@ -19,7 +19,8 @@ foreach name : ['zoo', 'damage', 'openj9', 'anatomy', 'dominators', 'reader']
 endforeach
 
 keys = executable('keys', 'browser/keys.c', dependencies: [engine, browser])
-foreach name : ['cli/java_tools', 'cli/inputs', 'cli/native', 'browser/screens', 'browser/terminal', 'cli/project']
+foreach name : ['cli/java_tools', 'cli/inputs', 'cli/commands', 'cli/native', 'browser/screens', 'browser/terminal',
+  'cli/project']
   test(fs.name(name), files(name + '.sh'), suite: fs.parent(name), env: test_environment, depends: [corewalk, keys],
     timeout: 900)
 endforeach

@@ -1,7 +1,8 @@
 /*
  * keys CORE WIDTHxHEIGHT SCRIPT [ascii]: feeds a key script through the browser's own dispatcher, waits for all work
  * after each key, and prints the screen. <Enter> and the like name keys; <Roles> adds a letter for each cell's role;
- * <Random N SEED> presses N keys at changing sizes without waiting.
+ * <Random N SEED> presses N keys at changing sizes without waiting. From <Hurry> to <Wait>, no finished work is taken
+ * in, so that the keys meet it as if it were slow.
  */
 #include <locale.h>
 
@@ -83,13 +84,21 @@ int main(int count, char **arguments)
 	char *rest;
 	width = (int)strtol(arguments[2], &rest, 10);
 	height = (int)strtol(rest + 1, NULL, 10);
-	settle(browser);
-	for (char *script = arguments[3]; script && *script; settle(browser)) {
+	bool hurries = cw_starts_with(arguments[3], "<Hurry>");
+	for (char *script = arguments[3];;) {
+		if (hurries)
+			browser_draw(browser, width, height);
+		else
+			settle(browser);
+		if (!script || !*script)
+			break;
 		char *name = *script == '<' ? (script++, strsep(&script, ">")) : NULL;
 		uint64_t presses =
 			name && cw_starts_with(name, "Random ") ? strtoull(name + strlen("Random "), &rest, 10) : 0;
 		if (presses)
 			press_at_random(browser, presses, strtoull(rest, NULL, 10));
+		else if (name && (strcmp(name, "Hurry") == 0 || strcmp(name, "Wait") == 0))
+			hurries = *name == 'H';
 		else if (name && strcmp(name, "Roles") == 0)
 			print_screen(&browser->canvas, true);
 		else

@@ -56,6 +56,11 @@ test_controls_stay_text_and_no_color_is_obeyed() {
 	lacks "$(term display -p '#{pane_title}')" title
 }
 
+test_a_plain_locale_gets_ascii() {
+	start LC_ALL=C
+	see '+- [ summary ]'
+}
+
 test_a_signal_restores_the_terminal() {
 	start 'sh -c '\''echo $$ >pid; exec "$@"'\'' sh'
 	kill -TERM "$(<pid)"

@@ -2,6 +2,8 @@
 # Dumps and commands as people bring them.
 # shellcheck source=tests/support/lib.sh disable=SC2016
 . "$(dirname "$0")/../support/lib.sh"
+# shellcheck source=tests/cli/cores.sh
+. "$COREWALK_SOURCE/tests/cli/cores.sh"
 core=''
 
 small_core() {
@@ -120,22 +122,59 @@ test_a_member_gone_from_the_type_data_costs_only_what_needs_it() {
 	contains "$err" _last_Java_sp
 }
 
-test_limits_refuse_quickly() {
+# refused STATUS WORDS ARGUMENT...: the caps are far above what a refusal needs, and far below what going on would.
+refused() {
+	local ended=0
+	(
+		ldd "$COREWALK" | grep -q 'lib[at]san' || ulimit -d 200000
+		exec timeout 120 "$COREWALK" "${@:3}"
+	) >printed 2>said || ended=$?
+	contains "$(<said)" "$2"
+	equal "$ended $(wc -l <said)" "$1 1"
+}
+
+test_limits_on_archives() {
 	small_core
 	cp core nested
 	for _ in 1 2 3 4 5 6; do
 		tar -cf outer nested && mv outer nested
 	done
-	ulimit -t 10
-	expect 1 nested maps
-	contains "$err" limit
-	expect 2 core print "$(printf '(%.0s' {1..5000})1"
-	contains "$err" limit
-	expect 2 core print "$(printf '1+%.0s' {1..40000})1"
-	contains "$err" limit
-	expect 2 core hex 1000 0x7fffffffffff
-	contains "$err" limit
-	expect 2 --jobs 9999 core maps
+	refused 1 'deeper than the limit of 4' nested maps
+	: >empty
+	yes empty | head -n 100001 | tar -czf many.tgz --hard-dereference -T -
+	refused 1 'more files than the limit of 100000' many.tgz maps
+	expect 0 cache
+	lacks "$out" unfinished
+}
+
+test_the_limit_on_unpacked_size() {
+	truncate -s 5T huge 2>/dev/null || skip "needs a file system with large sparse files"
+	tar -cSf huge.tar huge
+	refused 1 'unpacks to more than the limit of 4T' huge.tar maps
+}
+
+# An e_phnum of 0xffff leaves the count to sh_info in the first section header, which is put at offset 64.
+test_the_limit_on_segments() {
+	small_core
+	printf '\100\0\0\0\0\0\0\0' | dd of=core bs=1 seek=40 conv=notrunc status=none
+	printf '\377\377' | dd of=core bs=1 seek=56 conv=notrunc status=none
+	printf '\377\377\377\177' | dd of=core bs=1 seek=108 conv=notrunc status=none
+	refused 1 'more segments than the limit of 4000000' core maps
+}
+
+test_limits_on_commands() {
+	small_core
+	refused 2 'deeper than the limit of 200' core print "$(printf '(%.0s' {1..5000})1"
+	refused 2 'deeper than the limit of 64' core sizeof "int$(printf '*%.0s' {1..5000})"
+	refused 2 'longer than the limit of 65536' core print "$(printf '1+%.0s' {1..40000})1"
+	refused 2 'longer than the limit of 65536' core < <(yes 1+ | tr -d '\n')
+	refused 2 'limit of 4G' core hex 1000 0x7fffffffffff
+	refused 2 'from 1 to 256' --jobs 257 core maps
+}
+
+test_the_limit_on_names() {
+	need_tangle
+	refused 3 'cut at the limit of 65535' "$core" properties tangle
 }
 
 test_indexes_move_to_files_when_memory_is_short() {

@@ -60,6 +60,29 @@ test_hprof_of_openj9() {
 	read_by_visualvm
 }
 
+# Class objects are left out: the file has them as classes, not instances.
+reach_all_that_is_live() {
+	need home jdk local
+	expect 0 "$core" export hprof out.hprof --overwrite
+	"$home/bin/java" "$COREWALK_SOURCE/tests/cli/ReachHprof.java" out.hprof >reached
+	"$COREWALK" --format tsv "$core" classes >names
+	"$COREWALK" --format tsv "$core" histogram --retained >live
+	contains "$(<reached)" $'\t100000\n'
+	equal "$(awk -F '\t' 'FILENAME == "reached" { count[$1] = $2 } FILENAME == "names" { id[$1] = $5 }
+		FILENAME == "live" && FNR > 1 && $NF !~ /^java.lang.Class$|^(boolean|byte|char|short|int|long|float|double)\[\]$/ &&
+		count[id[$1]] < $4 { print $NF, count[id[$1]] + 0, $4 }' reached names live)" ''
+}
+
+test_hprof_keeps_alive_what_openj9_does() {
+	need core stored gencon core
+	reach_all_that_is_live
+}
+
+test_hprof_keeps_alive_what_hotspot_does() {
+	need core hotspot-core local G1 idle
+	reach_all_that_is_live
+}
+
 test_an_archive_file_and_its_faults() {
 	need home jdk local
 	local archive=$home/lib/server/classes.jsa
