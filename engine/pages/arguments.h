@@ -19,7 +19,9 @@ const struct cw_class **cw_argument_classes(struct cw_request *request, const ch
 /* The same, but several are an error that lists their addresses. */
 const struct cw_class *cw_argument_class(struct cw_request *request, const char *text);
 const struct cw_type *cw_argument_type(struct cw_request *request, const char *text);
-/* By address, OS id, name or part of a name. */
+/* Virtual threads too; or, with the reason in `why`, only the listed ones. Never NULL. */
+const struct cw_threads *cw_request_threads(struct cw_request *request, struct cw_error *why);
+/* By address, OS id, name or part of a name. Several are an error that lists their addresses. */
 const struct cw_thread *cw_argument_thread(struct cw_request *request, const char *text);
 /* An address or expression that must be the start of an object. */
 bool cw_argument_object(struct cw_request *request, const char *text, struct cw_object *object);
@@ -27,7 +29,7 @@ bool cw_argument_object(struct cw_request *request, const char *text, struct cw_
 int cw_option_choice(struct cw_request *request, const char *option, const char *const *words);
 /* --from and --to, each left as it is if not given. */
 bool cw_option_range(struct cw_request *request, uint64_t *low, uint64_t *high);
-/* A file that a command was asked to write. It replaces another only with --overwrite, and never the dump. */
+/* A file that a command was asked to write. It replaces another only with --overwrite, and never an input. */
 bool cw_request_new_file(struct cw_request *request, const char *path, struct cw_new_file *file);
 /* False, saying why, if the dump has no JVM. */
 bool cw_needs_java(struct cw_request *request, const char *subject);

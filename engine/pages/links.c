@@ -4,6 +4,7 @@
 
 #include "analyses/values/preview.h"
 #include "analyses/whatis/whatis.h"
+#include "base/limits.h"
 
 static void select_if_empty(struct cw_row *row, struct cw_selection selection)
 {
@@ -88,6 +89,18 @@ void cw_row_whereabouts(struct cw_row *row, uint64_t addr)
 	cw_whatis_deinit(&chain);
 }
 
+void cw_row_copied_text(struct cw_row *row, enum cw_role role, const char *text)
+{
+	/* As Java counts them: four bytes are two characters. */
+	size_t characters = 0;
+	for (const uint8_t *at = (const uint8_t *)text; *at; at++)
+		characters += ((*at & 0xc0) != 0x80) + (*at >= 0xf0);
+	if (characters == CW_LIMIT_NAME_BYTES)
+		cw_page_lacks(row->page, "a text is cut at the limit of %d characters; `string` gives all of it",
+			      CW_LIMIT_NAME_BYTES);
+	cw_row_text(row, role, text);
+}
+
 void cw_row_loader(struct cw_row *row, const struct cw_loader *loader)
 {
 	const struct cw_class *class = cw_object_class(&row->page->session->runtime, loader->object);
@@ -99,7 +112,7 @@ void cw_row_loader(struct cw_row *row, const struct cw_loader *loader)
 			      loader->is_dead ? ", dead" : "");
 }
 
-void cw_row_preview(struct cw_row *row, uint64_t object)
+struct cw_fault cw_row_preview(struct cw_row *row, uint64_t object)
 {
 	static const enum cw_role roles[] = {
 		[CW_PREVIEW_NULL] = CW_ROLE_NULL,	 [CW_PREVIEW_STRING] = CW_ROLE_STRING,
@@ -107,7 +120,11 @@ void cw_row_preview(struct cw_row *row, uint64_t object)
 		[CW_PREVIEW_UNREADABLE] = CW_ROLE_FAULT,
 	};
 	struct cw_text text = {0};
-	enum cw_preview kind = cw_object_preview(&row->page->session->runtime, object, &text);
+	struct cw_fault fault = {0};
+	enum cw_preview kind = cw_object_preview(&row->page->session->runtime, object, &text, &fault);
 	cw_row_text(row, roles[kind], cw_text_string(&text));
 	cw_text_deinit(&text);
+	if (fault.kind == CW_FAULT_TRUNCATED)
+		cw_page_add_fault(row->page, &fault);
+	return fault;
 }

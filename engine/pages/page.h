@@ -116,10 +116,11 @@ struct cw_page {
 	/* A slower command that says more. The browser runs it in the background and then shows it instead. */
 	const char *fuller;
 
-	bool has_written;   /* a file, so that its command must not be run again unasked */
-	bool is_for_script; /* set by the reader, so that supplied rows may leave out what only a screen shows */
-	uint64_t limit;	    /* how many rows the command asked to have printed; 0 for all */
-	bool is_partial;    /* exit status 3 */
+	const char *outcome; /* what the command stored, in words, for a user who does not see the page; or NULL */
+	bool has_written;    /* a file, so that its command must not be run again unasked */
+	bool is_for_script;  /* set by the reader, so that supplied rows may leave out what only a screen shows */
+	uint64_t limit;	     /* how many rows the command asked to have printed; 0 for all */
+	bool is_partial;     /* exit status 3 */
 	CW_VECTOR(const char *) warnings;
 
 	CW_VECTOR(struct cw_row *) rows;
@@ -153,11 +154,21 @@ void cw_page_lacks(struct cw_page *page, const char *format, ...) __attribute__(
 /* Makes the page partial, with a warning for each of the first reports, if the log has any. */
 void cw_page_add_damage(struct cw_page *page, const struct cw_damage_log *damage);
 
+/* For a command that wrote a file. */
+void cw_page_has_written(struct cw_page *page, const char *path);
+
 /* Starts the cursor on the row that stands most narrowly for the address. */
 void cw_page_select(struct cw_page *page, uint64_t addr);
 /* Says what a walk of the heap could not do, and makes the page partial if so. */
 struct cw_census;
 void cw_page_add_census(struct cw_page *page, const struct cw_census *census);
+
+/* The same for a walk of the references too; `damage` is that walk's. */
+void cw_page_add_graph(struct cw_page *page, const struct cw_census *census, const struct cw_damage_log *damage);
+/* Says what a search of all saved bytes missed: what was cut off, and what follows `limit` matches if it stopped. */
+void cw_page_add_scan(struct cw_page *page, bool has_stopped, uint64_t limit);
+/* For a value that could not be read. Makes the page partial, unless the bytes belong to a file never saved. */
+void cw_page_add_fault(struct cw_page *page, const struct cw_fault *fault);
 
 /* Stored rows and then supplied ones, for screen and script alike. */
 uint64_t cw_page_row_count(const struct cw_page *page);
@@ -175,7 +186,7 @@ void cw_row_count(struct cw_row *row, uint64_t count);
 void cw_row_bytes(struct cw_row *row, uint64_t bytes);
 void cw_row_bool(struct cw_row *row, bool value);
 void cw_row_bar(struct cw_row *row, uint64_t part, uint64_t whole);
-/* "unreadable: 0xe7f00010 not saved". Makes the page partial, unless the bytes belong to a file never saved. */
+/* "unreadable: 0xe7f00010 not saved", with cw_page_add_fault. */
 void cw_row_fault(struct cw_row *row, const struct cw_fault *fault);
 
 /* Quote any name that a command holds with cw_quoted(). */

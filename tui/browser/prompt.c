@@ -117,7 +117,7 @@ static void run_command(struct browser *browser, const char *line)
 	const char *name = count ? words.list.items[0].text : "",
 		   *argument = count > 1 ? words.list.items[1].text : NULL;
 	if (strcasecmp(name, "q") == 0 || strcasecmp(name, "quit") == 0 || strcasecmp(name, "exit") == 0)
-		browser->is_quitting = true;
+		browser_quit(browser);
 	else if (strcasecmp(name, "keys") == 0)
 		help_open(browser);
 	else if (strcasecmp(name, "trail") == 0 && argument)
@@ -142,10 +142,9 @@ static void mark_place(struct browser *browser, const char *name, struct cw_aren
 				      ? cw_arena_format(arena, "go 0x%" PRIx64, addr)
 			      : addr ? cw_arena_format(arena, "%s --at 0x%" PRIx64, step->command, addr)
 				     : step->command;
-	name = *name ? name : step->title;
-	browser_say(browser, false, "Marked as \"%s\"; ' lists the marks.", name);
 	tasks_start(browser, (struct task){TASK_QUIET},
-		    cw_arena_format(arena, "mark %s %s", cw_quoted(arena, name), cw_quoted(arena, command)));
+		    cw_arena_format(arena, "mark %s%s %s", *name ? "" : "--numbered ",
+				    cw_quoted(arena, *name ? name : step->title), cw_quoted(arena, command)));
 }
 
 static void accept_line(struct browser *browser, enum prompt_kind kind)

@@ -122,16 +122,19 @@ static void draw_heading(struct browser *browser)
 {
 	struct canvas *canvas = &browser->canvas;
 	const struct view *view = browser_page(browser);
-	size_t warnings = view ? view->page->warnings.count : 0;
+	warning_list all = {0};
+	bool is_partial = view && view_warnings(view, &all);
+	size_t warnings = all.count;
+	free(all.items);
 	char note[64] = "";
 	if (warnings)
-		snprintf(note, sizeof note, " ! %s%zu warning%s ", view->page->is_partial ? "partial, " : "", warnings,
+		snprintf(note, sizeof note, " ! %s%zu warning%s ", is_partial ? "partial, " : "", warnings,
 			 warnings > 1 ? "s" : "");
 	canvas_fill(canvas, (struct area){0, 0, canvas->width, 1}, ROLE_TITLE, " ");
 	canvas_raw(canvas, 1, 0, canvas->width - 2 - (int)strlen(note), ROLE_TITLE, "corewalk  %s",
 		   cw_text_string(&browser->identity));
 	canvas_text(canvas, canvas->width - (int)strlen(note), 0, canvas->width,
-		    warnings && view->page->is_partial ? CW_ROLE_FAULT : ROLE_MATCH, note);
+		    warnings && is_partial ? CW_ROLE_FAULT : ROLE_MATCH, note);
 }
 
 static void draw_crumbs(struct browser *browser)
@@ -140,7 +143,8 @@ static void draw_crumbs(struct browser *browser)
 	struct canvas *canvas = &browser->canvas;
 	size_t first = browser->step;
 	for (int used = WIDEST + 4;
-	     first && (used += CW_MIN(text_width(browser->trail.items[first - 1].title), WIDEST) + 3) < canvas->width;)
+	     first &&
+	     (used += CW_MIN(cw_text_width(browser->trail.items[first - 1].title), WIDEST) + 3) < canvas->width;)
 		first--;
 	int x = 1 + (first ? canvas_text(canvas, 1, 1, 4, CW_ROLE_DIM, canvas_pick(canvas, "… › ", "~ > ")) : 0);
 	for (size_t i = first; i < browser->trail.count && i <= browser->step; i++) {
@@ -193,7 +197,7 @@ static void draw_message(struct browser *browser, int y)
 	struct canvas *canvas = &browser->canvas;
 	struct cw_text safe = {0};
 	cw_text_escape(&safe, browser->message.bytes, canvas->ascii ? CW_ESCAPE_ASCII : CW_ESCAPE_SCREEN);
-	int room = canvas->width - 2, rows = CW_MIN((text_width(safe.bytes) - 1) / room + 1, TALLEST);
+	int room = canvas->width - 2, rows = CW_MIN((cw_text_width(safe.bytes) - 1) / room + 1, TALLEST);
 	canvas_fill(canvas, (struct area){0, y + 1 - rows, canvas->width, rows}, CW_ROLE_PLAIN, " ");
 	for (char *rest = safe.bytes; rows--;) {
 		size_t length = rows ? text_fitting(rest, room) : strlen(rest);
@@ -258,4 +262,5 @@ void browser_draw(struct browser *browser, int width, int height)
 		prompt_draw(browser, height - 1);
 	else
 		help_draw_hints(browser, height - 1);
+	tasks_explain(browser);
 }

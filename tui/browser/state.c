@@ -3,6 +3,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "analyses/whatis/patience.h"
+
 static void describe_dump(struct browser *browser)
 {
 	struct cw_runtime *runtime = browser->runtime;
@@ -31,6 +33,7 @@ struct browser *browser_create(struct cw_session *session, const struct browser_
 		return NULL;
 	}
 	describe_dump(browser);
+	cw_whatis_never_wait(&browser->unexplained);
 	trail_open(browser, "summary");
 	tasks_start(browser, (struct task){TASK_TREE}, "tree");
 	tasks_start(browser, (struct task){TASK_INDEX}, "");
@@ -41,6 +44,7 @@ void browser_destroy(struct browser *browser)
 {
 	tasks_cancel(browser);
 	tasks_finish(browser);
+	cw_whatis_never_wait(NULL);
 	CW_EACH (step, &browser->trail) {
 		view_destroy(step->view);
 		free(step->command);
@@ -81,6 +85,21 @@ void browser_say(struct browser *browser, bool is_complaint, const char *format,
 	browser->is_complaint = is_complaint;
 }
 
+void browser_quit(struct browser *browser)
+{
+	CW_EACH (each, &browser->tasks) {
+		struct task *task = *each;
+		/* A mark takes no time, and is finished even on the way out. */
+		if (task->kind == TASK_PAGE && task->effect == CW_EFFECT_FILE && !task->job.cancel &&
+		    !task->has_delayed_quit) {
+			browser_say(browser, true, "`%s` has not ended; quit again to abandon it.", task->command);
+			task->has_delayed_quit = true;
+			return;
+		}
+	}
+	browser->is_quitting = true;
+}
+
 static bool follows(const struct browser *browser, enum pane pane)
 {
 	return pane != browser->focus && !browser->is_pinned[pane];
@@ -89,6 +108,8 @@ static bool follows(const struct browser *browser, enum pane pane)
 void browser_select(struct browser *browser, struct cw_selection selection)
 {
 	bool has_new_class = selection.class && selection.class != browser->selection.class;
+	if (selection.addr != browser->selection.addr)
+		tasks_resume(browser);
 	browser->selection = selection;
 	if (selection.addr && follows(browser, PANE_HEX))
 		browser->hex.cursor = selection.addr;

@@ -10,8 +10,9 @@
 #include "browser/browser.h"
 #include "browser/keys.h"
 #include "browser/view.h"
+#include "pages/command.h"
 
-enum task_kind { TASK_PAGE, TASK_TREE, TASK_FULLER, TASK_NEST, TASK_QUIET, TASK_MAP, TASK_INDEX };
+enum task_kind { TASK_PAGE, TASK_TREE, TASK_FULLER, TASK_NEST, TASK_QUIET, TASK_MAP, TASK_INDEX, TASK_EXPLAIN };
 
 /* Work on a thread of its own. The main thread reads the results only once `is_done`. */
 struct task {
@@ -19,7 +20,11 @@ struct task {
 	char *command;
 	uint64_t serial, row; /* the view that it is for, and its row; or for a page, the step of the trail to refill */
 	struct cw_map_view map_view;
-	bool is_unwanted;
+	uint64_t addr;	  /* to explain */
+	bool is_unwanted; /* the user has moved on */
+	bool has_delayed_quit;
+	enum cw_effect effect;
+	enum pane focus; /* when it was asked for */
 
 	struct browser *browser;
 	pthread_t thread;
@@ -94,7 +99,10 @@ struct browser {
 	} map;
 
 	CW_VECTOR(struct task *) tasks;
-	int wake_up; /* an eventfd that finished tasks write to */
+	struct task *held;    /* a page that came while a prompt was open */
+	bool is_interrupted;  /* the browser's own work was cancelled, and is to be started again */
+	uint64_t unexplained; /* an address that drawing could not explain without waiting, or 0 */
+	int wake_up;	      /* an eventfd that finished tasks write to */
 	struct prompt prompt;
 	struct cw_text identity, message, clipboard;
 	bool is_complaint;
@@ -112,6 +120,8 @@ void browser_say(struct browser *browser, bool is_complaint, const char *format,
 /* The focused pane writes the selection, and the others follow it. */
 void browser_select(struct browser *browser, struct cw_selection selection);
 void browser_select_cursor(struct browser *browser);
+/* Unless a file is being written: then it says so, once. */
+void browser_quit(struct browser *browser);
 /* Does a little of what needs no thread. True if there is more. */
 bool browser_work(struct browser *browser);
 
@@ -123,13 +133,21 @@ bool browser_set_theme(struct browser *browser, const char *name, struct cw_erro
 void tasks_start(struct browser *browser, struct task wanted, const char *command);
 /* Takes in finished work, waiting up to that long for the work that the user is waiting on. */
 void tasks_collect(struct browser *browser, int milliseconds);
+/* Drops the results to come of that kind, and cancels what would leave nothing else behind. */
+void tasks_supersede(struct browser *browser, enum task_kind kind);
+/* Starts whatever work the panes still lack, and ends that for pages which were left. */
+void tasks_resume(struct browser *browser);
+/* Loads what `unexplained` needs. */
+void tasks_explain(struct browser *browser);
+/* Cancels what the user is waiting on; if there is none, everything. */
+void tasks_interrupt(struct browser *browser);
 void tasks_cancel(struct browser *browser);
 /* Waits until all have ended. */
 void tasks_finish(struct browser *browser);
 
 /* trail.c */
 void trail_open(struct browser *browser, const char *command, ...) __attribute__((format(printf, 2, 3)));
-void trail_push(struct browser *browser, struct cw_page *page, bool is_replayable);
+void trail_push(struct browser *browser, struct cw_page *page, bool is_replayable, enum pane focus);
 void trail_go(struct browser *browser, size_t step);
 void trail_save(struct browser *browser, const char *path, bool may_replace);
 
@@ -144,7 +162,7 @@ void help_open_warnings(struct browser *browser);
 void help_draw_hints(struct browser *browser, int y);
 void browser_draw(struct browser *browser, int width, int height);
 
-/* hex_pane.c and map_pane.c. A move is one of the actions from DO_UP to DO_LAST. */
+/* hex_pane.c and map_pane.c. A move is an action such as DO_UP, DO_PAGE_DOWN or DO_LAST. */
 void hex_draw(struct browser *browser, struct area area);
 void hex_move(struct browser *browser, enum action move);
 void hex_click(struct browser *browser, int x, int y);

@@ -3,6 +3,7 @@
 #define TUI_BROWSER_VIEW_H
 
 #include "browser/canvas.h"
+#include "browser/sorter.h"
 
 enum { MOST_COLUMNS = 16, MOST_LINKS = 9 };
 
@@ -11,12 +12,10 @@ struct view {
 	uint64_t serial;      /* by which finished work finds it again */
 	uint64_t cursor, top; /* in lines, which count the rows of unfolded pages too */
 	bool is_nested, needs_centring;
+	bool is_filling; /* its page's `fuller` has been started */
 
 	/* The rows shown. Unless `is_complete`, all supplied rows follow these. */
-	CW_VECTOR(struct shown {
-		uint64_t row, number; /* the sort key is `text`, or else `number` */
-		const char *text;
-	}) order;
+	shown_list order;
 	bool is_complete;
 	bool *is_folded; /* for each stored row */
 	CW_VECTOR(struct nest {
@@ -28,6 +27,7 @@ struct view {
 	int sort_column; /* -1 for the page's own order */
 	/* A page may have millions of rows, so these go on between keys. */
 	uint64_t next_to_arrange;
+	struct sorter sorter;
 	bool is_arranging;
 	struct {
 		char *text;
@@ -59,9 +59,15 @@ void view_destroy(struct view *view);
 void view_replace_page(struct view *view, struct cw_page *page);
 struct view *view_find(struct view *view, uint64_t serial);
 
+/* Appends those of its page and of the pages unfolded in it, each once. Returns whether any of them is partial. */
+typedef CW_VECTOR(const char *) warning_list;
+bool view_warnings(const struct view *view, warning_list *warnings);
+
 uint64_t view_count(const struct view *view);
 /* Its `row` is NULL past the end. */
 struct line view_line(struct view *view, uint64_t number);
+/* The line under which this one is indented; UINT64_MAX if there is none. */
+uint64_t view_parent(const struct view *view, uint64_t number);
 void view_move(struct view *view, int64_t lines);
 
 /* Hides or shows the deeper rows after a stored one, or drops a page that was unfolded beneath it. */

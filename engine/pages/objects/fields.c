@@ -69,7 +69,7 @@ static void add_header_value(struct cw_row *row, const struct cw_object *object,
 		cw_row_fault(row, &fault);
 	else
 		cw_row_text(row, CW_ROLE_DIM, text.bytes);
-	if (strstr(field->name, "class"))
+	if (cw_header_holds_class(field))
 		cw_row_link_class(row, object->class);
 	cw_text_deinit(&text);
 }
@@ -91,6 +91,13 @@ void cw_page_add_field(struct cw_page *page, const struct cw_object *object, con
 		uint64_t value = cw_field_value(&page->session->runtime, base, field, &fault);
 		cw_row_field_value(row, field->signature[0], value, &fault);
 	}
+}
+
+void cw_page_add_layout(struct cw_page *page, const struct cw_class *class)
+{
+	const struct cw_fault *fault = &cw_class_layout(&page->session->runtime, class)->fault;
+	if (cw_failed(fault))
+		cw_page_lacks(page, "some fields of %s are missing: %s", class->name, cw_fault_words(fault).text);
 }
 
 struct cw_row *cw_page_add_note(struct cw_page *page, const char *label, const char *format, ...)

@@ -64,16 +64,38 @@ static void fill_item(void *data, uint64_t index, struct cw_row *row)
 	bool is_read = cw_collection_get(collection, index, &item, &fault);
 	cw_row_skip(row);
 	cw_row_skip(row);
-	if (is_read && collection->is_map)
-		cw_row_preview(row, item.key);
-	else
+	if (is_read && collection->is_map) {
+		struct cw_fault key_fault = cw_row_preview(row, item.key);
+		cw_page_add_fault(row->page, &key_fault);
+	} else {
 		cw_row_printf(row, CW_ROLE_NAME, "[%" PRIu64 "]", index);
+	}
 	cw_row_text(row, CW_ROLE_TYPE, "Ljava/lang/Object;");
 	cw_row_skip(row);
 	row->selection = (struct cw_selection){item.slot, collection->runtime->types->encoding.reference_size};
 	cw_row_field_value(row, 'L', item.value, &fault);
 	if (item.key)
 		cw_row_hint(row, "The key is at 0x%" PRIx64 ", and the value at 0x%" PRIx64, item.key, item.value);
+}
+
+/* Linked items can only be read in order, which no key should wait for. Returns how many can be shown at once. */
+static uint64_t read_ahead(struct cw_request *request, struct cw_page *page, struct cw_collection *collection)
+{
+	enum { FIRST_ITEMS = 10000, ITEMS_AT_ONCE = 1000 };
+	uint64_t count = cw_request_option(request, "all") ? collection->size : CW_MIN(collection->size, FIRST_ITEMS);
+	struct cw_fault fault = {0};
+	cw_job_stage(request->job, "reading items", count);
+	for (uint64_t done = 0; done < count && !cw_failed(&fault) && !cw_job_cancelled(request->job);) {
+		done = CW_MIN(done + ITEMS_AT_ONCE, count);
+		cw_collection_get(collection, done - 1, &(struct cw_item){0}, &fault);
+		cw_job_advance(request->job, ITEMS_AT_ONCE);
+	}
+	bool is_linked = collection->read.count;
+	if (count == collection->size || !is_linked || cw_failed(&fault))
+		return collection->size;
+	page->fuller = cw_arena_format(&page->arena, "%s --all", page->command);
+	cw_page_lacks(page, "only the first %s items have been read so far", cw_figure_count(count).text);
+	return count;
 }
 
 static void destroy_items(void *collection)
@@ -90,9 +112,10 @@ static void add_heading(struct cw_page *page, const struct cw_object *object, bo
 	uint32_t node = tree ? cw_node_at(tree, object->addr) : 0;
 	cw_row_printf(row, CW_ROLE_DIM, "  %s bytes, %s%s%s", cw_figure_count(object->size).text,
 		      region ? cw_space_name(region->space) : "outside the heap",
-		      !tree  ? ""
-		      : node ? ", retains "
-			     : ", garbage",
+		      !tree							  ? ""
+		      : node							  ? ", retains "
+		      : cw_graph_is_whole(tree->numbering->census, &tree->damage) ? ", garbage"
+										  : ", " CW_NOT_REACHED,
 		      node ? cw_figure_bytes(tree->retained[node]).text : "");
 	row->selection = page->selection;
 }
@@ -103,7 +126,9 @@ static void add_text(struct cw_page *page, uint64_t addr)
 	struct cw_text text = {0};
 	struct cw_fault fault = {0};
 	uint64_t length = cw_string_read(&page->session->runtime, addr, SHOWN, &text, &fault);
-	if (!cw_failed(&fault)) {
+	if (cw_failed(&fault)) {
+		cw_row_fault(cw_page_add_line(page, CW_ROLE_DIM, "its text is "), &fault);
+	} else {
 		struct cw_row *row = cw_page_add_line(page, CW_ROLE_STRING, "\"%s\"", cw_text_string(&text));
 		row->selection = page->selection;
 		row->selection.target = addr;
@@ -131,8 +156,7 @@ static void add_fields(struct cw_page *page, const struct cw_object *object)
 		    (i + 1 < layout->field_count || object->class->element))
 			page->first_selected++;
 	}
-	if (cw_failed(&layout->fault))
-		cw_page_lacks(page, "some fields are missing: %s", cw_fault_words(&layout->fault).text);
+	cw_page_add_layout(page, object->class);
 	if (object->class->element)
 		add_elements(page, object);
 }
@@ -172,9 +196,10 @@ static struct cw_page *run_object(struct cw_request *request)
 	page->first_selected = collection.size ? page->rows.count : 0;
 	if (cw_failed(&collection.fault))
 		cw_page_lacks(page, "its items cannot be read: %s", cw_fault_words(&collection.fault).text);
-	page->supply = (struct cw_row_supply){collection.size, fill_item, destroy_items,
+	uint64_t count = request->is_browsing ? read_ahead(request, page, &collection) : collection.size;
+	page->supply = (struct cw_row_supply){count, fill_item, destroy_items,
 					      cw_arena_clone(&page->arena, &collection, 1, sizeof collection)};
-	return page;
+	return cw_request_finish(request, page);
 }
 
 static struct cw_page *run_string(struct cw_request *request)
@@ -224,7 +249,7 @@ static void add_glance(struct cw_row *row, struct cw_runtime *runtime, const str
 			continue;
 		cw_text_printf(&text, "%s%s=", shown++ ? ", " : "  ", field->name);
 		if (is_reference)
-			cw_object_preview(runtime, value, &text);
+			cw_object_preview(runtime, value, &text, CW_IGNORE_FAULT);
 		else
 			cw_java_value_words(field->signature[0], value, &text);
 	}
@@ -268,14 +293,29 @@ static uint64_t count_below(struct cw_instances *instances, uint64_t addr)
 	return low;
 }
 
-static const struct cw_class **with_subclasses(struct cw_request *request, const struct cw_class *base, size_t *count)
+static bool descends_from(const struct cw_class *class, const struct cw_table *bases)
 {
+	while (class && !cw_table_get(bases, class->addr))
+		class = class->super;
+	return class;
+}
+
+static const struct cw_class **with_subclasses(struct cw_request *request, const struct cw_class **named, size_t *count)
+{
+	if (named[0]->flags & CW_CLASS_INTERFACE)
+		return cw_request_fail(request, CW_USAGE,
+				       "%s is an interface, and --subclasses follows only superclasses",
+				       named[0]->name);
 	const struct cw_classes *classes = cw_classes(request->runtime);
 	const struct cw_class **found = cw_arena_alloc(&request->arena, classes->count, sizeof *found);
+	struct cw_table bases = {0};
+	for (size_t i = 0; i < *count; i++)
+		cw_table_put(&bases, named[i]->addr, named[i]);
 	*count = 0;
 	for (size_t i = 0; i < classes->count; i++)
-		if (cw_class_extends(classes->list[i], base->name))
+		if (descends_from(classes->list[i], &bases))
 			found[(*count)++] = classes->list[i];
+	cw_table_deinit(&bases);
 	return found;
 }
 
@@ -290,8 +330,9 @@ static struct cw_page *run_objects(struct cw_request *request)
 	    (request->arguments[0] && !(classes = cw_argument_classes(request, request->arguments[0], &count))))
 		return NULL;
 	const char *name = classes ? cw_short_class_name(classes[0]->name) : "all";
-	if (classes && cw_request_option(request, "subclasses"))
-		classes = with_subclasses(request, classes[0], &count);
+	if (classes && cw_request_option(request, "subclasses") &&
+	    !(classes = with_subclasses(request, classes, &count)))
+		return NULL;
 	const struct cw_census *census = cw_census(request->runtime, request->job, request->error);
 	struct listing listing = {request->runtime,
 				  census ? cw_instances_create(census, classes, count, request->job, request->error)
@@ -312,7 +353,7 @@ static struct cw_page *run_objects(struct cw_request *request)
 const struct cw_command cw_object_commands[] = {
 	{"objects", "[CLASS] [--subclasses] [--from ADDR] [--to ADDR]", "List objects, live or dead", run_objects,
 	 CW_SUBJECT_CLASS},
-	{"object", "ADDR... [--items] [--raw]", "Show an object's fields, or a collection's items", run_object,
+	{"object", "ADDR... [--items] [--all] [--raw]", "Show an object's fields, or a collection's items", run_object,
 	 CW_SUBJECT_EXPRESSION},
 	{"string", "ADDR...", "Give the whole text of a string", run_string, CW_SUBJECT_EXPRESSION},
 	{0},

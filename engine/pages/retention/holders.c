@@ -1,6 +1,7 @@
 /* Who holds what: roots, referrers and paths. */
 #include "analyses/graph/paths.h"
 #include "analyses/whatis/whatis.h"
+#include "base/limits.h"
 #include "dump/scan.h"
 #include "pages/tables.h"
 
@@ -112,26 +113,28 @@ static void destroy_holders(void *data)
 }
 
 /* Words equal to the address, or to its compressed form, that are none of the known slots. */
-static void find_raw_words(struct cw_request *request, uint64_t addr, bool is_object, struct cw_table *known,
-			   struct holders *holders)
+static void find_raw_words(struct cw_request *request, struct cw_page *page, uint64_t addr, bool is_object,
+			   struct cw_table *known, struct holders *holders)
 {
-	enum { MOST_WORDS = 1000000 };
+	size_t most = CW_LIMIT_RAW_REFERRERS + 1 + known->count;
 	const struct cw_dump *dump = request->session->dump;
 	const struct cw_encoding *encoding = &request->runtime->types->encoding;
 	uint64_t narrow = (addr - encoding->reference_base) >> encoding->reference_shift;
 	uint8_t bytes[8];
 	cw_addresses found = {0};
 	struct cw_pattern pattern = cw_pattern_of_number(dump, addr, dump->word_size, bytes);
-	cw_scan(dump, &pattern, 0, UINT64_MAX, MOST_WORDS + known->count, &found, request->job);
+	cw_scan(dump, &pattern, 0, UINT64_MAX, most, &found, request->job);
 	if (is_object && encoding->reference_size < dump->word_size) {
 		pattern = cw_pattern_of_number(dump, narrow, encoding->reference_size, bytes);
-		cw_scan(dump, &pattern, 0, UINT64_MAX, MOST_WORDS + known->count + found.count, &found, request->job);
+		cw_scan(dump, &pattern, 0, UINT64_MAX, most + found.count, &found, request->job);
 	}
 	CW_SORT_BY_FIRST(&found);
 	CW_EACH (place, &found)
 		if (cw_table_visit(known, *place))
 			CW_PUSH(&holders->raw, *place);
 	free(found.items);
+	cw_page_add_scan(page, holders->raw.count > CW_LIMIT_RAW_REFERRERS, CW_LIMIT_RAW_REFERRERS);
+	holders->raw.count = CW_MIN(holders->raw.count, CW_LIMIT_RAW_REFERRERS);
 	if (holders->raw.count)
 		cw_whatis_prepare_if_quick(request->runtime, request->job);
 }
@@ -178,7 +181,7 @@ static struct cw_page *run_referrers(struct cw_request *request)
 	if (wants_raw) {
 		CW_EACH (referrer, &holders.list)
 			cw_table_put(&known, referrer->edge.slot | !referrer->edge.slot, referrer);
-		find_raw_words(request, addr, is_in_heap, &known, &holders);
+		find_raw_words(request, page, addr, is_in_heap, &known, &holders);
 	}
 	const char *raw_command = cw_arena_format(&page->arena, "referrers 0x%" PRIx64 " --raw", addr);
 	page->fuller = wants_raw ? NULL : raw_command;
@@ -186,22 +189,44 @@ static struct cw_page *run_referrers(struct cw_request *request)
 				   : "No object or root points here; --raw searches all other memory.";
 	page->supply = (struct cw_row_supply){holders.list.count + holders.raw.count, fill_holder, destroy_holders,
 					      cw_arena_clone(&page->arena, &holders, 1, sizeof holders)};
-	cw_page_add_damage(page, &damage);
+	if (is_walked)
+		cw_page_add_graph(page, cw_census_peek(runtime), &damage);
 	cw_damage_deinit(&damage);
 	cw_table_deinit(&known);
-	if (cw_job_goes_on(request->job, request->error))
-		return page;
-	cw_page_destroy(page);
-	return NULL;
+	return cw_request_finish(request, page);
 }
 
 struct path {
 	const struct cw_paths *paths;
 	CW_VECTOR(uint32_t) numbers; /* from the object back to the root */
+	struct cw_table far_edges;   /* by number + 1, the edge that leads to it from a large holder */
 };
 
-static void add_step(struct cw_row *row, const struct cw_paths *paths, uint32_t number)
+static uint64_t holder_of(const struct cw_paths *paths, uint32_t number)
 {
+	return cw_address_of(paths->numbering, paths->before[number]);
+}
+
+/* Finding an edge takes a pass over its holder, which for a large table is too long to make whenever a row is drawn. */
+static void find_far_edges(struct path *path, struct cw_arena *arena, struct cw_job *job)
+{
+	enum { LARGE = 4096 };
+	const struct cw_paths *paths = path->paths;
+	for (size_t i = 0; i + 1 < path->numbers.count && !cw_job_cancelled(job); i++) {
+		uint32_t number = path->numbers.items[i];
+		struct cw_object holder;
+		struct cw_edge edge;
+		if (cw_object_at(paths->edges->runtime, holder_of(paths, number), &holder, CW_IGNORE_FAULT) &&
+		    holder.size >= LARGE &&
+		    cw_edge_between(paths->edges, holder.addr, cw_address_of(paths->numbering, number), &edge))
+			cw_table_put(&path->far_edges, number + 1, cw_arena_clone(arena, &edge, 1, sizeof edge));
+	}
+}
+
+static void add_step(struct cw_row *row, const struct path *path, uint32_t number)
+{
+	const struct cw_paths *paths = path->paths;
+	const struct cw_edge *far = cw_table_get(&path->far_edges, number + 1);
 	uint64_t addr = cw_address_of(paths->numbering, number);
 	const struct cw_root *root = paths->before[number] == CW_FROM_ROOT ? cw_root_of(paths->edges, addr) : NULL;
 	const struct cw_class *class = cw_object_class(paths->edges->runtime, addr);
@@ -210,8 +235,8 @@ static void add_step(struct cw_row *row, const struct cw_paths *paths, uint32_t 
 	cw_row_text(row, CW_ROLE_TYPE, class ? class->name : NULL);
 	if (root)
 		cw_row_printf(row, CW_ROLE_GOOD, "root: %s %s", root->kind, root_text(row, root));
-	else if (cw_edge_between(paths->edges, cw_address_of(paths->numbering, paths->before[number]), addr, &edge))
-		cw_row_text(row, CW_ROLE_NAME, edge_text(row, &edge));
+	else if (far || cw_edge_between(paths->edges, holder_of(paths, number), addr, &edge))
+		cw_row_text(row, CW_ROLE_NAME, edge_text(row, far ? far : &edge));
 	else
 		cw_row_skip(row);
 	cw_row_preview(row, addr);
@@ -223,12 +248,13 @@ static void add_step(struct cw_row *row, const struct cw_paths *paths, uint32_t 
 static void fill_step(void *data, uint64_t index, struct cw_row *row)
 {
 	struct path *path = data;
-	add_step(row, path->paths, path->numbers.items[path->numbers.count - 1 - index]);
+	add_step(row, path, path->numbers.items[path->numbers.count - 1 - index]);
 }
 
 static void destroy_path(void *path)
 {
 	free(((struct path *)path)->numbers.items);
+	cw_table_deinit(&((struct path *)path)->far_edges);
 }
 
 static struct cw_page *run_path(struct cw_request *request)
@@ -252,9 +278,11 @@ static struct cw_page *run_path(struct cw_request *request)
 	struct cw_page *page = CW_PAGE(request, columns, "path to 0x%" PRIx64, object.addr);
 	bool is_garbage = number == CW_NO_OBJECT || path.paths->before[number] & CW_UNSEEN;
 	enum cw_strength strength = is_garbage ? CW_STRONG : path.paths->strength[number];
-	cw_page_add_damage(page, &path.paths->damage);
+	bool is_sure = cw_graph_is_whole(path.paths->numbering->census, &path.paths->damage);
+	cw_page_add_graph(page, path.paths->numbering->census, &path.paths->damage);
 	if (is_garbage) {
-		cw_page_warn(page, "this %s is garbage: no root reaches it", object.class->name);
+		cw_page_warn(page, "this %s is %s", object.class->name,
+			     is_sure ? "garbage: no root reaches it" : CW_NOT_REACHED);
 	} else if (strength && !cw_request_option(request, "weak")) {
 		cw_page_warn(page, "this %s is only held %s; --weak shows how", object.class->name, adverbs[strength]);
 		page->other_view = cw_arena_format(&page->arena, "path 0x%" PRIx64 " --weak", object.addr);
@@ -263,17 +291,18 @@ static struct cw_page *run_path(struct cw_request *request)
 	} else {
 		for (; number != CW_FROM_ROOT; number = path.paths->before[number])
 			CW_PUSH(&path.numbers, number);
+		find_far_edges(&path, &page->arena, request->job);
 	}
-	page->if_empty = is_garbage ? "Garbage: no root reaches it." : NULL;
+	page->if_empty = !is_garbage ? NULL : is_sure ? "Garbage: no root reaches it." : "It is " CW_NOT_REACHED ".";
 	page->supply = (struct cw_row_supply){path.numbers.count, fill_step, destroy_path,
 					      cw_arena_clone(&page->arena, &path, 1, sizeof path)};
-	return page;
+	return cw_request_finish(request, page);
 }
 
 const struct cw_command cw_root_commands[] = {
 	{"roots", "", "List the roots, with their strength and holder", run_roots},
 	{"referrers", "ADDR... [--raw]", "List what points to an address", run_referrers, CW_SUBJECT_EXPRESSION},
 	{"path", "ADDR... [--weak]", "Show why an object is alive: a shortest path from a root", run_path,
-	 CW_SUBJECT_EXPRESSION},
+	 CW_SUBJECT_EXPRESSION, CW_EFFECT_INDEX},
 	{0},
 };
