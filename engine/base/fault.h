@@ -8,8 +8,9 @@
 #include "corewalk.h"
 
 /*
- * Faults are sticky: a function that takes a `struct cw_fault *` records only the first failure and then returns
- * zero or NULL. Start from `{0}`, make a run of reads, and test cw_failed() before trusting any of them.
+ * Faults are sticky: a function that takes a `struct cw_fault *` records only the first failure. A read that fails
+ * gives zero or NULL, but later reads still run, so a loop must test cw_failed() to end. Start from `{0}`, make a run
+ * of reads, and test it before trusting any of them.
  */
 static inline bool cw_failed(const struct cw_fault *fault)
 {
@@ -27,6 +28,12 @@ static inline bool cw_fail(struct cw_fault *fault, enum cw_fault_kind kind, uint
 static inline bool cw_fail_like(struct cw_fault *fault, const struct cw_fault *cause)
 {
 	return cw_fail(fault, cause->kind, cause->addr, cause->what);
+}
+
+/* A count that the dump gave for what lies at `addr`; 0, and corrupt, if it is above `most`. */
+static inline uint64_t cw_checked_count(uint64_t count, uint64_t most, uint64_t addr, struct cw_fault *fault)
+{
+	return count <= most ? count : cw_fail(fault, CW_FAULT_CORRUPT, addr, "an impossible count");
 }
 
 /* For a read whose failure needs no telling, such as a probe. */

@@ -13,7 +13,7 @@ uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name)
 	struct cw_ptr prologue = cw_ptr_load(cw_ptr_static(hs->types, "PerfMemory", "_prologue"));
 	struct cw_ptr entry =
 		cw_hs_ptr(hs, "PerfDataEntry", prologue.addr + cw_ptr_get(prologue, "entry_offset", &fault));
-	for (uint64_t left = cw_ptr_get(prologue, "num_entries", &fault) % MOST_COUNTERS; left && !cw_failed(&fault);
+	for (uint64_t left = cw_ptr_count(prologue, "num_entries", MOST_COUNTERS, &fault); left && !cw_failed(&fault);
 	     left--) {
 		const uint8_t *own = cw_read_in_place(hs->dump, entry.addr + cw_ptr_get(entry, "name_offset", &fault),
 						      strlen(name) + 1, &fault);

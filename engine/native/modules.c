@@ -175,7 +175,7 @@ static uint64_t count_exports(const struct cw_module *module, struct cw_fault *f
 	const struct cw_dump *dump = module->dump;
 	uint64_t table = dynamic_address(module, DT_HASH, fault), last = 0;
 	if (table)
-		return cw_read_uint(dump, table + 4, 4, fault) % MOST_SYMBOLS;
+		return cw_checked_count(cw_read_uint(dump, table + 4, 4, fault), MOST_SYMBOLS, table, fault);
 	struct cw_cursor cursor = cw_cursor_at(dump, dynamic_address(module, DT_GNU_HASH, fault), 8 * MOST_SYMBOLS);
 	uint64_t buckets = cw_cursor_uint(&cursor, 4), first = cw_cursor_uint(&cursor, 4);
 	cw_cursor_skip(&cursor, 4 + cw_cursor_uint(&cursor, 4) * dump->word_size);
@@ -187,7 +187,7 @@ static uint64_t count_exports(const struct cw_module *module, struct cw_fault *f
 		while (!(cw_cursor_uint(&cursor, 4) & 1) && !cw_failed(&cursor.fault))
 			last++;
 	cw_fail_like(fault, &cursor.fault);
-	return (last + 1) % MOST_SYMBOLS;
+	return cw_checked_count(last + 1, MOST_SYMBOLS, module->dynamic, fault);
 }
 
 void cw_module_exports(struct cw_module *module, const char *prefix, struct cw_symbols *symbols, struct cw_fault *fault)

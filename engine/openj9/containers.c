@@ -76,7 +76,7 @@ void cw_j9_table_each(struct cw_ptr table, cw_j9_visit *visit, void *context, st
 		cw_j9_pool_each(cw_ptr_follow(table, "treeNodePool"), visit_shifted, &shifted, damage);
 	} else if (!cw_failed(&fault)) {
 		const struct cw_dump *dump = table.type->types->dump;
-		uint64_t count = CW_MIN(cw_ptr_get(table, "tableSize", &fault), CW_LIMIT_LIST_ITEMS);
+		uint64_t count = cw_ptr_count(table, "tableSize", CW_LIMIT_LIST_ITEMS, &fault);
 		struct cw_cursor slots =
 			cw_cursor_at(dump, cw_ptr_get(table, "nodes", &fault), count * dump->word_size);
 		while (slots.at < slots.end && !cw_failed(&slots.fault))

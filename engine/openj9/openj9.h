@@ -37,6 +37,12 @@ static inline uint64_t cw_j9_flag(const struct cw_j9 *j9, const char *name)
 	return cw_types_constant_or(j9->types, name, 0);
 }
 
+/* A count that a class file bounds; 0 if this VM has no such member. */
+static inline uint64_t cw_j9_count(struct cw_ptr owner, const char *member, struct cw_fault *fault)
+{
+	return cw_ptr_has(owner, member) ? cw_ptr_count(owner, member, UINT16_MAX, fault) : 0;
+}
+
 /* The text of a J9UTF8, in the arena; NULL on a fault. */
 char *cw_j9_utf8(const struct cw_j9 *j9, uint64_t addr, struct cw_arena *arena, struct cw_fault *fault);
 /* Where the self-relative pointer at `addr` leads; 0 for null. */

@@ -86,6 +86,11 @@ struct cw_ptr cw_ptr_follow(struct cw_ptr ptr, const char *path);
 uint64_t cw_ptr_value(struct cw_ptr ptr, struct cw_fault *fault);
 /* cw_ptr_value(cw_ptr_member()). */
 uint64_t cw_ptr_get(struct cw_ptr ptr, const char *path, struct cw_fault *fault);
+/* cw_ptr_get for a member that counts something: above `most` it is corrupt. */
+static inline uint64_t cw_ptr_count(struct cw_ptr ptr, const char *path, uint64_t most, struct cw_fault *fault)
+{
+	return cw_checked_count(cw_ptr_get(ptr, path, fault), most, ptr.addr, fault);
+}
 /* The float or double whose bits those are. */
 double cw_real_from_bits(uint64_t bits, unsigned size);
 /* The C string that a member points at or holds, in the arena. NULL with no fault for a null pointer. */

@@ -3,6 +3,9 @@
 
 #include "hotspot/anatomy/anatomy.h"
 
+/* The VM appends entries of its own to those of the class file. */
+enum { MOST_CONSTANTS = 1 << 17 };
+
 struct walk {
 	const struct cw_hs *hs;
 	const struct cw_class *class;
@@ -55,13 +58,10 @@ static void add_bytes(struct walk *walk, struct cw_ptr owner, const char *member
 	cw_slots_bytes(walk->slots, elements.at, elements.end - elements.at, CW_SLOT_ROLE_PRIMITIVE, "data");
 }
 
-static uint64_t words_of(struct walk *walk, const char *member)
+static uint64_t table_size(struct walk *walk, const char *member)
 {
 	enum { MOST_WORDS = 1 << 18 };
-	uint64_t words = cw_ptr_get(walk->klass, member, walk->fault);
-	return walk->hs->word * (words < MOST_WORDS ? words
-						    : cw_fail(walk->fault, CW_FAULT_CORRUPT, walk->klass.addr,
-							      "a table of impossible length"));
+	return walk->hs->word * cw_ptr_count(walk->klass, member, MOST_WORDS, walk->fault);
 }
 
 /* Pairs of an interface and the offset of its methods, ended by a null one; then the methods. */
@@ -84,15 +84,15 @@ static void walk_klass(struct walk *walk)
 	add_structure(walk, walk->klass, "header", cw_ptr_type_name(walk->klass));
 	/* Every kind of Klass has its vtable where an InstanceKlass has it. */
 	uint64_t start = walk->klass.addr + cw_types_size_of(walk->hs->types, "InstanceKlass", walk->fault), at = start;
-	uint64_t end = start + words_of(walk, "_vtable_len");
+	uint64_t end = start + table_size(walk, "_vtable_len");
 	cw_slots_section(walk->slots, at, end, "vtable", NULL);
 	for (; at < end; at += word)
 		add_method_pointer(walk, at, cw_slots_text(walk->slots, "[%" PRIu64 "]", (at - start) / word));
 	if (walk->class->element)
 		return;
-	add_itable(walk, at, end += words_of(walk, "_itable_len"));
+	add_itable(walk, at, end += table_size(walk, "_itable_len"));
 	at = end;
-	cw_slots_section(walk->slots, at, end += words_of(walk, "_nonstatic_oop_map_size"), "oop maps", NULL);
+	cw_slots_section(walk->slots, at, end += table_size(walk, "_nonstatic_oop_map_size"), "oop maps", NULL);
 	for (; at < end; at += 8) {
 		cw_slots_number(walk->slots, at, 4, "offset");
 		cw_slots_number(walk->slots, at + 4, 4, "count");
@@ -106,7 +106,7 @@ static void walk_klass(struct walk *walk)
 		add_class_pointer(walk, row.at, "class");
 	struct cw_ptr entries = cw_ptr_cast(cw_ptr_add(cache, 1), "ConstantPoolCacheEntry");
 	if (cw_ptr_is_set(cache) && entries.type) {
-		uint64_t count = cw_ptr_get(cache, "_length", walk->fault) % (1 << 17);
+		uint64_t count = cw_ptr_count(cache, "_length", MOST_CONSTANTS, walk->fault);
 		cw_slots_section(walk->slots, entries.addr, cw_ptr_add(entries, (int64_t)count).addr, "cache entries",
 				 NULL);
 		for (uint64_t i = 0; i < count; i++)
@@ -130,7 +130,7 @@ static void add_symbol(struct walk *walk, uint64_t symbol, const char *text)
 static void add_pool(struct walk *walk, struct cw_ptr pool)
 {
 	const struct cw_hs *hs = walk->hs;
-	uint64_t count = cw_ptr_get(pool, "_length", walk->fault) % (1 << 17), first = pool.addr + hs->pool_size;
+	uint64_t count = cw_ptr_count(pool, "_length", MOST_CONSTANTS, walk->fault), first = pool.addr + hs->pool_size;
 	struct cw_cursor tags = add_array(walk, pool, "_tags", 1, "constant pool tags");
 	cw_slots_bytes(walk->slots, tags.at, tags.end - tags.at, CW_SLOT_ROLE_PRIMITIVE, "data");
 	cw_slots_section(walk->slots, pool.addr, first + count * hs->word, "constant pool", NULL);

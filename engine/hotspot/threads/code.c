@@ -9,9 +9,10 @@ void cw_hs_list_code_heaps(const struct cw_hs *hs, cw_addresses *heaps, struct c
 		return;
 	}
 	uint64_t list = cw_hs_static(hs, "CodeCache", "_heaps", fault);
-	uint64_t count = cw_ptr_get(cw_hs_ptr(hs, "GrowableArrayBase|GenericGrowableArray", list), "_len", fault);
+	uint64_t count =
+		cw_ptr_count(cw_hs_ptr(hs, "GrowableArrayBase|GenericGrowableArray", list), "_len", MOST_HEAPS, fault);
 	uint64_t data = cw_ptr_get(cw_hs_ptr(hs, "GrowableArray<int>", list), "_data", fault);
-	for (uint64_t i = 0; i < CW_MIN(count, MOST_HEAPS); i++)
+	for (uint64_t i = 0; i < count; i++)
 		CW_PUSH(heaps, cw_read_word(hs->dump, data + i * hs->word, fault));
 }
 
@@ -92,7 +93,8 @@ uint64_t cw_hs_scope_at(const struct cw_hs *hs, const struct cw_hs_blob *blob, u
 	struct cw_member offset = cw_member_find(hs->types, "PcDesc", "_pc_offset"),
 			 scope = cw_member_find(hs->types, "PcDesc", "_scope_decode_offset");
 	uint64_t size = CW_MAX(cw_types_size_of(hs->types, "PcDesc", fault), 1), low = 0,
-		 count = (scopes.places_end - scopes.places) / size % MOST_PLACES;
+		 count = cw_checked_count((scopes.places_end - scopes.places) / size, MOST_PLACES, blob->header.addr,
+					  fault);
 	int64_t wanted = (int64_t)(pc - blob->code);
 	for (uint64_t high = count; low < high;) {
 		uint64_t middle = low + (high - low) / 2;
@@ -112,7 +114,7 @@ static struct cw_cursor find_map(const struct cw_hs *hs, struct cw_ptr set, uint
 				 struct cw_fault *fault)
 {
 	bool is_old = cw_ptr_has(set, "_om_count");
-	uint64_t count = cw_ptr_get(set, "_om_count|_count", fault) % MOST_PLACES;
+	uint64_t count = cw_ptr_count(set, "_om_count|_count", MOST_PLACES, fault);
 	struct cw_ptr row =
 		is_old ? cw_ptr_follow(set, "_om_data") : cw_ptr_cast(cw_ptr_add(set, 1), "ImmutableOopMapPair");
 	for (uint64_t i = 0; i < count && !cw_failed(fault); i++) {
@@ -124,7 +126,7 @@ static struct cw_cursor find_map(const struct cw_hs *hs, struct cw_ptr set, uint
 					   : cw_hs_ptr(hs, "ImmutableOopMap",
 						       cw_ptr_add(row, (int64_t)count).addr +
 							       cw_ptr_get(item, "_oopmap_offset", fault));
-		*entries = cw_ptr_get(map, "_omv_count|_count", fault) % LONGEST_STREAM;
+		*entries = cw_ptr_count(map, "_omv_count|_count", LONGEST_STREAM, fault);
 		return cw_cursor_at(hs->dump,
 				    is_old ? cw_ptr_get(map, "_omv_data", fault) | !*entries : cw_ptr_add(map, 1).addr,
 				    LONGEST_STREAM);

@@ -70,7 +70,10 @@ static void add_values(struct frame *frame, uint64_t offset, enum cw_frame_slot_
 	const struct cw_hs *hs = frame->walker->hs;
 	struct cw_stack *stack = frame->walker->stack;
 	struct cw_cursor stream = cw_cursor_at(hs->dump, frame->scopes.data + offset, LONGEST_STREAM);
-	for (uint32_t i = 0, count = offset ? cw_hs_stream_number(hs, &stream) & UINT16_MAX : 0; i < count; i++) {
+	for (uint32_t i = 0, count = offset ? cw_checked_count(cw_hs_stream_number(hs, &stream), UINT16_MAX,
+							       frame->scopes.data + offset, &stream.fault)
+					    : 0;
+	     i < count; i++) {
 		struct cw_frame_slot slot =
 			kind == CW_FRAME_LOCAL
 				? cw_local_slot(stack, tables, i)

@@ -11,13 +11,6 @@ struct walker {
 	struct cw_fault *fault;
 };
 
-static uint64_t count_of(struct walker *walker, struct cw_ptr owner, const char *member)
-{
-	uint64_t count = cw_ptr_has(owner, member) ? cw_ptr_get(owner, member, walker->fault) : 0;
-	return count <= UINT16_MAX ? count
-				   : cw_fail(walker->fault, CW_FAULT_CORRUPT, owner.addr, "an impossible count");
-}
-
 static const char *method_name(struct walker *walker, uint64_t addr)
 {
 	struct cw_method method;
@@ -58,7 +51,8 @@ static void add_vtables(struct walker *walker)
 	struct cw_ptr header = cw_ptr_cast(cw_ptr_add(walker->ram, 1), "J9VTableHeader");
 	if (!cw_ptr_check(header, walker->fault))
 		return;
-	uint64_t count = count_of(walker, header, "size"), size = header.type->size + count * walker->j9->word;
+	uint64_t count = cw_j9_count(header, "size", walker->fault),
+		 size = header.type->size + count * walker->j9->word;
 	cw_slots_section(walker->slots, header.addr, header.addr + size, "vTable", NULL);
 	cw_slots_structure(walker->slots, header);
 	add_pointers(walker, cw_ptr_add(header, 1).addr, count, "J9Method", "method");
@@ -72,7 +66,7 @@ static void add_vtables(struct walker *walker)
 
 static void add_methods(struct walker *walker)
 {
-	uint64_t count = count_of(walker, walker->rom, "romMethodCount");
+	uint64_t count = cw_j9_count(walker->rom, "romMethodCount", walker->fault);
 	struct cw_ptr first = cw_ptr_follow(walker->ram, "ramMethods");
 	if (!count || !cw_ptr_nonnull_address(first, walker->fault))
 		return;
@@ -117,7 +111,7 @@ struct cw_ptr cw_j9_ram_constant(const struct cw_j9 *j9, struct cw_ptr ram_class
 static void add_constant_pool(struct walker *walker)
 {
 	struct cw_slots *slots = walker->slots;
-	uint64_t count = count_of(walker, walker->rom, "ramConstantPoolCount"),
+	uint64_t count = cw_j9_count(walker->rom, "ramConstantPoolCount", walker->fault),
 		 first = cw_ptr_get(walker->ram, "ramConstantPool", walker->fault);
 	uint64_t size = 2 * (uint64_t)walker->j9->word;
 	cw_slots_section(slots, first, first + count * size, "Constant Pool", NULL);
@@ -169,7 +163,7 @@ static uint64_t itable_slots(struct walker *walker, struct cw_ptr interface)
 {
 	uint64_t count = 0;
 	CW_WALK (list, cw_ptr_cast(cw_ptr_follow(interface, "iTable"), "J9ITable"), "next", NULL, NULL)
-		count += count_of(walker, cw_ptr_follow(list.node, "interfaceClass"), "totalInstanceSize");
+		count += cw_j9_count(cw_ptr_follow(list.node, "interfaceClass"), "totalInstanceSize", walker->fault);
 	return CW_MIN(count, UINT16_MAX);
 }
 
@@ -229,12 +223,13 @@ void cw_j9_walk_ram_class(const struct cw_j9 *j9, const struct cw_class *class, 
 	add_statics(&walker);
 	add_description(&walker, "instanceDescription", "InstanceDescription");
 	add_description(&walker, "instanceLeafDescription", "InstanceLeafDescription");
-	add_table(&walker, "staticSplitMethodTable", count_of(&walker, walker.rom, "staticSplitMethodRefCount"),
+	add_table(&walker, "staticSplitMethodTable", cw_j9_count(walker.rom, "staticSplitMethodRefCount", walker.fault),
 		  "J9Method", "StaticSplitTable", "method");
-	add_table(&walker, "specialSplitMethodTable", count_of(&walker, walker.rom, "specialSplitMethodRefCount"),
-		  "J9Method", "SpecialSplitTable", "method");
+	add_table(&walker, "specialSplitMethodTable",
+		  cw_j9_count(walker.rom, "specialSplitMethodRefCount", walker.fault), "J9Method", "SpecialSplitTable",
+		  "method");
 	for (const struct cw_j9_object_table *table = cw_j9_object_tables;
 	     table < cw_j9_object_tables + CW_J9_OBJECT_TABLES; table++)
-		add_table(&walker, table->member, count_of(&walker, walker.rom, table->count), "j9object_t",
+		add_table(&walker, table->member, cw_j9_count(walker.rom, table->count, walker.fault), "j9object_t",
 			  table->member, "object");
 }

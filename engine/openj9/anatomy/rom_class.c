@@ -70,15 +70,6 @@ uint64_t cw_j9_rom_block(struct cw_j9_rom_walker *walker, uint64_t addr, const c
 	return end;
 }
 
-/* A count in the header; 0 if this VM has no such member. */
-static uint64_t count_of(struct cw_j9_rom_walker *walker, const char *member)
-{
-	uint64_t count = cw_ptr_has(walker->rom, member) ? cw_ptr_get(walker->rom, member, walker->fault) : 0;
-	return count <= UINT16_MAX ? count
-				   : cw_fail(walker->fault, CW_FAULT_CORRUPT, walker->rom.addr,
-					     "a count above what a class file can hold");
-}
-
 static void add_header(struct cw_j9_rom_walker *walker, bool is_array)
 {
 	struct cw_ptr header = is_array ? cw_ptr_cast(walker->rom, "J9ROMArrayClass") : walker->rom;
@@ -130,7 +121,8 @@ static void add_row(struct cw_j9_rom_walker *walker, uint64_t first, uint64_t co
 
 static void add_constant_pool(struct cw_j9_rom_walker *walker)
 {
-	uint64_t count = count_of(walker, "romConstantPoolCount"), pool = cw_ptr_add(walker->rom, 1).addr;
+	uint64_t count = cw_j9_count(walker->rom, "romConstantPoolCount", walker->fault),
+		 pool = cw_ptr_add(walker->rom, 1).addr;
 	cw_slots_section(walker->slots, pool, pool + count * CW_J9_CONSTANT_SIZE, "constantPool", NULL);
 	for (uint64_t i = 0; i < count && !cw_failed(walker->fault); i++)
 		add_constant(walker, i);
@@ -143,7 +135,8 @@ static void add_fields(struct cw_j9_rom_walker *walker)
 	uint64_t first = cw_ptr_get(walker->rom, "romFields", walker->fault), at = first;
 	size_t section = walker->slots->list.count;
 	cw_slots_section(walker->slots, first, first, "fields", NULL);
-	for (uint64_t count = count_of(walker, "romFieldCount"); count-- && !cw_failed(walker->fault);) {
+	for (uint64_t count = cw_j9_count(walker->rom, "romFieldCount", walker->fault);
+	     count-- && !cw_failed(walker->fault);) {
 		struct cw_j9_rom_field field = cw_j9_rom_field_at(walker->j9, at, walker->fault);
 		cw_slots_section(walker->slots, at, field.end, "field", cw_j9_rom_inline_pair(walker, at, " "));
 		cw_slots_number(walker->slots, at + 8, 4, "modifiers");
@@ -173,7 +166,7 @@ static void add_tables(struct cw_j9_rom_walker *walker)
 		{"specialSplitMethodRefCount", "specialSplitMethodRefIndexes", "specialSplitMethodRefIndexes", false},
 	};
 	for (size_t i = 0; i < CW_COUNT(tables); i++) {
-		uint64_t count = count_of(walker, tables[i].count),
+		uint64_t count = cw_j9_count(walker->rom, tables[i].count, walker->fault),
 			 first = count ? cw_ptr_get(walker->rom, tables[i].table, walker->fault) : 0;
 		if (!tables[i].holds_names) {
 			add_row(walker, first, count, 2, tables[i].section, "cpIndex");
@@ -187,7 +180,8 @@ static void add_tables(struct cw_j9_rom_walker *walker)
 
 static void add_call_sites(struct cw_j9_rom_walker *walker)
 {
-	uint64_t sites = count_of(walker, "callSiteCount"), methods = count_of(walker, "bsmCount");
+	uint64_t sites = cw_j9_count(walker->rom, "callSiteCount", walker->fault),
+		 methods = cw_j9_count(walker->rom, "bsmCount", walker->fault);
 	uint64_t first = cw_ptr_get(walker->rom, "callSiteData", walker->fault), at = first + 6 * sites;
 	size_t section = walker->slots->list.count;
 	cw_slots_section(walker->slots, first, first, "callSiteData", NULL);

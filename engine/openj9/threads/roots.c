@@ -129,8 +129,7 @@ static void scan_strings(struct scanner *scanner)
 	struct cw_ptr strings = cw_ptr_follow(j9->extensions, "stringTable"), tables = cw_ptr_follow(strings, "_table");
 	begin(scanner, "string-table",
 	      cw_ptr_get(j9->extensions, "collectStringConstants", &fault) ? CW_WEAK : CW_STRONG, NULL);
-	for (uint64_t i = 0; i < CW_MIN(cw_ptr_get(strings, "_tableCount", &fault), UINT16_MAX) && !cw_failed(&fault);
-	     i++)
+	for (uint64_t i = 0; i < cw_ptr_count(strings, "_tableCount", UINT16_MAX, &fault) && !cw_failed(&fault); i++)
 		cw_j9_table_each(cw_j9_ptr(j9, "J9HashTable", cw_ptr_word_at(tables, (int64_t)(i * j9->word), &fault)),
 				 visit_slot, scanner, scanner->damage);
 	cw_damage_note(scanner->damage, "string table", &fault);
@@ -183,7 +182,7 @@ static void edge_to_class(struct edges *edges, uint64_t addr, const char *via)
 
 static void constant_pool_edges(struct edges *edges, struct cw_ptr ram)
 {
-	uint64_t count = CW_MIN(cw_ptr_get(ram, "romClass->ramConstantPoolCount", &edges->fault), UINT16_MAX);
+	uint64_t count = cw_ptr_count(ram, "romClass->ramConstantPoolCount", UINT16_MAX, &edges->fault);
 	for (uint64_t i = 1; i < count && !cw_failed(&edges->fault); i++) {
 		struct cw_ptr entry = cw_j9_ram_constant(edges->j9, ram, i, &edges->fault);
 		for (size_t j = 0; entry.type && j < cw_type_complete(entry.type)->field_count; j++)
@@ -208,8 +207,8 @@ static void class_edges(struct cw_runtime *runtime, const struct cw_class *class
 	for (const struct cw_j9_object_table *table = cw_j9_object_tables;
 	     table < cw_j9_object_tables + CW_J9_OBJECT_TABLES; table++) {
 		uint64_t first = cw_ptr_get(ram, table->member, CW_IGNORE_FAULT),
-			 count = cw_ptr_get(cw_ptr_follow(ram, "romClass"), table->count, CW_IGNORE_FAULT);
-		for (uint64_t i = 0; first && i < CW_MIN(count, UINT16_MAX); i++)
+			 count = first ? cw_j9_count(cw_ptr_follow(ram, "romClass"), table->count, &edges.fault) : 0;
+		for (uint64_t i = 0; i < count; i++)
 			edge_from_slot(&edges, first + i * j9->word, "<call site>");
 	}
 	CW_WALK (ring, cw_ptr_follow(ram, "constRefArrays"), "nextInClass", NULL, NULL)
