@@ -81,6 +81,8 @@ const struct cw_segment *cw_dump_segment_at(const struct cw_dump *dump, uint64_t
 const struct cw_segment *cw_dump_segment_from(const struct cw_dump *dump, uint64_t addr);
 /* A value of the auxiliary vector, such as AT_ENTRY. */
 bool cw_dump_auxv(const struct cw_dump *dump, uint64_t tag, uint64_t *value);
+/* Whether a signal with this si_code says where the fault was. */
+bool cw_signal_has_address(int number, int code);
 /* "x86-64", "aarch64" and so on. */
 const char *cw_dump_machine_name(const struct cw_dump *dump);
 /* A short name, fit for a file, that stays the same when the dump is renamed, copied or packed. */

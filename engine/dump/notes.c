@@ -55,6 +55,11 @@ static bool read_process(struct cw_dump *dump, struct note note)
 	return true;
 }
 
+bool cw_signal_has_address(int number, int code)
+{
+	return code > 0 && (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE);
+}
+
 static bool read_signal(struct cw_dump *dump, struct note note)
 {
 	uint64_t address_at = dump->word_size == 8 ? 16 : 12;
@@ -62,10 +67,9 @@ static bool read_signal(struct cw_dump *dump, struct note note)
 		return false;
 	if (dump->thread_count > 1)
 		return true; /* gdb writes one for each thread, and the first is the one that stopped */
-	int number = dump->signal = (int)number_at(dump, note, 0, 4);
+	dump->signal = (int)number_at(dump, note, 0, 4);
 	dump->signal_code = (int)number_at(dump, note, 8, 4);
-	dump->has_fault_address = dump->signal_code > 0 &&
-				  (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE);
+	dump->has_fault_address = cw_signal_has_address(dump->signal, dump->signal_code);
 	dump->fault_address = number_at(dump, note, address_at, dump->word_size);
 	return true;
 }

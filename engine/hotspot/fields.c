@@ -1,7 +1,6 @@
 /* A class's own fields, from the rows of JDK 8 to 17 or the stream of later ones. */
 #include "hotspot/hotspot.h"
-
-enum { STATIC = 0x8 };
+#include "runtime/anatomy.h"
 
 struct record {
 	uint64_t low, name, signature, offset, access;
@@ -34,9 +33,9 @@ static void report(struct reader *reader, struct record record)
 		.name = text_of(reader, record.name, record.is_injected),
 		.signature = text_of(reader, record.signature, record.is_injected),
 		.declared_in = class,
-		.offset = !(record.access & STATIC) ? record.offset
-			  : class->class_object	    ? class->class_object + record.offset
-						    : 0,
+		.offset = !(record.access & CW_STATIC) ? record.offset
+			  : class->class_object	       ? class->class_object + record.offset
+						       : 0,
 		.flags = record.is_injected ? CW_FIELD_HIDDEN : 0,
 		.modifiers = record.access,
 	};
@@ -57,7 +56,8 @@ static void read_rows(struct reader *reader)
 	uint64_t generic = cw_types_constant_or(types, "JVM_ACC_FIELD_HAS_GENERIC_SIGNATURE", 0x800);
 	struct cw_cursor *cursor = &reader->cursor;
 	while (cursor->at + ROW <= cursor->end && !cw_failed(&cursor->fault)) {
-		struct record record = {cursor->at, .access = cw_cursor_uint(cursor, 2)};
+		struct record record = {cursor->at};
+		record.access = cw_cursor_uint(cursor, 2);
 		record.name = cw_cursor_uint(cursor, 2);
 		record.signature = cw_cursor_uint(cursor, 2);
 		cw_cursor_skip(cursor, 2);
@@ -120,7 +120,7 @@ void cw_hs_each_field(const struct cw_hs *hs, const struct cw_class *class, stru
 static void add_field(void *context, const struct cw_hs_field *found)
 {
 	struct cw_layout_builder *builder = context;
-	if (found->field.modifiers & STATIC)
+	if (found->field.modifiers & CW_STATIC)
 		CW_PUSH(&builder->statics, found->field);
 	else
 		CW_PUSH(&builder->fields, found->field);

@@ -5,7 +5,6 @@
 #include "runtime/walker.h"
 
 enum shape_kind { INSTANCE, ARRAY, MIRROR, CHUNK };
-enum { LOCK_BITS = 3, LOCKED = 0, UNLOCKED = 1, HAS_MONITOR = 2, FORWARDED = 3 };
 enum header { NARROW, COMPACT, WIDE };
 
 struct walker {
@@ -17,14 +16,6 @@ struct walker {
 	bool has_unloaded;
 };
 
-enum found { OBJECT, SPACE, FAULT };
-
-static enum found corrupt(struct cw_fault *fault, uint64_t addr, const char *what)
-{
-	cw_fail(fault, CW_FAULT_CORRUPT, addr, what);
-	return FAULT;
-}
-
 /* A mirror holds its class's statics, and a chunk holds frames and a bit for each slot of them. */
 static uint64_t variable_size(const struct walker *walker, const struct cw_shape *shape, uint64_t addr,
 			      struct cw_fault *fault)
@@ -34,12 +25,13 @@ static uint64_t variable_size(const struct walker *walker, const struct cw_shape
 	uint64_t size =
 		shape->kind == MIRROR ? words * word : shape->size + words * word + CW_ALIGN_UP(bits, 8 * word) / 8;
 	if (size < shape->size)
-		corrupt(fault, addr, "a class object that is too small");
+		cw_found_corrupt(fault, addr, "a class object that is too small");
 	return size;
 }
 
-CW_HOT enum found measure(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at, const uint8_t *bytes,
-			  unsigned *follower, enum header header, bool is_usual, struct cw_object *object)
+CW_HOT enum cw_found measure(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at,
+			     const uint8_t *bytes, unsigned *follower, enum header header, bool is_usual,
+			     struct cw_object *object)
 {
 	unsigned word = is_usual ? 8 : walker->hs->word;
 	bool swapped = !is_usual && walker->dump->swapped;
@@ -48,7 +40,7 @@ CW_HOT enum found measure(const struct walker *walker, struct cw_heap_cursor *cu
 					 : cw_load(bytes + word, klass_size, swapped);
 	const struct cw_shape *shape = cw_shape_guess(&walker->shapes, &cursor->followers[*follower], key);
 	if (CW_RARELY(!shape))
-		return corrupt(&cursor->fault, at, "no known class in the object's header");
+		return cw_found_corrupt(&cursor->fault, at, "no known class in the object's header");
 	uint64_t size = shape->size;
 	if (shape->kind == ARRAY)
 		size = CW_ALIGN_UP(size + (cw_load(bytes + word + klass_size, 4, swapped) << shape->element_shift),
@@ -57,21 +49,21 @@ CW_HOT enum found measure(const struct walker *walker, struct cw_heap_cursor *cu
 		size = CW_ALIGN_UP(variable_size(walker, shape, at, &cursor->fault), walker->alignment);
 	*follower = shape->follower;
 	*object = (struct cw_object){at, shape->class, size, size};
-	return CW_RARELY(shape->kind > ARRAY) && cw_failed(&cursor->fault) ? FAULT : OBJECT;
+	return CW_RARELY(shape->kind > ARRAY) && cw_failed(&cursor->fault) ? CW_FOUND_FAULT : CW_FOUND_OBJECT;
 }
 
 /* For an old copy, `object` is the new one. */
-static enum found decode_forwarded(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at,
-				   uint64_t mark, struct cw_object *object)
+static enum cw_found decode_forwarded(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at,
+				      uint64_t mark, struct cw_object *object)
 {
 	uint8_t spare[CW_HEADER_BYTES];
 	uint64_t copy = cw_hs_copy_of(walker->hs, at, mark);
 	const uint8_t *bytes =
 		cw_header_bytes(walker->dump, &(struct cw_window){0}, copy ? copy : at, spare, &cursor->fault);
-	if (!bytes ||
-	    measure(walker, cursor, copy ? copy : at, bytes, (unsigned[]){0}, walker->header, false, object) == FAULT)
-		return FAULT;
-	return copy ? SPACE : OBJECT;
+	if (!bytes || measure(walker, cursor, copy ? copy : at, bytes, (unsigned[]){0}, walker->header, false,
+			      object) == CW_FOUND_FAULT)
+		return CW_FOUND_FAULT;
+	return copy ? CW_FOUND_SPACE : CW_FOUND_OBJECT;
 }
 
 static uint64_t free_chunk_size(const struct walker *walker, const uint8_t *bytes)
@@ -85,17 +77,17 @@ static uint64_t free_chunk_size(const struct walker *walker, const uint8_t *byte
 }
 
 /* The one decoder. It is inlined with constant arguments for the common dumps. */
-CW_HOT enum found decode(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at, unsigned *follower,
-			 enum cw_hs_walk how, enum header header, bool is_usual, struct cw_object *object)
+CW_HOT enum cw_found decode(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at, unsigned *follower,
+			    enum cw_hs_walk how, enum header header, bool is_usual, struct cw_object *object)
 {
 	uint8_t spare[CW_HEADER_BYTES];
 	const uint8_t *bytes = cw_header_bytes(walker->dump, &cursor->window, at, spare, &cursor->fault);
 	if (CW_RARELY(!bytes))
-		return FAULT;
+		return CW_FOUND_FAULT;
 	if (how == CW_HS_FREE_LISTS && (object->span = free_chunk_size(walker, bytes)))
-		return SPACE;
+		return CW_FOUND_SPACE;
 	uint64_t mark = is_usual ? cw_load(bytes, 8, false) : cw_load(bytes, walker->hs->word, walker->dump->swapped);
-	if (CW_RARELY((mark & LOCK_BITS) == FORWARDED))
+	if (CW_RARELY((mark & CW_HS_LOCK_BITS) == CW_HS_FORWARDED))
 		return decode_forwarded(walker, cursor, at, mark, object);
 	return measure(walker, cursor, at, bytes, follower, header, is_usual, object);
 }
@@ -110,8 +102,8 @@ static bool skip_orphan(const struct cw_heap *heap, struct cw_heap_cursor *curso
 		return false;
 	uint64_t mark = cw_read_word(walker->dump, at, CW_IGNORE_FAULT),
 		 klass = cw_hs_klass_of(walker->hs, at, CW_IGNORE_FAULT);
-	bool is_header = (mark & LOCK_BITS) == UNLOCKED && (walker->header == COMPACT || mark >> 48 == 0) && klass &&
-			 klass % 8 == 0;
+	bool is_header = (mark & CW_HS_LOCK_BITS) == CW_HS_UNLOCKED && (walker->header == COMPACT || mark >> 48 == 0) &&
+			 klass && klass % 8 == 0;
 	if (!is_header || cw_class_at(classes, klass))
 		return false;
 	struct cw_heap_cursor search = {
@@ -135,18 +127,18 @@ CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor,
 	while (object < last && cursor->at < cursor->limit && !cw_failed(&cursor->fault)) {
 		uint64_t stop = CW_MIN(cw_walk_stretch(heap, cursor), end), at = cursor->at;
 		while (object < last && at < stop) {
-			enum found found = decode(walker, cursor, at, &follower, how, header, is_usual, object);
-			if (CW_RARELY(found == FAULT))
+			enum cw_found found = decode(walker, cursor, at, &follower, how, header, is_usual, object);
+			if (CW_RARELY(found == CW_FOUND_FAULT))
 				break;
 			if (CW_RARELY(object->span > room_end - at)) {
-				corrupt(&cursor->fault, at, "an object that does not fit its region");
+				cw_found_corrupt(&cursor->fault, at, "an object that does not fit its region");
 				break;
 			}
 			at = how == CW_HS_ONE_OBJECT   ? end
 			     : how == CW_HS_FREE_LISTS ? at + CW_MAX(object->span, walker->least_chunk)
 			     : unit		       ? at + CW_ALIGN_UP(object->span, unit)
 						       : at + object->span;
-			object += found == OBJECT;
+			object += found == CW_FOUND_OBJECT;
 		}
 		cursor->at = at >= end ? CW_MAX(at, region->high) : at;
 		if (CW_RARELY(cw_failed(&cursor->fault)))
@@ -186,11 +178,12 @@ static bool object_at(const struct cw_heap *heap, uint64_t addr, struct cw_objec
 	cursor.fault = (struct cw_fault){0};
 	cursor.window = (struct cw_window){0};
 	cursor.followers[0] = NULL;
-	if (decode(walker, &cursor, addr, (unsigned[]){0}, CW_HS_LINEAR, walker->header, false, object) != FAULT) {
+	if (decode(walker, &cursor, addr, (unsigned[]){0}, CW_HS_LINEAR, walker->header, false, object) !=
+	    CW_FOUND_FAULT) {
 		const struct cw_region *region = cw_heap_region_at(heap, object->addr);
 		if (region &&
 		    object->span > (region->space == CW_SPACE_LARGE ? heap->capacity : region->high - object->addr))
-			corrupt(&cursor.fault, addr, "an object that does not fit its region");
+			cw_found_corrupt(&cursor.fault, addr, "an object that does not fit its region");
 	}
 	cw_fail_like(fault, &cursor.fault);
 	return !cw_failed(&cursor.fault);
@@ -228,8 +221,10 @@ static uint64_t mark_constant(const struct cw_hs *hs, const char *name)
 static void describe_header(const struct cw_heap *heap, const struct cw_object *object,
 			    const struct cw_java_field *field, uint64_t raw, struct cw_text *text)
 {
-	static const char *const states[] = {
-		[LOCKED] = "locked", [UNLOCKED] = "unlocked", [HAS_MONITOR] = "has a monitor", [FORWARDED] = "marked"};
+	static const char *const states[] = {[CW_HS_LOCKED] = "locked",
+					     [CW_HS_UNLOCKED] = "unlocked",
+					     [CW_HS_HAS_MONITOR] = "has a monitor",
+					     [CW_HS_FORWARDED] = "marked"};
 	const struct cw_hs *hs = ((const struct walker *)heap->walker)->hs;
 	if (field->offset || hs->klass_in_mark)
 		cw_text_printf(text, "%s%s", object->class->name, field->offset ? "" : ", ");
@@ -239,10 +234,10 @@ static void describe_header(const struct cw_heap *heap, const struct cw_object *
 		mark_constant(hs, "biased_lock_pattern") && (raw & 7) == mark_constant(hs, "biased_lock_pattern");
 	uint64_t age = raw >> mark_constant(hs, "age_shift") & ((UINT64_C(1) << mark_constant(hs, "age_bits")) - 1);
 	uint64_t hash = raw >> mark_constant(hs, "hash_shift") & ((UINT64_C(1) << mark_constant(hs, "hash_bits")) - 1);
-	cw_text_add(text, is_biased ? "biasable" : states[raw & LOCK_BITS]);
-	if ((raw & LOCK_BITS) == UNLOCKED && age)
+	cw_text_add(text, is_biased ? "biasable" : states[raw & CW_HS_LOCK_BITS]);
+	if ((raw & CW_HS_LOCK_BITS) == CW_HS_UNLOCKED && age)
 		cw_text_printf(text, ", age %" PRIu64, age);
-	if ((raw & LOCK_BITS) == UNLOCKED && hash && !is_biased)
+	if ((raw & CW_HS_LOCK_BITS) == CW_HS_UNLOCKED && hash && !is_biased)
 		cw_text_printf(text, ", hash 0x%" PRIx64, hash);
 }
 

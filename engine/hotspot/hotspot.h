@@ -17,6 +17,11 @@ enum cw_hs_collector {
 	CW_HS_EPSILON
 };
 
+/* The low bits of a mark word. */
+enum { CW_HS_LOCKED, CW_HS_UNLOCKED, CW_HS_HAS_MONITOR, CW_HS_FORWARDED, CW_HS_LOCK_BITS = 3 };
+/* ZGC's tables have an entry for each granule of the heap. */
+enum { CW_HS_GRANULE_SHIFT = 21 };
+
 struct cw_hs_flag {
 	const char *name;
 	uint64_t entry, addr;

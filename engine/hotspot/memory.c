@@ -3,15 +3,6 @@
 #include "hotspot/threads/code.h"
 #include "runtime/anatomy.h"
 
-static void report_range(const struct cw_extent_visitor *visitor, struct cw_ptr owner, const char *low,
-			 const char *high, enum cw_memory_use use, const char *what)
-{
-	cw_extent_report(visitor,
-			 (struct cw_extent){cw_ptr_get(owner, low, CW_IGNORE_FAULT),
-					    cw_ptr_get(owner, high, CW_IGNORE_FAULT), "area", .use = use},
-			 "%s", what);
-}
-
 /* Its arenas are not exported, so it is known by the mappings in which classes lie. */
 static void report_metaspace(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor)
 {
@@ -42,10 +33,10 @@ static void report_areas(struct cw_runtime *runtime, const struct cw_extent_visi
 			 "reserved for the Java heap");
 	cw_hs_list_code_heaps(hs, &heaps, &fault);
 	CW_EACH (addr, &heaps) {
-		report_range(visitor, cw_hs_ptr(hs, "CodeHeap", *addr), "_memory->_low_boundary",
-			     "_memory->_high_boundary", CW_MEMORY_CODE, "code cache");
-		report_range(visitor, cw_hs_ptr(hs, "CodeHeap", *addr), "_segmap->_low_boundary",
-			     "_segmap->_high_boundary", CW_MEMORY_CODE, "the code cache's segment map");
+		cw_extent_report_area(visitor, cw_hs_ptr(hs, "CodeHeap", *addr), "_memory->_low_boundary",
+				      "_memory->_high_boundary", CW_MEMORY_CODE, "code cache");
+		cw_extent_report_area(visitor, cw_hs_ptr(hs, "CodeHeap", *addr), "_segmap->_low_boundary",
+				      "_segmap->_high_boundary", CW_MEMORY_CODE, "the code cache's segment map");
 	}
 	cw_extent_report(visitor,
 			 (struct cw_extent){cw_hs_static(hs, "PerfMemory", "_start", CW_IGNORE_FAULT),

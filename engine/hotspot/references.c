@@ -1,7 +1,7 @@
 /* How references and class pointers are packed, coloured and forwarded. */
 #include "hotspot/hotspot.h"
 
-enum { LOCK_BITS = 3, FORWARDED = 3, GRANULE_SHIFT = 21, REMAP_SHIFT = 12, COLOUR_BITS = 16 };
+enum { REMAP_SHIFT = 12, COLOUR_BITS = 16 };
 
 uint64_t cw_hs_klass_of(const struct cw_hs *hs, uint64_t object, struct cw_fault *fault)
 {
@@ -15,8 +15,8 @@ uint64_t cw_hs_copy_of(const struct cw_hs *hs, uint64_t object, uint64_t mark)
 {
 	struct cw_fault fault = {0};
 	uint64_t copy = mark & ~UINT64_C(7);
-	if ((mark & LOCK_BITS) != FORWARDED || copy == object ||
-	    (cw_read_word(hs->dump, copy, &fault) & LOCK_BITS) == FORWARDED)
+	if ((mark & CW_HS_LOCK_BITS) != CW_HS_FORWARDED || copy == object ||
+	    (cw_read_word(hs->dump, copy, &fault) & CW_HS_LOCK_BITS) == CW_HS_FORWARDED)
 		return 0;
 	bool is_alike = hs->klass_in_mark || cw_hs_klass_of(hs, copy, &fault) == cw_hs_klass_of(hs, object, &fault);
 	return is_alike && !cw_failed(&fault) ? copy : 0;
@@ -42,7 +42,7 @@ static uint32_t spread_bits(uint32_t key)
 static uint64_t forwarding_for(const struct cw_hs *hs, unsigned generation, uint64_t offset)
 {
 	uint64_t table = hs->z.forwardings[generation];
-	return table ? cw_read_word(hs->dump, table + (offset >> GRANULE_SHIFT) * hs->word, CW_IGNORE_FAULT) : 0;
+	return table ? cw_read_word(hs->dump, table + (offset >> CW_HS_GRANULE_SHIFT) * hs->word, CW_IGNORE_FAULT) : 0;
 }
 
 static uint64_t moved_offset(const struct cw_hs *hs, uint64_t forwarding, uint64_t offset)

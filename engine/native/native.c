@@ -55,7 +55,7 @@ static void add_command_line(const struct cw_dump *dump, struct cw_facts *facts)
 							  &facts->arena, &fault)));
 	if (is_found && !cw_failed(&fault))
 		cw_facts_add(facts, "command_line", NULL, "%s", cw_text_string(&line));
-	else if (dump->arguments)
+	else if (*dump->arguments)
 		cw_facts_add(facts, "command_line", NULL, "%s", dump->arguments)->detail = "its first 79 bytes at most";
 	cw_text_deinit(&line);
 }

@@ -1,6 +1,8 @@
 /* OpenJ9 stores no field offsets, so they are worked out again by its rules, and checked against the class's size. */
 #include "openj9/fields.h"
 
+#include "runtime/anatomy.h"
+
 uint64_t cw_j9_block_end(const struct cw_j9 *j9, uint64_t addr, struct cw_fault *fault)
 {
 	return addr + 4 + CW_ALIGN_UP(cw_read_uint(j9->dump, addr, 4, fault), 4);
@@ -28,7 +30,7 @@ struct cw_j9_rom_field cw_j9_rom_field_at(const struct cw_j9 *j9, uint64_t addr,
 
 /* In the order in which they lie in an object. */
 enum group { DOUBLES, REFERENCES, SINGLES, GROUP_COUNT };
-enum { STATIC = 0x8, NO_HOLE = -1 };
+enum { NO_HOLE = -1 };
 
 struct placer {
 	const struct cw_j9 *j9;
@@ -58,12 +60,12 @@ static void add_field(struct placer *placer, uint64_t shape, uint32_t modifiers,
 	if (!field.name || !field.signature)
 		return;
 	if (cw_is_reference(field.signature[0]))
-		field.size = modifiers & STATIC ? j9->word : j9->reference_size;
+		field.size = modifiers & CW_STATIC ? j9->word : j9->reference_size;
 	else
 		field.size = CW_MAX(cw_primitive_size(field.signature[0]), 4);
 	if (flags & CW_FIELD_HIDDEN && cw_is_reference(field.signature[0]) && cw_ends_with(field.name, "Link"))
 		field.flags |= CW_FIELD_UNTRACED;
-	if (modifiers & STATIC)
+	if (modifiers & CW_STATIC)
 		CW_PUSH(&placer->builder->statics, field);
 	else
 		CW_PUSH(&placer->builder->fields, field);

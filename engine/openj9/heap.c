@@ -27,15 +27,6 @@ struct walker {
 	} marks;
 };
 
-/* What lies at one place. */
-enum found { OBJECT, SPACE, FAULT };
-
-static enum found corrupt(struct cw_fault *fault, uint64_t addr, const char *what)
-{
-	cw_fail(fault, CW_FAULT_CORRUPT, addr, what);
-	return FAULT;
-}
-
 /* Returns the bytes of the spine without any padding at its end, and in `outside` those of its leaves. */
 static uint64_t arraylet_spine(const struct walker *walker, uint64_t data, uint64_t *outside)
 {
@@ -89,8 +80,8 @@ static const struct cw_shape *shape_of(const struct walker *walker, uint64_t hea
 }
 
 /* Holes and forwarded objects. For an old copy, `object` gets the new address, and the span of the old. */
-static enum found decode_tagged(const struct walker *walker, uint64_t at, const uint8_t *bytes,
-				struct cw_object *object, struct cw_fault *fault)
+static enum cw_found decode_tagged(const struct walker *walker, uint64_t at, const uint8_t *bytes,
+				   struct cw_object *object, struct cw_fault *fault)
 {
 	bool swapped = walker->dump->swapped;
 	uint64_t header = cw_load(bytes, walker->slot, swapped);
@@ -98,46 +89,46 @@ static enum found decode_tagged(const struct walker *walker, uint64_t at, const 
 	*object = (struct cw_object){.addr = at};
 	if (header & walker->hole_bit && header & walker->forwarded_bit && shape) {
 		measure(walker, shape, bytes, header & walker->moved_bit, walker->slot, swapped, object);
-		return OBJECT; /* forwarded to itself, by a scavenge that gave up */
+		return CW_FOUND_OBJECT; /* forwarded to itself, by a scavenge that gave up */
 	}
 	if (header & walker->hole_bit) {
 		object->span = header & walker->single_hole_bit
 				       ? walker->j9->word
 				       : cw_load(bytes + walker->hole_size_at, walker->j9->word, swapped);
 		return object->span && !(object->span % walker->j9->word)
-			       ? SPACE
-			       : corrupt(fault, at, "a hole of impossible size");
+			       ? CW_FOUND_SPACE
+			       : cw_found_corrupt(fault, at, "a hole of impossible size");
 	}
 	uint8_t copy[CW_HEADER_BYTES] = {0};
 	object->addr = forwarded_to(walker, bytes);
 	cw_read(walker->dump, object->addr, copy, sizeof copy, CW_IGNORE_FAULT);
 	header = cw_load(copy, walker->slot, swapped);
 	if (!(shape = shape_of(walker, header)) || header & walker->forwarded_bit)
-		return corrupt(fault, at, "a forwarding pointer to no finished copy");
+		return cw_found_corrupt(fault, at, "a forwarding pointer to no finished copy");
 	measure(walker, shape, copy, header & walker->moved_bit && header & walker->hashed_bit, walker->slot, swapped,
 		object);
-	return SPACE;
+	return CW_FOUND_SPACE;
 }
 
 /* The one decoder. It is inlined with constant `slot` and `swapped` for the common dumps. */
-CW_HOT enum found decode(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at, unsigned *follower,
-			 unsigned slot, bool swapped, struct cw_object *object)
+CW_HOT enum cw_found decode(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at, unsigned *follower,
+			    unsigned slot, bool swapped, struct cw_object *object)
 {
 	uint8_t spare[CW_HEADER_BYTES];
 	const uint8_t *bytes = cw_header_bytes(walker->dump, &cursor->window, at, spare, &cursor->fault);
 	if (CW_RARELY(!bytes))
-		return FAULT;
+		return CW_FOUND_FAULT;
 	uint64_t header = cw_load(bytes, slot, swapped);
 	if (CW_RARELY(header & (walker->hole_bit | walker->forwarded_bit)))
 		return decode_tagged(walker, at, bytes, object, &cursor->fault);
 	const struct cw_shape *shape =
 		cw_shape_guess(&walker->shapes, &cursor->followers[*follower], header & ~(uint64_t)CLASS_FLAG_BITS);
 	if (CW_RARELY(!shape))
-		return corrupt(&cursor->fault, at, "no known class in the object's header");
+		return cw_found_corrupt(&cursor->fault, at, "no known class in the object's header");
 	*follower = shape->follower;
 	object->addr = at;
 	measure(walker, shape, bytes, header & walker->moved_bit, slot, swapped, object);
-	return OBJECT;
+	return CW_FOUND_OBJECT;
 }
 
 static uint64_t next_mark(const struct walker *walker, struct cw_heap_cursor *cursor, struct cw_window *window,
@@ -174,19 +165,19 @@ CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor,
 			if (how == CW_J9_MARKED &&
 			    ((at = next_mark(walker, cursor, &marks, at)) >= stop || cw_failed(&cursor->fault)))
 				break;
-			enum found found = decode(walker, cursor, at, &follower, slot, swapped, object);
-			if (CW_RARELY(found == FAULT))
+			enum cw_found found = decode(walker, cursor, at, &follower, slot, swapped, object);
+			if (CW_RARELY(found == CW_FOUND_FAULT))
 				break;
 			if (CW_RARELY(object->span > end - at ||
-				      (how == CW_J9_CELLS && found == OBJECT && object->span > cell))) {
-				corrupt(&cursor->fault, at, "an object or hole that does not fit its region");
+				      (how == CW_J9_CELLS && found == CW_FOUND_OBJECT && object->span > cell))) {
+				cw_found_corrupt(&cursor->fault, at, "an object or hole that does not fit its region");
 				break;
 			}
 			at = how == CW_J9_ONE_OBJECT
 				     ? end
 				     : at + (how == CW_J9_CELLS ? (object->span + cell - 1) / cell * cell
 								: object->span);
-			object += found == OBJECT;
+			object += found == CW_FOUND_OBJECT;
 		}
 		cursor->at = at >= end ? CW_MAX(at, region->high) : at;
 	}
@@ -240,15 +231,15 @@ static bool object_at(const struct cw_heap *heap, uint64_t addr, struct cw_objec
 	cursor.fault = (struct cw_fault){0};
 	cursor.window = (struct cw_window){0};
 	cursor.followers[0] = NULL;
-	enum found found = decode(walker, &cursor, addr, &follower, walker->slot, walker->dump->swapped, object);
-	if (found == SPACE && object->class)
+	enum cw_found found = decode(walker, &cursor, addr, &follower, walker->slot, walker->dump->swapped, object);
+	if (found == CW_FOUND_SPACE && object->class)
 		found = decode(walker, &cursor, object->addr, (unsigned[]){0}, walker->slot, walker->dump->swapped,
 			       object);
-	if (found == SPACE)
-		corrupt(&cursor.fault, addr, "free space, not an object");
-	const struct cw_region *region = found == OBJECT ? cw_heap_region_at(heap, object->addr) : NULL;
+	if (found == CW_FOUND_SPACE)
+		cw_found_corrupt(&cursor.fault, addr, "free space, not an object");
+	const struct cw_region *region = found == CW_FOUND_OBJECT ? cw_heap_region_at(heap, object->addr) : NULL;
 	if (region && object->span > region->high - object->addr)
-		corrupt(&cursor.fault, addr, "an object that does not fit its region");
+		cw_found_corrupt(&cursor.fault, addr, "an object that does not fit its region");
 	cw_fail_like(fault, &cursor.fault);
 	return !cw_failed(&cursor.fault);
 }
@@ -272,7 +263,7 @@ static bool array_of(const struct cw_heap *heap, const struct cw_object *object,
 		array->data = object->addr + walker->array_header;
 	}
 	if (array->length > INT32_MAX || (array->length && !array->data && !array->leaf_size))
-		corrupt(&own, array->length_at, "an impossible array length");
+		cw_found_corrupt(&own, array->length_at, "an impossible array length");
 	cw_fail_like(fault, &own);
 	return !cw_failed(&own);
 }
@@ -339,7 +330,7 @@ static void learn_arrays(struct walker *walker, struct cw_fault *fault)
 		is_off_heap ? walker->largest_spine - walker->alignment - walker->array_header : UINT64_MAX;
 	if (walker->array_header < 8 || walker->array_header > CW_HEADER_BYTES || walker->arraylet_header < 8 ||
 	    walker->arraylet_header > CW_HEADER_BYTES)
-		corrupt(fault, j9->vm.addr, "impossible sizes of array headers");
+		cw_found_corrupt(fault, j9->vm.addr, "impossible sizes of array headers");
 }
 
 static void learn_marks(struct walker *walker)
@@ -351,7 +342,7 @@ static void learn_marks(struct walker *walker)
 	walker->marks.bits = cw_ptr_get(map, "_heapMapBits", &walker->marks.fault);
 	walker->marks.shift = cw_ptr_get(map, "_heapMapBitShift", &walker->marks.fault) & 15;
 	if (walker->marks.shift < 3 || walker->marks.base % (UINT64_C(1) << walker->marks.shift))
-		corrupt(&walker->marks.fault, map.addr, "an impossible mark map");
+		cw_found_corrupt(&walker->marks.fault, map.addr, "an impossible mark map");
 }
 
 static void learn_shapes(struct walker *walker)
@@ -398,7 +389,7 @@ static void load(struct cw_runtime *runtime, struct cw_heap *heap)
 	};
 	walker->single_hole_bit = cw_types_constant(j9->types, "J9_GC_SINGLE_SLOT_HOLE", &fault) & ~walker->hole_bit;
 	if (walker->alignment > 256 || walker->alignment & (walker->alignment - 1) || walker->hole_size_at > 8)
-		corrupt(&fault, j9->vm.addr, "an impossible object alignment");
+		cw_found_corrupt(&fault, j9->vm.addr, "an impossible object alignment");
 	learn_arrays(walker, &fault);
 	cw_j9_load_regions(j9, heap);
 	if (cw_damage_note(&heap->damage, "object model", &fault)) {

@@ -31,27 +31,19 @@ static void report_segments(const struct reporter *reporter, const char *path, e
 	}
 }
 
-static void report_area(const struct reporter *reporter, struct cw_ptr owner, const char *base, const char *top,
-			enum cw_memory_use use, const char *what)
-{
-	cw_extent_report(reporter->visitor,
-			 (struct cw_extent){cw_ptr_get(owner, base, CW_IGNORE_FAULT),
-					    cw_ptr_get(owner, top, CW_IGNORE_FAULT), "area", .use = use},
-			 "%s", what);
-}
-
 static void report_table(const struct reporter *reporter, struct cw_ptr owner, const char *handle, const char *what)
 {
-	report_area(reporter, cw_ptr_member(owner, handle), "_memoryBase", "_memoryTop", CW_MEMORY_COLLECTOR, what);
+	cw_extent_report_area(reporter->visitor, cw_ptr_member(owner, handle), "_memoryBase", "_memoryTop",
+			      CW_MEMORY_COLLECTOR, what);
 }
 
 static void report_collector(const struct reporter *reporter)
 {
 	struct cw_ptr extensions = reporter->j9->extensions, collector = cw_ptr_follow(extensions, "_globalCollector");
-	report_area(reporter, extensions, "heap->_vmemHandle->_memoryBase", "heap->_vmemHandle->_memoryTop",
-		    CW_MEMORY_HEAP, "reserved for the Java heap");
-	report_area(reporter, extensions, "largeObjectVirtualMemory->_heapBase", "largeObjectVirtualMemory->_heapTop",
-		    CW_MEMORY_HEAP, "elements of arrays off the heap");
+	cw_extent_report_area(reporter->visitor, extensions, "heap->_vmemHandle->_memoryBase",
+			      "heap->_vmemHandle->_memoryTop", CW_MEMORY_HEAP, "reserved for the Java heap");
+	cw_extent_report_area(reporter->visitor, extensions, "largeObjectVirtualMemory->_heapBase",
+			      "largeObjectVirtualMemory->_heapTop", CW_MEMORY_HEAP, "elements of arrays off the heap");
 	report_table(reporter, extensions, "cardTable->_cardTableMemoryHandle", "card table");
 	if (cw_ptr_get(extensions, "_isVLHGC", CW_IGNORE_FAULT)) {
 		report_table(reporter, cw_ptr_cast(collector, "MM_IncrementalGenerationalGC"),

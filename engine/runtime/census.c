@@ -172,9 +172,7 @@ static void lay_out_chunks(struct taker *taker)
 {
 	const struct cw_heap *heap = taker->census->heap;
 	CW_VECTOR(struct cw_census_chunk) chunks = {0};
-	uint64_t total = 0, size = LEAST_CHUNK, in_piece = PIECE;
-	CW_EACH (region, &heap->regions)
-		total += region->contains_objects ? region->walkable_high - region->low : 0;
+	uint64_t total = cw_heap_extent(heap), size = LEAST_CHUNK, in_piece = PIECE;
 	while (total / size > MOST_CHUNKS)
 		size *= 2;
 	CW_EACH (region, &heap->regions) {

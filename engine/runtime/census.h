@@ -58,8 +58,6 @@ struct cw_instances *cw_instances_create(const struct cw_census *census, const s
 					 size_t class_count, struct cw_job *job, struct cw_error *error);
 void cw_instances_destroy(struct cw_instances *instances);
 uint64_t cw_instances_count(const struct cw_instances *instances);
-/* How many of them start in the chunk. */
-uint64_t cw_instances_in_chunk(const struct cw_instances *instances, size_t chunk);
 /* Its class is NULL only if the file has changed since the count. */
 struct cw_object cw_instances_get(struct cw_instances *instances, uint64_t index);
 

@@ -82,11 +82,6 @@ uint64_t cw_instances_count(const struct cw_instances *instances)
 	return count_before(instances, instances->census->chunk_count);
 }
 
-uint64_t cw_instances_in_chunk(const struct cw_instances *instances, size_t chunk)
-{
-	return instances->spans[chunk].end - count_before(instances, chunk);
-}
-
 static void hold_wanted(void *context, const struct cw_object *objects, size_t count)
 {
 	struct cw_instances *instances = context;

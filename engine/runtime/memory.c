@@ -17,6 +17,15 @@ void cw_extent_report(const struct cw_extent_visitor *visitor, struct cw_extent 
 	cw_text_deinit(&text);
 }
 
+void cw_extent_report_area(const struct cw_extent_visitor *visitor, struct cw_ptr owner, const char *low,
+			   const char *high, enum cw_memory_use use, const char *what)
+{
+	cw_extent_report(visitor,
+			 (struct cw_extent){cw_ptr_get(owner, low, CW_IGNORE_FAULT),
+					    cw_ptr_get(owner, high, CW_IGNORE_FAULT), "area", .use = use},
+			 "%s", what);
+}
+
 void cw_explorer_add(struct cw_explorer *explorer, struct cw_ptr structure, const struct cw_field *via)
 {
 	if (!cw_ptr_is_set(structure) || structure.type->kind != CW_TYPE_STRUCT || !structure.type->size ||

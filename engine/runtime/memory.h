@@ -47,6 +47,9 @@ struct cw_categories {
 /* Reports one extent, unless it is empty or absurd. */
 void cw_extent_report(const struct cw_extent_visitor *visitor, struct cw_extent extent, const char *what, ...)
 	__attribute__((format(printf, 3, 4)));
+/* Reports the area that two members of `owner` bound, if this VM has them. */
+void cw_extent_report_area(const struct cw_extent_visitor *visitor, struct cw_ptr owner, const char *low,
+			   const char *high, enum cw_memory_use use, const char *what);
 
 /* Finds structures by following the typed pointers in others. Start as `{.runtime = ..., .visitor = ...}`. */
 struct cw_explorer {

@@ -119,8 +119,9 @@ struct cw_figure cw_signal_name(int number)
 
 void cw_cause_read_signal(const struct cw_dump *dump, uint64_t siginfo, struct cw_cause *cause, struct cw_fault *fault)
 {
-	int number = cause->signal = (int)cw_read_int(dump, siginfo, 4, fault);
+	cause->signal = (int)cw_read_int(dump, siginfo, 4, fault);
 	cause->fault_address = cw_read_word(dump, siginfo + CW_ALIGN_UP(12U, dump->word_size), fault);
-	cause->has_fault_address = cw_read_int(dump, siginfo + 8, 4, fault) > 0 && !cw_failed(fault) &&
-				   (number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE);
+	cause->has_fault_address =
+		cw_signal_has_address(cause->signal, (int)cw_read_int(dump, siginfo + 8, 4, fault)) &&
+		!cw_failed(fault);
 }

@@ -38,6 +38,15 @@ CW_HOT const struct cw_shape *cw_shape_guess(const struct cw_shapes *shapes, con
 	return *follower;
 }
 
+/* What a decoder finds at one place. */
+enum cw_found { CW_FOUND_OBJECT, CW_FOUND_SPACE, CW_FOUND_FAULT };
+
+static inline enum cw_found cw_found_corrupt(struct cw_fault *fault, uint64_t addr, const char *what)
+{
+	cw_fail(fault, CW_FAULT_CORRUPT, addr, what);
+	return CW_FOUND_FAULT;
+}
+
 enum { CW_HEADER_BYTES = 24 };
 const uint8_t *cw_header_bytes_slowly(const struct cw_dump *dump, struct cw_window *window, uint64_t addr,
 				      uint8_t spare[static CW_HEADER_BYTES], struct cw_fault *fault);

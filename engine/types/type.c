@@ -159,17 +159,6 @@ const struct cw_field **cw_type_members(const struct cw_type *type, size_t *coun
 	return members.items;
 }
 
-bool cw_type_find_constant(const struct cw_type *type, const char *name, int64_t *value)
-{
-	for (size_t i = 0; type && i < cw_type_complete(type)->constant_count; i++) {
-		if (strcmp(type->constants[i].name, name) == 0) {
-			*value = type->constants[i].value;
-			return true;
-		}
-	}
-	return false;
-}
-
 const char *cw_type_constant_name(const struct cw_type *type, int64_t value)
 {
 	for (size_t i = 0; type && i < cw_type_complete(type)->constant_count; i++)

@@ -164,7 +164,6 @@ const struct cw_field *cw_type_field(const struct cw_type *type, const char *nam
 const struct cw_field *cw_type_field_bytes(const struct cw_type *type, const char *names, size_t length);
 /* All members, inherited ones included, by offset, with the statics last. The caller frees the array. */
 const struct cw_field **cw_type_members(const struct cw_type *type, size_t *count);
-bool cw_type_find_constant(const struct cw_type *type, const char *name, int64_t *value);
 /* The name of an enum's value, or NULL. */
 const char *cw_type_constant_name(const struct cw_type *type, int64_t value);
 /* Whether a value of this type is one number, which cw_ptr_value can read. */

@@ -177,7 +177,7 @@ static void walk_blob(struct cw_hs_walker *walker, const struct cw_hs_blob *blob
 	const struct cw_hs *hs = walker->hs;
 	if (blob->method)
 		undo_deoptimisation(walker, blob);
-	if (strcmp(blob->name, "upcall_stub") == 0 || cw_starts_with(blob->name, "upcall_stub_")) {
+	if (cw_starts_with(blob->name, "upcall_stub")) {
 		uint64_t data = walker->own_sp + cw_ptr_get(cw_ptr_cast(blob->header, "UpcallStub"),
 							    "_frame_data_offset", &walker->fault);
 		cw_stack_add_glue(walker->stack, "call from foreign code")->machine_fp = walker->fp;

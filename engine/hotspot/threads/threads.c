@@ -175,12 +175,11 @@ static void each_locked(struct cw_runtime *runtime, const struct cw_thread *thre
 
 static struct cw_ptr monitor_for(const struct cw_hs *hs, uint64_t object)
 {
-	enum { LOCK_BITS = 3, HAS_MONITOR = 2 };
 	uint64_t mark = cw_read_word(hs->dump, object, CW_IGNORE_FAULT);
-	if ((mark & LOCK_BITS) != HAS_MONITOR)
+	if ((mark & CW_HS_LOCK_BITS) != CW_HS_HAS_MONITOR)
 		return (struct cw_ptr){0};
 	if (!cw_hs_flag(hs, "UseObjectMonitorTable", 1))
-		return cw_hs_ptr(hs, "ObjectMonitor", mark - HAS_MONITOR);
+		return cw_hs_ptr(hs, "ObjectMonitor", mark - CW_HS_HAS_MONITOR);
 	CW_WALK (list, cw_ptr_follow(cw_ptr_static(hs->types, "ObjectSynchronizer", "_in_use_list"), "_head"),
 		 "_next_om", NULL, NULL)
 		if (object_of(hs, list.node, CW_IGNORE_FAULT) == object)
