@@ -119,6 +119,7 @@ static bool find_vm(struct cw_j9 *j9, uint64_t ras, struct cw_error *why)
 	};
 	cw_j9_blob_set_slot_width(j9->types, j9->reference_size);
 	j9->extensions = cw_ptr_cast(cw_ptr_follow(j9->vm, "gcExtensions"), "MM_GCExtensions");
+	cw_j9_learn_forwarding(j9);
 	add_variable(j9, "vm", "J9JavaVM", cw_ptr_member(j9->ras, "vm"));
 	add_variable(j9, "ras", "J9RAS", cw_ptr_member(j9->vm, "j9ras"));
 	add_variable(j9, "gc", "MM_GCExtensions", cw_ptr_member(j9->vm, "gcExtensions"));

@@ -68,6 +68,18 @@ static void add_command_line(const struct cw_j9 *j9, struct cw_facts *facts, con
 	cw_facts_deinit(&options);
 }
 
+static const char *policy_name(const struct cw_j9 *j9, uint64_t policy)
+{
+	static const char *const policies[][2] = {
+		{"J9_GC_POLICY_OPTTHRUPUT", "optthruput"}, {"J9_GC_POLICY_OPTAVGPAUSE", "optavgpause"},
+		{"J9_GC_POLICY_GENCON", "gencon"},	   {"J9_GC_POLICY_BALANCED", "balanced"},
+		{"J9_GC_POLICY_METRONOME", "metronome"},   {"J9_GC_POLICY_NOGC", "nogc"}};
+	for (size_t i = 0; i < CW_COUNT(policies); i++)
+		if (policy && policy == cw_j9_flag(j9, policies[i][0]))
+			return policies[i][1];
+	return "unknown";
+}
+
 static void add_summary(const struct cw_j9 *j9, struct cw_facts *facts)
 {
 	struct cw_facts properties = {0};
@@ -84,11 +96,9 @@ static void add_summary(const struct cw_j9 *j9, struct cw_facts *facts)
 			  cw_facts_value(&properties, "java.version") ? "java.version" : "java.specification.version");
 	add_found(facts, "vm_version", &properties, "java.vm.version");
 
-	static const char *const policies[] = {"unknown",  "optthruput", "optavgpause", "gencon",
-					       "balanced", "metronome",	 "nogc"};
 	fault = (struct cw_fault){0};
 	uint64_t policy = cw_ptr_get(j9->vm, "omrVM->gcPolicy", &fault);
-	cw_facts_add(facts, "gc", &fault, "%s", policies[policy < CW_COUNT(policies) ? policy : 0]);
+	cw_facts_add(facts, "gc", &fault, "%s", policy_name(j9, policy));
 	cw_facts_add_encoding(facts, j9->types);
 	fault = (struct cw_fault){0};
 	uint64_t pid = cw_ptr_get(j9->ras, "pid", &fault);

@@ -6,14 +6,14 @@
 #include "runtime/walker.h"
 
 enum shape_kind { INSTANCE, ARRAY };
-enum { LEAST_SIZE = 16, CLASS_FLAG_BITS = 0xff };
+enum { LEAST_SIZE = 16 };
 
 struct walker {
 	const struct cw_j9 *j9;
 	const struct cw_dump *dump;
 	struct cw_shapes shapes;
 	unsigned slot; /* the size of a reference, and of the class slot */
-	uint64_t alignment;
+	uint64_t alignment, class_mask;
 	uint64_t hole_bit, single_hole_bit, forwarded_bit, moved_bit, hashed_bit, hole_size_at;
 	uint64_t array_header, arraylet_header;
 	uint64_t leaf_size, largest_spine;
@@ -66,17 +66,17 @@ CW_HOT void measure(const struct walker *walker, const struct cw_shape *shape, c
 	object->size = object->span + outside;
 }
 
-static uint64_t forwarded_to(const struct walker *walker, const uint8_t *bytes)
+static uint64_t forwarded_to(const struct cw_j9 *j9, const uint8_t *bytes)
 {
-	bool swapped = walker->dump->swapped;
-	if (walker->slot == 4 && walker->j9->word == 8)
+	bool swapped = j9->dump->swapped;
+	if (j9->reference_size < j9->word)
 		return (cw_load(bytes, 4, swapped) | cw_load(bytes + 4, 4, swapped) << 32) & ~UINT64_C(7);
-	return cw_load(bytes, walker->slot, swapped) & ~UINT64_C(7);
+	return cw_load(bytes, j9->reference_size, swapped) & ~UINT64_C(7);
 }
 
 static const struct cw_shape *shape_of(const struct walker *walker, uint64_t header)
 {
-	return cw_table_get(&walker->shapes.by_key, header & ~(uint64_t)CLASS_FLAG_BITS);
+	return cw_table_get(&walker->shapes.by_key, header & walker->class_mask);
 }
 
 /* Holes and forwarded objects. For an old copy, `object` gets the new address, and the span of the old. */
@@ -99,11 +99,12 @@ static enum cw_found decode_tagged(const struct walker *walker, uint64_t at, con
 			       ? CW_FOUND_SPACE
 			       : cw_found_corrupt(fault, at, "a hole of impossible size");
 	}
-	uint8_t copy[CW_HEADER_BYTES] = {0};
-	object->addr = forwarded_to(walker, bytes);
-	cw_read(walker->dump, object->addr, copy, sizeof copy, CW_IGNORE_FAULT);
-	header = cw_load(copy, walker->slot, swapped);
-	if (!(shape = shape_of(walker, header)) || header & walker->forwarded_bit)
+	uint8_t spare[CW_HEADER_BYTES];
+	object->addr = forwarded_to(walker->j9, bytes);
+	const uint8_t *copy =
+		cw_header_bytes(walker->dump, &(struct cw_window){0}, object->addr, spare, CW_IGNORE_FAULT);
+	header = copy ? cw_load(copy, walker->slot, swapped) : 0;
+	if (!copy || !(shape = shape_of(walker, header)) || header & walker->forwarded_bit)
 		return cw_found_corrupt(fault, at, "a forwarding pointer to no finished copy");
 	measure(walker, shape, copy, header & walker->moved_bit && header & walker->hashed_bit, walker->slot, swapped,
 		object);
@@ -122,7 +123,7 @@ CW_HOT enum cw_found decode(const struct walker *walker, struct cw_heap_cursor *
 	if (CW_RARELY(header & (walker->hole_bit | walker->forwarded_bit)))
 		return decode_tagged(walker, at, bytes, object, &cursor->fault);
 	const struct cw_shape *shape =
-		cw_shape_guess(&walker->shapes, &cursor->followers[*follower], header & ~(uint64_t)CLASS_FLAG_BITS);
+		cw_shape_guess(&walker->shapes, &cursor->followers[*follower], header & walker->class_mask);
 	if (CW_RARELY(!shape))
 		return cw_found_corrupt(&cursor->fault, at, "no known class in the object's header");
 	*follower = shape->follower;
@@ -277,7 +278,8 @@ static void describe_header(const struct cw_heap *heap, const struct cw_object *
 		return;
 	}
 	const struct cw_region *region = cw_heap_region_at(heap, object->addr);
-	unsigned age = (raw & CLASS_FLAG_BITS) >> 4;
+	unsigned age = (raw & cw_j9_flag(walker->j9, "OBJECT_HEADER_AGE_MASK")) >>
+		       (cw_j9_flag(walker->j9, "OBJECT_HEADER_AGE_SHIFT") & 63);
 	cw_text_add(text, object->class->name);
 	if (age && region && region->space == CW_SPACE_TENURED && region->age < 0)
 		cw_text_add(text, ", remembered");
@@ -287,16 +289,24 @@ static void describe_header(const struct cw_heap *heap, const struct cw_object *
 		cw_text_add(text, raw & walker->moved_bit ? ", hashed and moved" : ", hashed");
 }
 
-static uint64_t resolve(const void *context, uint64_t reference)
+static uint64_t follow_forwarding(const void *context, uint64_t reference)
 {
-	const struct walker *walker = context;
+	const struct cw_j9 *j9 = context;
 	uint8_t bytes[8];
-	if (!reference || !cw_read(walker->dump, reference, bytes, sizeof bytes, CW_IGNORE_FAULT))
+	if (!reference || !cw_read(j9->dump, reference, bytes, sizeof bytes, CW_IGNORE_FAULT))
 		return reference;
-	uint64_t header = cw_load(bytes, walker->slot, walker->dump->swapped);
-	return (header & (walker->forwarded_bit | walker->hole_bit)) == walker->forwarded_bit
-		       ? forwarded_to(walker, bytes)
-		       : reference;
+	uint64_t header = cw_load(bytes, j9->reference_size, j9->dump->swapped);
+	return (header & (j9->forwarded_bit | j9->hole_bit)) == j9->forwarded_bit ? forwarded_to(j9, bytes) : reference;
+}
+
+void cw_j9_learn_forwarding(struct cw_j9 *j9)
+{
+	j9->hole_bit = cw_j9_flag(j9, "J9_GC_OBJ_HEAP_HOLE");
+	j9->forwarded_bit = cw_j9_flag(j9, "OMR_FORWARDED_TAG|FORWARDED_TAG|_forwardedTag");
+	if (j9->hole_bit && j9->forwarded_bit && cw_j9_collection(j9).name) {
+		j9->types->encoding.context = j9;
+		j9->types->encoding.resolve = follow_forwarding;
+	}
 }
 
 static void learn_arrays(struct walker *walker, struct cw_fault *fault)
@@ -381,13 +391,17 @@ static void load(struct cw_runtime *runtime, struct cw_heap *heap)
 		.dump = j9->dump,
 		.slot = j9->reference_size,
 		.alignment = CW_MAX(cw_ptr_get(j9->vm, "omrVM->_objectAlignmentInBytes", &fault), 8),
-		.hole_bit = cw_types_constant(j9->types, "J9_GC_OBJ_HEAP_HOLE", &fault),
-		.forwarded_bit = cw_types_constant(j9->types, "OMR_FORWARDED_TAG|FORWARDED_TAG|_forwardedTag", &fault),
+		.class_mask = ~(uint64_t)j9->types->encoding.class_flag_bits,
+		.hole_bit = j9->hole_bit,
+		.forwarded_bit = j9->forwarded_bit,
 		.moved_bit = cw_types_constant(j9->types, "OBJECT_HEADER_HAS_BEEN_MOVED_IN_CLASS", &fault),
 		.hashed_bit = cw_types_constant(j9->types, "OBJECT_HEADER_HAS_BEEN_HASHED_IN_CLASS", &fault),
 		.hole_size_at = cw_member_offset(cw_member_find(j9->types, "MM_HeapLinkedFreeHeader", "_size"), &fault),
 	};
 	walker->single_hole_bit = cw_types_constant(j9->types, "J9_GC_SINGLE_SLOT_HOLE", &fault) & ~walker->hole_bit;
+	if (!walker->hole_bit || !walker->forwarded_bit)
+		cw_fail(&fault, CW_FAULT_UNSUPPORTED, j9->vm.addr,
+			"type data without the tags of holes and forwarded objects");
 	if (walker->alignment > 256 || walker->alignment & (walker->alignment - 1) || walker->hole_size_at > 8)
 		cw_found_corrupt(&fault, j9->vm.addr, "an impossible object alignment");
 	learn_arrays(walker, &fault);
@@ -401,10 +415,6 @@ static void load(struct cw_runtime *runtime, struct cw_heap *heap)
 	learn_shapes(walker);
 	heap->alignment = walker->alignment;
 	heap->walker = walker;
-	if (heap->collection) {
-		j9->types->encoding.context = walker;
-		j9->types->encoding.resolve = resolve;
-	}
 }
 
 const struct cw_heap_ops cw_j9_heap_ops = {load, release, walk, resume, object_at, array_of, describe_header};

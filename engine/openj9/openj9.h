@@ -10,7 +10,8 @@ struct cw_j9 {
 	const struct cw_dump *dump;
 	struct cw_types *types;
 	struct cw_ptr ras, vm, extensions;
-	unsigned word, reference_size; /* an object's header is one reference wide too */
+	unsigned word, reference_size;	  /* an object's header is one reference wide too */
+	uint64_t hole_bit, forwarded_bit; /* in a class slot; 0 if the type data lacks them */
 	uint64_t blob, blob_size;
 	struct cw_dump *donor; /* the core of --types, or NULL */
 };
@@ -25,6 +26,9 @@ extern const struct cw_root_ops cw_j9_root_ops;
 extern const struct cw_memory_ops cw_j9_memory_ops;
 bool cw_j9_facts(struct cw_runtime *runtime, enum cw_fact_list list, struct cw_facts *facts, struct cw_job *job,
 		 struct cw_error *error);
+
+/* heap.c: in a dump taken during a collection, makes the encoding lead to the new copy of each moved object. */
+void cw_j9_learn_forwarding(struct cw_j9 *j9);
 
 static inline struct cw_ptr cw_j9_ptr(const struct cw_j9 *j9, const char *type, uint64_t addr)
 {

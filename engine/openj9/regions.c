@@ -179,7 +179,7 @@ static void add_thread_gaps(const struct cw_j9 *j9, struct cw_heap *heap, struct
 	cw_damage_note(&heap->damage, "thread-local heaps", &fault);
 }
 
-static void note_collection(const struct cw_j9 *j9, struct cw_heap *heap, struct cw_ptr thread)
+static void note_collection(const struct cw_j9 *j9, struct cw_j9_collection *collection, struct cw_ptr thread)
 {
 	static const char *const phases[][2] = {
 		{"OMRVMSTATE_GC_SCAVENGE|J9VMSTATE_GC_SCAVENGE", "a scavenge"},
@@ -193,22 +193,30 @@ static void note_collection(const struct cw_j9 *j9, struct cw_heap *heap, struct
 		return;
 	for (size_t i = 0; i < CW_COUNT(phases); i++)
 		if (state == cw_j9_flag(j9, phases[i][0]))
-			heap->collection = phases[i][1];
-	if (heap->collection == phases[COMPACTION][1])
-		heap->unreliable = "objects were being moved by a compaction";
-	if (!heap->collection && cw_ptr_get(thread, "omrVMThread->exclusiveCount", CW_IGNORE_FAULT))
-		heap->collection = "a collection";
+			collection->name = phases[i][1];
+	collection->is_compacting |= collection->name == phases[COMPACTION][1];
+	if (!collection->name && cw_ptr_get(thread, "omrVMThread->exclusiveCount", CW_IGNORE_FAULT))
+		collection->name = "a collection";
+}
+
+struct cw_j9_collection cw_j9_collection(const struct cw_j9 *j9)
+{
+	struct cw_j9_collection collection = {0};
+	CW_J9_EACH_THREAD (threads, j9, NULL)
+		note_collection(j9, &collection, threads.node);
+	if (!collection.name && is_on(j9, "concurrentScavenger") &&
+	    cw_ptr_get(j9->extensions, "scavenger->_concurrentPhase|_concurrentState", CW_IGNORE_FAULT))
+		collection.name = "a concurrent scavenge";
+	return collection;
 }
 
 void cw_j9_load_regions(const struct cw_j9 *j9, struct cw_heap *heap)
 {
-	CW_J9_EACH_THREAD (threads, j9, &heap->damage) {
+	struct cw_j9_collection collection = cw_j9_collection(j9);
+	heap->collection = collection.name;
+	heap->unreliable = collection.is_compacting ? "objects were being moved by a compaction" : NULL;
+	CW_J9_EACH_THREAD (threads, j9, &heap->damage)
 		add_thread_gaps(j9, heap, threads.node);
-		note_collection(j9, heap, threads.node);
-	}
-	if (!heap->collection && is_on(j9, "concurrentScavenger") &&
-	    cw_ptr_get(j9->extensions, "scavenger->_concurrentPhase|_concurrentState", CW_IGNORE_FAULT))
-		heap->collection = "a concurrent scavenge";
 	struct cw_ptr manager = cw_ptr_follow(j9->extensions, "heapRegionManager");
 	CW_WALK (list, cw_ptr_follow(manager, "_auxRegionDescriptorList"), "_nextRegion", &heap->damage, "region list")
 		add_region(j9, heap, list.node);

@@ -7,6 +7,12 @@
 /* How a region is walked: cw_region.walk_data[0]. The second word is the cell size. */
 enum cw_j9_walk { CW_J9_LINEAR, CW_J9_CELLS, CW_J9_ONE_OBJECT, CW_J9_MARKED, CW_J9_EMPTY };
 
+struct cw_j9_collection {
+	const char *name; /* as cw_heap.collection; NULL if none is under way */
+	bool is_compacting;
+};
+struct cw_j9_collection cw_j9_collection(const struct cw_j9 *j9);
+
 void cw_j9_load_regions(const struct cw_j9 *j9, struct cw_heap *heap);
 
 /* What the descriptor of a region says, as MM_HeapRegionDescriptorHelper gives it. */
