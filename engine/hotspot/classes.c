@@ -207,12 +207,18 @@ static void link_class(struct reader *reader, struct cw_class *class)
 	class->super = cw_class_at(classes, super);
 	if (class->element == 'L')
 		class->component = cw_class_at(classes, cw_member_get(reader->element, class->addr, &class->fault));
-	if (class->component) {
-		class->loader = class->component->loader;
-		class->flags |= class->component->flags & CW_CLASS_ANONYMOUS;
-	}
 	if (super && !class->super && !(class->flags & CW_CLASS_DORMANT))
 		cw_fail(&class->fault, CW_FAULT_CORRUPT, class->addr, "its superclass is no known class");
+}
+
+/* In JDK 8 an array class does not name its loader, and the list has arrays in no useful order. */
+static void inherit_loader(struct cw_class *class)
+{
+	const struct cw_class *bottom = class;
+	for (unsigned dimensions = 0; bottom->component && dimensions < UINT8_MAX; dimensions++)
+		bottom = bottom->component;
+	class->loader = bottom->loader;
+	class->flags |= bottom->flags & CW_CLASS_ANONYMOUS;
 }
 
 static void load(struct cw_runtime *runtime, struct cw_classes *classes)
@@ -235,8 +241,10 @@ static void load(struct cw_runtime *runtime, struct cw_classes *classes)
 	read_dormant(&reader);
 	for (size_t i = 0; i < classes->count; i++)
 		link_class(&reader, classes->list[i]);
-	for (size_t i = 0; i < classes->count; i++)
+	for (size_t i = 0; i < classes->count; i++) {
+		inherit_loader(classes->list[i]);
 		classes->list[i]->referent = strength_of(classes->list[i]);
+	}
 	cw_table_deinit(&reader.by_data);
 	cw_table_deinit(&reader.by_object);
 	cw_arena_deinit(&reader.scratch);

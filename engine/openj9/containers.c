@@ -48,6 +48,9 @@ void cw_j9_pool_each(struct cw_ptr pool, cw_j9_visit *visit, void *context, stru
 				left--;
 			}
 		}
+		if (left)
+			cw_fail(&fault, CW_FAULT_CORRUPT, puddles.node.addr,
+				"a puddle with fewer elements than it counts");
 		cw_damage_note(damage, "pool", &fault);
 	}
 }

@@ -77,8 +77,8 @@ static void *build_classes(void *owner, struct cw_job *job, struct cw_error *err
 		cw_damage_note(&classes->damage, "class", &class->fault);
 		const struct cw_class *rival = cw_name_table_get(&classes->by_name, class->name);
 		bool is_bootstrap = class->loader->role && strcmp(class->loader->role, "bootstrap") == 0;
-		if (!rival ||
-		    ((is_bootstrap || rival->flags & CW_CLASS_OBSOLETE) && !(class->flags & CW_CLASS_OBSOLETE)))
+		bool is_in_use = !(class->flags & (CW_CLASS_OBSOLETE | CW_CLASS_DORMANT));
+		if (!rival || (is_in_use && (is_bootstrap || rival->flags & CW_CLASS_OBSOLETE)))
 			cw_name_table_put(&classes->by_name, class->name, class);
 	}
 	return classes;

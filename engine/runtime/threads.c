@@ -62,7 +62,11 @@ void cw_threads_add_virtual(struct cw_runtime *runtime, struct cw_threads *threa
 	if (!thread.name || !*thread.name)
 		thread.name = cw_arena_format(&threads->arena, "#%" PRIu64,
 					      cw_object_get(runtime, object, "tid", &thread.fault));
-	cw_thread_set_state(&thread, virtual_state(runtime, object, &thread.fault));
+	struct cw_fault unread = {0};
+	cw_thread_set_state(&thread, virtual_state(runtime, object, &unread));
+	if (cw_failed(&unread))
+		thread.state = CW_THREAD_UNKNOWN;
+	cw_fail_like(&thread.fault, &unread);
 	if (carrier) {
 		/* What the VM says that the carrier waits for, it is the virtual thread that does. */
 		if (carrier->state != CW_THREAD_RUNNABLE && thread.state == CW_THREAD_RUNNABLE)
@@ -158,13 +162,23 @@ static void *build_all(void *owner, struct cw_job *job, struct cw_error *error)
 
 bool cw_threads_are_all_listed(struct cw_runtime *runtime)
 {
-	return !runtime->ops->threads->load_unlisted || !cw_class_named(runtime, "java.lang.VirtualThread") ||
-	       !cw_static_get(runtime, "java.lang.VirtualThread", "DEFAULT_SCHEDULER", CW_IGNORE_FAULT);
+	const struct cw_class *class =
+		runtime->ops->threads->load_unlisted ? cw_class_named(runtime, "java.lang.VirtualThread") : NULL;
+	struct cw_fault fault = {0};
+	return !class || class->flags & CW_CLASS_DORMANT ||
+	       (!cw_static_get(runtime, class->name, "DEFAULT_SCHEDULER", &fault) && !cw_failed(&fault));
 }
+
+static const struct cw_recipe all_threads = {build_all, destroy_threads};
 
 const struct cw_threads *cw_all_threads(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error)
 {
-	static const struct cw_recipe recipe = {build_all, destroy_threads};
 	return cw_threads_are_all_listed(runtime) ? cw_threads(runtime)
-						  : cw_store_get(runtime->store, &recipe, job, error);
+						  : cw_store_get(runtime->store, &all_threads, job, error);
+}
+
+const struct cw_threads *cw_threads_so_far(struct cw_runtime *runtime)
+{
+	const struct cw_threads *all = cw_store_peek(runtime->store, &all_threads);
+	return all ? all : cw_threads(runtime);
 }

@@ -168,7 +168,7 @@ struct cw_thread_ops {
 			      struct cw_error *error);
 	/* Java and internal frames. */
 	void (*stack)(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack);
-	/* Adds the monitors that are held or waited for. Never walks the heap. */
+	/* Adds the monitors that are held or waited for, by cw_threads_so_far(). Never walks the heap. */
 	void (*locks)(struct cw_runtime *runtime, struct cw_locks *locks);
 	/* Never walks the heap. */
 	void (*cause)(struct cw_runtime *runtime, struct cw_cause *cause);
@@ -181,6 +181,8 @@ const struct cw_threads *cw_threads(struct cw_runtime *runtime);
 const struct cw_threads *cw_all_threads(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
 /* Whether those two are the same. */
 bool cw_threads_are_all_listed(struct cw_runtime *runtime);
+/* All of them if someone has asked for those already, else the ones that can be had at once. */
+const struct cw_threads *cw_threads_so_far(struct cw_runtime *runtime);
 /* By its `addr` or its object; NULL if there is none. */
 const struct cw_thread *cw_thread_at(const struct cw_threads *threads, uint64_t addr);
 /* "runnable", "parked" and so on. */

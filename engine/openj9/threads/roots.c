@@ -83,10 +83,11 @@ static void scan_classes(struct scanner *scanner)
 {
 	const struct cw_classes *classes = cw_classes(scanner->j9->runtime);
 	struct cw_ptr setting = cw_ptr_member(scanner->j9->extensions, "dynamicClassUnloading");
-	bool never_unloads =
-		!setting.type || cw_ends_with(cw_or_empty(cw_type_constant_name(
-						      setting.type, (int64_t)cw_ptr_value(setting, CW_IGNORE_FAULT))),
-					      "NEVER");
+	struct cw_fault fault = {0};
+	int64_t mode = (int64_t)cw_ptr_value(setting, &fault);
+	/* Unloading is the default, and to assume otherwise would hide every leaked loader. */
+	bool never_unloads = !cw_damage_note(scanner->damage, "class unloading mode", &fault) &&
+			     cw_ends_with(cw_or_empty(cw_type_constant_name(setting.type, mode)), "NEVER");
 	for (size_t i = 0; i < classes->loader_count; i++) {
 		begin(scanner, "class-loader", CW_STRONG, classes->loaders[i]->role);
 		if (classes->loaders[i]->role || never_unloads)

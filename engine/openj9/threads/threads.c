@@ -154,9 +154,15 @@ void cw_j9_each_linked(const struct cw_j9 *j9, uint64_t first, const char *link,
 {
 	struct cw_fault fault = {0};
 	struct cw_table seen = {0};
-	for (uint64_t object = first; object && cw_table_visit(&seen, object);
-	     object = follow_link(j9, object, link, &fault))
+	/* The last object links to nothing, or to itself. */
+	for (uint64_t object = first, last = 0; object && object != last;
+	     object = follow_link(j9, last = object, link, &fault)) {
+		if (!cw_table_visit(&seen, object)) {
+			cw_fail(&fault, CW_FAULT_CORRUPT, object, "the list loops");
+			break;
+		}
 		visit(context, object);
+	}
 	cw_damage_note(damage, link, &fault);
 	cw_table_deinit(&seen);
 }
@@ -204,9 +210,15 @@ static void add_unmounted(const struct cw_j9 *j9, struct cw_threads *threads)
 
 static void load(struct cw_runtime *runtime, struct cw_threads *threads)
 {
-	CW_J9_EACH_THREAD (list, runtime->vm, &threads->damage)
-		if (list.count <= CW_LIMIT_THREADS)
-			add_thread(runtime->vm, threads, list.node);
+	CW_J9_EACH_THREAD (list, runtime->vm, &threads->damage) {
+		if (list.count > CW_LIMIT_THREADS) {
+			cw_damage_note(
+				&threads->damage, "thread list",
+				&(struct cw_fault){CW_FAULT_CORRUPT, list.node.addr, "more threads than the limit"});
+			break;
+		}
+		add_thread(runtime->vm, threads, list.node);
+	}
 	add_unmounted(runtime->vm, threads);
 }
 
