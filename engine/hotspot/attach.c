@@ -90,10 +90,10 @@ static void find_collector(struct cw_hs *hs, struct cw_fault *fault)
 	};
 	/* JDK 8 sets no flag where it falls back on Serial. */
 	for (size_t i = 0; i < CW_COUNT(collectors); i++)
-		if (cw_hs_flag(hs, collectors[i].flag, 1))
+		if (cw_hs_flag(hs, collectors[i].flag, 1, fault))
 			hs->collector = i;
 	bool has_generations = cw_member_find(hs->types, "ZGlobalsForVMStructs", "_ZPointerLoadGoodMask").field &&
-			       (!cw_types_find(hs->types, "XHeap") || cw_hs_flag(hs, "ZGenerational", 1));
+			       (!cw_types_find(hs->types, "XHeap") || cw_hs_flag(hs, "ZGenerational", 1, fault));
 	if (hs->collector == CW_HS_Z && !has_generations)
 		hs->collector = CW_HS_OLD_Z;
 	struct cw_ptr storage = cw_ptr_static(hs->types, "Universe", "_collectedHeap");

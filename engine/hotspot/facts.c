@@ -6,22 +6,21 @@
 #include "native/native.h"
 #include "runtime/collections.h"
 
-uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name)
+uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name, struct cw_fault *fault)
 {
 	enum { MOST_COUNTERS = 10000 };
-	struct cw_fault fault = {0};
 	struct cw_ptr prologue = cw_ptr_load(cw_ptr_static(hs->types, "PerfMemory", "_prologue"));
 	struct cw_ptr entry =
-		cw_hs_ptr(hs, "PerfDataEntry", prologue.addr + cw_ptr_get(prologue, "entry_offset", &fault));
-	for (uint64_t left = cw_ptr_count(prologue, "num_entries", MOST_COUNTERS, &fault); left && !cw_failed(&fault);
+		cw_hs_ptr(hs, "PerfDataEntry", prologue.addr + cw_ptr_get(prologue, "entry_offset", fault));
+	for (uint64_t left = cw_ptr_count(prologue, "num_entries", MOST_COUNTERS, fault); left && !cw_failed(fault);
 	     left--) {
-		const uint8_t *own = cw_read_in_place(hs->dump, entry.addr + cw_ptr_get(entry, "name_offset", &fault),
-						      strlen(name) + 1, &fault);
+		const uint8_t *own = cw_read_in_place(hs->dump, entry.addr + cw_ptr_get(entry, "name_offset", fault),
+						      strlen(name) + 1, fault);
 		if (own && memcmp(own, name, strlen(name) + 1) == 0)
-			return cw_read_uint(hs->dump, entry.addr + cw_ptr_get(entry, "data_offset", &fault), 8, &fault);
-		entry = cw_ptr_add_bytes(entry, (int64_t)cw_ptr_get(entry, "entry_length", &fault));
+			return cw_read_uint(hs->dump, entry.addr + cw_ptr_get(entry, "data_offset", fault), 8, fault);
+		entry = cw_ptr_add_bytes(entry, (int64_t)cw_ptr_get(entry, "entry_length", fault));
 	}
-	return 0;
+	return cw_fail(fault, CW_FAULT_NO_FIELD, prologue.addr, name);
 }
 
 static int by_key(const void *a, const void *b)

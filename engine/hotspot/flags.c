@@ -11,9 +11,9 @@ void cw_hs_load_flags(struct cw_hs *hs, struct cw_fault *fault)
 	struct cw_member name = cw_member_find(hs->types, flag_type, "_name"),
 			 addr = cw_member_find(hs->types, flag_type, "_addr");
 	uint64_t entry = cw_hs_static(hs, flag_type, "flags", fault),
-		 count = cw_hs_static(hs, flag_type, "numFlags", fault);
+		 count = cw_checked_count(cw_hs_static(hs, flag_type, "numFlags", fault), MOST_FLAGS, entry, fault);
 	uint64_t size = cw_types_size_of(hs->types, flag_type, fault);
-	for (uint64_t i = 1; i < CW_MIN(count, MOST_FLAGS) && !cw_failed(fault); i++, entry += size)
+	for (uint64_t i = 1; i < count && !cw_failed(fault); i++, entry += size)
 		CW_PUSH(&hs->flags,
 			(struct cw_hs_flag){cw_or_empty(cw_read_string(hs->dump, cw_member_get(name, entry, fault),
 								       LONGEST_NAME, &hs->arena, fault)),
@@ -22,10 +22,10 @@ void cw_hs_load_flags(struct cw_hs *hs, struct cw_fault *fault)
 		cw_name_table_put(&hs->flags_by_name, flag->name, flag);
 }
 
-uint64_t cw_hs_flag(const struct cw_hs *hs, const char *name, unsigned size)
+uint64_t cw_hs_flag(const struct cw_hs *hs, const char *name, unsigned size, struct cw_fault *fault)
 {
 	const struct cw_hs_flag *flag = cw_name_table_get(&hs->flags_by_name, name);
-	return flag ? cw_read_uint(hs->dump, flag->addr, size, CW_IGNORE_FAULT) : 0;
+	return flag ? cw_read_uint(hs->dump, flag->addr, size, fault) : 0;
 }
 
 static const char *type_of(const struct cw_hs *hs, struct cw_ptr flag, struct cw_arena *arena, struct cw_fault *fault)

@@ -6,6 +6,7 @@
 
 enum shape_kind { INSTANCE, ARRAY, MIRROR, CHUNK };
 enum header { NARROW, COMPACT, WIDE };
+enum unloading { NONE_UNLOADED, SOME_UNLOADED, PERHAPS_UNLOADED };
 
 struct walker {
 	const struct cw_hs *hs;
@@ -13,7 +14,7 @@ struct walker {
 	struct cw_shapes shapes;
 	enum header header;
 	uint64_t alignment, least_chunk;
-	bool has_unloaded;
+	enum unloading unloading;
 };
 
 /* A mirror holds its class's statics, and a chunk holds frames and a bit for each slot of them. */
@@ -93,26 +94,38 @@ CW_HOT enum cw_found decode(const struct walker *walker, struct cw_heap_cursor *
 }
 
 /* A dead object outlasts its class until its region is next collected. Nothing then tells its size. */
-static bool skip_orphan(const struct cw_heap *heap, struct cw_heap_cursor *cursor, uint64_t at)
+static bool stands_at_orphan(const struct walker *walker, const struct cw_heap_cursor *cursor)
 {
-	const struct walker *walker = heap->walker;
-	const struct cw_classes *classes = cw_classes(heap->runtime);
-	if (!walker->has_unloaded || cursor->is_trial || cursor->region->walk_data[0] != CW_HS_UNSCRUBBED ||
+	if (walker->unloading == NONE_UNLOADED || cursor->region->walk_data[0] != CW_HS_UNSCRUBBED ||
 	    cursor->fault.kind != CW_FAULT_CORRUPT)
 		return false;
-	uint64_t mark = cw_read_word(walker->dump, at, CW_IGNORE_FAULT),
-		 klass = cw_hs_klass_of(walker->hs, at, CW_IGNORE_FAULT);
-	bool is_header = (mark & CW_HS_LOCK_BITS) == CW_HS_UNLOCKED && (walker->header == COMPACT || mark >> 48 == 0) &&
-			 klass && klass % 8 == 0;
-	if (!is_header || cw_class_at(classes, klass))
-		return false;
-	struct cw_heap_cursor search = {
-		.region = cursor->region, .at = at + walker->alignment, .limit = cursor->region->walkable_high};
-	cw_walk_resume_linear(heap, &search);
-	((struct cw_heap *)heap)->remark = "dead objects of unloaded classes were passed over";
-	cursor->at = search.at;
+	uint64_t mark = cw_read_word(walker->dump, cursor->at, CW_IGNORE_FAULT),
+		 klass = cw_hs_klass_of(walker->hs, cursor->at, CW_IGNORE_FAULT);
+	return (mark & CW_HS_LOCK_BITS) == CW_HS_UNLOCKED && (walker->header == COMPACT || mark >> 48 == 0) && klass &&
+	       klass % 8 == 0 && !cw_class_at(cw_classes(walker->hs->runtime), klass);
+}
+
+static void pass_orphan(const struct cw_heap *heap, struct cw_heap_cursor *cursor)
+{
+	const struct walker *walker = heap->walker;
+	if (!stands_at_orphan(walker, cursor))
+		return;
+	if (cursor->is_trial) {
+		/* To arrive at another header is as much proof as there can be. */
+		cursor->at = cursor->limit;
+	} else if (walker->unloading == PERHAPS_UNLOADED) {
+		cursor->fault.what =
+			"no known class in the object's header: it may be a dead object of an unloaded class";
+		return;
+	} else {
+		struct cw_heap_cursor search = {.region = cursor->region,
+						.at = cursor->at + walker->alignment,
+						.limit = cursor->region->walkable_high};
+		cw_walk_resume_linear(heap, &search);
+		cursor->orphaned += search.at - cursor->at;
+		cursor->at = search.at;
+	}
 	cursor->fault = (struct cw_fault){0};
-	return true;
 }
 
 CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor, struct cw_object *objects,
@@ -142,7 +155,7 @@ CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor,
 		}
 		cursor->at = at >= end ? CW_MAX(at, region->high) : at;
 		if (CW_RARELY(cw_failed(&cursor->fault)))
-			skip_orphan(heap, cursor, at);
+			pass_orphan(heap, cursor);
 	}
 	return object - objects;
 }
@@ -268,6 +281,15 @@ static void learn_shapes(struct walker *walker, struct cw_fault *fault)
 	}
 }
 
+static enum unloading unloading_of(const struct cw_hs *hs)
+{
+	struct cw_fault fault = {0};
+	if (hs->collector < CW_HS_G1 || hs->collector > CW_HS_Z)
+		return NONE_UNLOADED;
+	uint64_t count = cw_hs_counter(hs, "java.cls.unloadedClasses", &fault);
+	return cw_failed(&fault) ? PERHAPS_UNLOADED : count ? SOME_UNLOADED : NONE_UNLOADED;
+}
+
 static void release(void *walker)
 {
 	cw_shapes_deinit(&((struct walker *)walker)->shapes);
@@ -279,7 +301,7 @@ static void load(struct cw_runtime *runtime, struct cw_heap *heap)
 	const struct cw_hs *hs = runtime->vm;
 	struct cw_fault fault = {0};
 	struct walker *walker = heap->walker = cw_alloc(1, sizeof *walker);
-	uint64_t alignment = cw_hs_flag(hs, "ObjectAlignmentInBytes", 4);
+	uint64_t alignment = cw_hs_flag(hs, "ObjectAlignmentInBytes", 4, &fault);
 	heap->alignment = alignment > 8 && alignment <= 256 && !(alignment & (alignment - 1)) ? alignment : 8;
 	*walker = (struct walker){
 		.hs = hs,
@@ -289,8 +311,7 @@ static void load(struct cw_runtime *runtime, struct cw_heap *heap)
 								      : WIDE,
 		.alignment = heap->alignment,
 		.least_chunk = CW_ALIGN_UP(3 * hs->word, heap->alignment),
-		.has_unloaded = hs->collector >= CW_HS_G1 && hs->collector <= CW_HS_Z &&
-				cw_hs_counter(hs, "java.cls.unloadedClasses"),
+		.unloading = unloading_of(hs),
 	};
 	learn_shapes(walker, &fault);
 	cw_damage_note(&heap->damage, "object model", &fault);

@@ -67,16 +67,16 @@ extern const struct cw_memory_ops cw_hs_memory_ops;
 bool cw_hs_load_structs(struct cw_types *types, struct cw_module *library, uint64_t shift, struct cw_damage_log *damage,
 			struct cw_fault *fault);
 
-/* flags.c. A flag that this VM lacks is 0. */
+/* flags.c. A flag that this VM lacks is 0, and no fault. */
 void cw_hs_load_flags(struct cw_hs *hs, struct cw_fault *fault);
-uint64_t cw_hs_flag(const struct cw_hs *hs, const char *name, unsigned size);
+uint64_t cw_hs_flag(const struct cw_hs *hs, const char *name, unsigned size, struct cw_fault *fault);
 void cw_hs_list_flags(const struct cw_hs *hs, struct cw_facts *facts);
 
 /* facts.c */
 bool cw_hs_facts(struct cw_runtime *runtime, enum cw_fact_list list, struct cw_facts *facts, struct cw_job *job,
 		 struct cw_error *error);
-/* A performance counter; 0 if there is none. */
-uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name);
+/* A performance counter. The VM may keep none, and a core may leave their file out. */
+uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name, struct cw_fault *fault);
 
 /* references.c: fills in the encoding, with what follows colours and forwarding. */
 void cw_hs_learn_encoding(struct cw_hs *hs, struct cw_fault *fault);

@@ -147,14 +147,14 @@ void cw_hs_learn_encoding(struct cw_hs *hs, struct cw_fault *fault)
 	struct cw_encoding *encoding = &hs->types->encoding;
 	*encoding = (struct cw_encoding){
 		.reference_size = hs->word, .class_size = hs->word, .monitor_size = hs->word, .context = hs};
-	if (cw_hs_flag(hs, "UseCompressedOops", 1)) {
+	if (cw_hs_flag(hs, "UseCompressedOops", 1, fault)) {
 		encoding->reference_size = 4;
 		encoding->reference_base =
 			cw_hs_static(hs, "CompressedOops|Universe", "_base|_narrow_oop._base", fault);
 		encoding->reference_shift =
 			cw_hs_static(hs, "CompressedOops|Universe", "_shift|_narrow_oop._shift", fault) & 15;
 	}
-	if (cw_hs_flag(hs, "UseCompressedClassPointers", 1) ||
+	if (cw_hs_flag(hs, "UseCompressedClassPointers", 1, fault) ||
 	    (hs->word == 8 && !cw_name_table_get(&hs->flags_by_name, "UseCompressedClassPointers"))) {
 		encoding->class_size = 4;
 		encoding->class_base =
@@ -162,7 +162,7 @@ void cw_hs_learn_encoding(struct cw_hs *hs, struct cw_fault *fault)
 		encoding->class_shift =
 			cw_hs_static(hs, "CompressedKlassPointers|Universe", "_shift|_narrow_klass._shift", fault) & 15;
 	}
-	if (cw_hs_flag(hs, "UseCompactObjectHeaders", 1))
+	if (cw_hs_flag(hs, "UseCompactObjectHeaders", 1, fault))
 		hs->klass_in_mark = cw_types_constant(hs->types, "markWord::klass_shift", fault) & 63;
 	hs->header_size = hs->word + (hs->klass_in_mark ? 0 : encoding->class_size);
 	if (hs->collector == CW_HS_Z || hs->collector == CW_HS_OLD_Z)

@@ -259,7 +259,7 @@ static void mark_archived(const struct cw_hs *hs, struct cw_heap *heap)
 
 void cw_hs_load_regions(const struct cw_hs *hs, struct cw_heap *heap)
 {
-	heap->capacity = cw_hs_flag(hs, "MaxHeapSize", hs->word);
+	heap->capacity = cw_hs_flag(hs, "MaxHeapSize", hs->word, &fault);
 	switch (hs->collector) {
 	case CW_HS_G1:
 		add_g1(hs, heap);

@@ -11,6 +11,7 @@ enum { BATCH = 128, LEAST_CHUNK = 64 << 10, MOST_CHUNKS = 1 << 18, PIECE = 4 << 
 struct position {
 	uint64_t at;
 	bool is_lost;
+	uint64_t orphaned; /* in the chunk that it has just left */
 };
 
 static void note_skip(struct cw_damage_log *log, const struct cw_fault *fault, uint64_t low, uint64_t high)
@@ -47,10 +48,10 @@ static struct position walk_chunk(const struct cw_heap *heap, const struct cw_ce
 		note_skip(log, &fault, from, cursor.at);
 		*is_damaged = true;
 		if (cursor.at >= cursor.limit)
-			return (struct position){cursor.at, true};
+			return (struct position){cursor.at, true, cursor.orphaned};
 		is_lost = false;
 	}
-	return (struct position){cursor.at, false};
+	return (struct position){cursor.at, false, cursor.orphaned};
 }
 
 void cw_census_walk(const struct cw_census *census, const struct cw_census_chunk *chunk, cw_object_batch *visit,
@@ -94,6 +95,7 @@ struct taker {
 	struct cw_tally **tallies; /* for each worker */
 	struct position *ends;	   /* for each chunk */
 	cw_addresses piece_starts; /* chunk indexes, and the count after the last */
+	uint64_t orphaned;
 	struct cw_job *job;
 };
 
@@ -156,6 +158,7 @@ static void check_guesses(struct taker *taker)
 			count_chunk(taker, 0, index, position);
 		}
 		position = taker->ends[index];
+		taker->orphaned += position.orphaned;
 		if (chunk->is_damaged)
 			walk_chunk(census->heap, chunk, NULL, NULL, &census->damage, &chunk->is_damaged);
 		chunk->ordinal = census->total.count;
@@ -238,10 +241,15 @@ static void *build_census(void *owner, struct cw_job *job, struct cw_error *erro
 	free(taker.tallies);
 	free(taker.ends);
 	free(taker.piece_starts.items);
-	if (cw_job_goes_on(job, error))
-		return census;
-	destroy_census(census);
-	return NULL;
+	if (!cw_job_goes_on(job, error)) {
+		destroy_census(census);
+		return NULL;
+	}
+	if (taker.orphaned)
+		((struct cw_heap *)heap)->remark = cw_format(
+			"%s of objects with no known class were passed over, as dead objects of unloaded classes",
+			cw_figure_bytes(taker.orphaned).text);
+	return census;
 }
 
 static const struct cw_recipe recipe = {build_census, destroy_census};

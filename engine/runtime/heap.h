@@ -44,7 +44,7 @@ struct cw_heap {
 	const char *collection;		     /* the collection under way, such as "a scavenge"; else NULL */
 	const char *unwalkable;		     /* why objects cannot be listed at all; else NULL */
 	const char *unreliable;		     /* why a walk may be wrong, as in a compaction; else NULL */
-	_Atomic(const char *) remark;	     /* what a walk passes over, though nothing is wrong; else NULL */
+	_Atomic(char *) remark;		     /* what the census passed over, though nothing is wrong; else NULL */
 	struct cw_damage_log damage;
 	struct cw_runtime *runtime;
 	void *walker; /* the implementation's own, freed by its `release` */
@@ -75,6 +75,7 @@ struct cw_heap_cursor {
 	uint64_t limit;	       /* stop once `at` is here or beyond; an object that starts below it is taken whole */
 	struct cw_fault fault; /* set when what lies at `at` is none of those */
 	bool is_trial;	       /* it only tests a place, and must not look for another */
+	uint64_t orphaned;     /* the bytes passed over as dead objects of unloaded classes */
 	struct cw_window window;
 	const struct cw_shape *followers[64]; /* runtime/walker.h */
 };

@@ -22,8 +22,15 @@ const uint8_t *cw_header_bytes_slowly(const struct cw_dump *dump, struct cw_wind
 		return NULL;
 	if (cw_window_holds(window, addr, CW_HEADER_BYTES))
 		return window->bytes + (addr - window->low);
-	cw_read(dump, addr, spare, CW_HEADER_BYTES, CW_IGNORE_FAULT);
-	return cw_readable(dump, addr, 8, fault) ? spare : NULL;
+	struct cw_fault own = {0};
+	if (cw_read(dump, addr, spare, CW_HEADER_BYTES, &own))
+		return spare;
+	uint64_t count = own.addr - addr;
+	if (count < 8 || count >= CW_HEADER_BYTES || own.kind == CW_FAULT_TRUNCATED)
+		return cw_fail_like(fault, &own), NULL;
+	/* A small object may end its mapping. Ones make no class and no length that fits, where zeroes would pass. */
+	memset(spare + count, UINT8_MAX, CW_HEADER_BYTES - count);
+	return spare;
 }
 
 uint64_t cw_walk_stretch(const struct cw_heap *heap, struct cw_heap_cursor *cursor)

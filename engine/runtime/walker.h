@@ -51,7 +51,7 @@ enum { CW_HEADER_BYTES = 24 };
 const uint8_t *cw_header_bytes_slowly(const struct cw_dump *dump, struct cw_window *window, uint64_t addr,
 				      uint8_t spare[static CW_HEADER_BYTES], struct cw_fault *fault);
 
-/* The first CW_HEADER_BYTES at `addr`, of which at least eight were readable; else NULL. */
+/* The first CW_HEADER_BYTES at `addr`, or at least eight where the mapping ends first; else NULL. */
 CW_HOT const uint8_t *cw_header_bytes(const struct cw_dump *dump, struct cw_window *window, uint64_t addr,
 				      uint8_t spare[static CW_HEADER_BYTES], struct cw_fault *fault)
 {

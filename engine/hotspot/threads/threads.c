@@ -178,7 +178,7 @@ static struct cw_ptr monitor_for(const struct cw_hs *hs, uint64_t object)
 	uint64_t mark = cw_read_word(hs->dump, object, CW_IGNORE_FAULT);
 	if ((mark & CW_HS_LOCK_BITS) != CW_HS_HAS_MONITOR)
 		return (struct cw_ptr){0};
-	if (!cw_hs_flag(hs, "UseObjectMonitorTable", 1))
+	if (!cw_hs_flag(hs, "UseObjectMonitorTable", 1, CW_IGNORE_FAULT))
 		return cw_hs_ptr(hs, "ObjectMonitor", mark - CW_HS_HAS_MONITOR);
 	CW_WALK (list, cw_ptr_follow(cw_ptr_static(hs->types, "ObjectSynchronizer", "_in_use_list"), "_head"),
 		 "_next_om", NULL, NULL)
