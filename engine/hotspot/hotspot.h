@@ -45,7 +45,7 @@ struct cw_hs {
 	struct cw_hs_z {
 		uint64_t base, offset_mask, good_mask;
 		uint64_t forwardings[2]; /* of the young and the old generation: a ZForwarding for each granule */
-		struct cw_member start, shift, length;
+		struct cw_member start, shift, length, users;
 		uint64_t entries_at;
 	} z;
 	struct cw_dump *donor; /* the core of --types, or the image of the library that lays out an archive */
@@ -81,6 +81,8 @@ uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name, struct cw_fault
 /* references.c: fills in the encoding, with what follows colours and forwarding. */
 void cw_hs_learn_encoding(struct cw_hs *hs, struct cw_fault *fault);
 bool cw_hs_is_collecting(const struct cw_hs *hs);
+/* Whether ZGC has begun to empty the page at `addr`, and not finished. The old copies bear no mark. */
+bool cw_hs_is_relocating(const struct cw_hs *hs, uint64_t addr);
 /* From the header alone, before any class is known. */
 uint64_t cw_hs_klass_of(const struct cw_hs *hs, uint64_t object, struct cw_fault *fault);
 /* The finished copy that a forwarded object has, or 0. */

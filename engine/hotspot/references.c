@@ -65,6 +65,30 @@ static uint64_t moved_offset(const struct cw_hs *hs, uint64_t forwarding, uint64
 	return offset;
 }
 
+static bool has_moved_any(const struct cw_hs *hs, uint64_t forwarding)
+{
+	enum { MOST_ENTRIES = 1 << 20 };
+	uint64_t count = cw_member_get(hs->z.length, forwarding, CW_IGNORE_FAULT);
+	struct cw_cursor entries =
+		cw_cursor_at(hs->dump, forwarding + hs->z.entries_at, 8 * CW_MIN(count, MOST_ENTRIES));
+	while (entries.at < entries.end && !cw_failed(&entries.fault))
+		if (cw_cursor_uint(&entries, 8) & 1)
+			return true;
+	return false;
+}
+
+/* A forwarding outlasts its page, but has users only until that is empty. */
+bool cw_hs_is_relocating(const struct cw_hs *hs, uint64_t addr)
+{
+	for (unsigned generation = 0; generation < CW_COUNT(hs->z.forwardings); generation++) {
+		uint64_t forwarding = forwarding_for(hs, generation, addr - hs->z.base);
+		if (forwarding && cw_member_get(hs->z.users, forwarding, CW_IGNORE_FAULT) &&
+		    has_moved_any(hs, forwarding))
+			return true;
+	}
+	return false;
+}
+
 /* One of four bits tells which relocation of each generation the pointer has seen. Stacks hold plain addresses. */
 static uint64_t uncolour(const void *context, uint64_t reference)
 {
@@ -129,6 +153,7 @@ static void learn_colours(struct cw_hs *hs, struct cw_fault *fault)
 	z->start = cw_member_find(hs->types, forwarding, "_virtual");
 	z->shift = cw_member_find(hs->types, forwarding, "_object_alignment_shift");
 	z->length = cw_member_find(hs->types, forwarding, "_entries");
+	z->users = cw_member_find(hs->types, forwarding, "_ref_count");
 	z->entries_at = cw_types_size_of(hs->types, forwarding, CW_IGNORE_FAULT);
 	if (is_old)
 		z->forwardings[0] = cw_ptr_get(heap, "_forwarding_table->_map->_map", CW_IGNORE_FAULT);

@@ -13,12 +13,14 @@ static struct cw_region region_of(struct cw_ptr space, struct cw_fault *fault)
 				  .age = -1};
 }
 
-static void add_region(struct cw_heap *heap, struct cw_region region, const struct cw_fault *fault)
+static void add_region(struct cw_heap *heap, struct cw_region region, struct cw_fault *fault)
 {
+	if (!region.low)
+		cw_fail(fault, CW_FAULT_CORRUPT, region.descriptor, "a blank region descriptor");
 	if (region.space == CW_SPACE_FREE)
 		region.walkable_high = region.low;
 	region.contains_objects = region.walkable_high > region.low;
-	if (!cw_damage_note(&heap->damage, "region list", fault) && region.low != region.high)
+	if (!cw_damage_note(&heap->damage, "region list", fault))
 		CW_PUSH(&heap->regions, region);
 }
 
@@ -30,7 +32,9 @@ static void add_space(struct cw_heap *heap, struct cw_ptr owner, const char *mem
 	region.kind = kind;
 	region.space = space;
 	region.walk_data[0] = strcmp(member, "_cmsSpace") == 0 ? CW_HS_FREE_LISTS : CW_HS_LINEAR;
-	add_region(heap, region, &fault);
+	/* A survivor space may have been sized to nothing. */
+	if (space != CW_SPACE_SURVIVOR || !region.low || region.low != region.high)
+		add_region(heap, region, &fault);
 }
 
 static void add_generations(const struct cw_hs *hs, struct cw_heap *heap)
@@ -133,6 +137,8 @@ static void add_g1(const struct cw_hs *hs, struct cw_heap *heap)
 		} else {
 			classify_untagged(&region, grain, &large_end);
 		}
+		if (region.high - region.low != grain)
+			cw_fail(&fault, CW_FAULT_CORRUPT, descriptor.addr, "a region of the wrong size");
 		add_region(heap, region, &fault);
 	}
 	cw_damage_note(&heap->damage, "region list", &table.fault);
@@ -152,6 +158,8 @@ static void add_shenandoah(const struct cw_hs *hs, struct cw_heap *heap)
 		{"ShenandoahHeapRegion::_humongous_start", "humongous start", CW_SPACE_LARGE, CW_HS_ONE_OBJECT},
 		{"ShenandoahHeapRegion::_pinned_humongous_start", "humongous start", CW_SPACE_LARGE, CW_HS_ONE_OBJECT},
 		{"ShenandoahHeapRegion::_humongous_cont", "humongous continuation", CW_SPACE_LARGE, CW_HS_EMPTY},
+		{"ShenandoahHeapRegion::_empty_committed", "free", CW_SPACE_FREE, CW_HS_EMPTY},
+		{"ShenandoahHeapRegion::_empty_uncommitted", "free", CW_SPACE_FREE, CW_HS_EMPTY},
 		{"ShenandoahHeapRegion::_trash", "trash", CW_SPACE_FREE, CW_HS_EMPTY},
 	};
 	struct cw_cursor table = open_table(hs, hs->heap, "_regions", "_num_regions");
@@ -163,7 +171,6 @@ static void add_shenandoah(const struct cw_hs *hs, struct cw_heap *heap)
 		struct cw_fault fault = {0};
 		struct cw_region region = region_of(descriptor, &fault);
 		region.type_flags = cw_ptr_get(descriptor, "_state", &fault);
-		region.kind = "free";
 		for (size_t i = 0; i < CW_COUNT(states); i++) {
 			if (numbers[i] != region.type_flags)
 				continue;
@@ -171,7 +178,9 @@ static void add_shenandoah(const struct cw_hs *hs, struct cw_heap *heap)
 			region.space = states[i].space;
 			region.walk_data[0] = states[i].walk;
 		}
-		if (strcmp(region.kind, "collection set") == 0)
+		if (!region.kind)
+			cw_fail(&fault, CW_FAULT_CORRUPT, descriptor.addr, "a region in no known state");
+		else if (strcmp(region.kind, "collection set") == 0)
 			heap->collection = "a concurrent evacuation";
 		add_region(heap, region, &fault);
 	}
@@ -197,6 +206,8 @@ static void add_z_page(const struct cw_hs *hs, struct cw_heap *heap, struct cw_p
 			(UINT64_C(1) << (63 -
 					 __builtin_clzll(CW_MIN(heap->capacity / MEDIUM_SHARE, LARGEST_MEDIUM) | 1))) /
 			MEDIUM_UNITS;
+	if (cw_hs_is_relocating(hs, region.low))
+		heap->unreliable = "ZGC was relocating objects, so some may be missed or counted twice";
 	add_region(heap, region, &fault);
 }
 
@@ -224,6 +235,15 @@ static void add_z(const struct cw_hs *hs, struct cw_heap *heap)
 	cw_table_deinit(&seen);
 }
 
+/* The heap sampler pulls `_end` back. From JDK 11 on, the real end is the word after it, which is not exported. */
+static uint64_t buffer_end(const struct cw_hs *hs, struct cw_ptr buffer, struct cw_fault *fault)
+{
+	struct cw_ptr end = cw_ptr_member(buffer, "_end");
+	bool has_real_end = cw_ptr_member(buffer, "_desired_size").addr == end.addr + 2 * hs->word;
+	uint64_t sampled = cw_ptr_value(end, fault), real = has_real_end ? cw_ptr_word_at(end, hs->word, fault) : 0;
+	return CW_MAX(sampled, real);
+}
+
 static void add_buffers(const struct cw_hs *hs, struct cw_heap *heap)
 {
 	struct cw_fault fault = {0};
@@ -238,7 +258,7 @@ static void add_buffers(const struct cw_hs *hs, struct cw_heap *heap)
 	cw_hs_list_threads(hs, &threads, &heap->damage);
 	CW_EACH (thread, &threads) {
 		struct cw_ptr buffer = cw_ptr_member(cw_hs_ptr(hs, "JavaThread", *thread), "_tlab");
-		uint64_t top = cw_ptr_get(buffer, "_top", &fault), end = cw_ptr_get(buffer, "_end", &fault);
+		uint64_t top = cw_ptr_get(buffer, "_top", &fault), end = buffer_end(hs, buffer, &fault);
 		if (top && hs->collector != CW_HS_OLD_Z)
 			CW_PUSH(&heap->gaps,
 				(struct cw_heap_gap){top, end + reserve, *thread, "unused thread-local heap"});
@@ -259,7 +279,9 @@ static void mark_archived(const struct cw_hs *hs, struct cw_heap *heap)
 
 void cw_hs_load_regions(const struct cw_hs *hs, struct cw_heap *heap)
 {
+	struct cw_fault fault = {0};
 	heap->capacity = cw_hs_flag(hs, "MaxHeapSize", hs->word, &fault);
+	cw_damage_note(&heap->damage, "heap size", &fault);
 	switch (hs->collector) {
 	case CW_HS_G1:
 		add_g1(hs, heap);
