@@ -53,7 +53,7 @@ static void add_interpreted_slots(struct cw_hs_walker *walker, const struct cw_m
 	uint64_t floor = walker->callee_locals ? walker->callee_locals
 			 : last		       ? last + walker->callee_arguments * word
 					       : walker->sp;
-	if (top > slot_at(walker, monitors_at) || top < walker->low) {
+	if (top > slot_at(walker, monitors_at) || top < walker->sp) {
 		cw_fail(&walker->fault, CW_FAULT_CORRUPT, top, "monitors outside their frame");
 		return;
 	}
@@ -64,7 +64,8 @@ static void add_interpreted_slots(struct cw_hs_walker *walker, const struct cw_m
 		cw_stack_add_interpreted(runtime, walker->stack, locals, top - word,
 					 top > floor && !walker->live ? (top - floor) / word : 0);
 	struct cw_member object = cw_member_find(walker->hs->types, "BasicObjectLock", "_obj");
-	for (; top < slot_at(walker, monitors_at) && cw_member_offset(object, &walker->fault);
+	for (; top < slot_at(walker, monitors_at) && cw_member_offset(object, &walker->fault) &&
+	       !cw_failed(&walker->fault);
 	     top += CW_MAX(object.field->owner->size, word))
 		if (word_at(walker, top + object.field->offset))
 			cw_stack_add_slot(runtime, walker->stack,
@@ -142,8 +143,8 @@ static void walk_entry(struct cw_hs_walker *walker)
 	frame->high = slot_at(walker, 2);
 	if (walker->stack->wants_slots)
 		cw_hs_each_handle(hs,
-				  cw_ptr_word_at(anchor, -HANDLES_BEFORE_ANCHOR * (int64_t)hs->word, CW_IGNORE_FAULT),
-				  add_handle, walker, NULL);
+				  cw_ptr_word_at(anchor, -HANDLES_BEFORE_ANCHOR * (int64_t)hs->word, &walker->fault),
+				  add_handle, walker, &walker->stack->damage);
 	use_anchor(walker, anchor);
 }
 
@@ -281,8 +282,15 @@ static void keep_own_frames(struct cw_stack *stack, bool is_virtual)
 		stack->frames.count = is_virtual ? above - 1 : stack->frames.count - above;
 		return;
 	}
-	if (is_virtual)
+	/* A walk that broke before it reached the carrier has read only the virtual thread's. */
+	struct cw_frame *last = stack->frames.count ? &stack->frames.items[stack->frames.count - 1] : NULL;
+	bool is_broken = last && last->kind == CW_FRAME_BROKEN;
+	if (is_broken && !is_virtual) {
+		stack->frames.items[0] = *last;
+		stack->frames.count = 1;
+	} else if (!is_broken && is_virtual) {
 		stack->frames.count = 0;
+	}
 }
 
 void cw_hs_walk_stack(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack)

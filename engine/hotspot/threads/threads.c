@@ -1,5 +1,6 @@
-/* The threads, what they wait for, and the monitors that they hold. */
+/* The threads, and what they wait for. */
 #include "base/limits.h"
+#include "hotspot/threads/monitors.h"
 #include "hotspot/threads/stack.h"
 #include "runtime/census.h"
 
@@ -22,53 +23,6 @@ void cw_hs_list_threads(const struct cw_hs *hs, cw_addresses *threads, struct cw
 	if (threads->count < count)
 		cw_fail(&fault, CW_FAULT_CORRUPT, row, "fewer threads than the list counts");
 	cw_damage_note(damage, "thread list", &fault);
-}
-
-static bool has_handles(const struct cw_hs *hs)
-{
-	return cw_member_find(hs->types, "OopHandle", "_obj").field;
-}
-
-static uint64_t object_of(const struct cw_hs *hs, struct cw_ptr monitor, struct cw_fault *fault)
-{
-	struct cw_ptr member = cw_ptr_member(monitor, "_object");
-	return cw_hs_oop_at(hs, has_handles(hs) ? cw_ptr_value(member, fault) : cw_ptr_address(member, fault), fault);
-}
-
-static bool has_on_lock_stack(const struct cw_hs *hs, struct cw_ptr thread, uint64_t object)
-{
-	enum { CAPACITY = 64 };
-	struct cw_fault fault = {0};
-	uint64_t at = cw_ptr_member(thread, "_lock_stack->_base[0]").addr,
-		 end = thread.addr + cw_ptr_get(thread, "_lock_stack->_top", &fault);
-	for (int left = CAPACITY; left && at < end && !cw_failed(&fault); left--, at += hs->word)
-		if (cw_hs_oop_at(hs, at, &fault) == object)
-			return true;
-	return false;
-}
-
-/* An owner is a JavaThread, an address on its stack, its Java id, or anonymous and then on its lock stack. */
-static uint64_t owner_of(const struct cw_hs *hs, const struct cw_threads *threads, struct cw_ptr monitor,
-			 uint64_t object, struct cw_fault *fault)
-{
-	uint64_t owner = cw_ptr_get(monitor, "_owner", fault);
-	bool is_anonymous = owner == cw_types_constant_or(hs->types, "ObjectMonitor::ANONYMOUS_OWNER", UINT64_MAX);
-	uint64_t on_stack = is_anonymous ? cw_ptr_get(monitor, "_stack_locker", CW_IGNORE_FAULT) : owner;
-	bool has_ids = cw_member_find(hs->types, "JavaThread", "_monitor_owner_id").field;
-	CW_EACH (thread, &threads->list) {
-		struct cw_ptr own = cw_hs_ptr(hs, "JavaThread", thread->addr);
-		if (!owner)
-			break;
-		if (thread->is_virtual
-			    ? has_ids && !is_anonymous &&
-				      owner == cw_object_get(hs->runtime, thread->object, "tid", CW_IGNORE_FAULT)
-			    : owner == thread->addr ||
-				      (on_stack >= thread->stack_low && on_stack < thread->stack_high) ||
-				      (is_anonymous ? has_on_lock_stack(hs, own, object)
-						    : owner == cw_ptr_get(own, "_monitor_owner_id", CW_IGNORE_FAULT)))
-			return thread->addr;
-	}
-	return 0;
 }
 
 /* Those who need a class that another thread is initialising wait on an array that its mirror holds. */
@@ -121,21 +75,22 @@ static struct cw_thread read_thread(const struct cw_hs *hs, uint64_t addr, struc
 	struct cw_ptr monitor = monitor_of(hs, addr, &is_entering);
 	if (cw_ptr_address(monitor, fault)) {
 		thread.wait = is_entering || thread.state == CW_THREAD_BLOCKED ? CW_WAIT_MONITOR : CW_WAIT_NOTIFY;
-		thread.blocked_on = object_of(hs, monitor, fault);
+		thread.blocked_on = cw_hs_monitor_object(hs, monitor, fault);
 		find_initialiser(hs, &thread);
 	}
 	thread.context = cw_hs_fault_context(hs, &thread);
 	return thread;
 }
 
-static void find_owners(const struct cw_hs *hs, struct cw_threads *threads)
+static void find_owners(const struct cw_hs_monitors *monitors, struct cw_threads *threads)
 {
 	CW_EACH (thread, &threads->list) {
 		bool is_entering;
 		if (thread->wait == CW_WAIT_MONITOR && !thread->held_by && (!thread->is_virtual || thread->partner))
-			thread->held_by = owner_of(
-				hs, threads,
-				monitor_of(hs, thread->is_virtual ? thread->partner : thread->addr, &is_entering),
+			thread->held_by = cw_hs_monitor_owner(
+				monitors,
+				monitor_of(monitors->hs, thread->is_virtual ? thread->partner : thread->addr,
+					   &is_entering),
 				thread->blocked_on, &thread->fault);
 	}
 }
@@ -156,45 +111,22 @@ static void load(struct cw_runtime *runtime, struct cw_threads *threads)
 		cw_threads_add_virtual(runtime, threads, mounted, &carrier);
 		threads->list.items[i] = carrier;
 	}
-	find_owners(hs, threads);
+	struct cw_hs_monitors monitors;
+	cw_hs_monitors_init(&monitors, hs, threads, &threads->damage);
+	find_owners(&monitors, threads);
+	cw_hs_monitors_deinit(&monitors);
 	free(all.items);
 }
 
-static void each_locked(struct cw_runtime *runtime, const struct cw_thread *thread, cw_addresses *objects,
-			struct cw_damage_log *damage)
-{
-	struct cw_stack stack = {.wants_slots = true};
-	cw_hs_walk_stack(runtime, thread, &stack);
-	CW_EACH (frame, &stack.frames)
-		for (size_t i = frame->first_slot; i < frame->first_slot + frame->slot_count; i++)
-			if (stack.slots.items[i].kind == CW_FRAME_MONITOR && stack.slots.items[i].value)
-				CW_PUSH(objects, stack.slots.items[i].value);
-	cw_damage_merge(damage, &stack.damage);
-	cw_stack_deinit(&stack);
-}
-
-static struct cw_ptr monitor_for(const struct cw_hs *hs, uint64_t object)
-{
-	uint64_t mark = cw_read_word(hs->dump, object, CW_IGNORE_FAULT);
-	if ((mark & CW_HS_LOCK_BITS) != CW_HS_HAS_MONITOR)
-		return (struct cw_ptr){0};
-	if (!cw_hs_flag(hs, "UseObjectMonitorTable", 1, CW_IGNORE_FAULT))
-		return cw_hs_ptr(hs, "ObjectMonitor", mark - CW_HS_HAS_MONITOR);
-	CW_WALK (list, cw_ptr_follow(cw_ptr_static(hs->types, "ObjectSynchronizer", "_in_use_list"), "_head"),
-		 "_next_om", NULL, NULL)
-		if (object_of(hs, list.node, CW_IGNORE_FAULT) == object)
-			return list.node;
-	return (struct cw_ptr){0};
-}
-
 /* An unmounted thread that is blocked has already written the monitor into its top frame. */
-static void find_unmounted_wait(const struct cw_hs *hs, struct cw_threads *threads, struct cw_thread *thread)
+static void find_unmounted_wait(struct cw_hs_monitors *monitors, struct cw_thread *thread)
 {
 	cw_addresses objects = {0};
-	each_locked(hs->runtime, thread, &objects, &threads->damage);
+	cw_hs_locked_in_frames(monitors->hs->runtime, thread, &objects, NULL, monitors->damage);
 	CW_EACH (object, &objects) {
-		struct cw_ptr monitor = monitor_for(hs, *object);
-		uint64_t owner = monitor.type ? owner_of(hs, threads, monitor, *object, &thread->fault) : thread->addr;
+		struct cw_ptr monitor = cw_hs_monitor_for(monitors, *object, &thread->fault);
+		uint64_t owner =
+			monitor.addr ? cw_hs_monitor_owner(monitors, monitor, *object, &thread->fault) : thread->addr;
 		if (owner == thread->addr || thread->blocked_on)
 			continue;
 		thread->wait = thread->state == CW_THREAD_BLOCKED ? CW_WAIT_MONITOR : CW_WAIT_NOTIFY;
@@ -208,49 +140,34 @@ static bool load_unlisted(struct cw_runtime *runtime, struct cw_threads *threads
 			  struct cw_error *error)
 {
 	const struct cw_class *class = cw_class_named(runtime, "java.lang.VirtualThread");
+	if (cw_heap(runtime)->unwalkable) {
+		cw_damage_note(&threads->damage, "thread list",
+			       &(struct cw_fault){CW_FAULT_UNSUPPORTED, class->addr,
+						  "unmounted virtual threads, which only a walk of the heap can list"});
+		return true;
+	}
 	const struct cw_census *census = cw_census(runtime, job, error);
 	struct cw_instances *instances = census ? cw_instances_create(census, &class, 1, job, error) : NULL;
 	if (!instances)
 		return false;
-	for (uint64_t i = 0; i < CW_MIN(cw_instances_count(instances), CW_LIMIT_LIST_ITEMS); i++) {
+	for (uint64_t i = 0; i < CW_MIN(cw_instances_count(instances), CW_LIMIT_LIST_ITEMS) && !cw_job_cancelled(job);
+	     i++) {
 		uint64_t object = cw_instances_get(instances, i).addr;
 		if (!cw_thread_at(cw_threads(runtime), object))
 			cw_threads_add_virtual(runtime, threads, object, NULL);
 	}
 	cw_instances_destroy(instances);
 	cw_damage_merge(&threads->damage, &census->damage);
-	find_owners(runtime->vm, threads);
+	struct cw_hs_monitors monitors;
+	cw_hs_monitors_init(&monitors, runtime->vm, threads, &threads->damage);
+	find_owners(&monitors, threads);
 	CW_EACH (thread, &threads->list)
-		if (thread->is_virtual && !thread->partner &&
+		if (thread->is_virtual && !thread->partner && !cw_job_cancelled(job) &&
 		    (thread->state == CW_THREAD_BLOCKED || thread->state == CW_THREAD_WAITING))
-			find_unmounted_wait(runtime->vm, threads, thread);
-	return true;
-}
-
-static void add_locks(struct cw_runtime *runtime, struct cw_locks *locks)
-{
-	const struct cw_threads *threads = cw_all_threads(runtime, NULL, NULL);
-	struct cw_table places = {0};
-	threads = threads ? threads : cw_threads(runtime);
-	CW_EACH (thread, &threads->list) {
-		cw_addresses objects = {0};
-		each_locked(runtime, thread, &objects, &locks->damage);
-		CW_EACH (object, &objects) {
-			size_t place = (uintptr_t)cw_table_get(&places, *object);
-			if (*object == thread->blocked_on)
-				continue;
-			if (!place) {
-				uint64_t monitor = monitor_for(runtime->vm, *object).addr;
-				CW_PUSH(&locks->list, (struct cw_lock){*object, monitor, monitor ? "inflated" : "stack",
-								       NULL, thread->addr});
-				cw_table_put(&places, *object, (void *)(place = locks->list.count));
-			}
-			locks->list.items[place - 1].entries++;
-		}
-		free(objects.items);
-	}
-	cw_table_deinit(&places);
+			find_unmounted_wait(&monitors, thread);
+	cw_hs_monitors_deinit(&monitors);
+	return cw_job_goes_on(job, error);
 }
 
 const struct cw_thread_ops cw_hs_thread_ops = {
-	load, load_unlisted, cw_hs_walk_stack, add_locks, cw_hs_find_cause, "JavaThread", "ObjectMonitor"};
+	load, load_unlisted, cw_hs_walk_stack, cw_hs_list_locks, cw_hs_find_cause, "JavaThread", "ObjectMonitor"};

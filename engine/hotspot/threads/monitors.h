@@ -1,0 +1,33 @@
+/* Monitors, and who holds each. */
+#ifndef CW_HOTSPOT_THREADS_MONITORS_H
+#define CW_HOTSPOT_THREADS_MONITORS_H
+
+#include "hotspot/hotspot.h"
+#include "runtime/threads.h"
+
+/* For many questions about one list of threads, which must not grow meanwhile. */
+struct cw_hs_monitors {
+	const struct cw_hs *hs;
+	const struct cw_threads *threads;
+	struct cw_damage_log *damage;
+	struct cw_table virtual_by_id;
+	struct cw_table by_object; /* the monitors in use; filled when first needed */
+	bool has_listed;
+};
+void cw_hs_monitors_init(struct cw_hs_monitors *monitors, const struct cw_hs *hs, const struct cw_threads *threads,
+			 struct cw_damage_log *damage);
+void cw_hs_monitors_deinit(struct cw_hs_monitors *monitors);
+
+uint64_t cw_hs_monitor_object(const struct cw_hs *hs, struct cw_ptr monitor, struct cw_fault *fault);
+/* Null if the object's lock is not inflated. */
+struct cw_ptr cw_hs_monitor_for(struct cw_hs_monitors *monitors, uint64_t object, struct cw_fault *fault);
+/* A thread's `addr`, or 0. */
+uint64_t cw_hs_monitor_owner(const struct cw_hs_monitors *monitors, struct cw_ptr monitor, uint64_t object,
+			     struct cw_fault *fault);
+
+/* Appends each object that a frame has entered or is entering; and to `perhaps`, what a running frame may have. */
+void cw_hs_locked_in_frames(struct cw_runtime *runtime, const struct cw_thread *thread, cw_addresses *objects,
+			    cw_addresses *perhaps, struct cw_damage_log *damage);
+void cw_hs_list_locks(struct cw_runtime *runtime, struct cw_locks *locks);
+
+#endif
