@@ -94,6 +94,8 @@ static inline struct cw_ptr cw_hs_ptr(const struct cw_hs *hs, const char *type, 
 	return cw_ptr_make(hs->types, type, addr);
 }
 uint64_t cw_hs_static(const struct cw_hs *hs, const char *type, const char *member, struct cw_fault *fault);
+/* Whether the VM holds oops through OopHandles, as it does from JDK 17 on. */
+bool cw_hs_has_handles(const struct cw_hs *hs);
 /* What a member holds, be it an oop or a handle to one; and the slot in which that oop lies, or 0. */
 uint64_t cw_hs_oop(const struct cw_hs *hs, struct cw_ptr member, struct cw_fault *fault);
 uint64_t cw_hs_oop_slot(struct cw_ptr member, struct cw_fault *fault);

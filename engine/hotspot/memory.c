@@ -48,39 +48,28 @@ static void report_areas(struct cw_runtime *runtime, const struct cw_extent_visi
 	free(heaps.items);
 }
 
-static void report_blob(const struct cw_hs *hs, uint64_t block, const struct cw_extent_visitor *visitor,
-			struct cw_fault *fault)
-{
-	struct cw_arena arena = {0};
-	struct cw_hs_blob blob;
-	struct cw_method method;
-	if (cw_hs_blob_of_block(hs, block, &arena, &blob, fault)) {
-		bool is_method =
-			blob.method && cw_method_at(hs->runtime, blob.method, &arena, &method, CW_IGNORE_FAULT);
-		cw_extent_report(visitor,
-				 (struct cw_extent){block, blob.end, is_method ? "compiled-method" : "stub",
-						    .use = CW_MEMORY_CODE},
-				 "%s", is_method ? cw_method_title(&method, &arena) : blob.name);
-		cw_extent_report(visitor,
-				 (struct cw_extent){blob.header.addr, blob.header.addr + blob.header.type->size,
-						    "structure", .type = blob.header.type},
-				 "%s", blob.header.type->name);
-	}
-	cw_arena_deinit(&arena);
-}
+struct reporter {
+	struct cw_runtime *runtime;
+	const struct cw_extent_visitor *visitor;
+};
 
-static void report_code(const struct cw_hs *hs, struct cw_ptr heap, const struct cw_extent_visitor *visitor,
-			struct cw_fault *fault)
+static void report_blob(void *context, const struct cw_hs_blob *blob, struct cw_fault *fault)
 {
-	uint64_t shift = cw_ptr_get(heap, "_log2_segment_size", fault) & 31,
-		 end = cw_ptr_get(heap, "_memory->_high", fault);
-	for (uint64_t at = cw_ptr_get(heap, "_memory->_low", fault), length = 1;
-	     at < end && length && !cw_failed(fault); at += length << shift) {
-		struct cw_ptr header = cw_ptr_member(cw_hs_ptr(hs, "HeapBlock", at), "_header");
-		length = cw_ptr_get(header, "_length", fault) & UINT32_MAX;
-		if (length && cw_ptr_get(header, "_used", fault))
-			report_blob(hs, at, visitor, fault);
-	}
+	(void)fault;
+	const struct reporter *reporter = context;
+	struct cw_arena arena = {0};
+	struct cw_method method;
+	bool is_method =
+		blob->method && cw_method_at(reporter->runtime, blob->method, &arena, &method, CW_IGNORE_FAULT);
+	cw_extent_report(reporter->visitor,
+			 (struct cw_extent){blob->block, blob->end, is_method ? "compiled-method" : "stub",
+					    .use = CW_MEMORY_CODE},
+			 "%s", is_method ? cw_method_title(&method, &arena) : blob->name);
+	cw_extent_report(reporter->visitor,
+			 (struct cw_extent){blob->header.addr, blob->header.addr + blob->header.type->size, "structure",
+					    .type = blob->header.type},
+			 "%s", blob->header.type->name);
+	cw_arena_deinit(&arena);
 }
 
 /* The class walkers tell of metadata, and know its real types. */
@@ -102,10 +91,9 @@ static void report_details(struct cw_runtime *runtime, const struct cw_extent_vi
 	struct cw_fault fault = {0};
 	cw_addresses found = {0};
 	cw_hs_list_code_heaps(hs, &found, &fault);
-	CW_EACH (heap, &found) {
-		report_code(hs, cw_hs_ptr(hs, "CodeHeap", *heap), visitor, &fault);
+	cw_hs_each_blob(hs, report_blob, &(struct reporter){runtime, visitor}, &fault);
+	CW_EACH (heap, &found)
 		cw_explorer_add(&explorer, cw_hs_ptr(hs, "CodeHeap", *heap), NULL);
-	}
 	found.count = 0;
 	cw_hs_list_threads(hs, &found, damage);
 	CW_EACH (thread, &found)

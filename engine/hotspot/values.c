@@ -6,6 +6,11 @@ uint64_t cw_hs_static(const struct cw_hs *hs, const char *type, const char *memb
 	return cw_ptr_value(cw_ptr_static(hs->types, type, member), fault);
 }
 
+bool cw_hs_has_handles(const struct cw_hs *hs)
+{
+	return cw_member_find(hs->types, "OopHandle", "_obj").field;
+}
+
 uint64_t cw_hs_oop_slot(struct cw_ptr member, struct cw_fault *fault)
 {
 	return member.type && member.type->kind == CW_TYPE_REFERENCE ? member.addr : cw_ptr_value(member, fault);

@@ -23,11 +23,11 @@ static uint64_t place_in(struct cw_ptr blob, const char *address, const char *of
 					 : blob.addr + cw_ptr_get(blob, offset, fault);
 }
 
-bool cw_hs_blob_of_block(const struct cw_hs *hs, uint64_t block, struct cw_arena *arena, struct cw_hs_blob *blob,
-			 struct cw_fault *fault)
+static bool blob_of_block(const struct cw_hs *hs, uint64_t block, struct cw_arena *arena, struct cw_hs_blob *blob,
+			  struct cw_fault *fault)
 {
 	struct cw_ptr header = cw_ptr_cast(cw_ptr_add(cw_hs_ptr(hs, "HeapBlock", block), 1), "CodeBlob");
-	*blob = (struct cw_hs_blob){header, cw_or_empty(cw_ptr_get_string(header, "_name", arena, fault))};
+	*blob = (struct cw_hs_blob){header, cw_or_empty(cw_ptr_get_string(header, "_name", arena, fault)), block};
 	blob->code = place_in(header, "_code_begin", "_code_offset", fault);
 	blob->end = header.addr + cw_ptr_get(header, "_size", fault);
 	int64_t words = (int32_t)cw_ptr_get(header, "_frame_size", fault);
@@ -37,6 +37,35 @@ bool cw_hs_blob_of_block(const struct cw_hs *hs, uint64_t block, struct cw_arena
 		blob->method = cw_ptr_get(blob->header, "_method", fault);
 	}
 	return !cw_failed(fault);
+}
+
+static void each_blob_in(const struct cw_hs *hs, struct cw_ptr heap, cw_hs_visit_blob *visit, void *context,
+			 struct cw_fault *fault)
+{
+	uint64_t shift = cw_ptr_get(heap, "_log2_segment_size", fault) & 31,
+		 end = cw_ptr_get(heap, "_memory->_high", fault);
+	for (uint64_t at = cw_ptr_get(heap, "_memory->_low", fault), length = 1;
+	     at < end && length && !cw_failed(fault); at += length << shift) {
+		struct cw_ptr header = cw_ptr_member(cw_hs_ptr(hs, "HeapBlock", at), "_header");
+		struct cw_arena arena = {0};
+		struct cw_hs_blob blob;
+		length = cw_ptr_get(header, "_length", fault) & UINT32_MAX;
+		if (length && cw_ptr_get(header, "_used", fault) && blob_of_block(hs, at, &arena, &blob, fault))
+			visit(context, &blob, fault);
+		cw_arena_deinit(&arena);
+	}
+}
+
+void cw_hs_each_blob(const struct cw_hs *hs, cw_hs_visit_blob *visit, void *context, struct cw_fault *fault)
+{
+	cw_addresses heaps = {0};
+	cw_hs_list_code_heaps(hs, &heaps, fault);
+	CW_EACH (heap, &heaps) {
+		struct cw_fault own = {0};
+		each_blob_in(hs, cw_hs_ptr(hs, "CodeHeap", *heap), visit, context, &own);
+		cw_fail_like(fault, &own);
+	}
+	free(heaps.items);
 }
 
 /* Each byte of the segment map says how far back to go; the block starts where it is 0. */
@@ -63,7 +92,7 @@ bool cw_hs_blob_at(const struct cw_hs *hs, uint64_t pc, struct cw_arena *arena, 
 	for (size_t i = 0; i < heaps.count && !block; i++)
 		block = block_holding(hs, cw_hs_ptr(hs, "CodeHeap", heaps.items[i]), pc, fault);
 	free(heaps.items);
-	return block && cw_hs_blob_of_block(hs, block, arena, blob, fault);
+	return block && blob_of_block(hs, block, arena, blob, fault);
 }
 
 struct cw_hs_scopes cw_hs_scopes_of(const struct cw_hs_blob *blob, struct cw_fault *fault)
@@ -74,16 +103,21 @@ struct cw_hs_scopes cw_hs_scopes_of(const struct cw_hs_blob *blob, struct cw_fau
 					     own.addr + cw_ptr_get(own, "_dependencies_offset", fault),
 					     place_in(own, "_scopes_data_begin", "_scopes_data_offset", fault),
 					     own.addr + cw_ptr_get(own, "_metadata_offset", fault),
-					     own.addr + cw_ptr_get(own, "_oops_offset", fault)};
+					     own.addr + cw_ptr_get(own, "_oops_offset", fault),
+					     own.addr + cw_ptr_get(own, "_metadata_offset", fault)};
 	uint64_t fixed = cw_ptr_get(own, "_immutable_data", fault),
 		 data = fixed + cw_ptr_get(own, "_scopes_data_offset", fault);
 	uint64_t oops = own.addr + cw_ptr_get(own, "_data_offset", fault);
-	return (struct cw_hs_scopes){fixed + cw_ptr_get(own, "_scopes_pcs_offset", fault), data, data,
-				     cw_ptr_has(own, "_mutable_data")
-					     ? cw_ptr_get(own, "_mutable_data", fault) +
-						       cw_ptr_get(own, "_relocation_size", fault)
-					     : oops + cw_ptr_get(own, "_metadata_offset", fault),
-				     oops};
+	bool is_metadata_apart = cw_ptr_has(own, "_mutable_data");
+	uint64_t metadata =
+		is_metadata_apart ? cw_ptr_get(own, "_mutable_data", fault) + cw_ptr_get(own, "_relocation_size", fault)
+				  : oops + cw_ptr_get(own, "_metadata_offset", fault);
+	return (struct cw_hs_scopes){fixed + cw_ptr_get(own, "_scopes_pcs_offset", fault),
+				     data,
+				     data,
+				     metadata,
+				     oops,
+				     is_metadata_apart ? blob->end : metadata};
 }
 
 uint64_t cw_hs_scope_at(const struct cw_hs *hs, const struct cw_hs_blob *blob, uint64_t pc, bool must_be_exact,

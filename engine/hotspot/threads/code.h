@@ -7,14 +7,15 @@
 struct cw_hs_blob {
 	struct cw_ptr header; /* an nmethod, if `method` is set */
 	const char *name;
+	uint64_t block; /* the HeapBlock before it */
 	uint64_t method, code, frame_size, end;
 };
 
 /* Appends the address of each CodeHeap. */
 void cw_hs_list_code_heaps(const struct cw_hs *hs, cw_addresses *heaps, struct cw_fault *fault);
-/* The blob that follows the HeapBlock at `block`. */
-bool cw_hs_blob_of_block(const struct cw_hs *hs, uint64_t block, struct cw_arena *arena, struct cw_hs_blob *blob,
-			 struct cw_fault *fault);
+/* Visits each blob in the code cache. A fault ends the walk of its CodeHeap. */
+typedef void cw_hs_visit_blob(void *context, const struct cw_hs_blob *blob, struct cw_fault *fault);
+void cw_hs_each_blob(const struct cw_hs *hs, cw_hs_visit_blob *visit, void *context, struct cw_fault *fault);
 /* False, with no fault, if `pc` is not in the code cache. */
 bool cw_hs_blob_at(const struct cw_hs *hs, uint64_t pc, struct cw_arena *arena, struct cw_hs_blob *blob,
 		   struct cw_fault *fault);
@@ -22,7 +23,7 @@ bool cw_hs_blob_at(const struct cw_hs *hs, uint64_t pc, struct cw_arena *arena, 
 /* Where a compiled method keeps its debug information. */
 struct cw_hs_scopes {
 	uint64_t places, places_end; /* PcDescs */
-	uint64_t data, metadata, oops;
+	uint64_t data, metadata, oops, oops_end;
 };
 struct cw_hs_scopes cw_hs_scopes_of(const struct cw_hs_blob *blob, struct cw_fault *fault);
 /* The offset in `data` of the innermost scope at `pc`; or, unless `must_be_exact`, at the next place after it. 0 if

@@ -22,15 +22,11 @@ void cw_hs_monitors_deinit(struct cw_hs_monitors *monitors)
 	cw_table_deinit(&monitors->by_object);
 }
 
-static bool has_handles(const struct cw_hs *hs)
-{
-	return cw_member_find(hs->types, "OopHandle", "_obj").field;
-}
-
 uint64_t cw_hs_monitor_object(const struct cw_hs *hs, struct cw_ptr monitor, struct cw_fault *fault)
 {
 	struct cw_ptr member = cw_ptr_member(monitor, "_object");
-	return cw_hs_oop_at(hs, has_handles(hs) ? cw_ptr_value(member, fault) : cw_ptr_address(member, fault), fault);
+	return cw_hs_oop_at(hs, cw_hs_has_handles(hs) ? cw_ptr_value(member, fault) : cw_ptr_address(member, fault),
+			    fault);
 }
 
 /* Empty before JDK 17, which has no such list. */

@@ -48,13 +48,14 @@ void cw_hs_each_handle(const struct cw_hs *hs, uint64_t block, void (*visit)(voi
 {
 	uint64_t capacity = cw_types_constant_or(hs->types, "JNIHandleBlock::block_size_in_oops", 0) & UINT8_MAX;
 	CW_WALK (list, cw_hs_ptr(hs, "JNIHandleBlock", block), "_next", damage, "JNI handles") {
-		uint64_t used = cw_ptr_get(list.node, "_top", CW_IGNORE_FAULT),
+		struct cw_fault fault = {0};
+		uint64_t used = cw_ptr_count(list.node, "_top", capacity, &fault),
 			 first = cw_ptr_member(list.node, "_handles").addr;
 		/* A freed slot holds a link to the next, and so points outside the heap. */
-		for (uint64_t i = 0; i < CW_MIN(used, capacity); i++)
-			if (cw_heap_region_at(cw_heap(hs->runtime),
-					      cw_hs_oop_at(hs, first + i * hs->word, CW_IGNORE_FAULT)))
+		for (uint64_t i = 0; i < used; i++)
+			if (cw_heap_region_at(cw_heap(hs->runtime), cw_hs_oop_at(hs, first + i * hs->word, &fault)))
 				visit(context, first + i * hs->word);
+		cw_damage_note(damage, "JNI handles", &fault);
 		if (used < capacity)
 			break;
 	}
@@ -195,8 +196,10 @@ static void scan_thread(struct scanner *scanner, const struct cw_thread *thread)
 		report_member(scanner, own, members[i]);
 	}
 	begin(scanner, "jni-local", CW_STRONG, NULL);
-	cw_hs_each_handle(scanner->hs, cw_ptr_get(own, "_active_handles", CW_IGNORE_FAULT), report_slot, scanner,
+	struct cw_fault fault = {0};
+	cw_hs_each_handle(scanner->hs, cw_ptr_get(own, "_active_handles", &fault), report_slot, scanner,
 			  scanner->damage);
+	cw_damage_note(scanner->damage, "JNI handles", &fault);
 	scan_handle_area(scanner, own);
 	scanner->root.thread = 0;
 }
@@ -209,18 +212,95 @@ static void scan_loader_handles(struct scanner *scanner, const struct cw_loader 
 	struct cw_fault fault = {0};
 	struct cw_table seen = {0};
 	struct cw_ptr classes = cw_ptr_member(cw_hs_ptr(hs, "ClassLoaderData", loader->addr), "_klasses");
-	uint64_t chunk = cw_member_find(hs->types, "OopHandle", "_obj").field
-				 ? cw_ptr_word_at(classes, -(int64_t)hs->word, &fault)
-				 : 0;
-	for (; chunk && cw_table_visit(&seen, chunk);
+	uint64_t chunk =
+		loader->addr && cw_hs_has_handles(hs) ? cw_ptr_word_at(classes, -(int64_t)hs->word, &fault) : 0;
+	for (; chunk && !cw_failed(&fault);
 	     chunk = cw_read_word(hs->dump, chunk + (CHUNK_SLOTS + 1) * hs->word, &fault)) {
-		uint64_t used = cw_read_uint(hs->dump, chunk + CHUNK_SLOTS * hs->word, 4, &fault);
-		if (used > CHUNK_SLOTS)
-			break;
+		uint64_t used = cw_checked_count(cw_read_uint(hs->dump, chunk + CHUNK_SLOTS * hs->word, 4, &fault),
+						 CHUNK_SLOTS, chunk, &fault);
+		if (!cw_table_visit(&seen, chunk))
+			used = cw_fail(&fault, CW_FAULT_CORRUPT, chunk, "the list loops");
 		for (uint64_t i = 0; i < used; i++)
 			report_slot(scanner, chunk + i * hs->word);
 	}
+	cw_damage_note(scanner->damage, "loader handles", &fault);
 	cw_table_deinit(&seen);
+}
+
+/* JDK 8's. Later ones keep their strings in an OopStorage. */
+static void scan_string_table(struct scanner *scanner)
+{
+	enum { MOST_BUCKETS = 1 << 26, SHARED_BIT = 1 };
+	const struct cw_hs *hs = scanner->hs;
+	struct cw_ptr storage = cw_ptr_static(hs->types, "StringTable", "_the_table");
+	if (!storage.type || cw_types_find(hs->types, "OopStorage"))
+		return;
+	struct cw_fault fault = {0};
+	struct cw_table seen = {0};
+	struct cw_ptr table = cw_hs_ptr(hs, "BasicHashtable<mtInternal>", cw_ptr_value(storage, &fault));
+	struct cw_member first = cw_member_find(hs->types, "HashtableBucket<mtInternal>", "_entry"),
+			 next = cw_member_find(hs->types, "BasicHashtableEntry<mtInternal>", "_next");
+	struct cw_ptr bucket = cw_ptr_follow(table, "_buckets");
+	uint64_t literal_at = cw_member_offset(cw_member_find(hs->types, "IntptrHashtableEntry", "_literal"), &fault);
+	begin(scanner, "string-table", CW_WEAK, NULL);
+	for (uint64_t left = cw_ptr_count(table, "_table_size", MOST_BUCKETS, &fault); left && !cw_failed(&fault);
+	     left--, bucket = cw_ptr_add(bucket, 1)) {
+		for (uint64_t entry = cw_member_get(first, bucket.addr, &fault); entry && !cw_failed(&fault);
+		     entry = cw_member_get(next, entry, &fault) & ~(uint64_t)SHARED_BIT) {
+			if (cw_table_visit(&seen, entry))
+				report_slot(scanner, entry + literal_at);
+			else
+				cw_fail(&fault, CW_FAULT_CORRUPT, entry, "the list loops");
+		}
+	}
+	cw_damage_note(scanner->damage, "string table", &fault);
+	cw_table_deinit(&seen);
+}
+
+struct code_scanner {
+	struct scanner *scanner;
+	cw_addresses running; /* the pc of each compiled frame, in order */
+};
+
+/* The collector discards compiled code whose constants have died, unless a thread is in it. */
+static void scan_blob(void *context, const struct cw_hs_blob *blob, struct cw_fault *fault)
+{
+	enum { IN_USE = 0, MOST_CONSTANTS = 1 << 16 };
+	struct code_scanner *code = context;
+	const struct cw_hs *hs = code->scanner->hs;
+	const cw_addresses *running = &code->running;
+	size_t above = cw_first_above(running->items, running->count, sizeof *running->items, 0, blob->header.addr);
+	bool is_running = above < running->count && running->items[above] < blob->end;
+	if (!blob->method || (!is_running && cw_ptr_get(blob->header, "_state", fault) != IN_USE))
+		return;
+	struct cw_hs_scopes scopes = cw_hs_scopes_of(blob, fault);
+	begin(code->scanner, "compiled-code", is_running ? CW_STRONG : CW_WEAK, NULL);
+	/* ZGC brings these up to date only when the code is next entered. */
+	code->scanner->root.is_possible = hs->collector == CW_HS_Z || hs->collector == CW_HS_OLD_Z;
+	uint64_t count =
+		cw_checked_count((scopes.oops_end - scopes.oops) / hs->word, MOST_CONSTANTS, blob->header.addr, fault);
+	for (uint64_t slot = scopes.oops; count && !cw_failed(fault); count--, slot += hs->word)
+		if (cw_heap_region_at(cw_heap(hs->runtime), cw_hs_oop_at(hs, slot, fault)))
+			report_slot(code->scanner, slot);
+}
+
+static void scan_code(struct scanner *scanner)
+{
+	struct cw_runtime *runtime = scanner->hs->runtime;
+	struct code_scanner code = {scanner};
+	struct cw_fault fault = {0};
+	CW_EACH (thread, &cw_threads(runtime)->list) {
+		struct cw_stack stack = {0};
+		cw_hs_walk_stack(runtime, thread, &stack);
+		CW_EACH (frame, &stack.frames)
+			if (frame->is_compiled && frame->pc)
+				CW_PUSH(&code.running, frame->pc);
+		cw_stack_deinit(&stack);
+	}
+	CW_SORT_BY_FIRST(&code.running);
+	cw_hs_each_blob(scanner->hs, scan_blob, &code, &fault);
+	cw_damage_note(scanner->damage, "code cache", &fault);
+	free(code.running.items);
 }
 
 static void report_object(struct scanner *scanner, uint64_t object)
@@ -251,6 +331,8 @@ static void scan_roots(struct cw_runtime *runtime, const struct cw_root_visitor 
 		if (!thread->is_virtual)
 			scan_thread(&scanner, thread);
 	scan_globals(&scanner);
+	scan_string_table(&scanner);
+	scan_code(&scanner);
 	cw_arena_deinit(&scanner.arena);
 }
 
