@@ -122,8 +122,11 @@ static bool give_name(const struct cw_new_file *file, const char *path)
 
 static bool put_in_place(struct cw_new_file *file)
 {
+	/* Some file systems have no hard links, and others cannot rename without replacing. */
 	if (!file->replace)
-		return give_name(file, file->path);
+		return (file->scratch_path &&
+			renameat2(AT_FDCWD, file->scratch_path, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0) ||
+		       give_name(file, file->path);
 	if (!file->scratch_path) {
 		char *scratch = cw_format("%s.partial-%d", file->path, (int)gettid());
 		if (!give_name(file, scratch)) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -31,12 +32,53 @@ static uint64_t figure_in(const char *path, const char *label, uint64_t unit)
 	return figure;
 }
 
+struct accounts {
+	const char *controllers, *folder, *limit, *used;
+};
+
+/* Each group above may have a limit too. In a container, only the top of the path is mounted. */
+static uint64_t room_in_group(const char *mount, const struct accounts *accounts, char *group)
+{
+	uint64_t room = UINT64_MAX;
+	for (char *end = strchrnul(group, '\n'); end; end = strrchr(group, '/')) {
+		*end = '\0';
+		char *limit_path = cw_format("%s%s%s/%s", mount, accounts->folder, group, accounts->limit),
+		     *use_path = cw_format("%s%s%s/memory.stat", mount, accounts->folder, group);
+		uint64_t limit = figure_in(limit_path, "", 1), used = figure_in(use_path, accounts->used, 1);
+		if (limit != UINT64_MAX)
+			room = CW_MIN(room, used == UINT64_MAX ? limit : limit - CW_MIN(used, limit));
+		free(limit_path);
+		free(use_path);
+	}
+	return room;
+}
+
+uint64_t cw_room_in_groups(const char *membership, const char *mount)
+{
+	static const struct accounts versions[] = {{"::", "", "memory.max", "anon "},
+						   {":memory:", "/memory", "memory.limit_in_bytes", "total_rss "}};
+	FILE *stream = fopen(membership, "re");
+	uint64_t room = UINT64_MAX;
+	for (char line[PATH_MAX]; stream && fgets(line, sizeof line, stream);) {
+		char *rest = strchrnul(line, ':');
+		for (const struct accounts *version = versions; version < versions + CW_COUNT(versions); version++) {
+			uint64_t own = cw_starts_with(rest, version->controllers)
+					       ? room_in_group(mount, version, rest + strlen(version->controllers))
+					       : UINT64_MAX;
+			room = CW_MIN(room, own);
+		}
+	}
+	if (stream)
+		fclose(stream);
+	return room;
+}
+
 static uint64_t available_memory(void)
 {
 	struct rlimit data = {RLIM_INFINITY, RLIM_INFINITY};
 	getrlimit(RLIMIT_DATA, &data);
 	uint64_t machine = figure_in("/proc/meminfo", "MemAvailable:", 1024);
-	uint64_t group = figure_in("/sys/fs/cgroup/memory.max", "", 1);
+	uint64_t group = cw_room_in_groups("/proc/self/cgroup", "/sys/fs/cgroup");
 	return CW_MIN(CW_MIN(machine, group), data.rlim_cur);
 }
 

@@ -11,4 +11,7 @@ void *cw_flat_alloc(size_t size, uint64_t whole_job, struct cw_error *error);
 /* `block` may be NULL. */
 void cw_flat_free(void *block);
 
+/* What the limits of the control groups listed in the file `membership` leave free; UINT64_MAX if there are none. */
+uint64_t cw_room_in_groups(const char *membership, const char *mount);
+
 #endif

@@ -30,12 +30,15 @@ struct unpacker {
 
 struct archive *cw_archive_create(void)
 {
-	struct archive *archive = archive_read_new();
-	archive_read_support_filter_zstd(archive);
-	archive_read_support_filter_gzip(archive);
-	archive_read_support_filter_xz(archive);
-	archive_read_support_filter_lz4(archive);
-	archive_read_support_filter_bzip2(archive);
+	static int (*const filters[])(struct archive *) = {
+		archive_read_support_filter_zstd, archive_read_support_filter_gzip, archive_read_support_filter_xz,
+		archive_read_support_filter_lz4, archive_read_support_filter_bzip2};
+	struct archive *archive = archive_read_new(), *probe = archive_read_new();
+	/* For a filter that it was built without, libarchive only warns, and would then run a program of that name. */
+	for (size_t i = 0; i < CW_COUNT(filters); i++)
+		if (filters[i](probe) == ARCHIVE_OK)
+			filters[i](archive);
+	archive_read_free(probe);
 	archive_read_support_format_zip(archive);
 	archive_read_support_format_tar(archive);
 	archive_read_support_format_raw(archive);
