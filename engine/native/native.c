@@ -99,21 +99,27 @@ void cw_process_cause(struct cw_runtime *runtime, struct cw_cause *cause)
 {
 	const struct cw_dump *dump = runtime->dump;
 	int number = dump->signal;
-	bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+	const char *limit = number == SIGXCPU	? "processor time (ulimit -t)"
+			    : number == SIGXFSZ ? "file size (ulimit -f)"
+						: NULL;
+	bool is_fault = limit || number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
 			number == SIGABRT || number == SIGSYS;
 	if (!dump->thread_count)
 		return;
 	if (!is_fault) {
 		cause->reason = CW_REASON_REQUESTED;
 		cause->is_guess = true;
-		cause->detail = number == SIGQUIT ? "by a signal" : "by a debugger";
+		/* A breakpoint and a trap in the program's own code give the same siginfo. */
+		cause->detail = number == SIGQUIT   ? "by a signal"
+				: number == SIGTRAP ? "by a debugger, unless a trap instruction ended the process"
+						    : "by a debugger";
 		cw_facts_add(&cause->evidence, "core_signal", NULL, "%s, which is no fault",
 			     number ? cw_signal_name(number).text : "none");
 		return;
 	}
 	const struct cw_threads *threads = cw_threads(runtime);
 	CW_EACH (thread, &threads->list)
-		if (thread->os_id == dump->threads[0].id && !cause->thread)
+		if (!cause->thread && cw_thread_note(dump, thread) == dump->threads)
 			cause->thread = thread->addr;
 	struct cw_registers registers;
 	if (cw_thread_registers(dump, &(struct cw_thread){.os_id = dump->threads[0].id}, false, &registers))
@@ -124,6 +130,8 @@ void cw_process_cause(struct cw_runtime *runtime, struct cw_cause *cause)
 	cause->has_fault_address = dump->has_fault_address;
 	cause->fault_address = dump->fault_address;
 	cw_facts_add(&cause->evidence, "core_signal", NULL, "%s, in the core's notes", cw_signal_name(number).text);
+	if (limit)
+		cw_facts_add(&cause->evidence, "limit", NULL, "the process reached its limit on %s", limit);
 }
 
 void cw_native_attach(struct cw_runtime *runtime)

@@ -82,21 +82,43 @@ bool cw_context_registers(const struct cw_dump *dump, uint64_t context, struct c
 	return registers->known;
 }
 
+static bool read_note_register(const struct cw_dump *dump, const struct cw_os_thread *saved, unsigned number,
+			       uint64_t *value)
+{
+	size_t at = (size_t)cw_processor_of(dump)->registers[number].in_note * dump->word_size;
+	if (at + dump->word_size > saved->registers_size)
+		return false;
+	*value = cw_load(saved->registers + at, dump->word_size, dump->swapped);
+	return true;
+}
+
+const struct cw_os_thread *cw_thread_note(const struct cw_dump *dump, const struct cw_thread *thread)
+{
+	const struct cw_processor *processor = cw_processor_of(dump);
+	for (size_t i = 0; i < dump->thread_count; i++)
+		if (dump->threads[i].id == thread->os_id)
+			return &dump->threads[i];
+	/* A core taken from outside a container has the host's ids, and the VM knows only its own. */
+	for (size_t i = 0; processor && i < dump->thread_count; i++) {
+		uint64_t sp;
+		if (read_note_register(dump, &dump->threads[i], processor->sp, &sp) && sp >= thread->native_stack_low &&
+		    sp < thread->native_stack_high)
+			return &dump->threads[i];
+	}
+	return NULL;
+}
+
 bool cw_thread_registers(const struct cw_dump *dump, const struct cw_thread *thread, bool at_fault,
 			 struct cw_registers *registers)
 {
 	if (at_fault && thread->context)
 		return cw_context_registers(dump, thread->context, registers);
 	const struct cw_processor *processor = cw_processor_of(dump);
-	const struct cw_os_thread *saved = NULL;
-	for (size_t i = 0; i < dump->thread_count && !saved; i++)
-		saved = dump->threads[i].id == thread->os_id ? &dump->threads[i] : NULL;
+	const struct cw_os_thread *saved = cw_thread_note(dump, thread);
 	*registers = (struct cw_registers){0};
 	for (unsigned i = 0; saved && processor && i < processor->register_count; i++) {
-		size_t at = (size_t)processor->registers[i].in_note * dump->word_size;
-		if (at + dump->word_size > saved->registers_size)
+		if (!read_note_register(dump, saved, i, &registers->values[i]))
 			return false;
-		registers->values[i] = cw_load(saved->registers + at, dump->word_size, dump->swapped);
 		registers->known |= UINT64_C(1) << i;
 	}
 	return registers->known;

@@ -44,6 +44,8 @@ struct cw_registers {
 	uint64_t known; /* a bit for each */
 };
 
+/* The core's note on the thread: by its id, or else by its stack. NULL if there is none. */
+const struct cw_os_thread *cw_thread_note(const struct cw_dump *dump, const struct cw_thread *thread);
 /* Those of the signal that stopped the thread, if `at_fault` and there was one; else the core's. False if neither. */
 bool cw_thread_registers(const struct cw_dump *dump, const struct cw_thread *thread, bool at_fault,
 			 struct cw_registers *registers);

@@ -11,7 +11,8 @@ static bool is_reporting(const struct cw_hs *hs, const struct cw_thread *thread)
 	struct cw_ptr reporter = cw_ptr_static(hs->types, "VMError", "_thread");
 	if (reporter.type)
 		return cw_ptr_value(reporter, CW_IGNORE_FAULT) == thread->addr;
-	return hs->dump->signal == SIGABRT && hs->dump->thread_count && hs->dump->threads[0].id == thread->os_id;
+	return hs->dump->signal == SIGABRT && hs->dump->thread_count &&
+	       cw_thread_note(hs->dump, thread) == hs->dump->threads;
 }
 
 static bool holds_word(const struct cw_dump *dump, uint64_t low, uint64_t high, uint64_t word)
