@@ -5,8 +5,8 @@
 
 enum { FIRST_PAGE = 4096 };
 
-bool cw_dump_find_file(const struct cw_dump *dump, const char *path, bool (*try_path)(void *context, const char *path),
-		       void *context)
+static bool find_file(const struct cw_dump *dump, const char *path, bool must_be_given,
+		      bool (*try_path)(void *context, const char *path), void *context)
 {
 	static const char deleted[] = " (deleted)";
 	char *wanted = cw_copy(path);
@@ -25,9 +25,15 @@ bool cw_dump_find_file(const struct cw_dump *dump, const char *path, bool (*try_
 		if (!*tail)
 			break;
 	}
-	is_found = is_found || try_path(context, wanted);
+	is_found = is_found || (!must_be_given && try_path(context, wanted));
 	free(wanted);
 	return is_found;
+}
+
+bool cw_dump_find_file(const struct cw_dump *dump, const char *path, bool (*try_path)(void *context, const char *path),
+		       void *context)
+{
+	return find_file(dump, path, false, try_path, context);
 }
 
 struct search {
@@ -107,6 +113,20 @@ void cw_mapped_file_vouch(const struct cw_dump *dump, const char *path, const ui
 	if (!file->mapping && cw_dump_find_file(dump, path, try_candidate, &(struct search){file, start, size}))
 		CW_PUSH(&file->constant_parts, (struct cw_file_part){0, file->mapping->size});
 	pthread_mutex_unlock(&dump->private->files_lock);
+}
+
+bool cw_mapped_file_assume(const struct cw_dump *dump, const char *path)
+{
+	pthread_mutex_lock(&dump->private->files_lock);
+	struct cw_mapped_file *file = file_named(dump, path);
+	bool is_assumed = !file->is_library && find_file(dump, path, true, try_candidate,
+							 &(struct search){file, (const uint8_t *)ELFMAG, SELFMAG});
+	if (is_assumed) {
+		file->is_library = true;
+		find_constant_parts(file);
+	}
+	pthread_mutex_unlock(&dump->private->files_lock);
+	return is_assumed;
 }
 
 bool cw_mapped_file_window(const struct cw_dump *dump, const struct cw_segment *segment, uint64_t addr,

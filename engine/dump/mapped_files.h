@@ -22,6 +22,9 @@ const struct cw_mapped_file *cw_mapped_file(const struct cw_dump *dump, const ch
 /* Any other file is used only once someone vouches for it, with the bytes that it must start with. */
 void cw_mapped_file_vouch(const struct cw_dump *dump, const char *path, const uint8_t *start, size_t size);
 
+/* For a library whose first page the core lacks: takes the copy that the user gave on trust. True if it did. */
+bool cw_mapped_file_assume(const struct cw_dump *dump, const char *path);
+
 /* Calls `try_path` with each place where a file of the dumped machine may be, until it returns true. */
 bool cw_dump_find_file(const struct cw_dump *dump, const char *path, bool (*try_path)(void *context, const char *path),
 		       void *context);

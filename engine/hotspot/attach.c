@@ -61,6 +61,11 @@ static bool load_types(struct cw_hs *hs, struct cw_job *job, struct cw_error *wh
 	if (cw_hs_load_structs(hs->types, hs->library, 0, &hs->runtime->damage, &fault))
 		return true;
 	const struct cw_mapped_file *file = cw_mapped_file(hs->dump, hs->library->path);
+	if (fault.kind == CW_FAULT_NOT_SAVED && !file->is_library)
+		return cw_error_set(why, CW_FAILED,
+				    "this HotSpot core lacks the ELF header of %s (bit 4 of coredump_filter), so no "
+				    "file here can be checked against it; give the very same build with --sysroot DIR",
+				    file->path);
 	if (fault.kind == CW_FAULT_NOT_SAVED && !file->mapping)
 		return cw_error_set(
 			why, CW_FAILED,
@@ -129,7 +134,12 @@ enum cw_attach cw_hotspot_attach(struct cw_runtime *runtime, struct cw_job *job,
 {
 	const struct cw_dump *dump = runtime->dump;
 	/* OpenJ9 has a libjvm.so too. */
-	struct cw_module *library = start_of(dump, "libj9vm") ? NULL : cw_module_named(runtime, "libjvm.so");
+	const struct cw_segment *start = start_of(dump, "libj9vm") ? NULL : start_of(dump, "libjvm.so");
+	if (start && cw_mapped_file_assume(dump, start->path))
+		cw_damage_note(&runtime->damage, "libjvm.so",
+			       &(struct cw_fault){CW_FAULT_NOT_SAVED, start->low,
+						  "its ELF header, so the copy that was given is taken on trust"});
+	struct cw_module *library = start ? cw_module_named(runtime, "libjvm.so") : NULL;
 	if (!library && dump->is_core)
 		return cw_error_set(why, CW_FAILED, "HotSpot: no libjvm.so is mapped"), CW_ATTACH_ABSENT;
 	struct cw_hs *hs = cw_alloc(1, sizeof *hs);

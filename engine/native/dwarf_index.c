@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/files.h"
 #include "base/limits.h"
@@ -83,7 +84,8 @@ static bool fill_entry(void *context, const char *folder, struct cw_error *error
 	struct indexer *indexer = context;
 	const struct cw_name_table *table = &indexer->index->offsets;
 	struct cw_new_file file;
-	if (!build(indexer) ||
+	/* A file that cannot be opened now may be repaired, or be read by a newer libdwarf. */
+	if (!cw_module_debug_info(indexer->module, indexer->job) || !build(indexer) ||
 	    !cw_new_file_open(&file, cw_arena_format(&indexer->index->arena, "%s/names", folder), true, error))
 		return false;
 	for (const struct cw_name_entry *entry = table->entries; entry && entry < table->entries + table->capacity;
@@ -116,9 +118,12 @@ bool cw_dwarf_index_load(struct cw_dwarf_index *index, struct cw_module *module,
 	struct cw_cache_entry entry;
 	struct cw_error unused;
 	const char *file = cw_module_debug_file(module, job);
-	if (file && module->build_id &&
-	    cw_cache_hold(&entry, cw_arena_format(&index->arena, "dwarf-1-%s", module->build_id), file, fill_entry,
-			  &indexer, job, &unused)) {
+	struct stat status;
+	/* Tools such as dwz keep the build id, but move every entry. */
+	if (file && module->build_id && stat(file, &status) == 0 &&
+	    cw_cache_hold(&entry,
+			  cw_arena_format(&index->arena, "dwarf-1-%s-%jd", module->build_id, (intmax_t)status.st_size),
+			  file, fill_entry, &indexer, job, &unused)) {
 		indexer.is_built = indexer.is_built || read_entry(index, entry.path);
 		cw_cache_release(&entry);
 	}
