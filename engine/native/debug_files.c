@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -151,10 +152,27 @@ struct cw_dwarf *cw_module_debug_info(struct cw_module *module, struct cw_job *j
 	return module->debug_info;
 }
 
+/* It has no file, but the core holds all of its image. */
+static struct cw_dwarf *open_vdso(const struct cw_module *module)
+{
+	enum { LARGEST = 1 << 20 };
+	uint64_t size = CW_MIN(cw_dump_segment_at(module->dump, module->low)->high - module->low, LARGEST);
+	const uint8_t *image = cw_read_in_place(module->dump, module->low, size, CW_IGNORE_FAULT);
+	int descriptor = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+	if (descriptor < 0)
+		return NULL;
+	char *path = cw_format("/proc/self/fd/%d", descriptor);
+	struct cw_dwarf *dwarf = write(descriptor, image, size) == (ssize_t)size ? cw_dwarf_open(path) : NULL;
+	free(path);
+	close(descriptor);
+	return dwarf;
+}
+
 struct cw_dwarf *cw_module_call_frames(struct cw_module *module)
 {
 	if (!module->tried_call_frames)
-		module->call_frames = cw_dwarf_open(cw_module_file(module));
+		module->call_frames =
+			cw_module_is_vdso(module) ? open_vdso(module) : cw_dwarf_open(cw_module_file(module));
 	module->tried_call_frames = true;
 	return module->call_frames;
 }

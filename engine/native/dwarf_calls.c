@@ -9,6 +9,7 @@
 
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/table.h"
 
 struct cw_dwarf {
 	int descriptor;
@@ -18,6 +19,9 @@ struct cw_dwarf {
 	Dwarf_Arange *ranges;
 	Dwarf_Signed cie_count, fde_count, range_count;
 	bool tried_frames, tried_ranges;
+	cw_addresses units;	/* filled when first needed */
+	struct cw_table places; /* by pc: deep stacks and many threads ask for the same few */
+	struct cw_arena arena;
 };
 
 /* With a handler in place, a failing call returns its status; without one, libdwarf aborts. */
@@ -30,6 +34,7 @@ static void ignore_error(Dwarf_Error error, Dwarf_Ptr dwarf)
 #define OPEN_ARGUMENTS DW_GROUPNUMBER_ANY
 #define finish(debug) dwarf_finish(debug)
 #define free_frames dwarf_dealloc_fde_cie_list
+#define free_ranges dwarf_dealloc_ranges
 #define rule_of_register dwarf_get_fde_info_for_reg3_c
 #define rule_of_frame dwarf_get_fde_info_for_cfa_reg3_c
 typedef Dwarf_Unsigned rule_number;
@@ -38,6 +43,7 @@ typedef Dwarf_Block rule_block;
 #define OPEN_ARGUMENTS DW_DLC_READ, DW_GROUPNUMBER_ANY
 #define finish(debug) dwarf_finish(debug, NULL)
 #define free_frames dwarf_fde_cie_list_dealloc
+#define free_ranges dwarf_ranges_dealloc
 #define rule_of_register dwarf_get_fde_info_for_reg3_b
 #define rule_of_frame dwarf_get_fde_info_for_cfa_reg3_b
 typedef Dwarf_Signed rule_number;
@@ -68,6 +74,9 @@ void cw_dwarf_close(struct cw_dwarf *dwarf)
 	if (dwarf->fdes)
 		free_frames(dwarf->debug, dwarf->cies, dwarf->cie_count, dwarf->fdes, dwarf->fde_count);
 	finish(dwarf->debug);
+	free(dwarf->units.items);
+	cw_table_deinit(&dwarf->places);
+	cw_arena_deinit(&dwarf->arena);
 	close(dwarf->descriptor);
 	free(dwarf);
 }
@@ -161,6 +170,12 @@ static void read_attribute(Dwarf_Die entry, Dwarf_Attribute attribute, struct cw
 	case DW_AT_location:
 		die->address = address_of(entry, attribute);
 		break;
+	case DW_AT_call_file:
+		number_of(attribute, &die->call_file);
+		break;
+	case DW_AT_call_line:
+		number_of(attribute, &die->call_line);
+		break;
 	case DW_AT_declaration:
 		die->is_declaration = true;
 		break;
@@ -178,8 +193,7 @@ static void read_entry(struct cw_dwarf *dwarf, Dwarf_Die entry, struct cw_die *d
 	dwarf_tag(entry, &tag, NULL);
 	dwarf_dieoffset(entry, &offset, NULL);
 	*die = (struct cw_die){.offset = offset, .tag = tag};
-	if (tag == DW_TAG_subprogram || tag == DW_TAG_imported_declaration ||
-	    dwarf_attrlist(entry, &attributes, &count, NULL) != DW_DLV_OK)
+	if (tag == DW_TAG_imported_declaration || dwarf_attrlist(entry, &attributes, &count, NULL) != DW_DLV_OK)
 		return;
 	for (Dwarf_Signed i = 0; i < count; i++) {
 		read_attribute(entry, attributes[i], die);
@@ -215,10 +229,13 @@ static void visit_children(struct cw_dwarf *dwarf, Dwarf_Die parent, unsigned de
 	dwarf_dealloc_die(parent);
 	for (; child; child = next) {
 		struct cw_die die;
-		read_entry(dwarf, child, &die);
+		Dwarf_Half tag = 0;
+		dwarf_tag(child, &tag, NULL);
+		if (tag != DW_TAG_subprogram)
+			read_entry(dwarf, child, &die);
 		if (dwarf_siblingof_b(dwarf->debug, child, true, &next, NULL) != DW_DLV_OK)
 			next = NULL;
-		if (die.tag != DW_TAG_subprogram && visit(context, &die, depth))
+		if (tag != DW_TAG_subprogram && visit(context, &die, depth))
 			visit_children(dwarf, child, depth + 1, visit, context);
 		else
 			dwarf_dealloc_die(child);
@@ -230,39 +247,191 @@ void cw_dwarf_children(struct cw_dwarf *dwarf, uint64_t offset, cw_die_visit *vi
 	visit_children(dwarf, entry_at(dwarf, offset), 0, visit, context);
 }
 
-bool cw_dwarf_walk(struct cw_dwarf *dwarf, cw_die_visit *visit, void *context, struct cw_job *job)
+static const cw_addresses *units_of(struct cw_dwarf *dwarf)
 {
-	CW_VECTOR(Dwarf_Die) units = {0};
 	Dwarf_Unsigned length, type_offset, next;
 	Dwarf_Half version, address_size, offset_size, extension_size, kind;
-	Dwarf_Off abbreviations;
+	Dwarf_Off abbreviations, offset;
 	Dwarf_Sig8 signature;
 	Dwarf_Die unit;
+	if (dwarf->units.count)
+		return &dwarf->units;
 	while (dwarf_next_cu_header_d(dwarf->debug, true, &length, &version, &abbreviations, &address_size,
 				      &offset_size, &extension_size, &signature, &type_offset, &next, &kind,
-				      NULL) == DW_DLV_OK)
-		if (dwarf_siblingof_b(dwarf->debug, NULL, true, &unit, NULL) == DW_DLV_OK)
-			CW_PUSH(&units, unit);
-	cw_job_stage(job, "indexing DWARF", units.count);
-	CW_EACH (each, &units) {
-		visit_children(dwarf, *each, cw_job_cancelled(job) ? CW_LIMIT_TYPE_DEPTH : 0, visit, context);
+				      NULL) == DW_DLV_OK) {
+		if (dwarf_siblingof_b(dwarf->debug, NULL, true, &unit, NULL) != DW_DLV_OK)
+			continue;
+		if (dwarf_dieoffset(unit, &offset, NULL) == DW_DLV_OK)
+			CW_PUSH(&dwarf->units, offset);
+		dwarf_dealloc_die(unit);
+	}
+	return &dwarf->units;
+}
+
+bool cw_dwarf_walk(struct cw_dwarf *dwarf, cw_die_visit *visit, void *context, struct cw_job *job)
+{
+	const cw_addresses *units = units_of(dwarf);
+	cw_job_stage(job, "indexing DWARF", units->count);
+	for (size_t i = 0; i < units->count && !cw_job_cancelled(job); i++) {
+		cw_dwarf_children(dwarf, units->items[i], visit, context);
 		cw_job_advance(job, 1);
 	}
-	free(units.items);
 	return !cw_job_cancelled(job);
 }
 
-static Dwarf_Die unit_holding(struct cw_dwarf *dwarf, uint64_t pc)
+/* The search for one instruction, within one unit. */
+struct locator {
+	struct cw_dwarf *dwarf;
+	uint64_t pc;
+	Dwarf_Addr base; /* of the unit's range lists */
+	CW_VECTOR(struct call {
+		const char *callee;
+		uint64_t file, line;
+	}) calls; /* the inlined ones, outermost first */
+};
+
+static bool in_old_ranges(const struct locator *locator, Dwarf_Die entry, Dwarf_Off offset)
 {
+	Dwarf_Ranges *ranges;
+	Dwarf_Signed count;
+	Dwarf_Addr base = locator->base;
+	bool is_inside = false;
+	if (dwarf_get_ranges_b(locator->dwarf->debug, offset, entry, &(Dwarf_Off){0}, &ranges, &count,
+			       &(Dwarf_Unsigned){0}, NULL) != DW_DLV_OK)
+		return false;
+	for (const Dwarf_Ranges *range = ranges; range < ranges + count; range++) {
+		if (range->dwr_type == DW_RANGES_ADDRESS_SELECTION)
+			base = range->dwr_addr2;
+		else
+			is_inside |= locator->pc >= base + range->dwr_addr1 && locator->pc < base + range->dwr_addr2;
+	}
+	free_ranges(locator->dwarf->debug, ranges, count);
+	return is_inside;
+}
+
+static bool in_range_list(const struct locator *locator, Dwarf_Attribute attribute, Dwarf_Half form, uint64_t which)
+{
+	Dwarf_Rnglists_Head head;
+	Dwarf_Unsigned count, first, second, low, high;
+	Dwarf_Addr base = locator->base;
+	Dwarf_Bool lacks_addresses = false;
+	unsigned length, kind;
+	bool is_inside = false;
+	if (dwarf_rnglists_get_rle_head(attribute, form, which, &head, &count, &(Dwarf_Unsigned){0}, NULL) != DW_DLV_OK)
+		return false;
+	for (Dwarf_Unsigned i = 0;
+	     i < count && !is_inside &&
+	     dwarf_get_rnglists_entry_fields_a(head, i, &length, &kind, &first, &second, &lacks_addresses, &low, &high,
+					       NULL) == DW_DLV_OK &&
+	     !lacks_addresses;
+	     i++) {
+		if (kind == DW_RLE_base_address || kind == DW_RLE_base_addressx)
+			base = low;
+		else if (kind == DW_RLE_offset_pair)
+			is_inside = locator->pc >= base + first && locator->pc < base + second;
+		else if (kind != DW_RLE_end_of_list)
+			is_inside = locator->pc >= low && locator->pc < high;
+	}
+	dwarf_dealloc_rnglists_head(head);
+	return is_inside;
+}
+
+static bool holds_pc(const struct locator *locator, Dwarf_Die entry)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Half form = 0, version = 0, offset_size;
+	if (dwarf_attr(entry, DW_AT_ranges, &attribute, NULL) != DW_DLV_OK) {
+		Dwarf_Addr low, high;
+		enum Dwarf_Form_Class class;
+		return dwarf_lowpc(entry, &low, NULL) == DW_DLV_OK &&
+		       dwarf_highpc_b(entry, &high, &form, &class, NULL) == DW_DLV_OK && locator->pc >= low &&
+		       locator->pc < (class == DW_FORM_CLASS_CONSTANT ? low + high : high);
+	}
+	uint64_t which = 0;
+	dwarf_whatform(attribute, &form, NULL);
+	dwarf_get_version_of_die(entry, &version, &offset_size);
+	if (form == DW_FORM_sec_offset)
+		which = reference_of(attribute);
+	else
+		number_of(attribute, &which);
+	bool is_inside =
+		version < 5 ? in_old_ranges(locator, entry, which) : in_range_list(locator, attribute, form, which);
+	dwarf_dealloc_attribute(attribute);
+	return is_inside;
+}
+
+static Dwarf_Die enter_unit(struct locator *locator, uint64_t offset)
+{
+	Dwarf_Die unit = entry_at(locator->dwarf, offset);
+	if (!unit || dwarf_lowpc(unit, &locator->base, NULL) != DW_DLV_OK)
+		locator->base = 0;
+	return unit;
+}
+
+static Dwarf_Die unit_holding(struct locator *locator)
+{
+	struct cw_dwarf *dwarf = locator->dwarf;
 	Dwarf_Arange range;
 	Dwarf_Off offset;
 	if (!dwarf->tried_ranges)
 		dwarf_get_aranges(dwarf->debug, &dwarf->ranges, &dwarf->range_count, NULL);
 	dwarf->tried_ranges = true;
-	return dwarf->ranges && dwarf_get_arange(dwarf->ranges, dwarf->range_count, pc, &range, NULL) == DW_DLV_OK &&
-			       dwarf_get_cu_die_offset(range, &offset, NULL) == DW_DLV_OK
-		       ? entry_at(dwarf, offset)
-		       : NULL;
+	if (dwarf->ranges &&
+	    dwarf_get_arange(dwarf->ranges, dwarf->range_count, locator->pc, &range, NULL) == DW_DLV_OK &&
+	    dwarf_get_cu_die_offset(range, &offset, NULL) == DW_DLV_OK)
+		return enter_unit(locator, offset);
+	/* Clang leaves its units out of that table. */
+	const cw_addresses *units = units_of(dwarf);
+	CW_EACH (each, units) {
+		Dwarf_Die unit = enter_unit(locator, *each);
+		if (unit && holds_pc(locator, unit))
+			return unit;
+		if (unit)
+			dwarf_dealloc_die(unit);
+	}
+	return NULL;
+}
+
+/* The name is on the abstract copy of the function, or on the declaration of that. */
+static void add_call(struct locator *locator, Dwarf_Die entry)
+{
+	enum { MOST_ORIGINS = 4 };
+	struct cw_die die;
+	read_entry(locator->dwarf, entry, &die);
+	struct call call = {NULL, die.call_file, die.call_line};
+	for (int left = MOST_ORIGINS; left && !die.linkage_name && cw_dwarf_entry(locator->dwarf, die.origin, &die);
+	     left--)
+		if (die.linkage_name || die.name)
+			call.callee = die.linkage_name ? die.linkage_name : die.name;
+	call.callee = call.callee ? call.callee : "an inlined function";
+	CW_PUSH(&locator->calls, call);
+}
+
+/* True once the code that holds the instruction has been found. */
+static bool find_calls(struct locator *locator, Dwarf_Die parent, unsigned depth)
+{
+	enum { DEEPEST = 512 };
+	Dwarf_Die child = NULL, next;
+	bool is_found = false;
+	if (depth < DEEPEST)
+		dwarf_child(parent, &child, NULL);
+	for (; child; child = next) {
+		Dwarf_Half tag = 0;
+		dwarf_tag(child, &tag, NULL);
+		if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+		    holds_pc(locator, child)) {
+			if (tag == DW_TAG_inlined_subroutine)
+				add_call(locator, child);
+			find_calls(locator, child, depth + 1);
+			is_found = true;
+		} else if (tag == DW_TAG_namespace) {
+			is_found = find_calls(locator, child, depth + 1);
+		}
+		if (is_found || dwarf_siblingof_b(locator->dwarf->debug, child, true, &next, NULL) != DW_DLV_OK)
+			next = NULL;
+		dwarf_dealloc_die(child);
+	}
+	return is_found;
 }
 
 /* Of several rows for one address, the last statement counts. */
@@ -285,28 +454,61 @@ static Dwarf_Line line_holding(Dwarf_Line *lines, Dwarf_Signed count, uint64_t p
 	return NULL;
 }
 
-int cw_dwarf_line(struct cw_dwarf *dwarf, uint64_t pc, struct cw_text *file)
+/* Each place is where the function before it was called; the line table has only the first. */
+static void fill_places(const struct locator *locator, Dwarf_Die unit, struct cw_source_place *places)
 {
-	Dwarf_Die unit = unit_holding(dwarf, pc);
-	Dwarf_Unsigned version, number = 0;
+	struct cw_dwarf *dwarf = locator->dwarf;
+	Dwarf_Unsigned version, number;
 	Dwarf_Small tables;
 	Dwarf_Line_Context context;
-	if (unit && dwarf_srclines_b(unit, &version, &tables, &context, NULL) == DW_DLV_OK) {
-		Dwarf_Line *lines = NULL;
-		Dwarf_Signed count = 0;
-		char *path;
-		dwarf_srclines_from_linecontext(context, &lines, &count, NULL);
-		Dwarf_Line line = line_holding(lines, count, pc);
-		if (line && dwarf_lineno(line, &number, NULL) == DW_DLV_OK &&
-		    dwarf_linesrc(line, &path, NULL) == DW_DLV_OK) {
-			cw_text_add(file, cw_base_name(path));
-			dwarf_dealloc(dwarf->debug, path, DW_DLA_STRING);
-		}
-		dwarf_srclines_dealloc_b(context);
+	Dwarf_Line *lines = NULL;
+	Dwarf_Signed count = 0;
+	char *path, **paths;
+	if (dwarf_srclines_b(unit, &version, &tables, &context, NULL) != DW_DLV_OK)
+		return;
+	dwarf_srclines_from_linecontext(context, &lines, &count, NULL);
+	Dwarf_Line line = line_holding(lines, count, locator->pc);
+	if (line && dwarf_lineno(line, &number, NULL) == DW_DLV_OK && dwarf_linesrc(line, &path, NULL) == DW_DLV_OK) {
+		places->file = cw_arena_copy(&dwarf->arena, cw_base_name(path));
+		places->line = number ? (int)number : -1;
+		dwarf_dealloc(dwarf->debug, path, DW_DLA_STRING);
 	}
+	dwarf_srclines_dealloc_b(context);
+	if (!locator->calls.count || dwarf_srcfiles(unit, &paths, &count, NULL) != DW_DLV_OK)
+		return;
+	CW_EACH (call, &locator->calls) {
+		struct cw_source_place *caller = &places[locator->calls.count - (call - locator->calls.items)];
+		uint64_t index = call->file - (version < 5); /* before DWARF 5, files count from 1 */
+		caller->file =
+			index < (uint64_t)count ? cw_arena_copy(&dwarf->arena, cw_base_name(paths[index])) : NULL;
+		caller->line = call->line ? (int)call->line : -1;
+	}
+	while (count--)
+		dwarf_dealloc(dwarf->debug, paths[count], DW_DLA_STRING);
+	dwarf_dealloc(dwarf->debug, paths, DW_DLA_LIST);
+}
+
+const struct cw_source_place *cw_dwarf_places(struct cw_dwarf *dwarf, uint64_t pc)
+{
+	struct cw_source_place *places = cw_table_get(&dwarf->places, pc + 1);
+	if (places)
+		return places;
+	struct locator locator = {dwarf, pc};
+	Dwarf_Die unit = unit_holding(&locator);
 	if (unit)
+		find_calls(&locator, unit, 0);
+	size_t count = locator.calls.count;
+	places = cw_arena_alloc(&dwarf->arena, count + 1, sizeof *places);
+	for (size_t i = 0; i <= count; i++)
+		places[i] = (struct cw_source_place){i < count ? locator.calls.items[count - 1 - i].callee : NULL, NULL,
+						     -1};
+	if (unit) {
+		fill_places(&locator, unit, places);
 		dwarf_dealloc_die(unit);
-	return number ? (int)number : -1;
+	}
+	free(locator.calls.items);
+	cw_table_put(&dwarf->places, pc + 1, places);
+	return places;
 }
 
 /* A column of -1 is the frame's own address. */

@@ -20,6 +20,7 @@ struct cw_die {
 	uint64_t member_offset; /* in bytes */
 	uint64_t bit_size, bit_offset, old_bit_offset;
 	uint64_t address;
+	uint64_t call_file, call_line;
 	int64_t value;
 	bool is_declaration, has_value, has_old_bit_offset, is_computed;
 };
@@ -31,8 +32,14 @@ void cw_dwarf_children(struct cw_dwarf *dwarf, uint64_t offset, cw_die_visit *vi
 /* The children of every unit. False if cancelled. */
 bool cw_dwarf_walk(struct cw_dwarf *dwarf, cw_die_visit *visit, void *context, struct cw_job *job);
 
-/* Appends the source file of the instruction, and returns its line; -1 if unknown. */
-int cw_dwarf_line(struct cw_dwarf *dwarf, uint64_t pc, struct cw_text *file);
+struct cw_source_place {
+	const char
+		*inlined; /* the function, mangled; NULL for the last place, which is in the one that has the frame */
+	const char *file; /* NULL if unknown */
+	int line;	  /* -1 if unknown */
+};
+/* Where in the source the instruction is, innermost first: one place, and one before it for each inlined call. */
+const struct cw_source_place *cw_dwarf_places(struct cw_dwarf *dwarf, uint64_t pc);
 
 struct cw_unwind_rule {
 	enum { CW_RULE_SAME, CW_RULE_UNDEFINED, CW_RULE_SAVED, CW_RULE_REGISTER, CW_RULE_EXPRESSION } kind;

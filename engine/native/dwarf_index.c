@@ -84,8 +84,8 @@ static bool fill_entry(void *context, const char *folder, struct cw_error *error
 	struct indexer *indexer = context;
 	const struct cw_name_table *table = &indexer->index->offsets;
 	struct cw_new_file file;
-	/* A file that cannot be opened now may be repaired, or be read by a newer libdwarf. */
-	if (!cw_module_debug_info(indexer->module, indexer->job) || !build(indexer) ||
+	/* A file that yields nothing now may be repaired, or be read by a newer libdwarf. */
+	if (!build(indexer) || !table->count ||
 	    !cw_new_file_open(&file, cw_arena_format(&indexer->index->arena, "%s/names", folder), true, error))
 		return false;
 	for (const struct cw_name_entry *entry = table->entries; entry && entry < table->entries + table->capacity;

@@ -12,6 +12,8 @@
 #define ELF_GET(dump, addr, type, member, fault)                                                                       \
 	cw_read_uint(dump, (addr) + ELF_OFFSET(dump, type, member), ELF_WIDTH(dump, type, member), fault)
 
+static const char vdso_path[] = "[vdso]";
+
 static void read_build_id(struct cw_module *module, uint64_t notes, uint64_t size)
 {
 	enum { LONGEST_ID = 64, LONGEST_NOTES = 4096 };
@@ -89,6 +91,11 @@ void cw_module_destroy(struct cw_module *module)
 	free(module);
 }
 
+bool cw_module_is_vdso(const struct cw_module *module)
+{
+	return module->path == vdso_path;
+}
+
 static void *build_modules(void *owner, struct cw_job *job, struct cw_error *error)
 {
 	(void)job, (void)error;
@@ -99,7 +106,7 @@ static void *build_modules(void *owner, struct cw_job *job, struct cw_error *err
 	cw_dump_auxv(dump, AT_SYSINFO_EHDR, &vdso);
 	for (const struct cw_segment *segment = dump->segments; segment < dump->segments + dump->segment_count;
 	     segment++) {
-		const char *path = vdso && segment->low == vdso ? "[vdso]" : segment->path;
+		const char *path = vdso && segment->low == vdso ? vdso_path : segment->path;
 		bool goes_on = last && path && strcmp(path, last->path) == 0;
 		if (goes_on && !last->dynamic && segment->path_offset)
 			last->high = CW_MAX(last->high, segment->high);

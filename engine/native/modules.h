@@ -49,6 +49,8 @@ struct cw_module *cw_module_named(struct cw_runtime *runtime, const char *name);
 /* The module whose ELF header is at `low`, for a dump with no runtime of its own. NULL if there is none. */
 struct cw_module *cw_module_create(const struct cw_dump *dump, uint64_t low, const char *path);
 void cw_module_destroy(struct cw_module *module);
+/* The code that the kernel maps into every process. */
+bool cw_module_is_vdso(const struct cw_module *module);
 
 /* Appends the dynamic symbols whose names start with `prefix`, as the process had them in memory. */
 void cw_module_exports(struct cw_module *module, const char *prefix, struct cw_symbols *symbols,

@@ -1,4 +1,6 @@
 /* C and C++ frames, from .eh_frame. */
+#include <inttypes.h>
+
 #include "base/limits.h"
 #include "native/dwarf_calls.h"
 #include "native/modules.h"
@@ -11,29 +13,50 @@ struct unwinder {
 	struct cw_stack *stack;
 	struct cw_registers registers;
 	bool is_exact; /* the pc is an instruction that was running, not a return address */
+	unsigned signal_frames;
 	CW_VECTOR(struct cw_frame) frames;
 };
 
-static void describe(struct unwinder *unwinder, struct cw_module *module, uint64_t inside, struct cw_frame *frame)
+static const char *demangled(struct unwinder *unwinder, const char *name)
 {
 	struct cw_text text = {0};
-	const struct cw_symbol *symbol = cw_module_symbol_at(module, inside);
-	if (symbol)
-		cw_demangle(symbol->name, &text);
-	else
-		cw_name_address(unwinder->runtime, frame->pc, &text);
-	frame->label = cw_arena_copy(&unwinder->stack->arena, cw_text_string(&text));
-	frame->module = module->name;
-	cw_text_truncate(&text, 0);
+	cw_demangle(name, &text);
+	name = cw_arena_copy(&unwinder->stack->arena, cw_text_string(&text));
+	cw_text_deinit(&text);
+	return name;
+}
+
+/* Adds the frame, after one for each function that was inlined at `inside`. */
+static void add_frames(struct unwinder *unwinder, struct cw_module *module, uint64_t inside, struct cw_frame frame)
+{
 	pthread_mutex_lock(&module->lock);
 	struct cw_dwarf *dwarf = unwinder->stack->skips_native_lines ? NULL : cw_module_debug_info(module, NULL);
-	frame->line = dwarf ? cw_dwarf_line(dwarf, inside - module->bias, &text) : -1;
+	const struct cw_source_place *place =
+		dwarf ? cw_dwarf_places(dwarf, inside - module->bias) : &(struct cw_source_place){.line = -1};
 	pthread_mutex_unlock(&module->lock);
-	frame->file = text.length ? cw_arena_copy(&unwinder->stack->arena, text.bytes) : NULL;
+	frame.module = module->name;
+	for (; place->inlined; place++) {
+		struct cw_frame inlined = frame;
+		inlined.is_inlined = true;
+		inlined.high = inlined.low;
+		inlined.label = demangled(unwinder, place->inlined);
+		inlined.file = place->file;
+		inlined.line = place->line;
+		CW_PUSH(&unwinder->frames, inlined);
+	}
+	struct cw_text text = {0};
+	const struct cw_symbol *symbol = cw_module_symbol_at(module, inside);
+	if (!symbol)
+		cw_name_address(unwinder->runtime, frame.pc, &text);
+	frame.label = demangled(unwinder, symbol ? symbol->name : cw_text_string(&text));
+	frame.file = place->file;
+	frame.line = place->line;
+	CW_PUSH(&unwinder->frames, frame);
 	cw_text_deinit(&text);
 }
 
-static void remark(struct unwinder *unwinder, const char *label)
+/* Returns false, to suit a step that ends the stack. */
+static bool remark(struct unwinder *unwinder, const char *label)
 {
 	CW_PUSH(&unwinder->frames, (struct cw_frame){.kind = CW_FRAME_MACHINE,
 						     .is_warning = true,
@@ -41,6 +64,7 @@ static void remark(struct unwinder *unwinder, const char *label)
 						     .line = -1,
 						     .bytecode_index = -1,
 						     .first_slot = unwinder->stack->slots.count});
+	return false;
 }
 
 /* Moves the registers to the caller. False at the end of the stack, or with a remark on why not. */
@@ -58,17 +82,19 @@ static bool step(struct unwinder *unwinder, struct cw_module *module, uint64_t i
 	/* The way back from a signal handler is written as expressions, but is always the same. */
 	unwinder->is_exact = (!has_rules || frame.kind == CW_RULE_EXPRESSION) &&
 			     cw_is_signal_context(dump, old.values[processor->sp]);
+	if (unwinder->is_exact && unwinder->signal_frames++ == CW_LIMIT_SIGNAL_FRAMES)
+		return remark(unwinder, "native frames stop: more nested signals than the limit");
 	if (unwinder->is_exact)
 		return cw_context_registers(dump, old.values[processor->sp], registers);
 	if (!has_rules || frame.kind != CW_RULE_REGISTER || frame.from >= processor->register_count ||
-	    !(old.known >> frame.from & 1)) {
-		remark(unwinder,
-		       cw_arena_format(&unwinder->stack->arena,
-				       dwarf ? "native frames stop: %s does not say how to unwind this one"
-					     : "native frames stop: the same build of %s is needed (--sysroot)",
-				       module->path));
-		return false;
-	}
+	    !(old.known >> frame.from & 1))
+		return remark(
+			unwinder,
+			cw_arena_format(&unwinder->stack->arena,
+					dwarf || cw_module_is_vdso(module)
+						? "native frames stop: %s does not say how to unwind this one"
+						: "native frames stop: the same build of %s is needed (--sysroot)",
+					module->path));
 	uint64_t base = old.values[frame.from] + frame.offset;
 	for (unsigned i = 0; i < processor->register_count; i++) {
 		struct cw_fault fault = {0};
@@ -83,16 +109,22 @@ static bool step(struct unwinder *unwinder, struct cw_module *module, uint64_t i
 			cw_damage_note(&unwinder->stack->damage, "native stack", &fault);
 	}
 	registers->values[processor->sp] = base;
-	return registers->known >> processor->pc & 1 && base > old.values[processor->sp];
+	if (!(registers->known >> processor->pc & 1) || !registers->values[processor->pc])
+		return false;
+	return base > old.values[processor->sp] ||
+	       remark(unwinder, "native frames stop: the caller's frame is not above this one");
 }
 
-/* Stops at code outside every module, which is the VM's to explain. */
-static void unwind(struct unwinder *unwinder)
+/* Stops at code outside every module, which the VM explains if its own frames follow. */
+static void unwind(struct unwinder *unwinder, bool vm_follows)
 {
 	const struct cw_processor *processor = unwinder->processor;
 	uint64_t *values = unwinder->registers.values;
-	for (bool goes_on = true;
-	     goes_on && unwinder->frames.count + unwinder->stack->frames.count < CW_LIMIT_FRAMES;) {
+	for (bool goes_on = true; goes_on;) {
+		if (unwinder->frames.count + unwinder->stack->frames.count >= CW_LIMIT_FRAMES) {
+			remark(unwinder, "native frames stop: more frames than the limit");
+			return;
+		}
 		struct cw_frame frame = {.kind = CW_FRAME_MACHINE,
 					 .line = -1,
 					 .bytecode_index = -1,
@@ -109,17 +141,20 @@ static void unwind(struct unwinder *unwinder)
 			unwinder->is_exact = false;
 			continue;
 		}
+		if (!module && !vm_follows)
+			remark(unwinder,
+			       cw_arena_format(&unwinder->stack->arena,
+					       "native frames stop: 0x%" PRIx64 " is in no library", frame.pc));
 		if (!module)
 			return;
-		describe(unwinder, module, inside, &frame);
-		size_t index = unwinder->frames.count;
-		CW_PUSH(&unwinder->frames, frame);
+		add_frames(unwinder, module, inside, frame);
+		size_t index = unwinder->frames.count - 1;
 		goes_on = step(unwinder, module, inside);
 		unwinder->frames.items[index].high = unwinder->is_exact ? frame.low : values[processor->sp];
 	}
 }
 
-static void unwind_from_entry(struct unwinder *unwinder, uint64_t fp)
+static void start_at_entry(struct unwinder *unwinder, uint64_t fp)
 {
 	const struct cw_processor *processor = unwinder->processor;
 	const struct cw_dump *dump = unwinder->runtime->dump;
@@ -129,7 +164,6 @@ static void unwind_from_entry(struct unwinder *unwinder, uint64_t fp)
 	registers->values[processor->sp] = fp + 2 * dump->word_size;
 	registers->known = UINT64_C(1) << processor->fp | UINT64_C(1) << processor->pc | UINT64_C(1) << processor->sp;
 	unwinder->is_exact = false;
-	unwind(unwinder);
 }
 
 void cw_stack_add_machine_frames(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack)
@@ -139,13 +173,15 @@ void cw_stack_add_machine_frames(struct cw_runtime *runtime, const struct cw_thr
 	if (!unwinder.processor)
 		remark(&unwinder, "native frames cannot be unwound on this processor");
 	else if (!is_carrying && cw_thread_registers(runtime->dump, thread, true, &unwinder.registers))
-		unwind(&unwinder);
+		unwind(&unwinder, stack->frames.count);
 	else if (!thread->is_virtual && !is_carrying)
 		remark(&unwinder, "no native frames: the core has no registers for this thread");
 	CW_EACH (frame, &stack->frames) {
 		CW_PUSH(&unwinder.frames, *frame);
-		if (frame->machine_fp && unwinder.processor)
-			unwind_from_entry(&unwinder, frame->machine_fp);
+		if (frame->machine_fp && unwinder.processor) {
+			start_at_entry(&unwinder, frame->machine_fp);
+			unwind(&unwinder, frame + 1 < stack->frames.items + stack->frames.count);
+		}
 	}
 	free(stack->frames.items);
 	stack->frames.items = unwinder.frames.items;

@@ -119,7 +119,7 @@ struct cw_stack {
 	CW_VECTOR(struct cw_frame) frames;     /* innermost first */
 	CW_VECTOR(struct cw_frame_slot) slots; /* of all the frames, in their order */
 	bool wants_slots;
-	bool skips_native_lines; /* they cost the loading of DWARF */
+	bool skips_native_lines; /* and inlined functions: they cost the loading of DWARF */
 	bool narrow_references;	 /* while walking frames in which the collector has compressed every reference */
 	struct cw_damage_log damage;
 	struct cw_arena arena;

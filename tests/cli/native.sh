@@ -8,11 +8,12 @@ debugger() {
 	gdb -q -nx -batch -iex 'set debuginfod enabled off' -iex 'set auto-load off' "$@" 2>/dev/null
 }
 
+# crash COMPILER [OPTION...]: leaves ./program and ./core. $how is the program's last argument.
 crash() {
 	command -v gdb >/dev/null || skip "needs gdb"
 	command -v "$1" >/dev/null || skip "needs $1"
-	"$@" -g -w -o program "$COREWALK_SOURCE/tests/programs/globals.c"
-	debugger -ex run -ex 'gcore core' --args ./program one 'two words' >/dev/null || true
+	"$1" -g "${@:2}" -w -o program "$COREWALK_SOURCE/tests/programs/globals.c"
+	debugger -ex run -ex 'gcore core' --args ./program one "${how:-two words}" >/dev/null || true
 	[ -s core ] || skip "gdb cannot take a core here"
 }
 
@@ -64,6 +65,86 @@ test_debug_files_by_link_and_under_a_sysroot() {
 	contains "$out" program.debug
 }
 
+inlined_frames_equal_gdbs() {
+	how=inlined crash "$@" -O2
+	debugger -ex 'echo frames\n' -ex bt program core |
+		sed -En '/^frames/,$s/^#[0-9]+ +(0x\S+ in )?(\w+) .*[ /](\S+):([0-9]+)$/\2 \3 \4/p' >theirs
+	equal "$(cut -d ' ' -f 1 theirs | xargs)" 'store store_each apart lead main'
+	expect 0 --format tsv core stack
+	equal "$(awk -F '\t' 'NR > 1 && NR < 7 { print $4, $10, $6 }' <<<"$out")" "$(<theirs)"
+	equal "$(awk -F '\t' 'NR > 1 && NR < 7 { print $8 }' <<<"$out" | xargs)" 'true true false true false'
+}
+
+test_inlined_frames_in_dwarf_4() {
+	inlined_frames_equal_gdbs cc -gdwarf-4
+}
+
+test_inlined_frames_in_dwarf_5() {
+	inlined_frames_equal_gdbs c++ -x c++ -gdwarf-5
+}
+
+test_inlined_frames_from_clang() {
+	inlined_frames_equal_gdbs clang -gdwarf-5
+}
+
+test_frames_go_on_from_the_vdso() {
+	how=vdso crash cc
+	expect 0 --format tsv core stack
+	[ "$(awk -F '\t' 'NR == 2 { print $3 }' <<<"$out")" = '[vdso]' ] || skip "this kernel's clock_gettime is not in a vDSO"
+	contains "$out" $'\tmain\t'
+	lacks "$out" 'native frames stop'
+}
+
+test_frames_that_stop_early_say_why() {
+	how=stray crash cc
+	expect 0 core stack
+	contains "$out" 'is in no library'
+}
+
+test_a_resource_limit_is_named() {
+	how=limit crash cc
+	expect 0 core summary
+	contains "$out" SIGXCPU
+	contains "$out" 'limit on processor time'
+	lacks "$out" debugger
+}
+
+test_a_debug_file_that_cannot_be_opened_is_not_remembered() {
+	crash cc -gz
+	objcopy --only-keep-debug program sound.debug
+	objcopy --strip-debug --add-gnu-debuglink=sound.debug program
+	debugger -ex run -ex 'gcore core' ./program >/dev/null || true
+	mv sound.debug kept
+	# With its abbreviations under another name, the file keeps its size and its build id.
+	LC_ALL=C sed 's/\.debug_abbrev/.xxxxx_abbrev/' kept >sound.debug
+	expect 1 core print first.middle
+	mv kept sound.debug
+	equal "$(value first.middle)" -7
+}
+
+test_debuginfod_is_asked_only_with_its_flag() {
+	local id
+	[[ $(PATH=$PATH:/sbin ldconfig -p) == *libdebuginfod.so.1* ]] || skip "needs libdebuginfod.so.1, as in libdebuginfod1"
+	crash cc -Wl,--build-id
+	id=$(readelf -n program | sed -n 's/.*Build ID: //p')
+	mkdir -p "server/buildid/$id"
+	objcopy --only-keep-debug program "server/buildid/$id/debuginfo"
+	objcopy --strip-debug program
+	debugger -ex run -ex 'gcore core' ./program >/dev/null || true
+	export DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=$PWD/fetched
+	expect 1 core print first.middle
+	expect 0 core stack
+	lacks "$out" globals.c
+	[ ! -e fetched ] || fail "debuginfod was asked without --debuginfod"
+	expect 0 --debuginfod core print first.middle
+	contains "$out" -7
+	cmp "fetched/$id/debuginfo" "server/buildid/$id/debuginfo"
+	expect 0 --debuginfod core stack
+	contains "$out" globals.c
+	rm -r fetched server/buildid
+	expect 1 --debuginfod core print first.middle
+}
+
 test_native_frames_of_a_jvm_equal_gdbs() {
 	local id
 	need core hotspot-core local G1 idle
@@ -71,7 +152,7 @@ test_native_frames_of_a_jvm_equal_gdbs() {
 	id=$("$COREWALK" --format tsv "$core" threads | awk -F '\t' '$2 == "waiter" { print $9 }')
 	debugger -iex 'set debug-file-directory /nonexistent' -ex 'thread apply all -ascending bt 8' "$home/bin/java" "$core" |
 		sed -En "/^Thread.*LWP $id\\)/,/^\$/s/^#[0-9]+ +0x0*([0-9a-f]+) in .* from .*/0x\\1/p" | uniq >theirs
-	"$COREWALK" --format tsv "$core" stack waiter --native | awk -F '\t' 'NR > 1 { print $11 }' >ours
+	"$COREWALK" --format tsv "$core" stack waiter --native | awk -F '\t' 'NR > 1 && $8 != "true" { print $11 }' >ours
 	[ "$(wc -l <theirs)" -ge 4 ] || fail "gdb found no frames"
 	equal "$(head -n "$(wc -l <theirs)" ours)" "$(<theirs)"
 }

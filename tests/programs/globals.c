@@ -1,5 +1,8 @@
-/* A native program with known globals, built as C and as C++. It crashes three calls deep. */
+/* A native program with known globals, built as C and as C++. It crashes three calls deep, or as its argument says. */
+#include <signal.h>
 #include <stdint.h>
+#include <string.h>
+#include <time.h>
 
 enum colour { RED, GREEN = 5, BLUE = -1 };
 typedef struct node {
@@ -48,8 +51,46 @@ static void outer(void)
 	inner((volatile int *)0xbad);
 }
 
-int main(void)
+static volatile int steps;
+
+static inline __attribute__((always_inline)) void store(volatile int *nowhere)
 {
+	steps++;
+	*nowhere = 1;
+	steps++;
+}
+
+static inline __attribute__((always_inline)) void store_each(volatile int *nowhere, int count)
+{
+	for (int i = 0; i < count; i++) {
+		volatile int *next = nowhere + i;
+		store(next);
+	}
+}
+
+static __attribute__((noinline)) void apart(volatile int *nowhere)
+{
+	store_each(nowhere, steps + 2);
+}
+
+static inline __attribute__((always_inline)) void lead(volatile int *nowhere)
+{
+	apart(nowhere);
+	steps++;
+}
+
+int main(int count, char **arguments)
+{
+	const char *how = arguments[count - 1];
+	void *volatile nowhere = (void *)0xbad;
+	if (strcmp(how, "inlined") == 0)
+		lead((volatile int *)nowhere);
+	else if (strcmp(how, "vdso") == 0)
+		clock_gettime(CLOCK_MONOTONIC_COARSE, (struct timespec *)nowhere);
+	else if (strcmp(how, "limit") == 0)
+		raise(SIGXCPU);
+	else if (strcmp(how, "stray") == 0)
+		((void (*)(void)) & nowhere)();
 	outer();
 	return 0;
 }
