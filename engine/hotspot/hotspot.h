@@ -45,6 +45,7 @@ struct cw_hs {
 	struct cw_hs_z {
 		uint64_t base, offset_mask, good_mask;
 		uint64_t forwardings[2]; /* of the young and the old generation: a ZForwarding for each granule */
+		uint64_t granules;	 /* how many those tables cover */
 		struct cw_member start, shift, length, users;
 		uint64_t entries_at;
 	} z;

@@ -41,8 +41,9 @@ static uint32_t spread_bits(uint32_t key)
 
 static uint64_t forwarding_for(const struct cw_hs *hs, unsigned generation, uint64_t offset)
 {
-	uint64_t table = hs->z.forwardings[generation];
-	return table ? cw_read_word(hs->dump, table + (offset >> CW_HS_GRANULE_SHIFT) * hs->word, CW_IGNORE_FAULT) : 0;
+	uint64_t table = hs->z.forwardings[generation], granule = offset >> CW_HS_GRANULE_SHIFT;
+	return table && granule < hs->z.granules ? cw_read_word(hs->dump, table + granule * hs->word, CW_IGNORE_FAULT)
+						 : 0;
 }
 
 static uint64_t moved_offset(const struct cw_hs *hs, uint64_t forwarding, uint64_t offset)
@@ -122,12 +123,18 @@ static void find_generations(struct cw_hs *hs, struct cw_ptr heap, struct cw_fau
 {
 	uint64_t allocator = cw_ptr_member(heap, "_page_allocator").addr,
 		 table = cw_ptr_member(heap, "_page_table").addr;
-	for (uint64_t at = heap.addr; at < heap.addr + CW_MIN(cw_ptr_target_size(heap), 1 << 20); at += hs->word)
-		if (cw_read_word(hs->dump, at, fault) == allocator &&
-		    cw_read_word(hs->dump, at + hs->word, fault) == table &&
-		    cw_read_word(hs->dump, at + 2 * hs->word, fault) == cw_read_word(hs->dump, table, fault))
-			hs->z.forwardings[cw_read_uint(hs->dump, at - hs->word, 1, fault) & 1] =
-				cw_read_word(hs->dump, at + 3 * hs->word, fault);
+	for (uint64_t at = heap.addr; at < heap.addr + CW_MIN(cw_ptr_target_size(heap), 1 << 20); at += hs->word) {
+		if (cw_read_word(hs->dump, at, fault) != allocator ||
+		    cw_read_word(hs->dump, at + hs->word, fault) != table)
+			continue;
+		/* Its table follows, as a length and a pointer. In JDK 25 it is not as long as that of the pages. */
+		uint64_t number = cw_read_uint(hs->dump, at - hs->word, 1, fault),
+			 length = cw_read_word(hs->dump, at + 2 * hs->word, fault);
+		if (number < CW_COUNT(hs->z.forwardings) && length && length <= hs->z.granules) {
+			hs->z.granules = length;
+			hs->z.forwardings[number] = cw_read_word(hs->dump, at + 3 * hs->word, fault);
+		}
+	}
 	if (!hs->z.forwardings[0] || !hs->z.forwardings[1])
 		cw_damage_note(
 			&hs->runtime->damage, "ZGC",
@@ -148,6 +155,7 @@ static void learn_colours(struct cw_hs *hs, struct cw_fault *fault)
 	z->good_mask = cw_ptr_value(
 		cw_ptr_follow(globals, is_old ? "_XAddressGoodMask|_ZAddressGoodMask" : "_ZPointerLoadGoodMask"),
 		fault);
+	z->granules = (z->offset_mask >> CW_HS_GRANULE_SHIFT) + 1;
 	z->base = is_old ? z->good_mask : z->offset_mask + 1;
 	const char *forwarding = is_old ? "XForwarding|ZForwarding" : "ZForwarding";
 	z->start = cw_member_find(hs->types, forwarding, "_virtual");

@@ -219,8 +219,7 @@ static void add_z(const struct cw_hs *hs, struct cw_heap *heap)
 	struct cw_ptr map = cw_ptr_member(hs->heap, "_heap->_page_table|_pagetable->_map");
 	uint64_t at = cw_ptr_has(map, "_map") ? cw_ptr_get(map, "_map", &fault) : cw_ptr_word_at(map, 0, &fault), end;
 	/* Where the map has a length, it comes first. */
-	uint64_t length = cw_ptr_member(map, "_map").addr > map.addr ? cw_ptr_word_at(map, 0, &fault)
-								     : (hs->z.offset_mask >> CW_HS_GRANULE_SHIFT) + 1;
+	uint64_t length = cw_ptr_member(map, "_map").addr > map.addr ? cw_ptr_word_at(map, 0, &fault) : hs->z.granules;
 	uint64_t limit = at + CW_MIN(length, 4 * (uint64_t)CW_LIMIT_REGIONS) * hs->word;
 	cw_readable(hs->dump, at, hs->word, &fault);
 	while (!cw_failed(&fault) && at < limit && cw_dump_next_data(hs->dump, &at, &end, limit)) {

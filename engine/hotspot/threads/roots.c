@@ -271,12 +271,13 @@ static void scan_blob(void *context, const struct cw_hs_blob *blob, struct cw_fa
 	const cw_addresses *running = &code->running;
 	size_t above = cw_first_above(running->items, running->count, sizeof *running->items, 0, blob->header.addr);
 	bool is_running = above < running->count && running->items[above] < blob->end;
-	if (!blob->method || (!is_running && cw_ptr_get(blob->header, "_state", fault) != IN_USE))
+	/* ZGC brings these up to date only when the code is next entered. */
+	bool may_be_stale = hs->collector == CW_HS_Z || hs->collector == CW_HS_OLD_Z;
+	if (!blob->method || (!is_running && (may_be_stale || cw_ptr_get(blob->header, "_state", fault) != IN_USE)))
 		return;
 	struct cw_hs_scopes scopes = cw_hs_scopes_of(blob, fault);
 	begin(code->scanner, "compiled-code", is_running ? CW_STRONG : CW_WEAK, NULL);
-	/* ZGC brings these up to date only when the code is next entered. */
-	code->scanner->root.is_possible = hs->collector == CW_HS_Z || hs->collector == CW_HS_OLD_Z;
+	code->scanner->root.is_possible = may_be_stale;
 	uint64_t count =
 		cw_checked_count((scopes.oops_end - scopes.oops) / hs->word, MOST_CONSTANTS, blob->header.addr, fault);
 	for (uint64_t slot = scopes.oops; count && !cw_failed(fault); count--, slot += hs->word)
