@@ -1,9 +1,16 @@
-/* Seeded damage to real cores, through every command. DAMAGE_ROUNDS and DAMAGE_SEED widen the search. */
+/*
+ * Damage to real cores: seeded, through every command, and then single wounds whose right answer is known.
+ * DAMAGE_ROUNDS and DAMAGE_SEED widen the search.
+ */
+#include <elf.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "analyses/whatis/places.h"
+#include "hotspot/hotspot.h"
+#include "openj9/openj9.h"
 #include "runtime/census.h"
+#include "runtime/processor.h"
 #include "runtime/threads.h"
 #include "support/patient.h"
 #include "support/support.h"
@@ -222,12 +229,334 @@ static void hotspot_loses_only_a_damaged_page(void **state)
 	lose_one_page(tool_output("hotspot-core local G1 idle"));
 }
 
+/* The patient of a test with single wounds. Its core is a stored dump, or hotspot-core's arguments. */
+static struct patient subject;
+static struct cw_session *wounded;
+
+static struct cw_runtime *admit(void **state)
+{
+	const char *name = *state;
+	assert_true(patient_admit(&subject, strchr(name, ' ') ? tool_output("hotspot-core %s", name)
+							      : stored_file(name, "core")));
+	return &subject.healthy->runtime;
+}
+
+static int discharge(void **state)
+{
+	(void)state;
+	cw_close(wounded);
+	if (subject.healthy)
+		patient_discharge(&subject);
+	wounded = subject.healthy = NULL;
+	return 0;
+}
+
+static void wound(struct cw_ptr member, uint64_t value)
+{
+	assert_true(cw_ptr_is_set(member));
+	patient_write(&subject, member.addr, &value, CW_MIN(cw_ptr_target_size(member), sizeof value));
+}
+
+static struct cw_runtime *reopen(void)
+{
+	cw_close(wounded);
+	assert_non_null(wounded = cw_open(subject.path, NULL, NULL));
+	return &wounded->runtime;
+}
+
+/* A cell of the row whose `key_column` is `key`, from a command that must end with `status`. */
+static const char *cell_of(const char *command, enum cw_status status, const char *key_column, const char *key,
+			   const char *column)
+{
+	struct table table = table_run(wounded, "%s", command);
+	assert_int_equal(table.status, status);
+	const char *cell = key ? text_of("%s", table_lookup(&table, key_column, key, column)) : NULL;
+	table_deinit(&table);
+	return cell;
+}
+
+static void assert_status(const char *command, enum cw_status status)
+{
+	cell_of(command, status, NULL, NULL, NULL);
+}
+
+static void assert_damage(const struct cw_damage_log *log, const char *part)
+{
+	assert_true(log->count);
+	assert_contains(cw_fault_words(&log->reports.items->fault).text, part);
+}
+
+static const struct cw_thread *thread_named(struct cw_runtime *runtime, const char *name)
+{
+	const struct cw_threads *threads = cw_all_threads(runtime, NULL, NULL);
+	CW_EACH (thread, &threads->list)
+		if (cw_starts_with(thread->name, name))
+			return thread;
+	fail_msg("no thread is named %s", name);
+	return NULL;
+}
+
+static struct cw_ptr member_of_thread(struct cw_runtime *runtime, const char *name, const char *path)
+{
+	return cw_ptr_member(cw_ptr_make(runtime->types, "JavaThread", thread_named(runtime, name)->addr), path);
+}
+
+static uint64_t object_count(struct cw_runtime *runtime)
+{
+	return cw_census(runtime, NULL, NULL)->total.count;
+}
+
+/* Gives an unknown class to two links of Zoo.chain that have only three objects between them. */
+static void make_two_orphans(struct cw_runtime *runtime)
+{
+	struct cw_object row[5];
+	struct cw_heap_cursor cursor = {0};
+	uint64_t link = cw_static_get(runtime, "Zoo", "chain", CW_IGNORE_FAULT);
+	for (int left = 1000; left; left--)
+		link = cw_object_get(runtime, link, "next", CW_IGNORE_FAULT);
+	cursor.region = cw_heap_region_at(cw_heap(runtime), cursor.at = link);
+	cursor.limit = cursor.region->walkable_high;
+	assert_int_equal(cw_heap(runtime)->ops->walk(cw_heap(runtime), &cursor, row, 5), 5);
+	patient_write(&subject, row[0].addr + 8, &(uint32_t){0x7ffffff0}, 4);
+	patient_write(&subject, row[4].addr + 8, &(uint32_t){0x7ffffff0}, 4);
+}
+
+static void objects_between_orphans_are_kept(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	struct cw_ptr prologue = cw_ptr_static(runtime->types, "PerfMemory", "_prologue"),
+		      first = cw_ptr_load(prologue);
+	struct cw_ptr entry = cw_ptr_make(runtime->types, "PerfDataEntry",
+					  first.addr + cw_ptr_get(first, "entry_offset", CW_IGNORE_FAULT));
+	static const char name[] = "java.cls.unloadedClasses";
+	patient_write(&subject, entry.addr + cw_ptr_get(entry, "name_offset", CW_IGNORE_FAULT), name, sizeof name);
+	wound(cw_ptr_member(entry, "data_offset"), 0); /* its own length now stands for the count */
+	make_two_orphans(runtime);
+	assert_int_equal(object_count(reopen()), object_count(runtime) - 2);
+	assert_contains(cw_heap(&wounded->runtime)->remark, "of objects with no known class");
+	assert_status("histogram", CW_OK);
+
+	wound(prologue, 0);
+	assert_int_equal(object_count(reopen()), object_count(runtime) - 2);
+	assert_damage(&cw_census_peek(&wounded->runtime)->damage, "may be a dead object of an unloaded class");
+}
+
+static void a_blank_region_is_missed(void **state)
+{
+	const struct cw_region *region = cw_heap(admit(state))->regions.items;
+	patient_write(&subject, region->descriptor, (uint64_t[8]){0}, CW_MIN(region->descriptor_type->size, 64));
+	assert_damage(&cw_heap(reopen())->damage, "region");
+	assert_status("histogram", CW_PARTIAL);
+}
+
+static void a_region_in_no_known_state_is_missed(void **state)
+{
+	const struct cw_region *region = cw_heap(admit(state))->regions.items;
+	wound(cw_ptr_member(cw_ptr_to(region->descriptor_type, region->descriptor), "_state"), 77);
+	assert_damage(&cw_heap(reopen())->damage, "no known state");
+}
+
+static void a_sampled_buffer_keeps_its_real_end(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	assert_true(cw_heap(runtime)->gaps.count);
+	CW_EACH (gap, &cw_heap(runtime)->gaps)
+		wound(cw_ptr_member(cw_ptr_make(runtime->types, "JavaThread", gap->thread), "_tlab->_end"), gap->low);
+	assert_int_equal(object_count(reopen()), object_count(runtime));
+	assert_status("histogram", CW_OK);
+}
+
+static void a_page_being_relocated_is_unreliable(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	const struct cw_hs *hs = runtime->vm;
+	const struct cw_region *page = cw_heap(runtime)->regions.items;
+	/* The forwarding is built in the stack of a thread, far below its frames. */
+	struct cw_ptr forwarding =
+		cw_hs_ptr(hs, "ZForwarding", thread_named(runtime, "sleeper")->stack_high - (100 << 10));
+	assert_null(cw_heap(runtime)->unreliable);
+	patient_write(&subject, hs->z.forwardings[1] + ((page->low - hs->z.base) >> CW_HS_GRANULE_SHIFT) * 8,
+		      &forwarding.addr, 8);
+	wound(cw_ptr_member(forwarding, "_entries"), 1);
+	patient_write(&subject, cw_ptr_add(forwarding, 1).addr, &(uint64_t){1}, 8);
+	wound(cw_ptr_member(forwarding, "_ref_count"), 0);
+	assert_null(cw_heap(reopen())->unreliable);
+	wound(cw_ptr_member(forwarding, "_ref_count"), 1);
+	assert_contains(cw_or_empty(cw_heap(reopen())->unreliable), "relocating");
+}
+
+static void an_unreadable_flag_is_not_false(void **state)
+{
+	const struct cw_hs *hs = admit(state)->vm;
+	const struct cw_hs_flag *flag = cw_name_table_get(&hs->flags_by_name, "UseCompressedOops");
+	wound(cw_ptr_member(cw_hs_ptr(hs, "JVMFlag", flag->entry), "_addr"), 0xbad);
+	assert_true(reopen()->vm_is_lost);
+}
+
+static void a_header_that_is_cut_off_is_truncated(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	uint64_t array = cw_static_get(runtime, "Zoo", "animals", CW_IGNORE_FAULT);
+	const struct cw_segment *segment = cw_dump_segment_at(runtime->dump, array);
+	const struct cw_heap *heap = cw_heap(reopen());
+	struct cw_fault fault = {0};
+	assert_int_equal(ftruncate(subject.descriptor, (off_t)(segment->core_offset + array - segment->low + 8)), 0);
+	assert_true(cw_dump_has_shrunk(wounded->dump));
+	assert_false(heap->ops->object(heap, array, &(struct cw_object){0}, &fault));
+	assert_int_equal(fault.kind, CW_FAULT_TRUNCATED);
+}
+
+static void a_lock_in_no_frame_has_its_owner(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	const struct cw_thread *sleeper = thread_named(runtime, "sleeper");
+	struct cw_ptr monitor = cw_ptr_load(member_of_thread(runtime, "waiter", "_current_waiting_monitor"));
+	struct cw_fault has_no_ids = {0};
+	uint64_t id = cw_ptr_value(member_of_thread(runtime, "sleeper", "_monitor_owner_id"), &has_no_ids);
+	wound(cw_ptr_member(monitor, "_owner"), cw_failed(&has_no_ids) ? sleeper->addr : id);
+	reopen();
+	assert_string_equal(cell_of("locks", CW_OK, "monitor", text_of("0x%" PRIx64, monitor.addr), "owner"),
+			    sleeper->name);
+}
+
+static void locks_alone_never_walk_the_heap(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	struct cw_locks locks = {0};
+	runtime->ops->threads->locks(runtime, &locks);
+	assert_true(locks.list.count >= 2);
+	assert_null(cw_census_peek(runtime));
+	free(locks.list.items);
+}
+
+static void an_unreadable_virtual_thread_has_no_state(void **state)
+{
+	struct cw_threads threads = {0};
+	cw_threads_add_virtual(admit(state), &threads, 0xbad0, NULL);
+	assert_int_equal(threads.list.items->state, CW_THREAD_UNKNOWN);
+	free(threads.list.items);
+	cw_arena_deinit(&threads.arena);
+}
+
+static void a_broken_stack_stays_with_the_mounted_thread(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	struct cw_stack whole = {0}, mounted = {0}, carrier = {0};
+	uint64_t virtual = thread_named(runtime, "virtual-")->object;
+	cw_thread_stack(runtime, thread_named(runtime, "deep"), false, &whole);
+	patient_write(&subject, cw_ptr_value(member_of_thread(runtime, "deep", "_vthread"), CW_IGNORE_FAULT), &virtual,
+		      8);
+	for (uint64_t at = whole.frames.items[10].low; at < whole.frames.items[11].high; at += 8)
+		patient_write(&subject, at, &(uint64_t){0xbad}, 8);
+	runtime = reopen();
+	cw_thread_stack(runtime, cw_thread_at(cw_threads(runtime), virtual), false, &mounted);
+	cw_thread_stack(runtime, thread_named(runtime, "deep"), false, &carrier);
+	assert_in_range(mounted.frames.count, 10, 13);
+	assert_int_equal(mounted.frames.items[mounted.frames.count - 1].kind, CW_FRAME_BROKEN);
+	assert_int_equal(carrier.frames.count, 1);
+	assert_int_equal(carrier.frames.items->kind, CW_FRAME_BROKEN);
+	cw_stack_deinit(&whole);
+	cw_stack_deinit(&mounted);
+	cw_stack_deinit(&carrier);
+}
+
+static void registers_are_found_by_the_stack(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	const struct cw_os_thread *note = cw_thread_note(runtime->dump, thread_named(runtime, "waiter"));
+	wound(member_of_thread(runtime, "waiter", "_osthread->_thread_id"), INT32_MAX);
+	runtime = reopen();
+	assert_int_equal(thread_named(runtime, "waiter")->os_id, INT32_MAX);
+	assert_int_equal(cw_thread_note(runtime->dump, thread_named(runtime, "waiter"))->id, note->id);
+}
+
+static void unreadable_handles_make_roots_partial(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	struct cw_ptr data = cw_ptr_make(runtime->types, "ClassLoaderData",
+					 cw_class_named(runtime, "java.lang.Object")->loader->addr);
+	wound(cw_ptr_subtract(cw_ptr_member(data, "_klasses"), 1), 0xbad0);
+	reopen();
+	assert_status("roots", CW_PARTIAL);
+	patient_mend(&subject);
+	wound(member_of_thread(runtime, "waiter", "_active_handles->_top"), 1000);
+	reopen();
+	assert_status("roots", CW_PARTIAL);
+}
+
+static void a_library_without_its_header_is_taken_on_trust(void **state)
+{
+	const struct cw_module *library = ((const struct cw_hs *)admit(state)->vm)->library;
+	Elf64_Ehdr header;
+	Elf64_Phdr entry;
+	assert_int_equal(pread(subject.descriptor, &header, sizeof header, 0), sizeof header);
+	for (unsigned i = 0; i < header.e_phnum; i++) {
+		off_t at = (off_t)(header.e_phoff + i * sizeof entry);
+		assert_int_equal(pread(subject.descriptor, &entry, sizeof entry, at), sizeof entry);
+		entry.p_filesz = entry.p_vaddr == library->low ? 0 : entry.p_filesz;
+		assert_int_equal(pwrite(subject.descriptor, &entry, sizeof entry, at), sizeof entry);
+	}
+	assert_contains(cw_text_string(&reopen()->no_vm_reason), "lacks the ELF header");
+	cw_close(wounded);
+	wounded = cw_open(subject.path, (const char *[]){"sysroot", "/", NULL}, NULL);
+	assert_damage(&wounded->runtime.damage, "taken on trust");
+	assert_int_equal(object_count(&wounded->runtime), object_count(&subject.healthy->runtime));
+}
+
+static void a_puddle_that_is_short_is_damage(void **state)
+{
+	const struct cw_j9 *j9 = admit(state)->vm;
+	struct cw_ptr pool = cw_ptr_follow(j9->vm, "jniGlobalReferences");
+	wound(cw_ptr_member(pool, "puddleList->nextPuddle->usedElements"), 100000);
+	reopen();
+	assert_status("roots", CW_PARTIAL);
+}
+
+static void forwarding_is_followed_before_the_heap_is_loaded(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	const struct cw_classes *classes = cw_classes(runtime);
+	assert_non_null(runtime->types->encoding.resolve);
+	for (size_t i = 0; i < classes->loader_count; i++) {
+		struct cw_object object;
+		if (classes->loaders[i]->object) {
+			assert_true(cw_object_at(runtime, classes->loaders[i]->object, &object, CW_IGNORE_FAULT));
+			assert_int_equal(object.addr, classes->loaders[i]->object);
+		}
+	}
+}
+
+#define ON(test, dump)                                                                                                 \
+	{                                                                                                              \
+#test " " dump, test, NULL, discharge, dump                                                            \
+	}
+
 int main(int count, char **arguments)
 {
-	const struct CMUnitTest tests[] = {cmocka_unit_test(openj9_survives_damage),
-					   cmocka_unit_test(hotspot_survives_damage),
-					   cmocka_unit_test(openj9_loses_only_a_damaged_page),
-					   cmocka_unit_test(hotspot_loses_only_a_damaged_page)};
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(openj9_survives_damage),
+		cmocka_unit_test(hotspot_survives_damage),
+		cmocka_unit_test(openj9_loses_only_a_damaged_page),
+		cmocka_unit_test(hotspot_loses_only_a_damaged_page),
+		ON(objects_between_orphans_are_kept, "local G1 idle"),
+		ON(a_blank_region_is_missed, "local G1 idle"),
+		ON(a_blank_region_is_missed, "local Serial idle"),
+		ON(a_region_in_no_known_state_is_missed, "local Shenandoah idle"),
+		ON(a_sampled_buffer_keeps_its_real_end, "local G1 uncollected"),
+		ON(a_page_being_relocated_is_unreliable, "25 Z idle"),
+		ON(an_unreadable_flag_is_not_false, "local G1 idle"),
+		ON(a_header_that_is_cut_off_is_truncated, "optthruput-full"),
+		ON(a_lock_in_no_frame_has_its_owner, "local G1 idle"),
+		ON(a_lock_in_no_frame_has_its_owner, "25 G1+compact idle"),
+		ON(locks_alone_never_walk_the_heap, "25 G1+compact idle"),
+		ON(an_unreadable_virtual_thread_has_no_state, "gencon"),
+		ON(a_broken_stack_stays_with_the_mounted_thread, "25 G1+compact idle"),
+		ON(registers_are_found_by_the_stack, "local G1 idle"),
+		ON(unreadable_handles_make_roots_partial, "local G1 idle"),
+		ON(a_library_without_its_header_is_taken_on_trust, "local G1+narrow+nocds idle"),
+		ON(a_puddle_that_is_short_is_damage, "gencon"),
+		ON(forwarding_is_followed_before_the_heap_is_loaded, "scavenging"),
+	};
 	if (count > 1)
 		cmocka_set_test_filter(arguments[1]);
 	return cmocka_run_group_tests(tests, NULL, NULL);

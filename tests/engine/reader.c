@@ -1,7 +1,9 @@
 /* The reader and typed pointers, on small cores made here in both word sizes and byte orders. */
 #include <elf.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/flat.h"
 #include "pointers/list.h"
 #include "pointers/render.h"
 #include "support/support.h"
@@ -185,6 +187,32 @@ static void a_file_that_shrinks_reads_as_truncated(void **state)
 	table_deinit(&second);
 }
 
+static const char *write_scratch(const char *name, const char *text)
+{
+	FILE *stream = fopen(scratch_path(name), "w");
+	assert_non_null(stream);
+	fputs(text, stream);
+	fclose(stream);
+	return scratch_path(name);
+}
+
+static void control_groups_leave_their_limit_less_their_use(void **state)
+{
+	(void)state;
+	const char *mount = scratch_path(".");
+	assert_int_equal(mkdir(scratch_path("pod"), 0700) | mkdir(scratch_path("pod/own"), 0700) |
+				 mkdir(scratch_path("memory"), 0700),
+			 0);
+	write_scratch("pod/own/memory.max", "max\n");
+	write_scratch("pod/memory.max", "1000\n");
+	write_scratch("pod/memory.stat", "anon_thp 1\nanon 300\nfile 600\n");
+	write_scratch("memory/memory.limit_in_bytes", "500\n");
+	write_scratch("memory/memory.stat", "total_rss 100\n");
+	assert_int_equal(cw_room_in_groups(write_scratch("groups", "0::/pod/own\n"), mount), 700);
+	assert_int_equal(cw_room_in_groups(write_scratch("groups", "5:cpu:/pod\n4:memory:/not/mounted\n"), mount), 400);
+	assert_int_equal(cw_room_in_groups(write_scratch("groups", "0::/\n"), mount), UINT64_MAX);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {cmocka_unit_test(faults_tell_their_kind_and_address),
@@ -192,6 +220,7 @@ int main(void)
 					   cmocka_unit_test(pointers_compute_and_carry_failures),
 					   cmocka_unit_test(a_list_that_loops_gives_each_node_once),
 					   cmocka_unit_test(more_segments_than_the_header_can_count),
-					   cmocka_unit_test(a_file_that_shrinks_reads_as_truncated)};
+					   cmocka_unit_test(a_file_that_shrinks_reads_as_truncated),
+					   cmocka_unit_test(control_groups_leave_their_limit_less_their_use)};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -112,6 +112,18 @@ static void check_retention(bool is_modern)
 	assert_int_equal(count_rows(text_of("path 0x%" PRIx64, end), "name", "Zoo$Link"), 100000);
 }
 
+static void check_classes_and_roots(bool is_hotspot)
+{
+	const struct cw_classes *classes = cw_classes(&session_of(core)->runtime);
+	for (size_t i = 0; is_hotspot && i < classes->count; i++)
+		if (classes->list[i]->component)
+			assert_ptr_equal(classes->list[i]->loader, classes->list[i]->component->loader);
+	assert_true(count_rows("roots", "kind", "compiled-code") || !is_hotspot);
+	/* JDK 11 exports no way to its table. */
+	assert_true(count_rows("roots", "kind", "string-table") ||
+		    cw_starts_with(ask("summary", "key", "java_version", "value"), "11"));
+}
+
 static FILE *open_beside(const char *name)
 {
 	FILE *stream = fopen(text_of("%.*s%s", (int)(cw_base_name(core) - core), core, name), "r");
@@ -168,14 +180,20 @@ static void check_against_jcmd(void)
 static void reads_as_its_source_says(void **state)
 {
 	bool is_modern = cw_class_named(&open_core(*state)->runtime, "Modern");
+	assert_int_equal(session_of(core)->runtime.damage.count, 0);
 	check_values();
 	check_threads();
 	if (strstr(*state, "OldZ")) {
 		assert_contains(error_of(session_of(core), "histogram").message, "single-generation ZGC");
+		struct table roots = table_run(session_of(core), "roots");
+		assert_int_equal(roots.status, is_modern ? CW_PARTIAL : CW_OK);
+		assert_true(roots.row_count);
+		table_deinit(&roots);
 		return;
 	}
 	check_locks(is_modern);
 	check_retention(is_modern);
+	check_classes_and_roots(strchr(*state, ' '));
 	if (strstr(*state, "idle"))
 		check_against_jcmd();
 }
