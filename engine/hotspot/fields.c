@@ -55,6 +55,7 @@ static void read_rows(struct reader *reader)
 	uint64_t injected = cw_types_constant_or(types, "JVM_ACC_FIELD_INTERNAL", 0x400);
 	uint64_t generic = cw_types_constant_or(types, "JVM_ACC_FIELD_HAS_GENERIC_SIGNATURE", 0x800);
 	struct cw_cursor *cursor = &reader->cursor;
+	cw_checked_count((cursor->end - cursor->at) / (ROW + 2), UINT16_MAX, reader->class->addr, &cursor->fault);
 	while (cursor->at + ROW <= cursor->end && !cw_failed(&cursor->fault)) {
 		struct record record = {cursor->at};
 		record.access = cw_cursor_uint(cursor, 2);
@@ -83,8 +84,11 @@ static void read_stream(struct reader *reader)
 					    31);
 	for (size_t i = 0; i < CW_COUNT(with_number); i++)
 		extras |= UINT64_C(1) << (cw_types_constant(hs->types, with_number[i], &cursor->fault) & 31);
-	uint64_t count = cw_hs_stream_number(hs, cursor);
-	for (count += cw_hs_stream_number(hs, cursor); count && !cw_failed(&cursor->fault); count--) {
+	uint64_t declared =
+		cw_checked_count(cw_hs_stream_number(hs, cursor), UINT16_MAX, reader->class->addr, &cursor->fault);
+	uint64_t added =
+		cw_checked_count(cw_hs_stream_number(hs, cursor), UINT8_MAX, reader->class->addr, &cursor->fault);
+	for (uint64_t count = declared + added; count && !cw_failed(&cursor->fault); count--) {
 		struct record record = {cursor->at};
 		record.name = cw_hs_stream_number(hs, cursor);
 		record.signature = cw_hs_stream_number(hs, cursor);

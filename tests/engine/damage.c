@@ -503,6 +503,20 @@ static void a_library_without_its_header_is_taken_on_trust(void **state)
 	assert_int_equal(object_count(&wounded->runtime), object_count(&subject.healthy->runtime));
 }
 
+static void a_wild_count_of_methods_lists_none(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	struct cw_ptr klass = cw_ptr_make(runtime->types, "InstanceKlass", cw_class_named(runtime, "Zoo$Mammal")->addr);
+	struct table whole = table_run(subject.healthy, "romclass Zoo$Mammal");
+	patient_write(&subject, cw_ptr_get(klass, "_methods", CW_IGNORE_FAULT), &(uint32_t){0x3aff00}, 4);
+	reopen();
+	struct table left = table_run(wounded, "romclass Zoo$Mammal");
+	assert_int_equal(left.status, CW_PARTIAL);
+	assert_in_range(left.row_count, 1, whole.row_count);
+	table_deinit(&whole);
+	table_deinit(&left);
+}
+
 static void a_puddle_that_is_short_is_damage(void **state)
 {
 	const struct cw_j9 *j9 = admit(state)->vm;
@@ -554,6 +568,7 @@ int main(int count, char **arguments)
 		ON(registers_are_found_by_the_stack, "local G1 idle"),
 		ON(unreadable_handles_make_roots_partial, "local G1 idle"),
 		ON(a_library_without_its_header_is_taken_on_trust, "local G1+narrow+nocds idle"),
+		ON(a_wild_count_of_methods_lists_none, "local G1 idle"),
 		ON(a_puddle_that_is_short_is_damage, "gencon"),
 		ON(forwarding_is_followed_before_the_heap_is_loaded, "scavenging"),
 	};

@@ -1,6 +1,7 @@
 /* Every slot of a Klass, and of what came from its class file. */
 #include <inttypes.h>
 
+#include "base/limits.h"
 #include "hotspot/anatomy/anatomy.h"
 
 /* The VM appends entries of its own to those of the class file. */
@@ -12,7 +13,21 @@ struct walk {
 	struct cw_ptr klass;
 	struct cw_slots *slots;
 	struct cw_fault *fault;
+	uint64_t text_bytes;
 };
+
+/* Damaged indexes can make every entry lead to the longest text, and every method to the longest tables. */
+static bool has_room(struct walk *walk)
+{
+	return (walk->text_bytes <= CW_LIMIT_CLASS_TEXT_BYTES && walk->slots->list.count <= CW_LIMIT_CLASS_SLOTS) ||
+	       cw_fail(walk->fault, CW_FAULT_CORRUPT, walk->klass.addr, "a class that is larger than the limit");
+}
+
+static const char *counted(struct walk *walk, const char *text)
+{
+	walk->text_bytes += strlen(cw_or_empty(text));
+	return text;
+}
 
 static void add_structure(struct walk *walk, struct cw_ptr ptr, const char *name, const char *value)
 {
@@ -26,9 +41,10 @@ static void add_method_pointer(struct walk *walk, uint64_t at, const char *name)
 {
 	struct cw_slot *slot = cw_slots_pointer(walk->slots, at, "Method", name);
 	struct cw_method method;
-	if (slot->target &&
+	if (slot->target && has_room(walk) &&
 	    cw_method_at(walk->hs->runtime, slot->target, &walk->slots->arena, &method, CW_IGNORE_FAULT))
-		slot->value = cw_slots_text(walk->slots, "%s.%s%s", method.class->name, method.name, method.signature);
+		slot->value = counted(
+			walk, cw_slots_text(walk->slots, "%s.%s%s", method.class->name, method.name, method.signature));
 }
 
 static void add_class_pointer(struct walk *walk, uint64_t at, const char *name)
@@ -49,6 +65,17 @@ static struct cw_cursor add_array(struct walk *walk, struct cw_ptr owner, const 
 		cw_slots_number(walk->slots, array, 4, "length");
 	}
 	return elements;
+}
+
+/* An Array<T> of pointers, of which a class file can give no more than it can count. */
+static void add_pointers(struct walk *walk, struct cw_ptr owner, const char *member, const char *name,
+			 void (*add)(struct walk *walk, uint64_t at, const char *name), const char *element)
+{
+	unsigned word = walk->hs->word;
+	struct cw_cursor row = add_array(walk, owner, member, word, name);
+	for (uint64_t left = cw_checked_count((row.end - row.at) / word, UINT16_MAX, row.at, walk->fault); left;
+	     left--, row.at += word)
+		add(walk, row.at, element);
 }
 
 static void add_bytes(struct walk *walk, struct cw_ptr owner, const char *member, unsigned element_size,
@@ -97,13 +124,9 @@ static void walk_klass(struct walk *walk)
 		cw_slots_number(walk->slots, at, 4, "offset");
 		cw_slots_number(walk->slots, at + 4, 4, "count");
 	}
-	for (struct cw_cursor row = add_array(walk, walk->klass, "_local_interfaces", word, "interfaces");
-	     row.at < row.end; row.at += word)
-		add_class_pointer(walk, row.at, "interface");
+	add_pointers(walk, walk->klass, "_local_interfaces", "interfaces", add_class_pointer, "interface");
 	struct cw_ptr pool = cw_ptr_follow(walk->klass, "_constants"), cache = cw_ptr_follow(pool, "_cache");
-	for (struct cw_cursor row = add_array(walk, pool, "_resolved_klasses", word, "resolved classes");
-	     row.at < row.end; row.at += word)
-		add_class_pointer(walk, row.at, "class");
+	add_pointers(walk, pool, "_resolved_klasses", "resolved classes", add_class_pointer, "class");
 	struct cw_ptr entries = cw_ptr_cast(cw_ptr_add(cache, 1), "ConstantPoolCacheEntry");
 	if (cw_ptr_is_set(cache) && entries.type) {
 		uint64_t count = cw_ptr_count(cache, "_length", MOST_CONSTANTS, walk->fault);
@@ -135,7 +158,7 @@ static void add_pool(struct walk *walk, struct cw_ptr pool)
 	cw_slots_bytes(walk->slots, tags.at, tags.end - tags.at, CW_SLOT_ROLE_PRIMITIVE, "data");
 	cw_slots_section(walk->slots, pool.addr, first + count * hs->word, "constant pool", NULL);
 	add_structure(walk, pool, "header", NULL);
-	for (uint64_t i = 0; i < count && !cw_failed(&tags.fault); i++) {
+	for (uint64_t i = 0; i < count && !cw_failed(&tags.fault) && has_room(walk); i++) {
 		struct cw_instruction constant = {0};
 		bool is_text = cw_cursor_uint(&tags, 1) == 1;
 		const char *kind = walk->slots->wants_values
@@ -145,7 +168,7 @@ static void add_pool(struct walk *walk, struct cw_ptr pool)
 			cw_slots_add(walk->slots, first + i * hs->word, hs->word,
 				     is_text ? CW_SLOT_ROLE_POINTER : CW_SLOT_ROLE_PRIMITIVE,
 				     *kind ? cw_slots_text(walk->slots, "#%" PRIu64 " %s", i, kind) : "constant");
-		slot->value = constant.constant;
+		slot->value = counted(walk, constant.constant);
 		slot->fault = constant.fault;
 		if (is_text && (slot->target = cw_read_word(hs->dump, slot->low, walk->fault)))
 			add_symbol(walk, slot->target, constant.constant);
@@ -171,7 +194,7 @@ static void add_table(struct walk *walk, struct cw_hs_span span, const char *ele
 		return;
 	cw_slots_section(walk->slots, span.low, span.high + 2, name, NULL);
 	cw_slots_number(walk->slots, span.high, 2, "count");
-	for (; walk->slots->wants_values && at.type && at.addr < span.high; at = cw_ptr_add(at, 1))
+	for (; walk->slots->wants_values && at.type && at.addr < span.high && has_room(walk); at = cw_ptr_add(at, 1))
 		cw_slots_structure(walk->slots, at);
 }
 
@@ -186,7 +209,7 @@ static void add_method(struct walk *walk, uint64_t addr)
 		cw_fail_like(walk->fault, &fault);
 		return;
 	}
-	const char *title = cw_slots_text(slots, "%s%s", method.name, method.signature);
+	const char *title = counted(walk, cw_slots_text(slots, "%s%s", method.name, method.signature));
 	add_structure(walk, cw_hs_ptr(walk->hs, "Method", addr), "method", title);
 	cw_slots_section(slots, parts.whole.low, parts.whole.high, "method body", title);
 	add_structure(walk, parts.constant, "header", NULL);
@@ -214,12 +237,11 @@ static void walk_description(struct walk *walk)
 	cw_hs_each_field(walk->hs, walk->class, &walk->slots->arena, add_field, walk, walk->fault);
 	add_bytes(walk, walk->klass, "_inner_classes", 2, "inner classes");
 	add_bytes(walk, walk->klass, "_nest_members", 2, "nest members");
-	for (struct cw_cursor row = add_array(walk, walk->klass, "_methods", walk->hs->word, "methods");
-	     row.at < row.end; row.at += walk->hs->word)
-		add_method_pointer(walk, row.at, "method");
+	add_pointers(walk, walk->klass, "_methods", "methods", add_method_pointer, "method");
 	cw_hs_list_methods(walk->hs->runtime, walk->class, &methods, walk->fault);
 	CW_EACH (method, &methods)
-		add_method(walk, *method);
+		if (has_room(walk))
+			add_method(walk, *method);
 	free(methods.items);
 }
 
