@@ -90,7 +90,7 @@ test_inlined_frames_from_clang() {
 test_frames_go_on_from_the_vdso() {
 	how=vdso crash cc
 	expect 0 --format tsv core stack
-	[ "$(awk -F '\t' 'NR == 2 { print $3 }' <<<"$out")" = '[vdso]' ] || skip "this kernel's clock_gettime is not in a vDSO"
+	[ "$(awk -F '\t' 'NR == 2 { print $3 }' <<<"$out")" = '[vdso]' ] || skip "this kernel has no vDSO clock"
 	contains "$out" $'\tmain\t'
 	lacks "$out" 'native frames stop'
 }
@@ -124,7 +124,7 @@ test_a_debug_file_that_cannot_be_opened_is_not_remembered() {
 
 test_debuginfod_is_asked_only_with_its_flag() {
 	local id
-	[[ $(PATH=$PATH:/sbin ldconfig -p) == *libdebuginfod.so.1* ]] || skip "needs libdebuginfod.so.1, as in libdebuginfod1"
+	[[ $(PATH=$PATH:/sbin ldconfig -p) == *libdebuginfod.so.1* ]] || skip "needs libdebuginfod1"
 	crash cc -Wl,--build-id
 	id=$(readelf -n program | sed -n 's/.*Build ID: //p')
 	mkdir -p "server/buildid/$id"

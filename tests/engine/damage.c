@@ -419,6 +419,18 @@ static void a_lock_in_no_frame_has_its_owner(void **state)
 			    sleeper->name);
 }
 
+static void the_lock_stack_tells_what_no_frame_does(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	uint64_t object = cw_static_get(runtime, "Zoo", "leak", CW_IGNORE_FAULT);
+	struct cw_ptr first = member_of_thread(runtime, "waiter", "_lock_stack->_base[0]");
+	patient_write(&subject, first.addr, &object, 8);
+	wound(member_of_thread(runtime, "waiter", "_lock_stack->_top"),
+	      first.addr + 8 - thread_named(runtime, "waiter")->addr);
+	reopen();
+	assert_string_equal(cell_of("locks", CW_OK, "object", text_of("0x%" PRIx64, object), "owner"), "waiter");
+}
+
 static void locks_alone_never_walk_the_heap(void **state)
 {
 	struct cw_runtime *runtime = admit(state);
@@ -526,6 +538,20 @@ static void a_puddle_that_is_short_is_damage(void **state)
 	assert_status("roots", CW_PARTIAL);
 }
 
+static void an_unknown_unloading_mode_roots_no_more_loaders(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	wound(cw_ptr_member(((const struct cw_j9 *)runtime->vm)->vm, "gcExtensions"), UINT64_C(0xbad) << 32);
+	reopen();
+	struct table roots = table_run(wounded, "roots");
+	size_t loaders = 0;
+	assert_int_equal(roots.status, CW_PARTIAL);
+	for (size_t i = 0; i < roots.row_count; i++)
+		loaders += strcmp(table_get(&roots, i, "kind"), "class-loader") == 0;
+	assert_int_equal(loaders, 3);
+	table_deinit(&roots);
+}
+
 static void forwarding_is_followed_before_the_heap_is_loaded(void **state)
 {
 	struct cw_runtime *runtime = admit(state);
@@ -562,6 +588,7 @@ int main(int count, char **arguments)
 		ON(a_header_that_is_cut_off_is_truncated, "optthruput-full"),
 		ON(a_lock_in_no_frame_has_its_owner, "local G1 idle"),
 		ON(a_lock_in_no_frame_has_its_owner, "25 G1+compact idle"),
+		ON(the_lock_stack_tells_what_no_frame_does, "25 G1+compact idle"),
 		ON(locks_alone_never_walk_the_heap, "25 G1+compact idle"),
 		ON(an_unreadable_virtual_thread_has_no_state, "gencon"),
 		ON(a_broken_stack_stays_with_the_mounted_thread, "25 G1+compact idle"),
@@ -570,6 +597,7 @@ int main(int count, char **arguments)
 		ON(a_library_without_its_header_is_taken_on_trust, "local G1+narrow+nocds idle"),
 		ON(a_wild_count_of_methods_lists_none, "local G1 idle"),
 		ON(a_puddle_that_is_short_is_damage, "gencon"),
+		ON(an_unknown_unloading_mode_roots_no_more_loaders, "gencon"),
 		ON(forwarding_is_followed_before_the_heap_is_loaded, "scavenging"),
 	};
 	if (count > 1)
