@@ -17,6 +17,11 @@ enum cw_hs_collector {
 	CW_HS_EPSILON
 };
 
+/* The low bits of a mark word. */
+enum { CW_HS_LOCKED, CW_HS_UNLOCKED, CW_HS_HAS_MONITOR, CW_HS_FORWARDED, CW_HS_LOCK_BITS = 3 };
+/* ZGC's tables have an entry for each granule of the heap. */
+enum { CW_HS_GRANULE_SHIFT = 21 };
+
 struct cw_hs_flag {
 	const char *name;
 	uint64_t entry, addr;
@@ -40,7 +45,8 @@ struct cw_hs {
 	struct cw_hs_z {
 		uint64_t base, offset_mask, good_mask;
 		uint64_t forwardings[2]; /* of the young and the old generation: a ZForwarding for each granule */
-		struct cw_member start, shift, length;
+		uint64_t granules;	 /* how many those tables cover */
+		struct cw_member start, shift, length, users;
 		uint64_t entries_at;
 	} z;
 	struct cw_dump *donor; /* the core of --types, or the image of the library that lays out an archive */
@@ -62,20 +68,22 @@ extern const struct cw_memory_ops cw_hs_memory_ops;
 bool cw_hs_load_structs(struct cw_types *types, struct cw_module *library, uint64_t shift, struct cw_damage_log *damage,
 			struct cw_fault *fault);
 
-/* flags.c. A flag that this VM lacks is 0. */
+/* flags.c. A flag that this VM lacks is 0, and no fault. */
 void cw_hs_load_flags(struct cw_hs *hs, struct cw_fault *fault);
-uint64_t cw_hs_flag(const struct cw_hs *hs, const char *name, unsigned size);
+uint64_t cw_hs_flag(const struct cw_hs *hs, const char *name, unsigned size, struct cw_fault *fault);
 void cw_hs_list_flags(const struct cw_hs *hs, struct cw_facts *facts);
 
 /* facts.c */
 bool cw_hs_facts(struct cw_runtime *runtime, enum cw_fact_list list, struct cw_facts *facts, struct cw_job *job,
 		 struct cw_error *error);
-/* A performance counter; 0 if there is none. */
-uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name);
+/* A performance counter. The VM may keep none, and a core may leave their file out. */
+uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name, struct cw_fault *fault);
 
 /* references.c: fills in the encoding, with what follows colours and forwarding. */
 void cw_hs_learn_encoding(struct cw_hs *hs, struct cw_fault *fault);
 bool cw_hs_is_collecting(const struct cw_hs *hs);
+/* Whether ZGC has begun to empty the page at `addr`, and not finished. The old copies bear no mark. */
+bool cw_hs_is_relocating(const struct cw_hs *hs, uint64_t addr);
 /* From the header alone, before any class is known. */
 uint64_t cw_hs_klass_of(const struct cw_hs *hs, uint64_t object, struct cw_fault *fault);
 /* The finished copy that a forwarded object has, or 0. */
@@ -87,6 +95,8 @@ static inline struct cw_ptr cw_hs_ptr(const struct cw_hs *hs, const char *type, 
 	return cw_ptr_make(hs->types, type, addr);
 }
 uint64_t cw_hs_static(const struct cw_hs *hs, const char *type, const char *member, struct cw_fault *fault);
+/* Whether the VM holds oops through OopHandles, as it does from JDK 17 on. */
+bool cw_hs_has_handles(const struct cw_hs *hs);
 /* What a member holds, be it an oop or a handle to one; and the slot in which that oop lies, or 0. */
 uint64_t cw_hs_oop(const struct cw_hs *hs, struct cw_ptr member, struct cw_fault *fault);
 uint64_t cw_hs_oop_slot(struct cw_ptr member, struct cw_fault *fault);

@@ -1,7 +1,7 @@
 /* How references and class pointers are packed, coloured and forwarded. */
 #include "hotspot/hotspot.h"
 
-enum { LOCK_BITS = 3, FORWARDED = 3, GRANULE_SHIFT = 21, REMAP_SHIFT = 12, COLOUR_BITS = 16 };
+enum { REMAP_SHIFT = 12, COLOUR_BITS = 16 };
 
 uint64_t cw_hs_klass_of(const struct cw_hs *hs, uint64_t object, struct cw_fault *fault)
 {
@@ -15,8 +15,8 @@ uint64_t cw_hs_copy_of(const struct cw_hs *hs, uint64_t object, uint64_t mark)
 {
 	struct cw_fault fault = {0};
 	uint64_t copy = mark & ~UINT64_C(7);
-	if ((mark & LOCK_BITS) != FORWARDED || copy == object ||
-	    (cw_read_word(hs->dump, copy, &fault) & LOCK_BITS) == FORWARDED)
+	if ((mark & CW_HS_LOCK_BITS) != CW_HS_FORWARDED || copy == object ||
+	    (cw_read_word(hs->dump, copy, &fault) & CW_HS_LOCK_BITS) == CW_HS_FORWARDED)
 		return 0;
 	bool is_alike = hs->klass_in_mark || cw_hs_klass_of(hs, copy, &fault) == cw_hs_klass_of(hs, object, &fault);
 	return is_alike && !cw_failed(&fault) ? copy : 0;
@@ -41,8 +41,9 @@ static uint32_t spread_bits(uint32_t key)
 
 static uint64_t forwarding_for(const struct cw_hs *hs, unsigned generation, uint64_t offset)
 {
-	uint64_t table = hs->z.forwardings[generation];
-	return table ? cw_read_word(hs->dump, table + (offset >> GRANULE_SHIFT) * hs->word, CW_IGNORE_FAULT) : 0;
+	uint64_t table = hs->z.forwardings[generation], granule = offset >> CW_HS_GRANULE_SHIFT;
+	return table && granule < hs->z.granules ? cw_read_word(hs->dump, table + granule * hs->word, CW_IGNORE_FAULT)
+						 : 0;
 }
 
 static uint64_t moved_offset(const struct cw_hs *hs, uint64_t forwarding, uint64_t offset)
@@ -63,6 +64,30 @@ static uint64_t moved_offset(const struct cw_hs *hs, uint64_t forwarding, uint64
 			return (entry & ((UINT64_C(1) << INDEX_SHIFT) - 1)) >> 1;
 	}
 	return offset;
+}
+
+static bool has_moved_any(const struct cw_hs *hs, uint64_t forwarding)
+{
+	enum { MOST_ENTRIES = 1 << 20 };
+	uint64_t count = cw_member_get(hs->z.length, forwarding, CW_IGNORE_FAULT);
+	struct cw_cursor entries =
+		cw_cursor_at(hs->dump, forwarding + hs->z.entries_at, 8 * CW_MIN(count, MOST_ENTRIES));
+	while (entries.at < entries.end && !cw_failed(&entries.fault))
+		if (cw_cursor_uint(&entries, 8) & 1)
+			return true;
+	return false;
+}
+
+/* A forwarding outlasts its page, but has users only until that is empty. */
+bool cw_hs_is_relocating(const struct cw_hs *hs, uint64_t addr)
+{
+	for (unsigned generation = 0; generation < CW_COUNT(hs->z.forwardings); generation++) {
+		uint64_t forwarding = forwarding_for(hs, generation, addr - hs->z.base);
+		if (forwarding && cw_member_get(hs->z.users, forwarding, CW_IGNORE_FAULT) &&
+		    has_moved_any(hs, forwarding))
+			return true;
+	}
+	return false;
 }
 
 /* One of four bits tells which relocation of each generation the pointer has seen. Stacks hold plain addresses. */
@@ -98,12 +123,18 @@ static void find_generations(struct cw_hs *hs, struct cw_ptr heap, struct cw_fau
 {
 	uint64_t allocator = cw_ptr_member(heap, "_page_allocator").addr,
 		 table = cw_ptr_member(heap, "_page_table").addr;
-	for (uint64_t at = heap.addr; at < heap.addr + CW_MIN(cw_ptr_target_size(heap), 1 << 20); at += hs->word)
-		if (cw_read_word(hs->dump, at, fault) == allocator &&
-		    cw_read_word(hs->dump, at + hs->word, fault) == table &&
-		    cw_read_word(hs->dump, at + 2 * hs->word, fault) == cw_read_word(hs->dump, table, fault))
-			hs->z.forwardings[cw_read_uint(hs->dump, at - hs->word, 1, fault) & 1] =
-				cw_read_word(hs->dump, at + 3 * hs->word, fault);
+	for (uint64_t at = heap.addr; at < heap.addr + CW_MIN(cw_ptr_target_size(heap), 1 << 20); at += hs->word) {
+		if (cw_read_word(hs->dump, at, fault) != allocator ||
+		    cw_read_word(hs->dump, at + hs->word, fault) != table)
+			continue;
+		/* Its table follows, as a length and a pointer. In JDK 25 it is not as long as that of the pages. */
+		uint64_t number = cw_read_uint(hs->dump, at - hs->word, 1, fault),
+			 length = cw_read_word(hs->dump, at + 2 * hs->word, fault);
+		if (number < CW_COUNT(hs->z.forwardings) && length && length <= hs->z.granules) {
+			hs->z.granules = length;
+			hs->z.forwardings[number] = cw_read_word(hs->dump, at + 3 * hs->word, fault);
+		}
+	}
 	if (!hs->z.forwardings[0] || !hs->z.forwardings[1])
 		cw_damage_note(
 			&hs->runtime->damage, "ZGC",
@@ -124,11 +155,13 @@ static void learn_colours(struct cw_hs *hs, struct cw_fault *fault)
 	z->good_mask = cw_ptr_value(
 		cw_ptr_follow(globals, is_old ? "_XAddressGoodMask|_ZAddressGoodMask" : "_ZPointerLoadGoodMask"),
 		fault);
+	z->granules = (z->offset_mask >> CW_HS_GRANULE_SHIFT) + 1;
 	z->base = is_old ? z->good_mask : z->offset_mask + 1;
 	const char *forwarding = is_old ? "XForwarding|ZForwarding" : "ZForwarding";
 	z->start = cw_member_find(hs->types, forwarding, "_virtual");
 	z->shift = cw_member_find(hs->types, forwarding, "_object_alignment_shift");
 	z->length = cw_member_find(hs->types, forwarding, "_entries");
+	z->users = cw_member_find(hs->types, forwarding, "_ref_count");
 	z->entries_at = cw_types_size_of(hs->types, forwarding, CW_IGNORE_FAULT);
 	if (is_old)
 		z->forwardings[0] = cw_ptr_get(heap, "_forwarding_table->_map->_map", CW_IGNORE_FAULT);
@@ -147,14 +180,14 @@ void cw_hs_learn_encoding(struct cw_hs *hs, struct cw_fault *fault)
 	struct cw_encoding *encoding = &hs->types->encoding;
 	*encoding = (struct cw_encoding){
 		.reference_size = hs->word, .class_size = hs->word, .monitor_size = hs->word, .context = hs};
-	if (cw_hs_flag(hs, "UseCompressedOops", 1)) {
+	if (cw_hs_flag(hs, "UseCompressedOops", 1, fault)) {
 		encoding->reference_size = 4;
 		encoding->reference_base =
 			cw_hs_static(hs, "CompressedOops|Universe", "_base|_narrow_oop._base", fault);
 		encoding->reference_shift =
 			cw_hs_static(hs, "CompressedOops|Universe", "_shift|_narrow_oop._shift", fault) & 15;
 	}
-	if (cw_hs_flag(hs, "UseCompressedClassPointers", 1) ||
+	if (cw_hs_flag(hs, "UseCompressedClassPointers", 1, fault) ||
 	    (hs->word == 8 && !cw_name_table_get(&hs->flags_by_name, "UseCompressedClassPointers"))) {
 		encoding->class_size = 4;
 		encoding->class_base =
@@ -162,7 +195,7 @@ void cw_hs_learn_encoding(struct cw_hs *hs, struct cw_fault *fault)
 		encoding->class_shift =
 			cw_hs_static(hs, "CompressedKlassPointers|Universe", "_shift|_narrow_klass._shift", fault) & 15;
 	}
-	if (cw_hs_flag(hs, "UseCompactObjectHeaders", 1))
+	if (cw_hs_flag(hs, "UseCompactObjectHeaders", 1, fault))
 		hs->klass_in_mark = cw_types_constant(hs->types, "markWord::klass_shift", fault) & 63;
 	hs->header_size = hs->word + (hs->klass_in_mark ? 0 : encoding->class_size);
 	if (hs->collector == CW_HS_Z || hs->collector == CW_HS_OLD_Z)

@@ -12,6 +12,8 @@
 #define ELF_GET(dump, addr, type, member, fault)                                                                       \
 	cw_read_uint(dump, (addr) + ELF_OFFSET(dump, type, member), ELF_WIDTH(dump, type, member), fault)
 
+static const char vdso_path[] = "[vdso]";
+
 static void read_build_id(struct cw_module *module, uint64_t notes, uint64_t size)
 {
 	enum { LONGEST_ID = 64, LONGEST_NOTES = 4096 };
@@ -89,6 +91,11 @@ void cw_module_destroy(struct cw_module *module)
 	free(module);
 }
 
+bool cw_module_is_vdso(const struct cw_module *module)
+{
+	return module->path == vdso_path;
+}
+
 static void *build_modules(void *owner, struct cw_job *job, struct cw_error *error)
 {
 	(void)job, (void)error;
@@ -99,7 +106,7 @@ static void *build_modules(void *owner, struct cw_job *job, struct cw_error *err
 	cw_dump_auxv(dump, AT_SYSINFO_EHDR, &vdso);
 	for (const struct cw_segment *segment = dump->segments; segment < dump->segments + dump->segment_count;
 	     segment++) {
-		const char *path = vdso && segment->low == vdso ? "[vdso]" : segment->path;
+		const char *path = vdso && segment->low == vdso ? vdso_path : segment->path;
 		bool goes_on = last && path && strcmp(path, last->path) == 0;
 		if (goes_on && !last->dynamic && segment->path_offset)
 			last->high = CW_MAX(last->high, segment->high);
@@ -175,7 +182,7 @@ static uint64_t count_exports(const struct cw_module *module, struct cw_fault *f
 	const struct cw_dump *dump = module->dump;
 	uint64_t table = dynamic_address(module, DT_HASH, fault), last = 0;
 	if (table)
-		return cw_read_uint(dump, table + 4, 4, fault) % MOST_SYMBOLS;
+		return cw_checked_count(cw_read_uint(dump, table + 4, 4, fault), MOST_SYMBOLS, table, fault);
 	struct cw_cursor cursor = cw_cursor_at(dump, dynamic_address(module, DT_GNU_HASH, fault), 8 * MOST_SYMBOLS);
 	uint64_t buckets = cw_cursor_uint(&cursor, 4), first = cw_cursor_uint(&cursor, 4);
 	cw_cursor_skip(&cursor, 4 + cw_cursor_uint(&cursor, 4) * dump->word_size);
@@ -187,7 +194,7 @@ static uint64_t count_exports(const struct cw_module *module, struct cw_fault *f
 		while (!(cw_cursor_uint(&cursor, 4) & 1) && !cw_failed(&cursor.fault))
 			last++;
 	cw_fail_like(fault, &cursor.fault);
-	return (last + 1) % MOST_SYMBOLS;
+	return cw_checked_count(last + 1, MOST_SYMBOLS, module->dynamic, fault);
 }
 
 void cw_module_exports(struct cw_module *module, const char *prefix, struct cw_symbols *symbols, struct cw_fault *fault)

@@ -6,14 +6,14 @@
 #include "runtime/walker.h"
 
 enum shape_kind { INSTANCE, ARRAY };
-enum { LEAST_SIZE = 16, CLASS_FLAG_BITS = 0xff };
+enum { LEAST_SIZE = 16 };
 
 struct walker {
 	const struct cw_j9 *j9;
 	const struct cw_dump *dump;
 	struct cw_shapes shapes;
 	unsigned slot; /* the size of a reference, and of the class slot */
-	uint64_t alignment;
+	uint64_t alignment, class_mask;
 	uint64_t hole_bit, single_hole_bit, forwarded_bit, moved_bit, hashed_bit, hole_size_at;
 	uint64_t array_header, arraylet_header;
 	uint64_t leaf_size, largest_spine;
@@ -26,15 +26,6 @@ struct walker {
 		struct cw_fault fault;
 	} marks;
 };
-
-/* What lies at one place. */
-enum found { OBJECT, SPACE, FAULT };
-
-static enum found corrupt(struct cw_fault *fault, uint64_t addr, const char *what)
-{
-	cw_fail(fault, CW_FAULT_CORRUPT, addr, what);
-	return FAULT;
-}
 
 /* Returns the bytes of the spine without any padding at its end, and in `outside` those of its leaves. */
 static uint64_t arraylet_spine(const struct walker *walker, uint64_t data, uint64_t *outside)
@@ -75,22 +66,22 @@ CW_HOT void measure(const struct walker *walker, const struct cw_shape *shape, c
 	object->size = object->span + outside;
 }
 
-static uint64_t forwarded_to(const struct walker *walker, const uint8_t *bytes)
+static uint64_t forwarded_to(const struct cw_j9 *j9, const uint8_t *bytes)
 {
-	bool swapped = walker->dump->swapped;
-	if (walker->slot == 4 && walker->j9->word == 8)
+	bool swapped = j9->dump->swapped;
+	if (j9->reference_size < j9->word)
 		return (cw_load(bytes, 4, swapped) | cw_load(bytes + 4, 4, swapped) << 32) & ~UINT64_C(7);
-	return cw_load(bytes, walker->slot, swapped) & ~UINT64_C(7);
+	return cw_load(bytes, j9->reference_size, swapped) & ~UINT64_C(7);
 }
 
 static const struct cw_shape *shape_of(const struct walker *walker, uint64_t header)
 {
-	return cw_table_get(&walker->shapes.by_key, header & ~(uint64_t)CLASS_FLAG_BITS);
+	return cw_table_get(&walker->shapes.by_key, header & walker->class_mask);
 }
 
 /* Holes and forwarded objects. For an old copy, `object` gets the new address, and the span of the old. */
-static enum found decode_tagged(const struct walker *walker, uint64_t at, const uint8_t *bytes,
-				struct cw_object *object, struct cw_fault *fault)
+static enum cw_found decode_tagged(const struct walker *walker, uint64_t at, const uint8_t *bytes,
+				   struct cw_object *object, struct cw_fault *fault)
 {
 	bool swapped = walker->dump->swapped;
 	uint64_t header = cw_load(bytes, walker->slot, swapped);
@@ -98,46 +89,47 @@ static enum found decode_tagged(const struct walker *walker, uint64_t at, const 
 	*object = (struct cw_object){.addr = at};
 	if (header & walker->hole_bit && header & walker->forwarded_bit && shape) {
 		measure(walker, shape, bytes, header & walker->moved_bit, walker->slot, swapped, object);
-		return OBJECT; /* forwarded to itself, by a scavenge that gave up */
+		return CW_FOUND_OBJECT; /* forwarded to itself, by a scavenge that gave up */
 	}
 	if (header & walker->hole_bit) {
 		object->span = header & walker->single_hole_bit
 				       ? walker->j9->word
 				       : cw_load(bytes + walker->hole_size_at, walker->j9->word, swapped);
 		return object->span && !(object->span % walker->j9->word)
-			       ? SPACE
-			       : corrupt(fault, at, "a hole of impossible size");
+			       ? CW_FOUND_SPACE
+			       : cw_found_corrupt(fault, at, "a hole of impossible size");
 	}
-	uint8_t copy[CW_HEADER_BYTES] = {0};
-	object->addr = forwarded_to(walker, bytes);
-	cw_read(walker->dump, object->addr, copy, sizeof copy, CW_IGNORE_FAULT);
-	header = cw_load(copy, walker->slot, swapped);
-	if (!(shape = shape_of(walker, header)) || header & walker->forwarded_bit)
-		return corrupt(fault, at, "a forwarding pointer to no finished copy");
+	uint8_t spare[CW_HEADER_BYTES];
+	object->addr = forwarded_to(walker->j9, bytes);
+	const uint8_t *copy =
+		cw_header_bytes(walker->dump, &(struct cw_window){0}, object->addr, spare, CW_IGNORE_FAULT);
+	header = copy ? cw_load(copy, walker->slot, swapped) : 0;
+	if (!copy || !(shape = shape_of(walker, header)) || header & walker->forwarded_bit)
+		return cw_found_corrupt(fault, at, "a forwarding pointer to no finished copy");
 	measure(walker, shape, copy, header & walker->moved_bit && header & walker->hashed_bit, walker->slot, swapped,
 		object);
-	return SPACE;
+	return CW_FOUND_SPACE;
 }
 
 /* The one decoder. It is inlined with constant `slot` and `swapped` for the common dumps. */
-CW_HOT enum found decode(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at, unsigned *follower,
-			 unsigned slot, bool swapped, struct cw_object *object)
+CW_HOT enum cw_found decode(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at, unsigned *follower,
+			    unsigned slot, bool swapped, struct cw_object *object)
 {
 	uint8_t spare[CW_HEADER_BYTES];
 	const uint8_t *bytes = cw_header_bytes(walker->dump, &cursor->window, at, spare, &cursor->fault);
 	if (CW_RARELY(!bytes))
-		return FAULT;
+		return CW_FOUND_FAULT;
 	uint64_t header = cw_load(bytes, slot, swapped);
 	if (CW_RARELY(header & (walker->hole_bit | walker->forwarded_bit)))
 		return decode_tagged(walker, at, bytes, object, &cursor->fault);
 	const struct cw_shape *shape =
-		cw_shape_guess(&walker->shapes, &cursor->followers[*follower], header & ~(uint64_t)CLASS_FLAG_BITS);
+		cw_shape_guess(&walker->shapes, &cursor->followers[*follower], header & walker->class_mask);
 	if (CW_RARELY(!shape))
-		return corrupt(&cursor->fault, at, "no known class in the object's header");
+		return cw_found_corrupt(&cursor->fault, at, "no known class in the object's header");
 	*follower = shape->follower;
 	object->addr = at;
 	measure(walker, shape, bytes, header & walker->moved_bit, slot, swapped, object);
-	return OBJECT;
+	return CW_FOUND_OBJECT;
 }
 
 static uint64_t next_mark(const struct walker *walker, struct cw_heap_cursor *cursor, struct cw_window *window,
@@ -174,19 +166,19 @@ CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor,
 			if (how == CW_J9_MARKED &&
 			    ((at = next_mark(walker, cursor, &marks, at)) >= stop || cw_failed(&cursor->fault)))
 				break;
-			enum found found = decode(walker, cursor, at, &follower, slot, swapped, object);
-			if (CW_RARELY(found == FAULT))
+			enum cw_found found = decode(walker, cursor, at, &follower, slot, swapped, object);
+			if (CW_RARELY(found == CW_FOUND_FAULT))
 				break;
 			if (CW_RARELY(object->span > end - at ||
-				      (how == CW_J9_CELLS && found == OBJECT && object->span > cell))) {
-				corrupt(&cursor->fault, at, "an object or hole that does not fit its region");
+				      (how == CW_J9_CELLS && found == CW_FOUND_OBJECT && object->span > cell))) {
+				cw_found_corrupt(&cursor->fault, at, "an object or hole that does not fit its region");
 				break;
 			}
 			at = how == CW_J9_ONE_OBJECT
 				     ? end
 				     : at + (how == CW_J9_CELLS ? (object->span + cell - 1) / cell * cell
 								: object->span);
-			object += found == OBJECT;
+			object += found == CW_FOUND_OBJECT;
 		}
 		cursor->at = at >= end ? CW_MAX(at, region->high) : at;
 	}
@@ -240,15 +232,15 @@ static bool object_at(const struct cw_heap *heap, uint64_t addr, struct cw_objec
 	cursor.fault = (struct cw_fault){0};
 	cursor.window = (struct cw_window){0};
 	cursor.followers[0] = NULL;
-	enum found found = decode(walker, &cursor, addr, &follower, walker->slot, walker->dump->swapped, object);
-	if (found == SPACE && object->class)
+	enum cw_found found = decode(walker, &cursor, addr, &follower, walker->slot, walker->dump->swapped, object);
+	if (found == CW_FOUND_SPACE && object->class)
 		found = decode(walker, &cursor, object->addr, (unsigned[]){0}, walker->slot, walker->dump->swapped,
 			       object);
-	if (found == SPACE)
-		corrupt(&cursor.fault, addr, "free space, not an object");
-	const struct cw_region *region = found == OBJECT ? cw_heap_region_at(heap, object->addr) : NULL;
+	if (found == CW_FOUND_SPACE)
+		cw_found_corrupt(&cursor.fault, addr, "free space, not an object");
+	const struct cw_region *region = found == CW_FOUND_OBJECT ? cw_heap_region_at(heap, object->addr) : NULL;
 	if (region && object->span > region->high - object->addr)
-		corrupt(&cursor.fault, addr, "an object that does not fit its region");
+		cw_found_corrupt(&cursor.fault, addr, "an object that does not fit its region");
 	cw_fail_like(fault, &cursor.fault);
 	return !cw_failed(&cursor.fault);
 }
@@ -272,7 +264,7 @@ static bool array_of(const struct cw_heap *heap, const struct cw_object *object,
 		array->data = object->addr + walker->array_header;
 	}
 	if (array->length > INT32_MAX || (array->length && !array->data && !array->leaf_size))
-		corrupt(&own, array->length_at, "an impossible array length");
+		cw_found_corrupt(&own, array->length_at, "an impossible array length");
 	cw_fail_like(fault, &own);
 	return !cw_failed(&own);
 }
@@ -286,7 +278,8 @@ static void describe_header(const struct cw_heap *heap, const struct cw_object *
 		return;
 	}
 	const struct cw_region *region = cw_heap_region_at(heap, object->addr);
-	unsigned age = (raw & CLASS_FLAG_BITS) >> 4;
+	unsigned age = (raw & cw_j9_flag(walker->j9, "OBJECT_HEADER_AGE_MASK")) >>
+		       (cw_j9_flag(walker->j9, "OBJECT_HEADER_AGE_SHIFT") & 63);
 	cw_text_add(text, object->class->name);
 	if (age && region && region->space == CW_SPACE_TENURED && region->age < 0)
 		cw_text_add(text, ", remembered");
@@ -296,16 +289,24 @@ static void describe_header(const struct cw_heap *heap, const struct cw_object *
 		cw_text_add(text, raw & walker->moved_bit ? ", hashed and moved" : ", hashed");
 }
 
-static uint64_t resolve(const void *context, uint64_t reference)
+static uint64_t follow_forwarding(const void *context, uint64_t reference)
 {
-	const struct walker *walker = context;
+	const struct cw_j9 *j9 = context;
 	uint8_t bytes[8];
-	if (!reference || !cw_read(walker->dump, reference, bytes, sizeof bytes, CW_IGNORE_FAULT))
+	if (!reference || !cw_read(j9->dump, reference, bytes, sizeof bytes, CW_IGNORE_FAULT))
 		return reference;
-	uint64_t header = cw_load(bytes, walker->slot, walker->dump->swapped);
-	return (header & (walker->forwarded_bit | walker->hole_bit)) == walker->forwarded_bit
-		       ? forwarded_to(walker, bytes)
-		       : reference;
+	uint64_t header = cw_load(bytes, j9->reference_size, j9->dump->swapped);
+	return (header & (j9->forwarded_bit | j9->hole_bit)) == j9->forwarded_bit ? forwarded_to(j9, bytes) : reference;
+}
+
+void cw_j9_learn_forwarding(struct cw_j9 *j9)
+{
+	j9->hole_bit = cw_j9_flag(j9, "J9_GC_OBJ_HEAP_HOLE");
+	j9->forwarded_bit = cw_j9_flag(j9, "OMR_FORWARDED_TAG|FORWARDED_TAG|_forwardedTag");
+	if (j9->hole_bit && j9->forwarded_bit && cw_j9_collection(j9).name) {
+		j9->types->encoding.context = j9;
+		j9->types->encoding.resolve = follow_forwarding;
+	}
 }
 
 static void learn_arrays(struct walker *walker, struct cw_fault *fault)
@@ -339,7 +340,7 @@ static void learn_arrays(struct walker *walker, struct cw_fault *fault)
 		is_off_heap ? walker->largest_spine - walker->alignment - walker->array_header : UINT64_MAX;
 	if (walker->array_header < 8 || walker->array_header > CW_HEADER_BYTES || walker->arraylet_header < 8 ||
 	    walker->arraylet_header > CW_HEADER_BYTES)
-		corrupt(fault, j9->vm.addr, "impossible sizes of array headers");
+		cw_found_corrupt(fault, j9->vm.addr, "impossible sizes of array headers");
 }
 
 static void learn_marks(struct walker *walker)
@@ -351,7 +352,7 @@ static void learn_marks(struct walker *walker)
 	walker->marks.bits = cw_ptr_get(map, "_heapMapBits", &walker->marks.fault);
 	walker->marks.shift = cw_ptr_get(map, "_heapMapBitShift", &walker->marks.fault) & 15;
 	if (walker->marks.shift < 3 || walker->marks.base % (UINT64_C(1) << walker->marks.shift))
-		corrupt(&walker->marks.fault, map.addr, "an impossible mark map");
+		cw_found_corrupt(&walker->marks.fault, map.addr, "an impossible mark map");
 }
 
 static void learn_shapes(struct walker *walker)
@@ -390,15 +391,19 @@ static void load(struct cw_runtime *runtime, struct cw_heap *heap)
 		.dump = j9->dump,
 		.slot = j9->reference_size,
 		.alignment = CW_MAX(cw_ptr_get(j9->vm, "omrVM->_objectAlignmentInBytes", &fault), 8),
-		.hole_bit = cw_types_constant(j9->types, "J9_GC_OBJ_HEAP_HOLE", &fault),
-		.forwarded_bit = cw_types_constant(j9->types, "OMR_FORWARDED_TAG|FORWARDED_TAG|_forwardedTag", &fault),
+		.class_mask = ~(uint64_t)j9->types->encoding.class_flag_bits,
+		.hole_bit = j9->hole_bit,
+		.forwarded_bit = j9->forwarded_bit,
 		.moved_bit = cw_types_constant(j9->types, "OBJECT_HEADER_HAS_BEEN_MOVED_IN_CLASS", &fault),
 		.hashed_bit = cw_types_constant(j9->types, "OBJECT_HEADER_HAS_BEEN_HASHED_IN_CLASS", &fault),
 		.hole_size_at = cw_member_offset(cw_member_find(j9->types, "MM_HeapLinkedFreeHeader", "_size"), &fault),
 	};
 	walker->single_hole_bit = cw_types_constant(j9->types, "J9_GC_SINGLE_SLOT_HOLE", &fault) & ~walker->hole_bit;
+	if (!walker->hole_bit || !walker->forwarded_bit)
+		cw_fail(&fault, CW_FAULT_UNSUPPORTED, j9->vm.addr,
+			"type data without the tags of holes and forwarded objects");
 	if (walker->alignment > 256 || walker->alignment & (walker->alignment - 1) || walker->hole_size_at > 8)
-		corrupt(&fault, j9->vm.addr, "an impossible object alignment");
+		cw_found_corrupt(&fault, j9->vm.addr, "an impossible object alignment");
 	learn_arrays(walker, &fault);
 	cw_j9_load_regions(j9, heap);
 	if (cw_damage_note(&heap->damage, "object model", &fault)) {
@@ -410,10 +415,6 @@ static void load(struct cw_runtime *runtime, struct cw_heap *heap)
 	learn_shapes(walker);
 	heap->alignment = walker->alignment;
 	heap->walker = walker;
-	if (heap->collection) {
-		j9->types->encoding.context = walker;
-		j9->types->encoding.resolve = resolve;
-	}
 }
 
 const struct cw_heap_ops cw_j9_heap_ops = {load, release, walk, resume, object_at, array_of, describe_header};
