@@ -1,6 +1,5 @@
 #include "base/job.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 
@@ -59,6 +58,18 @@ static void *take_work(void *argument)
 	return NULL;
 }
 
+int cw_start_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument)
+{
+	sigset_t blocked, before;
+	sigfillset(&blocked);
+	sigdelset(&blocked, SIGBUS);
+	sigdelset(&blocked, SIGSEGV);
+	pthread_sigmask(SIG_BLOCK, &blocked, &before);
+	int problem = pthread_create(thread, attributes, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return problem;
+}
+
 /*
  * The scheduler may leave a new thread beside its busy parent for many milliseconds, which is as long as most jobs
  * last. So each is born on another processor, and then set free.
@@ -75,7 +86,7 @@ static bool start_worker(struct worker *worker)
 		CPU_CLR(here, &elsewhere);
 		pthread_attr_setaffinity_np(&attributes, sizeof elsewhere, &elsewhere);
 	}
-	bool started = pthread_create(&worker->thread, &attributes, take_work, worker) == 0;
+	bool started = cw_start_thread(&worker->thread, &attributes, take_work, worker) == 0;
 	pthread_attr_destroy(&attributes);
 	if (started && can_move)
 		pthread_setaffinity_np(worker->thread, sizeof allowed, &allowed);
@@ -90,16 +101,9 @@ bool cw_parallel(unsigned workers, size_t count, cw_work *work, void *context, s
 	for (unsigned i = 0; i < wanted; i++)
 		crew[i] = (struct worker){.shared = &shared, .number = i};
 
-	/* Signals from outside are the caller's to handle. */
-	sigset_t blocked, before;
-	sigfillset(&blocked);
-	sigdelset(&blocked, SIGBUS);
-	sigdelset(&blocked, SIGSEGV);
-	pthread_sigmask(SIG_BLOCK, &blocked, &before);
 	size_t started = 1;
 	while (started < wanted && start_worker(&crew[started]))
 		started++;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 
 	take_work(&crew[0]);
 	for (size_t i = 1; i < started; i++)

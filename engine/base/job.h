@@ -2,6 +2,7 @@
 #ifndef CW_BASE_JOB_H
 #define CW_BASE_JOB_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "base/fault.h"
@@ -26,6 +27,9 @@ bool cw_job_goes_on(const struct cw_job *job, struct cw_error *error);
  */
 typedef void cw_work(void *context, unsigned worker, size_t index);
 bool cw_parallel(unsigned workers, size_t count, cw_work *work, void *context, struct cw_job *job);
+
+/* pthread_create for a thread that leaves signals from outside to its parent. `attributes` may be NULL. */
+int cw_start_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument);
 
 /* The number of processors that this process may use. */
 unsigned cw_processor_count(void);

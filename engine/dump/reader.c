@@ -95,7 +95,7 @@ char *cw_read_string(const struct cw_dump *dump, uint64_t addr, size_t most, str
 		if (part < room)
 			return cw_read_text(dump, addr, length, arena, fault);
 		if (length > most) {
-			cw_fail(fault, CW_FAULT_CORRUPT, addr, "a string with no end");
+			cw_fail(fault, CW_FAULT_CORRUPT, addr, "a string with no end within the limit");
 			break;
 		}
 	}

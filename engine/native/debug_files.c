@@ -85,9 +85,14 @@ static bool try_places(struct search *search, const char *library)
 }
 
 /* The library pulls in a whole HTTP client, so it is loaded only when it is wanted. */
+static void *open_debuginfod(void)
+{
+	return dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+}
+
 static void download(struct search *search, struct cw_job *job)
 {
-	void *library = dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+	void *library = open_debuginfod();
 	if (!library)
 		return;
 	void *(*begin)(void) = dlsym(library, "debuginfod_begin");
@@ -126,6 +131,16 @@ static void find_debug_file(struct cw_module *module, struct cw_job *job)
 		return;
 	if (id && module->dump->settings->debuginfod)
 		download(&search, job);
+}
+
+bool cw_can_download_debug_files(struct cw_error *error)
+{
+	void *library = open_debuginfod();
+	if (!library)
+		return cw_error_set(error, CW_FAILED, "--debuginfod needs elfutils' libdebuginfod: %s", dlerror());
+	dlclose(library);
+	return *cw_or_empty(getenv("DEBUGINFOD_URLS")) ||
+	       cw_error_set(error, CW_USAGE, "--debuginfod needs a server: set DEBUGINFOD_URLS");
 }
 
 const char *cw_module_file(struct cw_module *module)

@@ -68,6 +68,8 @@ bool cw_name_address(struct cw_runtime *runtime, uint64_t addr, struct cw_text *
 /* Where this machine has the very file that was loaded, and the one with its DWARF. NULL if it has none. */
 const char *cw_module_file(struct cw_module *module);
 const char *cw_module_debug_file(struct cw_module *module, struct cw_job *job);
+/* False, with what is missing, if the debuginfod setting could do nothing here. */
+bool cw_can_download_debug_files(struct cw_error *error);
 /* Hold the module's lock while using these (native/dwarf_calls.h). NULL if there is no such file. */
 struct cw_dwarf *cw_module_debug_info(struct cw_module *module, struct cw_job *job);
 struct cw_dwarf *cw_module_call_frames(struct cw_module *module);

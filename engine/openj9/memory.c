@@ -1,5 +1,5 @@
 /* The VM's memory outside the heap: segments, structures, compiled methods and tagged allocations. */
-#include "runtime/memory.h"
+#include "runtime/explorer.h"
 
 #include "base/limits.h"
 #include "dump/scan.h"
@@ -170,6 +170,9 @@ static bool admit(struct cw_explorer *explorer, struct cw_ptr structure, const s
 			return false;
 	/* What a finished stack walk left behind leads nowhere that is still true. */
 	if (via && strcmp(via->owner->name, "J9StackWalkState") == 0)
+		return false;
+	/* In a free monitor it is the next free one. Threads are found in their pool. */
+	if (via && strcmp(via->owner->name, "J9ThreadMonitor") == 0 && strcmp(via->name, "owner") == 0)
 		return false;
 	struct container container = {explorer, via, element_type(j9, via)};
 	if (strcmp(name, "J9HashTable") == 0) {

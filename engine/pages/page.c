@@ -120,8 +120,8 @@ void cw_page_add_census(struct cw_page *page, const struct cw_census *census)
 	if (census->heap->collection)
 		cw_page_warn(page, "the dump was taken during %s; moved objects are counted once, at their new place",
 			     census->heap->collection);
-	if (census->heap->remark)
-		cw_page_warn(page, "%s", census->heap->remark);
+	if (census->remark)
+		cw_page_warn(page, "%s", census->remark);
 	if (census->heap->unreliable)
 		cw_page_lacks(page, "%s", census->heap->unreliable);
 	cw_page_add_damage(page, &census->damage);

@@ -55,6 +55,7 @@ enum cw_column_flag {
 	CW_COLUMN_RIGHT = 1 << 2,
 	CW_COLUMN_TREE = 1 << 3,     /* indented by the row's depth, and bears the fold mark */
 	CW_COLUMN_OPTIONAL = 1 << 4, /* the first to go when a pane is narrow */
+	CW_COLUMN_PLACE = 1 << 5,    /* a file and a line: what follows the colon is the last to be cut */
 };
 
 struct cw_column {

@@ -200,6 +200,7 @@ static void lay_out_chunks(struct taker *taker)
 static void destroy_census(void *result)
 {
 	struct cw_census *census = result;
+	free(census->remark);
 	free(census->by_class);
 	free(census->chunks);
 	cw_damage_deinit(&census->damage);
@@ -246,7 +247,7 @@ static void *build_census(void *owner, struct cw_job *job, struct cw_error *erro
 		return NULL;
 	}
 	if (taker.orphaned)
-		((struct cw_heap *)heap)->remark = cw_format(
+		census->remark = cw_format(
 			"%s of objects with no known class were passed over, as dead objects of unloaded classes",
 			cw_figure_bytes(taker.orphaned).text);
 	return census;

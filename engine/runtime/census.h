@@ -32,6 +32,7 @@ struct cw_census {
 	struct cw_census_chunk *chunks; /* by address */
 	size_t chunk_count;
 	struct cw_damage_log damage;
+	char *remark; /* what was passed over, though nothing is wrong; else NULL */
 };
 
 /* NULL if cancelled, or if the heap cannot be walked. */

@@ -77,7 +77,6 @@ static void destroy_heap(void *result)
 	struct cw_heap *heap = result;
 	if (heap->walker)
 		heap->ops->release(heap->walker);
-	free(heap->remark);
 	free(heap->regions.items);
 	free(heap->gaps.items);
 	cw_damage_deinit(&heap->damage);

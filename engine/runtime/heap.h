@@ -44,7 +44,6 @@ struct cw_heap {
 	const char *collection;		     /* the collection under way, such as "a scavenge"; else NULL */
 	const char *unwalkable;		     /* why objects cannot be listed at all; else NULL */
 	const char *unreliable;		     /* why a walk may be wrong, as in a compaction; else NULL */
-	_Atomic(char *) remark;		     /* what the census passed over, though nothing is wrong; else NULL */
 	struct cw_damage_log damage;
 	struct cw_runtime *runtime;
 	void *walker; /* the implementation's own, freed by its `release` */

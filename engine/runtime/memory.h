@@ -14,6 +14,8 @@ enum cw_memory_use {
 	CW_MEMORY_DIRECT_BUFFERS,
 	CW_MEMORY_LIBRARIES,
 	CW_MEMORY_COLLECTOR, /* mark maps, card tables and the like */
+	CW_MEMORY_FILES,     /* any others that are mapped */
+	CW_MEMORY_USE_COUNT,
 };
 
 /* A stretch of memory with a known purpose. Extents may nest. */
@@ -50,22 +52,6 @@ void cw_extent_report(const struct cw_extent_visitor *visitor, struct cw_extent 
 /* Reports the area that two members of `owner` bound, if this VM has them. */
 void cw_extent_report_area(const struct cw_extent_visitor *visitor, struct cw_ptr owner, const char *low,
 			   const char *high, enum cw_memory_use use, const char *what);
-
-/* Finds structures by following the typed pointers in others. Start as `{.runtime = ..., .visitor = ...}`. */
-struct cw_explorer {
-	struct cw_runtime *runtime;
-	const struct cw_extent_visitor *visitor;
-	/* Sees each structure first, and may add what types do not tell. False leaves it out. `via` may be NULL. */
-	bool (*admit)(struct cw_explorer *explorer, struct cw_ptr structure, const struct cw_field *via);
-	CW_VECTOR(struct cw_discovery {
-		struct cw_ptr structure;
-		const struct cw_field *via;
-	}) queue;
-	struct cw_table seen;
-};
-void cw_explorer_add(struct cw_explorer *explorer, struct cw_ptr structure, const struct cw_field *via);
-/* Reports all that was added and all that it leads to, nearest first. Then frees the explorer. */
-void cw_explorer_run(struct cw_explorer *explorer, struct cw_job *job);
 
 struct cw_memory_ops {
 	/* NULL if the VM keeps no accounts. */

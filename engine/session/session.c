@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "hotspot/cds.h"
+#include "native/modules.h"
 #include "native/native.h"
 #include "openj9/openj9.h"
 
@@ -69,6 +70,8 @@ static void attach_vm(struct cw_runtime *runtime, struct cw_job *job)
 struct cw_session *cw_session_open(const char *path, const struct cw_settings *settings, struct cw_job *job,
 				   struct cw_error *error)
 {
+	if (settings->debuginfod && !cw_can_download_debug_files(error))
+		return NULL;
 	struct cw_session *session = cw_alloc(1, sizeof *session);
 	adopt_settings(session, settings);
 	path = cw_arena_copy(&session->arena, path);

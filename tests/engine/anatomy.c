@@ -158,6 +158,23 @@ static void whatis_names_what_the_walk_gave(void **state)
 	cw_instances_destroy(objects);
 }
 
+/* A free monitor's owner is the next free monitor, and what was read through it once covered these. */
+static void no_false_structure_covers_a_class(void **state)
+{
+	struct cw_runtime *runtime = &stored_session(*state)->runtime;
+	const struct cw_classes *classes = cw_classes(runtime);
+	assert_true(cw_whatis_prepare(runtime, NULL, NULL));
+	for (size_t i = 0; i < classes->count; i++) {
+		struct cw_places chain = {0};
+		cw_whatis(runtime, classes->list[i]->addr, false, &chain);
+		assert_true(chain.list.count > 1);
+		CW_EACH (place, &chain.list)
+			if (place->owner == CW_OWNER_STRUCTURE)
+				fail_msg("%s lies in a %s", classes->list[i]->name, place->what);
+		cw_whatis_deinit(&chain);
+	}
+}
+
 static void whatis_explains_nine_tenths(void **state)
 {
 	struct table coverage = table_run(stored_session(*state), "coverage");
@@ -177,6 +194,8 @@ int main(void)
 		ON(sections_equal_the_listing, "gencon"),
 		ON(whatis_names_what_the_walk_gave, "gencon"),
 		ON(whatis_explains_nine_tenths, "gencon"),
+		ON(no_false_structure_covers_a_class, "oom"),
+		ON(no_false_structure_covers_a_class, "balanced"),
 		ON(whatis_names_what_the_walk_gave, ""),
 		ON(slots_tile_every_rom_class, "gencon-0.42"),
 		ON(sections_equal_the_listing, "gencon-0.42"),

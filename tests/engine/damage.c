@@ -333,7 +333,7 @@ static void objects_between_orphans_are_kept(void **state)
 	wound(cw_ptr_member(entry, "data_offset"), 0); /* its own length now stands for the count */
 	make_two_orphans(runtime);
 	assert_int_equal(object_count(reopen()), object_count(runtime) - 2);
-	assert_contains(cw_heap(&wounded->runtime)->remark, "of objects with no known class");
+	assert_contains(cw_census(&wounded->runtime, NULL, NULL)->remark, "of objects with no known class");
 	assert_status("histogram", CW_OK);
 
 	wound(prologue, 0);

@@ -336,8 +336,8 @@ static void click(struct browser *browser, struct press press)
 	struct view *list = browser_list(browser);
 	for (int i = 0; press.key >= PRESS_WHEEL_UP && i < WHEEL_LINES; i++)
 		move(browser, press.key == PRESS_WHEEL_UP ? DO_UP : DO_DOWN);
-	if (press.key < PRESS_WHEEL_UP && list && (size_t)(press.y - list->first_y) < list->drawn.count)
-		list->cursor = list->drawn.items[press.y - list->first_y];
+	if (press.key < PRESS_WHEEL_UP && list)
+		view_click(list, press.y);
 	if (press.key < PRESS_WHEEL_UP && pane >= PANE_MAP)
 		(pane == PANE_MAP ? map_click : hex_click)(browser, press.x, press.y);
 	browser_select_cursor(browser);

@@ -1,6 +1,5 @@
 /* Commands, maps and indexes run on threads of their own, so that no key waits for them. */
 #include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 
 #include "browser/state.h"
@@ -52,14 +51,7 @@ void tasks_start(struct browser *browser, struct task wanted, const char *comman
 	task->command = cw_copy(command);
 	task->effect = cw_command_effect(command);
 	task->focus = browser->focus;
-	/* Signals for the terminal must reach the thread that polls it. */
-	sigset_t blocked, before;
-	sigfillset(&blocked);
-	sigdelset(&blocked, SIGBUS);
-	sigdelset(&blocked, SIGSEGV);
-	pthread_sigmask(SIG_BLOCK, &blocked, &before);
-	int problem = pthread_create(&task->thread, NULL, run, task);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	int problem = cw_start_thread(&task->thread, NULL, run, task);
 	if (!problem) {
 		CW_PUSH(&browser->tasks, task);
 		return;

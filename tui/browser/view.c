@@ -96,7 +96,12 @@ struct view *view_create(struct cw_page *page, bool is_nested)
 	struct view *view = cw_alloc(1, sizeof *view);
 	*view = (struct view){.is_nested = is_nested, .sort_column = -1};
 	adopt_page(view, page);
-	view_reveal(view, page->first_selected);
+	uint64_t first = page->first_selected;
+	const struct cw_row *top = page->rows.count ? page->rows.items[0] : NULL;
+	/* A heading that leads nowhere is no place to start. */
+	if (!first && top && top->flags & CW_ROW_LINE && !top->link && !top->selection.addr && !page->hides_header)
+		first = 1;
+	view_reveal(view, first);
 	return view;
 }
 

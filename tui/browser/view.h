@@ -40,7 +40,7 @@ struct view {
 	bool is_rigid[MOST_COLUMNS], is_numeric[MOST_COLUMNS];
 	/* As last drawn: the line on each row of the pane, and those of the numbered links. */
 	cw_addresses drawn, numbered;
-	int first_y;
+	int first_y, header_y; /* the header interrupts the drawn lines; without one, `header_y` lies below them */
 };
 
 /* One line of a view. `row` lasts until the next is asked for. */
@@ -86,6 +86,7 @@ enum view_work view_work(struct view *view);
 void view_stop_work(struct view *view);
 
 /* view_draw.c */
+void view_click(struct view *view, int y);
 void view_draw(struct view *view, struct canvas *canvas, struct area area, bool is_focused, bool numbers_links);
 
 #endif

@@ -1,4 +1,6 @@
 /* Fitting a view's rows into a pane. */
+#include <limits.h>
+
 #include "browser/view.h"
 #include "pages/format.h"
 
@@ -106,6 +108,30 @@ static void shorten_packages(struct cw_text *text, int room)
 	}
 }
 
+/* The address in a hidden class's name says least of all. */
+static void shorten_hidden_name(struct cw_text *text, int room)
+{
+	char *address = text->bytes && cw_text_width(text->bytes) > room ? strstr(text->bytes, "/0x") : NULL;
+	if (!address)
+		return;
+	size_t length = 3 + strspn(address + 3, "0123456789abcdef");
+	memmove(address, address + length, strlen(address + length) + 1);
+	cw_text_truncate(text, text->length - length);
+}
+
+/* Of "Name.java:155", the end says most. */
+static void shorten_place(struct cw_text *text, int room, const char *mark)
+{
+	const char *colon = text->bytes ? strrchr(text->bytes, ':') : NULL;
+	int tail = colon ? cw_text_width(colon) : room;
+	if (tail + 2 > room || cw_text_width(text->bytes) <= room)
+		return;
+	char *end = cw_copy(colon);
+	cw_text_truncate(text, text_fitting(text->bytes, room - tail - 1));
+	cw_text_printf(text, "%s%s", mark, end);
+	free(end);
+}
+
 static const char *fold_mark(const struct canvas *canvas, const struct line *line)
 {
 	return line->fold == FOLDED	? canvas_pick(canvas, "▸ ", "+ ")
@@ -138,8 +164,11 @@ static void draw_cells(struct painter *painter, const struct line *line, int y)
 													      : room) -
 		       (at - x);
 		spell(painter, cell);
+		shorten_hidden_name(&painter->text, cell->role == CW_ROLE_STRING ? INT_MAX : room);
 		if (cell->role == CW_ROLE_TYPE)
 			shorten_packages(&painter->text, room);
+		if (layout->page->columns[i].flags & CW_COLUMN_PLACE)
+			shorten_place(&painter->text, room, canvas_pick(painter->canvas, "…", "~"));
 		int width = cw_text_width(cw_text_string(&painter->text));
 		if (layout->is_numeric[i] || layout->page->columns[i].flags & CW_COLUMN_RIGHT)
 			at += CW_MAX(widths[i] - width, 0);
@@ -149,7 +178,7 @@ static void draw_cells(struct painter *painter, const struct line *line, int y)
 	}
 }
 
-static void draw_header(struct painter *painter)
+static void draw_header(struct painter *painter, int y)
 {
 	const struct view *view = painter->root;
 	int widths[MOST_COLUMNS], x = painter->area.x;
@@ -162,7 +191,7 @@ static void draw_header(struct painter *painter)
 				    ? CW_MAX(widths[i] - (int)strlen(column->name), 0)
 			    : column->flags & CW_COLUMN_TREE ? 2
 							     : 0;
-		canvas_text(painter->canvas, x + shift, painter->area.y - 1,
+		canvas_text(painter->canvas, x + shift, y,
 			    CW_MIN(widths[i], painter->area.x + painter->area.width - x) - shift,
 			    i == view->sort_column ? ROLE_FOCUS : CW_ROLE_DIM, column->name);
 	}
@@ -222,13 +251,26 @@ static void scroll_to_cursor(struct painter *painter)
 	view->top = CW_MAX(CW_MIN(CW_MIN(view->top, count - CW_MIN(count, height)), view->cursor), lowest);
 }
 
+static int y_of(const struct view *view, size_t drawn)
+{
+	int y = view->first_y + (int)drawn;
+	return y + (y >= view->header_y);
+}
+
+void view_click(struct view *view, int y)
+{
+	for (size_t i = 0; i < view->drawn.count; i++)
+		if (y_of(view, i) == y)
+			view->cursor = view->drawn.items[i];
+}
+
 static void draw_line(struct painter *painter, const struct line *line, uint64_t number, bool numbers_links)
 {
 	struct view *view = painter->root;
 	struct area area = painter->area;
-	int y = area.y + (int)view->drawn.count, rows = 1;
+	int y = y_of(view, view->drawn.count), rows = 1;
 	if (line->row->flags & CW_ROW_LINE)
-		rows = draw_prose(painter, line, y, area.y + area.height);
+		rows = draw_prose(painter, line, y, y + area.height - (int)view->drawn.count);
 	else
 		draw_cells(painter, line, y);
 	if (numbers_links && line->row->link && view->numbered.count < MOST_LINKS) {
@@ -252,36 +294,37 @@ void view_draw(struct view *view, struct canvas *canvas, struct area area, bool 
 				&(struct line){view, i, view->page->rows.items[i], view->page->rows.items[i]->depth});
 	bool has_header = !view->page->hides_header && area.height > 2 &&
 			  (view->page->supply.count || total_width(view, view->widths, 1) > 0);
-	painter.area.y += has_header;
 	painter.area.height -= has_header;
 	scroll_to_cursor(&painter);
 	struct line line;
 	for (int i = 0; i < painter.area.height && (line = view_line(view, view->top + i)).row; i++)
 		measure(&painter, &line);
-	if (has_header)
-		draw_header(&painter);
 	view->drawn.count = view->numbered.count = 0;
+	view->first_y = area.y;
+	view->header_y = INT_MAX;
 	for (uint64_t i = view->top; (int)view->drawn.count < painter.area.height && (line = view_line(view, i)).row;
-	     i++)
+	     i++) {
+		/* The columns' names go beneath any sentences that come first. */
+		if (has_header && view->header_y == INT_MAX && !(line.row->flags & CW_ROW_LINE))
+			draw_header(&painter, view->header_y = area.y + (int)view->drawn.count);
 		draw_line(&painter, &line, i, numbers_links && is_focused);
+	}
 	for (size_t i = 0; i < view->drawn.count; i++) {
+		int y = y_of(view, i);
 		if (view->drawn.items[i] == view->cursor)
-			canvas_highlight(canvas, area.x, painter.area.y + (int)i, area.width,
+			canvas_highlight(canvas, area.x, y, area.width,
 					 is_focused ? ROLE_SELECTION : ROLE_OTHER_SELECTION);
 		if (view->drawn.items[i] == view->cursor && is_focused &&
 		    (!i || view->drawn.items[i - 1] != view->cursor)) {
-			canvas_text(canvas, area.x, painter.area.y + (int)i, 1, ROLE_FOCUS,
-				    canvas_pick(canvas, "›", ">"));
-			canvas_highlight(canvas, area.x, painter.area.y + (int)i, 1, ROLE_SELECTION);
+			canvas_text(canvas, area.x, y, 1, ROLE_FOCUS, canvas_pick(canvas, "›", ">"));
+			canvas_highlight(canvas, area.x, y, 1, ROLE_SELECTION);
 		}
-		canvas_mark_matches(canvas, area.x, painter.area.y + (int)i, area.width,
-				    cw_or_empty(view->search.text));
+		canvas_mark_matches(canvas, area.x, y, area.width, cw_or_empty(view->search.text));
 	}
 	if (!view->drawn.count)
 		canvas_raw(canvas, painter.area.x, painter.area.y, area.width - 2, CW_ROLE_DIM, "%s",
 			   view->is_arranging ? "Looking..."
 			   : view->filter     ? "No row matches; Esc shows them all."
 					      : cw_or_empty(view->page->if_empty));
-	view->first_y = painter.area.y;
 	cw_text_deinit(&painter.text);
 }

@@ -38,6 +38,7 @@ struct cw_mark_look cw_mark_look(enum cw_mark mark)
 		{"B", "B", "map.level", "#56b4e9"},
 		{"m", "m", "map.survivor", "#e69f00"},
 		{"g", "g", "map.level", "#f0e442"},
+		{"f", "f", "map.classes", "#999999"},
 		[CW_MARK_UNMATCHED] = {"-", "-", "map.empty", "#b0bec5"},
 		{"?", "?", "map.missing", "#555555"},
 		{"X", "X", "map.damaged", "#d55e00"},

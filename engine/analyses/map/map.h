@@ -3,6 +3,7 @@
 #define CW_ANALYSES_MAP_MAP_H
 
 #include "runtime/census.h"
+#include "runtime/memory.h"
 
 enum cw_overlay {
 	CW_OVERLAY_OCCUPANCY,
@@ -25,7 +26,7 @@ enum cw_mark {
 	CW_MARK_START = CW_MARK_LEVEL + 4,
 	CW_MARK_SPACE,
 	CW_MARK_USE = CW_MARK_SPACE + 7,
-	CW_MARK_AGE = CW_MARK_USE + 8, /* 0 to 9 */
+	CW_MARK_AGE = CW_MARK_USE + CW_MEMORY_USE_COUNT, /* 0 to 9 */
 	CW_MARK_UNMATCHED = CW_MARK_AGE + 10,
 	CW_MARK_MISSING,
 	CW_MARK_DAMAGED,

@@ -68,7 +68,8 @@ void cw_hex_label(struct cw_runtime *runtime, const struct cw_hex *hex, size_t f
 		uint64_t target = is_start && byte->is_read ? cw_hex_target(runtime, hex, i) : 0;
 		if (target) {
 			cw_text_add(text, text->length && !cw_ends_with(text->bytes, " ") ? " -> " : "-> ");
-			cw_whatis_briefly(runtime, target, text);
+			if (!cw_whatis_briefly(runtime, target, text))
+				cw_text_add(text, "unmapped");
 			joint = ", ";
 		}
 	}

@@ -95,6 +95,13 @@ const struct cw_places *cw_areas(struct cw_runtime *runtime)
 	return cw_store_get(runtime->store, &recipe, NULL, NULL);
 }
 
+/* Shared anonymous memory is listed as a deleted file. */
+static bool is_in_file(const struct cw_dump *dump, uint64_t addr)
+{
+	const struct cw_segment *segment = cw_dump_segment_at(dump, addr);
+	return segment && segment->path && segment->path[0] == '/' && !cw_ends_with(segment->path, " (deleted)");
+}
+
 struct outliers {
 	struct cw_runtime *runtime;
 	struct cw_places *places;
@@ -123,7 +130,9 @@ static void add_buffer(struct outliers *search, uint64_t addr)
 		    (struct cw_place){
 			    low, low + size, "buffer",
 			    cw_arena_format(&search->places->arena, "memory of the direct buffer at 0x%" PRIx64, addr),
-			    .subject = addr, .use = CW_MEMORY_DIRECT_BUFFERS, .nature = CW_NATURE_BUFFER});
+			    .subject = addr,
+			    .use = is_in_file(search->runtime->dump, low) ? CW_MEMORY_FILES : CW_MEMORY_DIRECT_BUFFERS,
+			    .nature = CW_NATURE_BUFFER});
 }
 
 static void add_elements(struct outliers *search, const struct cw_object *object)
@@ -286,12 +295,12 @@ enum cw_memory_use cw_use_at(struct cw_runtime *runtime, const struct cw_places 
 	const struct cw_place *place = cw_place_at(places, addr, until);
 	while (place && !place->use)
 		place = cw_place_around(places, place, addr);
-	return place ? place->use : CW_MEMORY_OTHER;
+	return place ? place->use : is_in_file(runtime->dump, addr) ? CW_MEMORY_FILES : CW_MEMORY_OTHER;
 }
 
 const char *cw_use_name(enum cw_memory_use use)
 {
-	static const char *const names[] = {"other",  "heap",		"classes",   "code",
-					    "stacks", "direct buffers", "libraries", "collector"};
+	static const char *const names[] = {"other",	      "heap",	   "classes",	"code",	       "stacks",
+					    "direct buffers", "libraries", "collector", "mapped files"};
 	return names[use];
 }

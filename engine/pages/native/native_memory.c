@@ -4,7 +4,7 @@
 #include "pages/totals.h"
 #include "runtime/census.h"
 
-enum { USES = CW_MEMORY_COLLECTOR + 1 };
+enum { USES = CW_MEMORY_USE_COUNT };
 
 static void sum_mappings(struct cw_runtime *runtime, const struct cw_places *buffers, uint64_t mapped[USES],
 			 uint64_t reserved[USES])

@@ -1,5 +1,6 @@
 /* Stacks, their slots, and registers. */
 #include "analyses/values/preview.h"
+#include "analyses/whatis/whatis.h"
 #include "native/native.h"
 #include "pages/threads/frames.h"
 #include "runtime/processor.h"
@@ -111,12 +112,19 @@ static void add_other_stacks(struct cw_request *request, struct cw_page *page, c
 
 static struct cw_page *run_stack(struct cw_request *request)
 {
-	static const struct cw_column columns[] = {
-		{"thread", CW_COLUMN_SCRIPT},	{"depth", CW_COLUMN_RIGHT},	 {"class", CW_COLUMN_SCRIPT},
-		{"method", CW_COLUMN_SCRIPT},	{"signature", CW_COLUMN_SCRIPT}, {"line", CW_COLUMN_SCRIPT},
-		{"compiled", CW_COLUMN_SCRIPT}, {"inlined", CW_COLUMN_SCRIPT},	 {"hidden", CW_COLUMN_SCRIPT},
-		{"file", CW_COLUMN_SCRIPT},	{"pc", CW_COLUMN_SCRIPT},	 {"frame", CW_COLUMN_SCREEN},
-		{"place", CW_COLUMN_SCREEN}};
+	static const struct cw_column columns[] = {{"thread", CW_COLUMN_SCRIPT},
+						   {"depth", CW_COLUMN_RIGHT},
+						   {"class", CW_COLUMN_SCRIPT},
+						   {"method", CW_COLUMN_SCRIPT},
+						   {"signature", CW_COLUMN_SCRIPT},
+						   {"line", CW_COLUMN_SCRIPT},
+						   {"compiled", CW_COLUMN_SCRIPT},
+						   {"inlined", CW_COLUMN_SCRIPT},
+						   {"hidden", CW_COLUMN_SCRIPT},
+						   {"file", CW_COLUMN_SCRIPT},
+						   {"pc", CW_COLUMN_SCRIPT},
+						   {"frame", CW_COLUMN_SCREEN},
+						   {"place", CW_COLUMN_SCREEN | CW_COLUMN_PLACE}};
 	struct cw_runtime *runtime = request->runtime;
 	const struct cw_thread *only =
 		request->arguments[0] ? cw_argument_thread(request, request->arguments[0]) : NULL;
@@ -256,6 +264,7 @@ static struct cw_page *run_registers(struct cw_request *request)
 				       processor ? "the core has no registers for thread %s"
 						 : "the registers of %s are not known to corewalk",
 				       processor ? thread->name : cw_dump_machine_name(dump));
+	cw_whatis_prepare_if_quick(request->runtime, request->job);
 	struct cw_page *page = CW_PAGE(request, columns, "registers");
 	page->other_view = cw_arena_format(&page->arena, "stack 0x%" PRIx64, thread->addr);
 	cw_page_add_line(page, CW_ROLE_HEADING, "%s, %s", thread->name,

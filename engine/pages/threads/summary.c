@@ -216,8 +216,8 @@ static void add_gaps(struct summary *summary)
 {
 	const struct cw_dump *dump = summary->runtime->dump;
 	struct cw_page *page = summary->page;
-	uint64_t lost[CW_MEMORY_COLLECTOR + 1] = {0}, missing = dump->promised_size -
-								CW_MIN(dump->file_size, dump->promised_size);
+	uint64_t lost[CW_MEMORY_USE_COUNT] = {0},
+		 missing = dump->promised_size - CW_MIN(dump->file_size, dump->promised_size);
 	struct cw_text text = {0};
 	for (size_t i = 0; missing && i < dump->segment_count; i++)
 		lost[cw_use_at(summary->runtime, cw_areas(summary->runtime), dump->segments[i].high - 1,
