@@ -31,7 +31,7 @@ static uint64_t variable_size(const struct walker *walker, const struct cw_shape
 }
 
 CW_HOT enum cw_found measure(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at,
-			     const uint8_t *bytes, unsigned *follower, enum header header, bool is_usual,
+			     const uint8_t *bytes, struct cw_stride *stride, enum header header, bool is_usual,
 			     struct cw_object *object)
 {
 	unsigned word = is_usual ? 8 : walker->hs->word;
@@ -39,7 +39,7 @@ CW_HOT enum cw_found measure(const struct walker *walker, struct cw_heap_cursor 
 	unsigned klass_size = header == COMPACT ? 0 : header == NARROW ? 4 : word;
 	uint64_t key = header == COMPACT ? cw_load(bytes, 8, swapped) >> walker->hs->klass_in_mark
 					 : cw_load(bytes + word, klass_size, swapped);
-	const struct cw_shape *shape = cw_shape_guess(&walker->shapes, &cursor->followers[*follower], key);
+	const struct cw_shape *shape = cw_shape_guess(&walker->shapes, cursor, stride, key);
 	if (CW_RARELY(!shape))
 		return cw_found_corrupt(&cursor->fault, at, "no known class in the object's header");
 	uint64_t size = shape->size;
@@ -48,20 +48,19 @@ CW_HOT enum cw_found measure(const struct walker *walker, struct cw_heap_cursor 
 				   walker->alignment);
 	else if (CW_RARELY(shape->kind != INSTANCE))
 		size = CW_ALIGN_UP(variable_size(walker, shape, at, &cursor->fault), walker->alignment);
-	*follower = shape->follower;
 	*object = (struct cw_object){at, shape->class, size, size};
 	return CW_RARELY(shape->kind > ARRAY) && cw_failed(&cursor->fault) ? CW_FOUND_FAULT : CW_FOUND_OBJECT;
 }
 
 /* For an old copy, `object` is the new one. */
-static enum cw_found decode_forwarded(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at,
-				      uint64_t mark, struct cw_object *object)
+CW_COLD enum cw_found decode_forwarded(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at,
+				       uint64_t mark, struct cw_object *object)
 {
 	uint8_t spare[CW_HEADER_BYTES];
 	uint64_t copy = cw_hs_copy_of(walker->hs, at, mark);
 	const uint8_t *bytes =
 		cw_header_bytes(walker->dump, &(struct cw_window){0}, copy ? copy : at, spare, &cursor->fault);
-	if (!bytes || measure(walker, cursor, copy ? copy : at, bytes, (unsigned[]){0}, walker->header, false,
+	if (!bytes || measure(walker, cursor, copy ? copy : at, bytes, &(struct cw_stride){0}, walker->header, false,
 			      object) == CW_FOUND_FAULT)
 		return CW_FOUND_FAULT;
 	return copy ? CW_FOUND_SPACE : CW_FOUND_OBJECT;
@@ -78,19 +77,20 @@ static uint64_t free_chunk_size(const struct walker *walker, const uint8_t *byte
 }
 
 /* The one decoder. It is inlined with constant arguments for the common dumps. */
-CW_HOT enum cw_found decode(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at, unsigned *follower,
-			    enum cw_hs_walk how, enum header header, bool is_usual, struct cw_object *object)
+CW_HOT enum cw_found decode(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at,
+			    struct cw_stride *stride, enum cw_hs_walk how, enum header header, bool is_usual,
+			    struct cw_object *object)
 {
 	uint8_t spare[CW_HEADER_BYTES];
-	const uint8_t *bytes = cw_header_bytes(walker->dump, &cursor->window, at, spare, &cursor->fault);
-	if (CW_RARELY(!bytes))
+	const uint8_t *bytes;
+	if (!cw_next_header(walker->dump, cursor, stride, at, spare, &bytes))
 		return CW_FOUND_FAULT;
 	if (how == CW_HS_FREE_LISTS && (object->span = free_chunk_size(walker, bytes)))
 		return CW_FOUND_SPACE;
 	uint64_t mark = is_usual ? cw_load(bytes, 8, false) : cw_load(bytes, walker->hs->word, walker->dump->swapped);
 	if (CW_RARELY((mark & CW_HS_LOCK_BITS) == CW_HS_FORWARDED))
 		return decode_forwarded(walker, cursor, at, mark, object);
-	return measure(walker, cursor, at, bytes, follower, header, is_usual, object);
+	return measure(walker, cursor, at, bytes, stride, header, is_usual, object);
 }
 
 /* A dead object outlasts its class until its region is next collected. Nothing then tells its size. */
@@ -128,7 +128,7 @@ static void pass_orphan(const struct cw_heap *heap, struct cw_heap_cursor *curso
 	cursor->fault = (struct cw_fault){0};
 }
 
-CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor, struct cw_object *objects,
+CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor, struct cw_object *restrict objects,
 		      size_t capacity, enum cw_hs_walk how, enum header header, bool is_usual)
 {
 	const struct walker *walker = heap->walker;
@@ -136,11 +136,11 @@ CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor,
 	const uint64_t end = region->walkable_high, unit = is_usual ? 0 : region->walk_data[1];
 	const uint64_t room_end = how == CW_HS_ONE_OBJECT ? heap->regions.items[heap->regions.count - 1].high : end;
 	struct cw_object *object = objects, *last = objects + capacity;
-	unsigned follower = 0;
+	struct cw_stride stride = {0};
 	while (object < last && cursor->at < cursor->limit && !cw_failed(&cursor->fault)) {
 		uint64_t stop = CW_MIN(cw_walk_stretch(heap, cursor), end), at = cursor->at;
 		while (object < last && at < stop) {
-			enum cw_found found = decode(walker, cursor, at, &follower, how, header, is_usual, object);
+			enum cw_found found = decode(walker, cursor, at, &stride, how, header, is_usual, object);
 			if (CW_RARELY(found == CW_FOUND_FAULT))
 				break;
 			if (CW_RARELY(object->span > room_end - at)) {
@@ -151,7 +151,8 @@ CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor,
 			     : how == CW_HS_FREE_LISTS ? at + CW_MAX(object->span, walker->least_chunk)
 			     : unit		       ? at + CW_ALIGN_UP(object->span, unit)
 						       : at + object->span;
-			object += found == CW_FOUND_OBJECT;
+			if (!CW_RARELY(found != CW_FOUND_OBJECT))
+				object++;
 		}
 		cursor->at = at >= end ? CW_MAX(at, region->high) : at;
 		if (CW_RARELY(cw_failed(&cursor->fault)))
@@ -191,7 +192,7 @@ static bool object_at(const struct cw_heap *heap, uint64_t addr, struct cw_objec
 	cursor.fault = (struct cw_fault){0};
 	cursor.window = (struct cw_window){0};
 	cursor.followers[0] = NULL;
-	if (decode(walker, &cursor, addr, (unsigned[]){0}, CW_HS_LINEAR, walker->header, false, object) !=
+	if (decode(walker, &cursor, addr, &(struct cw_stride){0}, CW_HS_LINEAR, walker->header, false, object) !=
 	    CW_FOUND_FAULT) {
 		const struct cw_region *region = cw_heap_region_at(heap, object->addr);
 		if (region &&

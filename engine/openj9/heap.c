@@ -13,7 +13,7 @@ struct walker {
 	const struct cw_dump *dump;
 	struct cw_shapes shapes;
 	unsigned slot; /* the size of a reference, and of the class slot */
-	uint64_t alignment, class_mask;
+	uint64_t alignment, class_mask, tag_bits;
 	uint64_t hole_bit, single_hole_bit, forwarded_bit, moved_bit, hashed_bit, hole_size_at;
 	uint64_t array_header, arraylet_header;
 	uint64_t leaf_size, largest_spine;
@@ -80,8 +80,8 @@ static const struct cw_shape *shape_of(const struct walker *walker, uint64_t hea
 }
 
 /* Holes and forwarded objects. For an old copy, `object` gets the new address, and the span of the old. */
-static enum cw_found decode_tagged(const struct walker *walker, uint64_t at, const uint8_t *bytes,
-				   struct cw_object *object, struct cw_fault *fault)
+CW_COLD enum cw_found decode_tagged(const struct walker *walker, uint64_t at, const uint8_t *bytes,
+				    struct cw_object *object, struct cw_fault *fault)
 {
 	bool swapped = walker->dump->swapped;
 	uint64_t header = cw_load(bytes, walker->slot, swapped);
@@ -112,21 +112,19 @@ static enum cw_found decode_tagged(const struct walker *walker, uint64_t at, con
 }
 
 /* The one decoder. It is inlined with constant `slot` and `swapped` for the common dumps. */
-CW_HOT enum cw_found decode(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at, unsigned *follower,
-			    unsigned slot, bool swapped, struct cw_object *object)
+CW_HOT enum cw_found decode(const struct walker *walker, struct cw_heap_cursor *cursor, uint64_t at,
+			    struct cw_stride *stride, unsigned slot, bool swapped, struct cw_object *object)
 {
 	uint8_t spare[CW_HEADER_BYTES];
-	const uint8_t *bytes = cw_header_bytes(walker->dump, &cursor->window, at, spare, &cursor->fault);
-	if (CW_RARELY(!bytes))
+	const uint8_t *bytes;
+	if (!cw_next_header(walker->dump, cursor, stride, at, spare, &bytes))
 		return CW_FOUND_FAULT;
 	uint64_t header = cw_load(bytes, slot, swapped);
-	if (CW_RARELY(header & (walker->hole_bit | walker->forwarded_bit)))
+	if (CW_RARELY(header & walker->tag_bits))
 		return decode_tagged(walker, at, bytes, object, &cursor->fault);
-	const struct cw_shape *shape =
-		cw_shape_guess(&walker->shapes, &cursor->followers[*follower], header & walker->class_mask);
+	const struct cw_shape *shape = cw_shape_guess(&walker->shapes, cursor, stride, header & walker->class_mask);
 	if (CW_RARELY(!shape))
 		return cw_found_corrupt(&cursor->fault, at, "no known class in the object's header");
-	*follower = shape->follower;
 	object->addr = at;
 	measure(walker, shape, bytes, header & walker->moved_bit, slot, swapped, object);
 	return CW_FOUND_OBJECT;
@@ -149,7 +147,7 @@ static uint64_t next_mark(const struct walker *walker, struct cw_heap_cursor *cu
 	return CW_MIN(at, cursor->limit);
 }
 
-CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor, struct cw_object *objects,
+CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor, struct cw_object *restrict objects,
 		      size_t capacity, enum cw_j9_walk how, unsigned slot, bool swapped)
 {
 	const struct walker *walker = heap->walker;
@@ -159,14 +157,14 @@ CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor,
 		how == CW_J9_CELLS ? region->high - (region->high - region->low) % cell : region->walkable_high;
 	struct cw_object *object = objects, *last = objects + capacity;
 	struct cw_window marks = {0};
-	unsigned follower = 0;
+	struct cw_stride stride = {0};
 	while (object < last && cursor->at < cursor->limit && !cw_failed(&cursor->fault)) {
 		uint64_t stop = CW_MIN(cw_walk_stretch(heap, cursor), end), at = cursor->at;
 		while (object < last && at < stop) {
 			if (how == CW_J9_MARKED &&
 			    ((at = next_mark(walker, cursor, &marks, at)) >= stop || cw_failed(&cursor->fault)))
 				break;
-			enum cw_found found = decode(walker, cursor, at, &follower, slot, swapped, object);
+			enum cw_found found = decode(walker, cursor, at, &stride, slot, swapped, object);
 			if (CW_RARELY(found == CW_FOUND_FAULT))
 				break;
 			if (CW_RARELY(object->span > end - at ||
@@ -178,7 +176,8 @@ CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor,
 				     ? end
 				     : at + (how == CW_J9_CELLS ? (object->span + cell - 1) / cell * cell
 								: object->span);
-			object += found == CW_FOUND_OBJECT;
+			if (!CW_RARELY(found != CW_FOUND_OBJECT))
+				object++;
 		}
 		cursor->at = at >= end ? CW_MAX(at, region->high) : at;
 	}
@@ -228,14 +227,14 @@ static bool object_at(const struct cw_heap *heap, uint64_t addr, struct cw_objec
 {
 	const struct walker *walker = heap->walker;
 	struct cw_heap_cursor cursor;
-	unsigned follower = 0;
+	struct cw_stride stride = {0};
 	cursor.fault = (struct cw_fault){0};
 	cursor.window = (struct cw_window){0};
 	cursor.followers[0] = NULL;
-	enum cw_found found = decode(walker, &cursor, addr, &follower, walker->slot, walker->dump->swapped, object);
+	enum cw_found found = decode(walker, &cursor, addr, &stride, walker->slot, walker->dump->swapped, object);
 	if (found == CW_FOUND_SPACE && object->class)
-		found = decode(walker, &cursor, object->addr, (unsigned[]){0}, walker->slot, walker->dump->swapped,
-			       object);
+		found = decode(walker, &cursor, object->addr, &(struct cw_stride){0}, walker->slot,
+			       walker->dump->swapped, object);
 	if (found == CW_FOUND_SPACE)
 		cw_found_corrupt(&cursor.fault, addr, "free space, not an object");
 	const struct cw_region *region = found == CW_FOUND_OBJECT ? cw_heap_region_at(heap, object->addr) : NULL;
@@ -412,6 +411,7 @@ static void load(struct cw_runtime *runtime, struct cw_heap *heap)
 		return;
 	}
 	learn_marks(walker);
+	walker->tag_bits = walker->hole_bit | walker->forwarded_bit;
 	learn_shapes(walker);
 	heap->alignment = walker->alignment;
 	heap->walker = walker;

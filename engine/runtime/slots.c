@@ -195,8 +195,28 @@ static void advance(struct reporter *reporter, uint64_t addr)
 	pad(reporter, addr);
 }
 
+/* Sorting is most of a walk's cost, and most slots come just after the section that holds them. */
+static void drop_covered(struct cw_slots *slots)
+{
+	uint64_t low = 0, high = 0;
+	size_t kept = 0;
+	CW_EACH (slot, &slots->list) {
+		if ((slot->low >= low && slot->high <= high) ||
+		    (slot->low >= slots->tiled_low && slot->high <= slots->tiled_high))
+			continue;
+		if (slot->kind == CW_SLOT_SECTION) {
+			low = slot->low;
+			high = slot->high;
+		}
+		slots->list.items[kept++] = *slot;
+	}
+	slots->list.count = kept;
+}
+
 void cw_slots_report(struct cw_slots *slots, const struct cw_slot_visitor *visitor)
 {
+	if (visitor->wants_outline)
+		drop_covered(slots);
 	struct reporter reporter = {.slots = slots, .visitor = visitor};
 	const struct cw_slot *section = NULL;
 	cw_sort(slots->list.items, slots->list.count, sizeof *slots->list.items, by_place);

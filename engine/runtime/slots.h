@@ -35,7 +35,8 @@ struct cw_slot {
 struct cw_slot_visitor {
 	void (*visit)(void *context, const struct cw_slot *slot);
 	void *context;
-	bool wants_values; /* if not, the walker may leave `value` and `target` out, to be quick */
+	bool wants_values;  /* if not, the walker may leave `value` and `target` out, to be quick */
+	bool wants_outline; /* only which bytes are covered: slots that add none may be left out */
 };
 
 /* Gathers slots and sections in any order. Start as `{.types = ..., .wants_values = ...}`. */

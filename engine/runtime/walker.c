@@ -15,10 +15,10 @@ void cw_shapes_deinit(struct cw_shapes *shapes)
 	cw_arena_deinit(&shapes->arena);
 }
 
-const uint8_t *cw_header_bytes_slowly(const struct cw_dump *dump, struct cw_window *window, uint64_t addr,
-				      uint8_t spare[static CW_HEADER_BYTES], struct cw_fault *fault)
+const uint8_t *cw_header_bytes(const struct cw_dump *dump, struct cw_window *window, uint64_t addr,
+			       uint8_t spare[static CW_HEADER_BYTES], struct cw_fault *fault)
 {
-	if (!cw_window_move(dump, window, addr, fault))
+	if (!cw_window_holds(window, addr, 1) && !cw_window_move(dump, window, addr, fault))
 		return NULL;
 	if (cw_window_holds(window, addr, CW_HEADER_BYTES))
 		return window->bytes + (addr - window->low);

@@ -5,6 +5,7 @@
 #include "runtime/heap.h"
 
 #define CW_HOT static inline __attribute__((always_inline))
+#define CW_COLD static __attribute__((noinline, cold))
 #define CW_RARELY(condition) __builtin_expect(!!(condition), 0)
 
 /* All that a walk needs to know of a class, in half a cache line. */
@@ -26,16 +27,29 @@ struct cw_shapes {
 void cw_shapes_add(struct cw_shapes *shapes, struct cw_shape shape);
 void cw_shapes_deinit(struct cw_shapes *shapes);
 
+/* What one step of a walk leaves for the next. It is a local that no call sees, so it stays in registers. Starts as
+ * `{0}`. */
+struct cw_stride {
+	uint64_t low, room; /* a whole header can be read at `room` places from `low` on */
+	const uint8_t *bytes;
+	size_t follower;
+};
+
 /*
  * The shape for `key`, or NULL. Programs allocate in patterns, so the shape that last followed this one is tried first.
  * A right guess is a predicted branch, and the processor goes on without waiting for the header to arrive.
  */
-CW_HOT const struct cw_shape *cw_shape_guess(const struct cw_shapes *shapes, const struct cw_shape **follower,
-					     uint64_t key)
+CW_HOT const struct cw_shape *cw_shape_guess(const struct cw_shapes *shapes, struct cw_heap_cursor *cursor,
+					     struct cw_stride *stride, uint64_t key)
 {
-	if (CW_RARELY(!*follower || (*follower)->key != key))
-		*follower = cw_table_get(&shapes->by_key, key);
-	return *follower;
+	const struct cw_shape *shape = cursor->followers[stride->follower];
+	if (CW_RARELY(!shape) || CW_RARELY(shape->key != key)) {
+		if (!(shape = cw_table_get(&shapes->by_key, key)))
+			return NULL;
+		cursor->followers[stride->follower] = shape;
+	}
+	stride->follower = shape->follower;
+	return shape;
 }
 
 /* What a decoder finds at one place. */
@@ -48,16 +62,27 @@ static inline enum cw_found cw_found_corrupt(struct cw_fault *fault, uint64_t ad
 }
 
 enum { CW_HEADER_BYTES = 24 };
-const uint8_t *cw_header_bytes_slowly(const struct cw_dump *dump, struct cw_window *window, uint64_t addr,
-				      uint8_t spare[static CW_HEADER_BYTES], struct cw_fault *fault);
-
 /* The first CW_HEADER_BYTES at `addr`, or at least eight where the mapping ends first; else NULL. */
-CW_HOT const uint8_t *cw_header_bytes(const struct cw_dump *dump, struct cw_window *window, uint64_t addr,
-				      uint8_t spare[static CW_HEADER_BYTES], struct cw_fault *fault)
+const uint8_t *cw_header_bytes(const struct cw_dump *dump, struct cw_window *window, uint64_t addr,
+			       uint8_t spare[static CW_HEADER_BYTES], struct cw_fault *fault);
+
+/* The same for the next header of a walk. */
+CW_HOT bool cw_next_header(const struct cw_dump *dump, struct cw_heap_cursor *cursor, struct cw_stride *stride,
+			   uint64_t addr, uint8_t spare[static CW_HEADER_BYTES], const uint8_t **bytes)
 {
-	if (CW_RARELY(!cw_window_holds(window, addr, CW_HEADER_BYTES)))
-		return cw_header_bytes_slowly(dump, window, addr, spare, fault);
-	return window->bytes + (addr - window->low);
+	enum { AHEAD = 2048 };
+	if (CW_RARELY(addr - stride->low >= stride->room)) {
+		*bytes = cw_header_bytes(dump, &cursor->window, addr, spare, &cursor->fault);
+		uint64_t size = cursor->window.high - cursor->window.low;
+		stride->low = cursor->window.low;
+		stride->room = size - CW_MIN(size, CW_HEADER_BYTES - 1);
+		stride->bytes = cursor->window.bytes;
+		return *bytes;
+	}
+	*bytes = stride->bytes + (addr - stride->low);
+	/* The processor's own prefetching stops at the end of each page. A prefetch cannot fault. */
+	__builtin_prefetch((const void *)((uintptr_t)*bytes + AHEAD));
+	return true;
 }
 
 /* Moves the cursor over any gap that it stands in, and returns how far the walk can go before the next or the limit. */

@@ -210,8 +210,8 @@ static void add_class(struct cw_runtime *runtime, struct cw_places *places, cons
 					   .owner = is_ram ? CW_OWNER_RAM_CLASS : CW_OWNER_ROM_CLASS,
 					   .subject = class->addr,
 					   .use = CW_MEMORY_CLASSES}};
-		cw_class_walk(runtime, class, part, &(struct cw_slot_visitor){extend_run, &runs}, &places->damage,
-			      NULL);
+		cw_class_walk(runtime, class, part, &(struct cw_slot_visitor){extend_run, &runs, .wants_outline = true},
+			      &places->damage, NULL);
 		add(places, runs.open);
 	}
 }
@@ -224,18 +224,48 @@ static void add_all(struct cw_places *places, const struct cw_places *others)
 		cw_damage_merge(&places->damage, &others->damage);
 }
 
+enum { CLASSES_AT_ONCE = 64 };
+
+struct class_index {
+	struct cw_runtime *runtime;
+	struct cw_places **batches;
+	struct cw_job *job;
+};
+
+static void index_batch(void *context, unsigned worker, size_t batch)
+{
+	(void)worker;
+	struct class_index *index = context;
+	const struct cw_classes *classes = cw_classes(index->runtime);
+	index->batches[batch] = cw_alloc(1, sizeof **index->batches);
+	for (size_t i = batch * CLASSES_AT_ONCE; i < CW_MIN(classes->count, (batch + 1) * CLASSES_AT_ONCE); i++)
+		add_class(index->runtime, index->batches[batch], classes->list[i]);
+	cw_job_advance(index->job, 1);
+}
+
+static void add_classes(struct cw_runtime *runtime, struct cw_places *places, struct cw_job *job)
+{
+	size_t count = (cw_classes(runtime)->count + CLASSES_AT_ONCE - 1) / CLASSES_AT_ONCE;
+	struct class_index index = {runtime, cw_alloc(count, sizeof *index.batches), job};
+	cw_job_stage(job, "indexing classes", count);
+	cw_parallel(runtime->workers, count, index_batch, &index, job);
+	for (size_t i = 0; i < count; i++) {
+		add_all(places, index.batches[i]);
+		if (index.batches[i])
+			destroy_places(index.batches[i]);
+	}
+	free(index.batches);
+}
+
 static void *build_all(void *owner, struct cw_job *job, struct cw_error *error)
 {
 	struct cw_runtime *runtime = owner;
 	struct cw_places *places = cw_alloc(1, sizeof *places);
-	const struct cw_classes *classes = cw_classes(runtime);
 	const struct cw_memory_ops *memory = runtime->ops->memory;
 	struct cw_extent_visitor visitor = {add_extent, places};
 	add_all(places, cw_areas(runtime));
 	add_all(places, cw_buffers(runtime, job, NULL));
-	cw_job_stage(job, "indexing classes", classes->count);
-	for (size_t i = 0; i < classes->count && !cw_job_cancelled(job); i++, cw_job_advance(job, 1))
-		add_class(runtime, places, classes->list[i]);
+	add_classes(runtime, places, job);
 	cw_job_stage(job, "indexing the VM's memory", 0);
 	if (memory && memory->allocations)
 		memory->allocations(runtime, &visitor, job);

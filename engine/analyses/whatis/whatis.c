@@ -15,8 +15,8 @@ bool cw_whatis_prepare(struct cw_runtime *runtime, struct cw_job *job, struct cw
 
 void cw_whatis_prepare_if_quick(struct cw_runtime *runtime, struct cw_job *job)
 {
-	enum { SMALL_HEAP = 128 << 20 };
-	if (cw_heap_extent(cw_heap(runtime)) <= SMALL_HEAP)
+	enum { SMALL_HEAP = 128 << 20, FEW_CLASSES = 5000 };
+	if (cw_heap_extent(cw_heap(runtime)) <= SMALL_HEAP && cw_classes(runtime)->count <= FEW_CLASSES)
 		cw_whatis_prepare(runtime, job, NULL);
 }
 

@@ -8,7 +8,7 @@
 /* Builds the indexes that the functions below draw on. Until then they say less. See patience.h too. */
 bool cw_whatis_prepare(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
 
-/* The same, but only where the heap is so small that nobody waits. For pages that must stay quick. */
+/* The same, but only where the dump is so small that nobody waits. For pages that must stay quick. */
 void cw_whatis_prepare_if_quick(struct cw_runtime *runtime, struct cw_job *job);
 
 /* Fills `chain`, which starts as `{0}`, with what holds the byte, outermost first, down to its slot if asked. */

@@ -94,7 +94,12 @@ static struct cw_page *run_find(struct cw_request *request)
 		most = CW_MIN(most, CW_LIMIT_LIST_ITEMS);
 	struct matches matches = {request->runtime, .size = pattern.size};
 	cw_scan(dump, &pattern, low, high, most + 1, &matches.found, request->job);
-	if (matches.found.count)
+	/* The heap explains itself with no index. */
+	size_t in_heap = 0;
+	while (in_heap < matches.found.count &&
+	       cw_heap_region_at(cw_heap(request->runtime), matches.found.items[in_heap]))
+		in_heap++;
+	if (in_heap < matches.found.count)
 		cw_whatis_prepare_if_quick(request->runtime, request->job);
 	if (cw_request_option(request, "explain"))
 		cw_whatis_prepare(request->runtime, request->job, NULL);
