@@ -178,8 +178,10 @@ static struct cw_page *run_memory(struct cw_request *request, const char *name, 
 	uint64_t word = request->session->dump->word_size, size = word, count = 16, low, high;
 	char *rest = cw_arena_copy(&request->arena, operand), *dots = strstr(rest, "..");
 	bool is_range = dots || (name[0] != '!' && strchr(rest, ','));
-	if (dots)
-		memcpy(dots, ", ", 2);
+	if (dots) {
+		dots[0] = ',';
+		dots[1] = ' ';
+	}
 	const char *start = strsep(&rest, ",/"), *second = rest ? strsep(&rest, ",") : NULL;
 	if (!cw_argument_address(request, start, &low))
 		return NULL;

@@ -188,7 +188,7 @@ const struct cw_thread *cw_thread_at(const struct cw_threads *threads, uint64_t 
 /* "runnable", "parked" and so on. */
 const char *cw_thread_state_name(const struct cw_thread *thread);
 /* For `load`: the state that JVMTI's bits, or java.lang.Thread's status, stand for. */
-void cw_thread_set_state(struct cw_thread *thread, uint32_t jvmti_state);
+void cw_thread_set_state(struct cw_thread *thread, uint32_t bits);
 /* For `load`: adds a thread made from a java.lang.VirtualThread, unless it has ended. `carrier` may be NULL. */
 void cw_threads_add_virtual(struct cw_runtime *runtime, struct cw_threads *threads, uint64_t object,
 			    struct cw_thread *carrier);

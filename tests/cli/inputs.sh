@@ -122,11 +122,15 @@ test_a_member_gone_from_the_type_data_costs_only_what_needs_it() {
 	contains "$err" _last_Java_sp
 }
 
+is_sanitized() {
+	grep -qa '__[at]san_init' "$COREWALK"
+}
+
 # refused STATUS WORDS ARGUMENT...: the caps are far above what a refusal needs, and far below what going on would.
 refused() {
 	local ended=0
 	(
-		ldd "$COREWALK" | grep -q 'lib[at]san' || ulimit -d 200000
+		is_sanitized || ulimit -d 200000
 		exec timeout 120 "$COREWALK" "${@:3}"
 	) >printed 2>said || ended=$?
 	contains "$(<said)" "$2"
@@ -179,7 +183,7 @@ test_the_limit_on_names() {
 
 test_indexes_move_to_files_when_memory_is_short() {
 	need core stored big core
-	! ldd "$COREWALK" | grep -q 'lib[at]san' || skip "the sanitizers need more memory than the cap"
+	! is_sanitized || skip "the sanitizers need more memory than the cap"
 	expect 0 "$core" dominators Zoo
 	local roomy=$out
 	ulimit -d 100000

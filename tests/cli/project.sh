@@ -19,7 +19,7 @@ test_every_limit_and_command_is_in_the_docs() {
 	local name value
 	cd "$COREWALK_SOURCE"
 	while read -r _ name value; do
-		contains "$(<docs/limits.md)" "\`$name\` | $(($(sed 's/UINT64_C//' <<<"$value"))) |"
+		contains "$(<docs/limits.md)" "\`$name\` | $((${value//UINT64_C/})) |"
 	done < <(grep '^#define CW_LIMIT' engine/base/limits.h)
 	while read -r name; do
 		contains "$(<docs/commands.md)" "\`$name"
