@@ -19,8 +19,8 @@ foreach name : ['zoo', 'damage', 'openj9', 'anatomy', 'dominators', 'reader']
 endforeach
 
 keys = executable('keys', 'browser/keys.c', dependencies: [engine, browser])
-foreach name : ['cli/java_tools', 'cli/inputs', 'cli/commands', 'cli/native', 'browser/screens', 'browser/terminal',
-  'cli/project']
+foreach name : ['browser/screens', 'cli/java_tools', 'cli/native', 'cli/inputs', 'cli/commands', 'cli/project',
+  'browser/terminal']
   test(fs.name(name), files(name + '.sh'), suite: fs.parent(name), env: test_environment, depends: [corewalk, keys],
     timeout: 900)
 endforeach

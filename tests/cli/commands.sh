@@ -149,7 +149,7 @@ test_nothing_is_garbage_for_sure_in_a_damaged_heap() {
 }
 
 test_the_summary_says_whose_deadlocks_it_counted() {
-	need core hotspot-core 21 G1 idle
+	need core hotspot-core 25 G1+compact idle
 	expect 0 --format tsv "$core" summary
 	contains "$out" $'deadlocks_among\tplatform'
 	contains "$err" 'not searched for deadlocks'
@@ -158,7 +158,7 @@ test_the_summary_says_whose_deadlocks_it_counted() {
 }
 
 test_a_heap_that_cannot_be_walked_costs_only_what_needs_it() {
-	need core hotspot-core 21 OldZ idle
+	need core hotspot-core local OldZ idle
 	expect 0 "$core" stack mai
 	expect 1 "$core" stack nosuch
 	contains "$err" 'no thread named'
