@@ -148,6 +148,13 @@ test_nothing_is_garbage_for_sure_in_a_damaged_heap() {
 	contains "$out" 'not reached'
 }
 
+test_piped_text_is_the_same_in_any_locale() {
+	need core hotspot-core local G1 idle
+	expect 0 "$core" threads
+	contains "$out" 日
+	equal "$(LC_ALL=C "$COREWALK" "$core" threads)" "$out"
+}
+
 test_the_summary_says_whose_deadlocks_it_counted() {
 	need core hotspot-core 25 G1+compact idle
 	expect 0 --format tsv "$core" summary

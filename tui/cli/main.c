@@ -74,8 +74,12 @@ int main(int count, char **arguments)
 	struct options options = {0};
 	struct cw_error error;
 	bool is_sound = options_parse(&options, arguments + (count > 0), &error);
-	if (isatty(STDOUT_FILENO) && strcmp(nl_langinfo(CODESET), "UTF-8") != 0)
-		options.browser.ascii = options.print.ascii = true;
+	if (strcmp(nl_langinfo(CODESET), "UTF-8") != 0) {
+		if (isatty(STDOUT_FILENO))
+			options.browser.ascii = options.print.ascii = true;
+		else /* Files and pipes get UTF-8 in any locale, so their columns are measured in it. */
+			setlocale(LC_CTYPE, "C.UTF-8");
+	}
 	enum cw_status status = is_sound ? run(&options) : say_error(&error);
 	cw_arena_deinit(&options.arena);
 	return (int)status;
