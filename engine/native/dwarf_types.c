@@ -301,8 +301,8 @@ const struct cw_type *cw_dwarf_module_type(struct cw_runtime *runtime, struct cw
 	return type;
 }
 
-const struct cw_field *cw_dwarf_module_variable(struct cw_runtime *runtime, struct cw_module *module, const char *name,
-						struct cw_job *job)
+static const struct cw_field *module_variable(struct cw_runtime *runtime, struct cw_module *module, const char *name,
+					      struct cw_job *job)
 {
 	struct unit *unit = unit_of(runtime, module, job);
 	if (!unit || !cw_dwarf_index_find(&unit->index, CW_DWARF_VARIABLE, name))
@@ -338,7 +338,7 @@ static const struct cw_field *find_variable(void *data, const char *name, struct
 	struct cw_module *module;
 	for (size_t i = 0; !variable && (module = module_to_ask(runtime, i)); i++) {
 		const struct cw_symbol *symbol = cw_module_symbol_named(module, name);
-		variable = symbol && !symbol->is_function ? cw_dwarf_module_variable(runtime, module, name, job) : NULL;
+		variable = symbol && !symbol->is_function ? module_variable(runtime, module, name, job) : NULL;
 		if (!symbol || variable)
 			continue;
 		struct cw_field bare = {symbol->name, cw_types_find(runtime->types, "void"), NULL, symbol->low, true};

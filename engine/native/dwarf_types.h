@@ -8,8 +8,5 @@ struct cw_type_source cw_dwarf_type_source(struct cw_runtime *runtime);
 /* A type from one module's DWARF, which must outlive the runtime's use of it. NULL if there is none. */
 const struct cw_type *cw_dwarf_module_type(struct cw_runtime *runtime, struct cw_module *module, const char *name,
 					   struct cw_job *job);
-/* Likewise a variable, as a static field. */
-const struct cw_field *cw_dwarf_module_variable(struct cw_runtime *runtime, struct cw_module *module, const char *name,
-						struct cw_job *job);
 
 #endif

@@ -56,7 +56,8 @@ static void find_space(const struct cw_j9 *j9, struct cw_ptr descriptor, struct 
 	}
 }
 
-struct cw_region cw_j9_region_at(const struct cw_j9 *j9, struct cw_ptr descriptor, struct cw_fault *fault)
+/* What the descriptor of a region says, as MM_HeapRegionDescriptorHelper gives it. */
+static struct cw_region region_described_by(const struct cw_j9 *j9, struct cw_ptr descriptor, struct cw_fault *fault)
 {
 	struct cw_region region = {
 		.descriptor = descriptor.addr, .descriptor_type = descriptor.type, .age = -1, .kind = "unknown"};
@@ -97,7 +98,7 @@ struct cw_region cw_j9_region_at(const struct cw_j9 *j9, struct cw_ptr descripto
 static void add_region(const struct cw_j9 *j9, struct cw_heap *heap, struct cw_ptr descriptor)
 {
 	struct cw_fault fault = {0};
-	struct cw_region region = cw_j9_region_at(j9, descriptor, &fault);
+	struct cw_region region = region_described_by(j9, descriptor, &fault);
 	/* Between scavenges this half is one hole. What lies under its header is stale, and must never be revived. */
 	if (region.space == CW_SPACE_SURVIVOR && region.age < 0 && !heap->collection)
 		region.walk_data[0] = CW_J9_EMPTY;

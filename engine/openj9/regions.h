@@ -15,7 +15,4 @@ struct cw_j9_collection cw_j9_collection(const struct cw_j9 *j9);
 
 void cw_j9_load_regions(const struct cw_j9 *j9, struct cw_heap *heap);
 
-/* What the descriptor of a region says, as MM_HeapRegionDescriptorHelper gives it. */
-struct cw_region cw_j9_region_at(const struct cw_j9 *j9, struct cw_ptr descriptor, struct cw_fault *fault);
-
 #endif

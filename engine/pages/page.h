@@ -192,7 +192,6 @@ void cw_row_fault(struct cw_row *row, const struct cw_fault *fault);
 
 /* Quote any name that a command holds with cw_quoted(). */
 void cw_row_link(struct cw_row *row, const char *command, ...) __attribute__((format(printf, 2, 3)));
-void cw_row_unfold(struct cw_row *row, const char *command, ...) __attribute__((format(printf, 2, 3)));
 void cw_row_hint(struct cw_row *row, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* One argument of a command, in quotes if it needs them. */
 const char *cw_quoted(struct cw_arena *arena, const char *argument);

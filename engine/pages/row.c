@@ -80,14 +80,6 @@ void cw_row_link(struct cw_row *row, const char *command, ...)
 	va_end(arguments);
 }
 
-void cw_row_unfold(struct cw_row *row, const char *command, ...)
-{
-	va_list arguments;
-	va_start(arguments, command);
-	row->unfold = cw_arena_vformat(row->arena, command, arguments);
-	va_end(arguments);
-}
-
 void cw_row_hint(struct cw_row *row, const char *format, ...)
 {
 	va_list arguments;

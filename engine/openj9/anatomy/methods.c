@@ -44,8 +44,8 @@ struct cw_j9_rom_method cw_j9_rom_method_at(const struct cw_j9 *j9, uint64_t add
 	return method;
 }
 
-struct cw_j9_rom_method cw_j9_rom_method_of(const struct cw_j9 *j9, const struct cw_method *method,
-					    struct cw_fault *fault)
+static struct cw_j9_rom_method rom_method_of(const struct cw_j9 *j9, const struct cw_method *method,
+					     struct cw_fault *fault)
 {
 	return cw_j9_rom_method_at(j9, method->code - cw_types_size_of(j9->types, "J9ROMMethod", fault), fault);
 }
@@ -154,7 +154,7 @@ static void read_tables(struct cw_runtime *runtime, const struct cw_method *meth
 			struct cw_method_tables *tables)
 {
 	const struct cw_j9 *j9 = runtime->vm;
-	struct cw_j9_rom_method rom = cw_j9_rom_method_of(j9, method, &tables->fault);
+	struct cw_j9_rom_method rom = rom_method_of(j9, method, &tables->fault);
 	if (rom.debug && wanted & (CW_TABLE_LINES | CW_TABLE_LOCALS))
 		read_debug_tables(j9, rom.debug, wanted, tables);
 	uint64_t count = rom.exceptions && wanted & CW_TABLE_HANDLERS

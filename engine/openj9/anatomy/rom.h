@@ -19,8 +19,6 @@ struct cw_j9_rom_method {
 	uint64_t stack_map, parameters;
 };
 struct cw_j9_rom_method cw_j9_rom_method_at(const struct cw_j9 *j9, uint64_t addr, struct cw_fault *fault);
-struct cw_j9_rom_method cw_j9_rom_method_of(const struct cw_j9 *j9, const struct cw_method *method,
-					    struct cw_fault *fault);
 
 /* A J9MethodDebugInfo, as the places of its two tables. */
 struct cw_j9_debug {

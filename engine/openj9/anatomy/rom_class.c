@@ -47,7 +47,7 @@ const char *cw_j9_rom_inline_pair(struct cw_j9_rom_walker *walker, uint64_t addr
 	return *name ? cw_slots_text(walker->slots, "%s%s%s", name, separator, signature) : NULL;
 }
 
-void cw_j9_rom_pair(struct cw_j9_rom_walker *walker, uint64_t srp, const char *name)
+static void add_pair_pointer(struct cw_j9_rom_walker *walker, uint64_t srp, const char *name)
 {
 	size_t index = walker->slots->list.count;
 	uint64_t pair = add_srp(walker, srp, name, "SRP(J9ROMNameAndSignature)")->target;
@@ -98,10 +98,10 @@ static void add_constant(struct cw_j9_rom_walker *walker, uint64_t index)
 		cw_slots_number(slots, entry, 8, "value")->value = constant.constant;
 	} else if (strcmp(type, "FIELD") == 0 || cw_ends_with(type, "_METHOD")) {
 		cw_slots_number(slots, entry, 4, "classRefCPIndex");
-		cw_j9_rom_pair(walker, entry + 4, "nameAndSignature");
+		add_pair_pointer(walker, entry + 4, "nameAndSignature");
 	} else {
 		if (strcmp(type, "CONSTANT_DYNAMIC") == 0)
-			cw_j9_rom_pair(walker, entry, "nameAndSignature");
+			add_pair_pointer(walker, entry, "nameAndSignature");
 		else if (strcmp(type, "CLASS") == 0 || strcmp(type, "STRING") == 0 ||
 			 strcmp(type, "METHOD_TYPE") == 0 || strcmp(type, "ANNOTATION_UTF8") == 0)
 			cw_j9_rom_string(walker, entry, "utf8");
@@ -186,7 +186,7 @@ static void add_call_sites(struct cw_j9_rom_walker *walker)
 	size_t section = walker->slots->list.count;
 	cw_slots_section(walker->slots, first, first, "callSiteData", NULL);
 	for (uint64_t i = 0; i < sites; i++) {
-		cw_j9_rom_pair(walker, first + 4 * i, "callSite");
+		add_pair_pointer(walker, first + 4 * i, "callSite");
 		cw_slots_number(walker->slots, first + 4 * sites + 2 * i, 2, "bootstrapMethodIndex");
 	}
 	while (methods-- && !cw_failed(walker->fault) && at < walker->slots->tiled_high) {
@@ -257,7 +257,7 @@ static void add_optional_info(struct cw_j9_rom_walker *walker)
 	if ((at = optional_part(walker, "J9_ROMCLASS_OPTINFO_ENCLOSING_METHOD", "enclosingMethod"))) {
 		cw_slots_section(slots, at, at + 8, "enclosingObject", NULL);
 		cw_slots_number(slots, at, 4, "classRefCPIndex");
-		cw_j9_rom_pair(walker, at + 4, "nameAndSignature");
+		add_pair_pointer(walker, at + 4, "nameAndSignature");
 	}
 	if ((at = optional_part(walker, "J9_ROMCLASS_OPTINFO_RECORD_ATTRIBUTE", "record")))
 		add_record(walker, at);

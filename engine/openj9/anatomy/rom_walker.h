@@ -13,9 +13,8 @@ struct cw_j9_rom_walker {
 	uint64_t text_bytes; /* decoded so far: wild pointers could make any amount of it */
 };
 
-/* Each adds a self-relative pointer, and what it points at. The first two return the text, if values are wanted. */
+/* Adds a self-relative pointer, and what it points at. Returns the text, if values are wanted. */
 const char *cw_j9_rom_string(struct cw_j9_rom_walker *walker, uint64_t srp, const char *name);
-void cw_j9_rom_pair(struct cw_j9_rom_walker *walker, uint64_t srp, const char *name);
 /* A name and signature that lie at `addr` itself. Returns them joined. */
 const char *cw_j9_rom_inline_pair(struct cw_j9_rom_walker *walker, uint64_t addr, const char *separator);
 /* Does nothing if `addr` is 0. Returns the block's end. */
