@@ -5,7 +5,8 @@
 core=
 
 term() {
-	tmux -u -S "$PWD/socket" -f /dev/null "$@"
+	# tmux runs commands in the login shell, which may be fish or nologin.
+	SHELL=/bin/sh tmux -u -S "$PWD/socket" -f /dev/null "$@"
 }
 
 see() {
