@@ -6,8 +6,8 @@
 #include "dump/scan.h"
 #include "hotspot/cds.h"
 #include "native/dwarf_types.h"
-#include "runtime/memory.h"
-#include "runtime/threads.h"
+#include "vm/memory.h"
+#include "vm/threads.h"
 
 enum { IDENTITY_SIZE = 256 };
 

@@ -4,7 +4,7 @@
 #include "base/limits.h"
 #include "hotspot/cds.h"
 #include "native/native.h"
-#include "runtime/collections.h"
+#include "vm/collections.h"
 
 uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name, struct cw_fault *fault)
 {

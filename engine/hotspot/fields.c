@@ -1,6 +1,6 @@
 /* A class's own fields, from the rows of JDK 8 to 17 or the stream of later ones. */
 #include "hotspot/hotspot.h"
-#include "runtime/anatomy.h"
+#include "vm/anatomy.h"
 
 struct record {
 	uint64_t low, name, signature, offset, access;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "hotspot/regions.h"
-#include "runtime/walker.h"
+#include "vm/walker.h"
 
 enum shape_kind { INSTANCE, ARRAY, MIRROR, CHUNK };
 enum header { NARROW, COMPACT, WIDE };

@@ -4,7 +4,7 @@
 
 #include "native/modules.h"
 #include "pointers/list.h"
-#include "runtime/objects.h"
+#include "vm/objects.h"
 
 enum cw_hs_collector {
 	CW_HS_SERIAL,

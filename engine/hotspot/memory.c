@@ -1,8 +1,8 @@
 /* The VM's memory outside the heap and its classes. */
 #include "hotspot/cds.h"
 #include "hotspot/threads/code.h"
-#include "runtime/anatomy.h"
-#include "runtime/explorer.h"
+#include "vm/anatomy.h"
+#include "vm/explorer.h"
 
 /* Its arenas are not exported, so it is known by the mappings in which classes lie. */
 static void report_metaspace(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor)

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "runtime/runtime.h"
+#include "vm/runtime.h"
 
 struct cw_symbol {
 	uint64_t low, size;

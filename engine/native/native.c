@@ -6,7 +6,7 @@
 
 #include "dump/scan.h"
 #include "native/dwarf_types.h"
-#include "runtime/processor.h"
+#include "vm/processor.h"
 
 enum { MOST_STRINGS = 1 << 16, LONGEST_ARGUMENT = 1 << 17 };
 

@@ -5,7 +5,7 @@
 #include "native/dwarf_calls.h"
 #include "native/modules.h"
 #include "native/native.h"
-#include "runtime/processor.h"
+#include "vm/processor.h"
 
 struct unwinder {
 	struct cw_runtime *runtime;

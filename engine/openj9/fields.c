@@ -1,7 +1,7 @@
 /* OpenJ9 stores no field offsets, so they are worked out again by its rules, and checked against the class's size. */
 #include "openj9/fields.h"
 
-#include "runtime/anatomy.h"
+#include "vm/anatomy.h"
 
 uint64_t cw_j9_block_end(const struct cw_j9 *j9, uint64_t addr, struct cw_fault *fault)
 {

@@ -3,7 +3,7 @@
 
 #include "openj9/locks.h"
 #include "openj9/regions.h"
-#include "runtime/walker.h"
+#include "vm/walker.h"
 
 enum shape_kind { INSTANCE, ARRAY };
 enum { LEAST_SIZE = 16 };

@@ -3,7 +3,7 @@
 #define CW_OPENJ9_LOCKS_H
 
 #include "openj9/openj9.h"
-#include "runtime/threads.h"
+#include "vm/threads.h"
 
 /* The lock of an object; `kind` is NULL if it is neither held nor inflated. */
 struct cw_lock cw_j9_lock_of(const struct cw_j9 *j9, uint64_t object, struct cw_fault *fault);

@@ -1,5 +1,5 @@
 /* The VM's memory outside the heap: segments, structures, compiled methods and tagged allocations. */
-#include "runtime/explorer.h"
+#include "vm/explorer.h"
 
 #include "base/limits.h"
 #include "dump/scan.h"

@@ -3,7 +3,7 @@
 #define CW_OPENJ9_OPENJ9_H
 
 #include "pointers/list.h"
-#include "runtime/objects.h"
+#include "vm/objects.h"
 
 struct cw_j9 {
 	struct cw_runtime *runtime;

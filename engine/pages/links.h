@@ -10,7 +10,7 @@
 #include <inttypes.h>
 
 #include "pages/page.h"
-#include "runtime/classes.h"
+#include "vm/classes.h"
 
 /* Each sets the row's link, and its selection too if that is still empty. A null address gives no link. */
 void cw_row_link_object(struct cw_row *row, uint64_t addr);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "runtime/census.h"
+#include "vm/census.h"
 
 enum { MOST_WARNINGS = 50, DAMAGE_REPORTS_SHOWN = 8, LEAST_CELLS = 8 };
 

@@ -2,7 +2,7 @@
 #ifndef CW_SESSION_SESSION_H
 #define CW_SESSION_SESSION_H
 
-#include "runtime/runtime.h"
+#include "vm/runtime.h"
 
 struct cw_session {
 	struct cw_settings settings;

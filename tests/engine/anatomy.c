@@ -3,9 +3,9 @@
 
 #include "analyses/whatis/owners.h"
 #include "analyses/whatis/whatis.h"
-#include "runtime/census.h"
-#include "runtime/threads.h"
 #include "support/support.h"
+#include "vm/census.h"
+#include "vm/threads.h"
 
 struct tiling {
 	const struct cw_dump *dump;

@@ -9,11 +9,11 @@
 #include "analyses/whatis/places.h"
 #include "hotspot/hotspot.h"
 #include "openj9/openj9.h"
-#include "runtime/census.h"
-#include "runtime/processor.h"
-#include "runtime/threads.h"
 #include "support/patient.h"
 #include "support/support.h"
+#include "vm/census.h"
+#include "vm/processor.h"
+#include "vm/threads.h"
 
 enum { PAGE = 4096, LONGEST_SECONDS = 120 };
 

@@ -1,9 +1,9 @@
 /* What Zoo's source says, asked of both VMs in the same words. A core is a stored dump, or hotspot-core's arguments. */
 #include <inttypes.h>
 
-#include "runtime/objects.h"
 #include "support/patient.h"
 #include "support/support.h"
+#include "vm/objects.h"
 
 static const char *core;
 

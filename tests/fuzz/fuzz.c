@@ -9,9 +9,9 @@
 #include "openj9/blob.h"
 #include "openj9/openj9.h"
 #include "pages/command.h"
-#include "runtime/census.h"
-#include "runtime/threads.h"
 #include "support/patient.h"
+#include "vm/census.h"
+#include "vm/threads.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* What each key and click does. */
 #include "browser/state.h"
 #include "pages/format.h"
-#include "runtime/objects.h"
+#include "vm/objects.h"
 
 enum { WHEEL_LINES = 3, MOST_COPIED = 1 << 16 };
 

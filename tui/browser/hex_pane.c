@@ -1,6 +1,6 @@
 /* Memory around the selection, coloured by role and labelled. */
 #include "browser/state.h"
-#include "runtime/objects.h"
+#include "vm/objects.h"
 
 enum { WIDE_PANE = 104, TEXT_PANE = 70, LINK_WIDTH = 4 };
 

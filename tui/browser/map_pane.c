@@ -1,6 +1,6 @@
 /* The region map, with its cursor and legend. */
 #include "browser/state.h"
-#include "runtime/objects.h"
+#include "vm/objects.h"
 
 enum { LEGEND_ROWS = 3, CLOSE_CELL = 4096 };
 

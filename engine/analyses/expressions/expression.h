@@ -2,12 +2,12 @@
 #ifndef CW_ANALYSES_EXPRESSIONS_EXPRESSION_H
 #define CW_ANALYSES_EXPRESSIONS_EXPRESSION_H
 
-#include "runtime/classes.h"
+#include "vm/classes.h"
 
 enum cw_value_kind {
 	CW_VALUE_IS_SCALAR, /* `bits` of `type`, in no memory: a number or a pointer */
 	CW_VALUE_IS_PLACE,  /* what lies at `place`, not yet read */
-	CW_VALUE_IS_JAVA,   /* `bits` as runtime/objects.h reads a value with this `descriptor` */
+	CW_VALUE_IS_JAVA,   /* `bits` as vm/objects.h reads a value with this `descriptor` */
 	CW_VALUE_IS_CLASS,  /* a Java class, whose statics are its members */
 	CW_VALUE_IS_TEXT,   /* what a function such as hex() says */
 };

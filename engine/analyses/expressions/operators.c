@@ -3,7 +3,7 @@
 
 #include "analyses/expressions/evaluator.h"
 #include "analyses/expressions/lookup.h"
-#include "runtime/collections.h"
+#include "vm/collections.h"
 
 struct cw_value cw_value_scalar(struct cw_evaluator *evaluator, const char *type, uint64_t bits)
 {

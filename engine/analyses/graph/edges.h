@@ -2,10 +2,10 @@
 #ifndef CW_ANALYSES_GRAPH_EDGES_H
 #define CW_ANALYSES_GRAPH_EDGES_H
 
-#include "runtime/census.h"
-#include "runtime/objects.h"
-#include "runtime/roots.h"
-#include "runtime/walker.h"
+#include "vm/census.h"
+#include "vm/objects.h"
+#include "vm/roots.h"
+#include "vm/walker.h"
 
 struct cw_edge {
 	uint64_t target; /* never 0 */
@@ -29,7 +29,7 @@ struct cw_edge_plan {
 	uint32_t field_count;
 	bool is_array;	     /* of references */
 	bool has_more;	     /* an instance may be a class or a loader */
-	bool carries_frames; /* runtime/roots.h */
+	bool carries_frames; /* vm/roots.h */
 	bool class_is_root;  /* so that the edge to it changes nothing */
 };
 

@@ -4,7 +4,7 @@
 
 #include "analyses/graph/paths.h"
 #include "analyses/values/preview.h"
-#include "runtime/collections.h"
+#include "vm/collections.h"
 
 enum { LEAST_SHARE = 10 /* a tenth */, DEEPEST = 48, HOLDERS_NAMED = 4 };
 

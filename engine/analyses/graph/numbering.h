@@ -2,7 +2,7 @@
 #ifndef CW_ANALYSES_GRAPH_NUMBERING_H
 #define CW_ANALYSES_GRAPH_NUMBERING_H
 
-#include "runtime/census.h"
+#include "vm/census.h"
 
 #define CW_NO_OBJECT UINT32_MAX
 enum { CW_GRANULE_SHIFT = 21, CW_BLOCK_SHIFT = 9, CW_GRANULE_BLOCKS = 1 << (CW_GRANULE_SHIFT - CW_BLOCK_SHIFT) };

@@ -2,7 +2,7 @@
 #ifndef CW_ANALYSES_HPROF_HPROF_H
 #define CW_ANALYSES_HPROF_HPROF_H
 
-#include "runtime/census.h"
+#include "vm/census.h"
 
 /* Starts as `{0}`; the caller releases the log. */
 struct cw_hprof_totals {

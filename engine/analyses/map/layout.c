@@ -1,7 +1,7 @@
 /* Which addresses each cell stands for. */
 #include "analyses/map/map.h"
 #include "analyses/whatis/places.h"
-#include "runtime/heap.h"
+#include "vm/heap.h"
 
 enum { WORD = 8, PAGE = 4096 };
 

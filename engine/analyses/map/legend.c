@@ -3,7 +3,7 @@
 
 #include "analyses/map/map.h"
 #include "analyses/whatis/places.h"
-#include "runtime/heap.h"
+#include "vm/heap.h"
 
 const char *cw_overlay_name(enum cw_overlay overlay)
 {

@@ -2,8 +2,8 @@
 #ifndef CW_ANALYSES_MAP_MAP_H
 #define CW_ANALYSES_MAP_MAP_H
 
-#include "runtime/census.h"
-#include "runtime/memory.h"
+#include "vm/census.h"
+#include "vm/memory.h"
 
 enum cw_overlay {
 	CW_OVERLAY_OCCUPANCY,

@@ -2,7 +2,7 @@
 #ifndef CW_ANALYSES_THREADS_WAITS_H
 #define CW_ANALYSES_THREADS_WAITS_H
 
-#include "runtime/threads.h"
+#include "vm/threads.h"
 
 /* Each cycle's threads lie together, each followed by the one that it waits for. Release with free(items). */
 typedef CW_VECTOR(struct cw_deadlocked {

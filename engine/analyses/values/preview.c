@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "runtime/collections.h"
+#include "vm/collections.h"
 
 enum { MOST_CHARACTERS = 200, MOST_ELEMENTS = 6 };
 

@@ -4,7 +4,7 @@
 
 #include "analyses/values/preview.h"
 #include "analyses/whatis/patience.h"
-#include "runtime/roots.h"
+#include "vm/roots.h"
 
 static void add_java_slot(struct cw_runtime *runtime, struct cw_slots *slots, uint64_t addr, unsigned size,
 			  char descriptor, const char *name)

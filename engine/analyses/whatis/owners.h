@@ -3,7 +3,7 @@
 #define CW_ANALYSES_WHATIS_OWNERS_H
 
 #include "analyses/whatis/places.h"
-#include "runtime/slots.h"
+#include "vm/slots.h"
 
 /* Reports at least the slots and sections that overlap [low, high), by address. */
 void cw_owner_slots(struct cw_runtime *runtime, const struct cw_place *place, uint64_t low, uint64_t high,

@@ -4,7 +4,7 @@
 
 #include "analyses/whatis/places.h"
 #include "native/modules.h"
-#include "runtime/threads.h"
+#include "vm/threads.h"
 
 /*
  * From now on the calling thread says less rather than load anything, and sets `*missed` to the address that it

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "native/modules.h"
-#include "runtime/census.h"
-#include "runtime/objects.h"
-#include "runtime/threads.h"
+#include "vm/census.h"
+#include "vm/objects.h"
+#include "vm/threads.h"
 
 static void add(struct cw_places *places, struct cw_place place)
 {

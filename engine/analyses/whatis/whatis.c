@@ -5,8 +5,8 @@
 #include "analyses/values/preview.h"
 #include "analyses/whatis/owners.h"
 #include "analyses/whatis/patience.h"
-#include "runtime/bytecode.h"
-#include "runtime/census.h"
+#include "vm/bytecode.h"
+#include "vm/census.h"
 
 bool cw_whatis_prepare(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error)
 {

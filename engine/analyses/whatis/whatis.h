@@ -3,7 +3,7 @@
 #define CW_ANALYSES_WHATIS_WHATIS_H
 
 #include "analyses/whatis/places.h"
-#include "runtime/slots.h"
+#include "vm/slots.h"
 
 /* Builds the indexes that the functions below draw on. Until then they say less. See patience.h too. */
 bool cw_whatis_prepare(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);

@@ -3,7 +3,7 @@
 #define CW_HOTSPOT_ANATOMY_ANATOMY_H
 
 #include "hotspot/hotspot.h"
-#include "runtime/bytecode.h"
+#include "vm/bytecode.h"
 
 extern const struct cw_dialect cw_hs_dialect;
 

@@ -3,7 +3,7 @@
 #define CW_HOTSPOT_THREADS_MONITORS_H
 
 #include "hotspot/hotspot.h"
-#include "runtime/threads.h"
+#include "vm/threads.h"
 
 /* For many questions about one list of threads, which must not grow meanwhile. */
 struct cw_hs_monitors {

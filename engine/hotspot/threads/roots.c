@@ -1,5 +1,5 @@
 /* HotSpot's roots, and the references that it holds for classes and loaders. */
-#include "runtime/roots.h"
+#include "vm/roots.h"
 
 #include "dump/scan.h"
 #include "hotspot/threads/stack.h"

@@ -3,8 +3,8 @@
 #define CW_HOTSPOT_THREADS_STACK_H
 
 #include "hotspot/threads/code.h"
-#include "runtime/frames.h"
-#include "runtime/processor.h"
+#include "vm/frames.h"
+#include "vm/processor.h"
 
 enum { CW_HS_REGISTERS = 64 };
 

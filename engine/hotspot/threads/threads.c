@@ -2,7 +2,7 @@
 #include "base/limits.h"
 #include "hotspot/threads/monitors.h"
 #include "hotspot/threads/stack.h"
-#include "runtime/census.h"
+#include "vm/census.h"
 
 void cw_hs_list_threads(const struct cw_hs *hs, cw_addresses *threads, struct cw_damage_log *damage)
 {

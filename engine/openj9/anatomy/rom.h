@@ -3,7 +3,7 @@
 #define CW_OPENJ9_ANATOMY_ROM_H
 
 #include "openj9/fields.h"
-#include "runtime/bytecode.h"
+#include "vm/bytecode.h"
 
 enum { CW_J9_METHOD_BLOCKS = 5, CW_J9_CONSTANT_SIZE = 8 };
 

@@ -1,5 +1,5 @@
 /* What the VM itself holds. */
-#include "runtime/roots.h"
+#include "vm/roots.h"
 
 #include "openj9/anatomy/ram.h"
 #include "openj9/locks.h"

@@ -3,8 +3,8 @@
 #define CW_OPENJ9_THREADS_STACK_H
 
 #include "openj9/openj9.h"
-#include "runtime/frames.h"
-#include "runtime/processor.h"
+#include "vm/frames.h"
+#include "vm/processor.h"
 
 struct cw_j9_walker {
 	const struct cw_j9 *j9;

@@ -1,7 +1,7 @@
 /* Methods and their bytecode. */
 #include "analyses/expressions/lookup.h"
 #include "pages/tables.h"
-#include "runtime/bytecode.h"
+#include "vm/bytecode.h"
 
 typedef CW_VECTOR(struct cw_method) method_list;
 

@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 #include "pages/tables.h"
-#include "runtime/heap.h"
+#include "vm/heap.h"
 
 enum { COLUMNS = 64, ROWS = 32, DEEPEST_ZOOM = 32 };
 

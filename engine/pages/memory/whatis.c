@@ -5,7 +5,7 @@
 #include "analyses/expressions/lookup.h"
 #include "native/modules.h"
 #include "pages/tables.h"
-#include "runtime/census.h"
+#include "vm/census.h"
 
 /* The command that shows the place, or NULL. */
 static const char *command_for(struct cw_runtime *runtime, const struct cw_place *place, uint64_t addr,

@@ -2,7 +2,7 @@
 #include "analyses/whatis/places.h"
 #include "pages/tables.h"
 #include "pages/totals.h"
-#include "runtime/census.h"
+#include "vm/census.h"
 
 enum { USES = CW_MEMORY_USE_COUNT };
 

@@ -2,7 +2,7 @@
 #include "analyses/expressions/lookup.h"
 #include "analyses/values/preview.h"
 #include "pages/objects/fields.h"
-#include "runtime/census.h"
+#include "vm/census.h"
 
 static void fill_class(void *data, uint64_t index, struct cw_row *row)
 {

@@ -2,7 +2,7 @@
 #include "analyses/graph/dominators.h"
 #include "analyses/values/preview.h"
 #include "pages/objects/fields.h"
-#include "runtime/collections.h"
+#include "vm/collections.h"
 
 struct elements {
 	struct cw_runtime *runtime;

@@ -1,7 +1,7 @@
 /* The class tree. With no JVM it lists modules. */
 #include "native/modules.h"
 #include "pages/tables.h"
-#include "runtime/census.h"
+#include "vm/census.h"
 
 enum grouping { BY_LOADER, BY_PACKAGE, BY_SUPER };
 

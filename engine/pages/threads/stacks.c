@@ -3,7 +3,7 @@
 #include "analyses/whatis/whatis.h"
 #include "native/native.h"
 #include "pages/threads/frames.h"
-#include "runtime/processor.h"
+#include "vm/processor.h"
 
 static void add_heading(struct cw_request *request, struct cw_page *page, const struct cw_thread *thread)
 {

@@ -5,7 +5,7 @@
 #include "native/modules.h"
 #include "native/native.h"
 #include "pages/threads/frames.h"
-#include "runtime/processor.h"
+#include "vm/processor.h"
 
 struct summary {
 	struct cw_request *request;

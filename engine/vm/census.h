@@ -1,0 +1,65 @@
+/*
+ * One walk of the whole heap, on all cores: totals by class, and enough landmarks to find any object again quickly.
+ * The result is the same for any number of threads.
+ */
+#ifndef CW_VM_CENSUS_H
+#define CW_VM_CENSUS_H
+
+#include "vm/heap.h"
+
+struct cw_tally {
+	uint64_t count, bytes;
+};
+
+/* A stretch of one region, and the objects that start in it. */
+struct cw_census_chunk {
+	const struct cw_region *region;
+	uint64_t low, high;
+	uint64_t start;	  /* where a walk of it begins; `high` or more if an earlier object covers it all */
+	uint64_t ordinal; /* of its first object, counting the heap's objects by address */
+	uint64_t count;
+	uint64_t occupied; /* how many bytes of [low, high) objects cover */
+	uint64_t last_end; /* of its last object */
+	bool starts_lost;  /* amid damage, so that the walk must first find an object */
+	bool is_damaged;
+};
+
+struct cw_census {
+	struct cw_runtime *runtime;
+	const struct cw_heap *heap;
+	struct cw_tally total;
+	struct cw_tally *by_class;	/* by cw_class.index */
+	struct cw_census_chunk *chunks; /* by address */
+	size_t chunk_count;
+	struct cw_damage_log damage;
+	char *remark; /* what was passed over, though nothing is wrong; else NULL */
+};
+
+/* NULL if cancelled, or if the heap cannot be walked. */
+const struct cw_census *cw_census(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
+/* NULL until it is ready. Never waits. */
+const struct cw_census *cw_census_peek(struct cw_runtime *runtime);
+
+/* Gives exactly the objects that the census counted in a chunk, by address, in batches. */
+typedef void cw_object_batch(void *context, const struct cw_object *objects, size_t count);
+void cw_census_walk(const struct cw_census *census, const struct cw_census_chunk *chunk, cw_object_batch *visit,
+		    void *context);
+/* The same for the objects that overlap [low, high). */
+void cw_census_walk_range(const struct cw_census *census, uint64_t low, uint64_t high, cw_object_batch *visit,
+			  void *context);
+/* NULL if the address lies in no chunk. */
+const struct cw_census_chunk *cw_census_chunk_at(const struct cw_census *census, uint64_t addr);
+/* The object whose span holds `addr`. */
+bool cw_census_object_holding(const struct cw_census *census, uint64_t addr, struct cw_object *object);
+
+/* The instances of some classes, or all objects, as a list with quick random access. For one thread at a time. */
+struct cw_instances;
+/* With no classes, every object. NULL if cancelled. */
+struct cw_instances *cw_instances_create(const struct cw_census *census, const struct cw_class *const *classes,
+					 size_t class_count, struct cw_job *job, struct cw_error *error);
+void cw_instances_destroy(struct cw_instances *instances);
+uint64_t cw_instances_count(const struct cw_instances *instances);
+/* Its class is NULL only if the file has changed since the count. */
+struct cw_object cw_instances_get(struct cw_instances *instances, uint64_t index);
+
+#endif

@@ -1,0 +1,172 @@
+/* The list of classes. */
+#include "vm/classes.h"
+
+#include <inttypes.h>
+
+#include "base/limits.h"
+
+struct cw_loader *cw_classes_add_loader(struct cw_classes *classes, uint64_t addr)
+{
+	struct cw_loader *loader = cw_arena_alloc(&classes->arena, 1, sizeof *loader);
+	*loader = (struct cw_loader){.addr = addr, .index = classes->loader_count};
+	classes->loaders =
+		cw_vector_grow(classes->loaders, classes->loader_count, &classes->loader_capacity, sizeof loader);
+	return classes->loaders[classes->loader_count++] = loader;
+}
+
+struct cw_class *cw_classes_add(struct cw_classes *classes, uint64_t addr, const struct cw_loader *loader)
+{
+	if (!addr || cw_class_at(classes, addr))
+		return NULL;
+	if (classes->count == CW_LIMIT_CLASSES) {
+		cw_damage_note(&classes->damage, "class list",
+			       &(struct cw_fault){CW_FAULT_UNSUPPORTED, addr, "more classes than the limit"});
+		return NULL;
+	}
+	struct cw_class *class = cw_arena_alloc(&classes->arena, 1, sizeof *class);
+	class->addr = addr;
+	class->index = classes->count;
+	class->loader = loader;
+	cw_table_put(&classes->by_address, addr, class);
+	classes->list = cw_vector_grow(classes->list, classes->count, &classes->capacity, sizeof class);
+	return classes->list[classes->count++] = class;
+}
+
+/* Everything above may then follow `super` and `component` to their ends. */
+static void cut_loops(struct cw_class *class)
+{
+	unsigned depth = 0;
+	for (const struct cw_class *above = class; above && depth < CW_LIMIT_CLASS_DEPTH; above = above->super)
+		depth++;
+	if (depth == CW_LIMIT_CLASS_DEPTH) {
+		class->super = NULL;
+		cw_fail(&class->fault, CW_FAULT_CORRUPT, class->addr, "superclasses that loop, or nest past the limit");
+	}
+	depth = 0;
+	for (const struct cw_class *inner = class; inner && depth <= UINT8_MAX + 1; inner = inner->component)
+		depth++;
+	if (depth > UINT8_MAX + 1)
+		class->component = NULL;
+}
+
+static void name_class(struct cw_classes *classes, struct cw_class *class)
+{
+	if (class->name)
+		return;
+	if (class->component) {
+		name_class(classes, classes->list[class->component->index]);
+		class->name = cw_arena_format(&classes->arena, "%s[]", class->component->name);
+	} else {
+		class->name = cw_arena_format(&classes->arena, "<class 0x%" PRIx64 ">", class->addr);
+	}
+}
+
+static void *build_classes(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	(void)job, (void)error;
+	struct cw_runtime *runtime = owner;
+	struct cw_classes *classes = cw_alloc(1, sizeof *classes);
+	pthread_mutex_init(&classes->layout_lock, NULL);
+	if (runtime->ops->classes)
+		runtime->ops->classes->load(runtime, classes);
+	for (size_t i = 0; i < classes->count; i++)
+		cut_loops(classes->list[i]);
+	for (size_t i = 0; i < classes->count; i++) {
+		struct cw_class *class = classes->list[i];
+		name_class(classes, class);
+		cw_damage_note(&classes->damage, "class", &class->fault);
+		const struct cw_class *rival = cw_name_table_get(&classes->by_name, class->name);
+		bool is_bootstrap = class->loader->role && strcmp(class->loader->role, "bootstrap") == 0;
+		bool is_in_use = !(class->flags & (CW_CLASS_OBSOLETE | CW_CLASS_DORMANT));
+		if (!rival || (is_in_use && (is_bootstrap || rival->flags & CW_CLASS_OBSOLETE)))
+			cw_name_table_put(&classes->by_name, class->name, class);
+	}
+	return classes;
+}
+
+static void destroy_classes(void *result)
+{
+	struct cw_classes *classes = result;
+	free(classes->list);
+	free(classes->loaders);
+	cw_table_deinit(&classes->by_address);
+	cw_name_table_deinit(&classes->by_name);
+	cw_damage_deinit(&classes->damage);
+	cw_arena_deinit(&classes->arena);
+	pthread_mutex_destroy(&classes->layout_lock);
+	free(classes);
+}
+
+const struct cw_classes *cw_classes(struct cw_runtime *runtime)
+{
+	static const struct cw_recipe recipe = {build_classes, destroy_classes};
+	return cw_store_get(runtime->store, &recipe, NULL, NULL);
+}
+
+const struct cw_class *cw_class_named(struct cw_runtime *runtime, const char *name)
+{
+	return cw_name_table_get(&cw_classes(runtime)->by_name, name);
+}
+
+const struct cw_class *cw_class_mirrored_by(struct cw_runtime *runtime, uint64_t class_object)
+{
+	return cw_class_at(cw_classes(runtime),
+			   runtime->ops->classes->mirrored(runtime, class_object, CW_IGNORE_FAULT));
+}
+
+bool cw_class_extends(const struct cw_class *class, const char *name)
+{
+	while (class && strcmp(class->name, name) != 0)
+		class = class->super;
+	return class;
+}
+
+static const char *add_dotted(struct cw_text *text, const char *name, size_t length)
+{
+	for (size_t i = 0; i < length; i++) {
+		/* A hidden class ends with its address: after a slash in Java and OpenJ9, after a plus in HotSpot. */
+		bool is_suffix = (name[i] == '/' || name[i] == '+') && cw_starts_with(name + i + 1, "0x");
+		cw_text_add_repeated(text, is_suffix ? '/' : name[i] == '/' ? '.' : name[i], 1);
+	}
+	return name + length;
+}
+
+void cw_type_name_from_internal(struct cw_text *text, const char *internal)
+{
+	if (internal[0] == '[')
+		cw_type_name_from_descriptor(text, internal);
+	else
+		add_dotted(text, internal, strlen(internal));
+}
+
+const char *cw_type_name_from_descriptor(struct cw_text *text, const char *descriptor)
+{
+	static const char letters[] = "ZBCSIJFDV";
+	static const char *const names[] = {"boolean", "byte",	"char",	  "short", "int",
+					    "long",    "float", "double", "void"};
+	size_t dimensions = strspn(descriptor, "[");
+	const char *at = descriptor + dimensions, *letter = *at ? strchr(letters, *at) : NULL;
+	if (letter)
+		cw_text_add(text, names[letter - letters]);
+	else if (*at == 'L')
+		at = add_dotted(text, at + 1, strcspn(at + 1, ";"));
+	else
+		cw_text_add(text, "?");
+	while (dimensions--)
+		cw_text_add(text, "[]");
+	return at + (*at != '\0');
+}
+
+const char *cw_short_class_name(const char *name)
+{
+	const char *dot = strrchr(name, '.');
+	return dot ? dot + 1 : name;
+}
+
+unsigned cw_primitive_size(char descriptor)
+{
+	return descriptor == 'J' || descriptor == 'D'	? 8
+	       : descriptor == 'I' || descriptor == 'F' ? 4
+	       : descriptor == 'C' || descriptor == 'S' ? 2
+							: 1;
+}

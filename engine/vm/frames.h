@@ -1,0 +1,30 @@
+/* For stack walkers: adding frames, and slots to the newest frame. */
+#ifndef CW_VM_FRAMES_H
+#define CW_VM_FRAMES_H
+
+#include "vm/threads.h"
+
+/* Each returns the new frame, which may be amended until the next is added. A method that cannot be read is broken. */
+struct cw_frame *cw_stack_add_method(struct cw_runtime *runtime, struct cw_stack *stack, enum cw_frame_kind kind,
+				     uint64_t method, int bytecode_index);
+struct cw_frame *cw_stack_add_glue(struct cw_stack *stack, const char *label);
+/* Does nothing unless the fault is set. */
+void cw_stack_add_broken(struct cw_stack *stack, const struct cw_fault *fault);
+/* False, with a broken frame added, once a walk has gone on for longer than any stack can. */
+bool cw_stack_has_room(struct cw_stack *stack);
+
+/*
+ * Reads the slot at `addr`, unless that is 0. One that may be a reference is kept as such only if it leads to an
+ * object. `slot.name` must last as long as the stack.
+ */
+void cw_stack_add_slot(struct cw_runtime *runtime, struct cw_stack *stack, struct cw_frame_slot slot);
+/* A local of the newest frame, named from its tables, for the caller to place and add. */
+struct cw_frame_slot cw_local_slot(struct cw_stack *stack, const struct cw_method_tables *tables, uint32_t index);
+/* Slots that run downwards from `first`, typed by the signature. */
+void cw_stack_add_arguments(struct cw_runtime *runtime, struct cw_stack *stack, const char *signature, bool has_this,
+			    uint64_t first);
+/* The locals and operands of the newest frame, which both run downwards, typed by bytecode flow where that works. */
+void cw_stack_add_interpreted(struct cw_runtime *runtime, struct cw_stack *stack, uint64_t first_local,
+			      uint64_t first_operand, uint64_t operand_count);
+
+#endif

@@ -1,0 +1,110 @@
+#include "vm/heap.h"
+
+#include "base/limits.h"
+
+const char *cw_space_name(enum cw_space space)
+{
+	static const char *const names[] = {"free", "eden", "survivor", "tenured", "large", "archive", "heap"};
+	return names[space];
+}
+
+static int by_low(const void *a, const void *b)
+{
+	return CW_ORDER(((const struct cw_region *)a)->low, ((const struct cw_region *)b)->low);
+}
+
+/* What is left is safe to walk: in order, apart, aligned, and within what the process had mapped. */
+static void drop_impossible_regions(struct cw_heap *heap)
+{
+	const struct cw_dump *dump = heap->runtime->dump;
+	size_t kept = 0;
+	cw_sort(heap->regions.items, heap->regions.count, sizeof *heap->regions.items, by_low);
+	CW_EACH (region, &heap->regions) {
+		bool is_sound = region->low < region->high && region->high - region->low <= CW_LIMIT_UNPACKED_BYTES &&
+				!(region->low % 8) && region->walkable_high >= region->low &&
+				region->walkable_high <= region->high &&
+				(!kept || region->low >= heap->regions.items[kept - 1].high);
+		if (is_sound && region->contains_objects && region->walkable_high > region->low)
+			is_sound = cw_dump_segment_at(dump, region->low) &&
+				   cw_dump_segment_at(dump, region->walkable_high - 1);
+		if (is_sound)
+			heap->regions.items[kept++] = *region;
+		else
+			cw_damage_note(
+				&heap->damage, "region list",
+				&(struct cw_fault){CW_FAULT_CORRUPT, region->descriptor,
+						   "a region with impossible bounds, or that the core does not map"});
+	}
+	heap->regions.count = kept;
+}
+
+static void drop_impossible_gaps(struct cw_heap *heap)
+{
+	size_t kept = 0;
+	CW_SORT_BY_FIRST(&heap->gaps);
+	CW_EACH (gap, &heap->gaps) {
+		const struct cw_region *region = cw_heap_region_at(heap, gap->low);
+		if (gap->low >= gap->high || (kept && gap->high <= heap->gaps.items[kept - 1].high))
+			continue;
+		if (region && gap->high <= region->high && !(gap->high % 8))
+			heap->gaps.items[kept++] = *gap;
+		else if (heap->regions.count)
+			cw_damage_note(
+				&heap->damage, "thread-local heaps",
+				&(struct cw_fault){CW_FAULT_CORRUPT, gap->thread, "a buffer that lies in no region"});
+	}
+	heap->gaps.count = kept;
+}
+
+static void *build_heap(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	(void)job, (void)error;
+	struct cw_heap *heap = cw_alloc(1, sizeof *heap);
+	heap->runtime = owner;
+	heap->ops = heap->runtime->ops->heap;
+	heap->alignment = 8;
+	if (heap->ops)
+		heap->ops->load(owner, heap);
+	else
+		heap->unwalkable = "there is no Java heap";
+	drop_impossible_regions(heap);
+	drop_impossible_gaps(heap);
+	return heap;
+}
+
+static void destroy_heap(void *result)
+{
+	struct cw_heap *heap = result;
+	if (heap->walker)
+		heap->ops->release(heap->walker);
+	free(heap->regions.items);
+	free(heap->gaps.items);
+	cw_damage_deinit(&heap->damage);
+	free(heap);
+}
+
+const struct cw_heap *cw_heap(struct cw_runtime *runtime)
+{
+	static const struct cw_recipe recipe = {build_heap, destroy_heap};
+	return cw_store_get(runtime->store, &recipe, NULL, NULL);
+}
+
+uint64_t cw_heap_extent(const struct cw_heap *heap)
+{
+	uint64_t bytes = 0;
+	CW_EACH (region, &heap->regions)
+		bytes += region->contains_objects ? region->walkable_high - region->low : 0;
+	return bytes;
+}
+
+const struct cw_region *cw_heap_region_at(const struct cw_heap *heap, uint64_t addr)
+{
+	size_t at = CW_FIRST_ABOVE(heap->regions.items, heap->regions.count, high, addr);
+	return at < heap->regions.count && heap->regions.items[at].low <= addr ? &heap->regions.items[at] : NULL;
+}
+
+const struct cw_heap_gap *cw_heap_gap_from(const struct cw_heap *heap, uint64_t addr)
+{
+	size_t at = CW_FIRST_ABOVE(heap->gaps.items, heap->gaps.count, high, addr);
+	return at < heap->gaps.count ? &heap->gaps.items[at] : NULL;
+}

@@ -1,0 +1,26 @@
+#include "vm/memory.h"
+
+#include "base/limits.h"
+
+void cw_extent_report(const struct cw_extent_visitor *visitor, struct cw_extent extent, const char *what, ...)
+{
+	struct cw_text text = {0};
+	if (!extent.low || extent.high <= extent.low || extent.high - extent.low > CW_LIMIT_UNPACKED_BYTES)
+		return;
+	va_list arguments;
+	va_start(arguments, what);
+	cw_text_vprintf(&text, what, arguments);
+	va_end(arguments);
+	extent.what = cw_text_string(&text);
+	visitor->visit(visitor->context, &extent);
+	cw_text_deinit(&text);
+}
+
+void cw_extent_report_area(const struct cw_extent_visitor *visitor, struct cw_ptr owner, const char *low,
+			   const char *high, enum cw_memory_use use, const char *what)
+{
+	cw_extent_report(visitor,
+			 (struct cw_extent){cw_ptr_get(owner, low, CW_IGNORE_FAULT),
+					    cw_ptr_get(owner, high, CW_IGNORE_FAULT), "area", .use = use},
+			 "%s", what);
+}

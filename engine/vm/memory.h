@@ -1,0 +1,69 @@
+/* The VM's memory outside the Java heap and its classes: what `whatis` and the native memory pages are made from. */
+#ifndef CW_VM_MEMORY_H
+#define CW_VM_MEMORY_H
+
+#include "vm/runtime.h"
+
+/* What a stretch of memory is for, when the process's mappings are summed. */
+enum cw_memory_use {
+	CW_MEMORY_OTHER,
+	CW_MEMORY_HEAP,
+	CW_MEMORY_CLASSES,
+	CW_MEMORY_CODE,
+	CW_MEMORY_STACKS,
+	CW_MEMORY_DIRECT_BUFFERS,
+	CW_MEMORY_LIBRARIES,
+	CW_MEMORY_COLLECTOR, /* mark maps, card tables and the like */
+	CW_MEMORY_FILES,     /* any others that are mapped */
+	CW_MEMORY_USE_COUNT,
+};
+
+/* A stretch of memory with a known purpose. Extents may nest. */
+struct cw_extent {
+	uint64_t low, high;
+	const char *kind; /* static: "segment", "structure", "compiled-method", "allocation", "archive" and so on */
+	const char *what; /* raw text that lives only for the call */
+	const struct cw_type *type; /* if it is one structure or an array of them */
+	enum cw_memory_use use;
+};
+
+struct cw_extent_visitor {
+	void (*visit)(void *context, const struct cw_extent *extent);
+	void *context;
+};
+
+/* One of the VM's own accounts of native memory. The figures include those of the deeper ones that follow it. */
+struct cw_category {
+	const char *name;
+	unsigned depth;
+	uint64_t addr, bytes, allocations;
+};
+
+/* Starts as `{0}`. */
+struct cw_categories {
+	CW_VECTOR(struct cw_category) list;
+	struct cw_arena arena;
+	struct cw_fault fault;
+};
+
+/* Reports one extent, unless it is empty or absurd. */
+void cw_extent_report(const struct cw_extent_visitor *visitor, struct cw_extent extent, const char *what, ...)
+	__attribute__((format(printf, 3, 4)));
+/* Reports the area that two members of `owner` bound, if this VM has them. */
+void cw_extent_report_area(const struct cw_extent_visitor *visitor, struct cw_ptr owner, const char *low,
+			   const char *high, enum cw_memory_use use, const char *what);
+
+struct cw_memory_ops {
+	/* NULL if the VM keeps no accounts. */
+	void (*categories)(struct cw_runtime *runtime, struct cw_categories *categories);
+	/* Each block from the VM's allocator, with its call site as `what`; NULL if blocks are not tagged. */
+	void (*allocations)(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor, struct cw_job *job);
+	/* The few large areas: segments, code heaps, archives, collector tables. Quick: the map's first frame waits. */
+	void (*areas)(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor,
+		      struct cw_damage_log *damage);
+	/* All the rest: VM structures and compiled methods. */
+	void (*details)(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor,
+			struct cw_damage_log *damage, struct cw_job *job);
+};
+
+#endif

@@ -1,0 +1,61 @@
+/* All that depends on the processor. To add one, add a row to the table in processor.c. */
+#ifndef CW_VM_PROCESSOR_H
+#define CW_VM_PROCESSOR_H
+
+#include "vm/threads.h"
+
+enum { CW_MOST_REGISTERS = 34 };
+
+/* Registers go by their DWARF numbers; the return address column holds the pc. */
+struct cw_processor {
+	unsigned machine, register_count;
+	unsigned pc, sp, fp;
+	struct cw_register_place {
+		const char *name;
+		uint8_t in_note, in_context; /* word indexes in elf_gregset_t and in ucontext_t */
+	} registers[CW_MOST_REGISTERS];
+	/* The frame that the kernel pushes for a signal, in bytes from its ucontext_t. */
+	struct {
+		unsigned marker_at, marker; /* 16 bits that are the same in every one */
+		unsigned siginfo_at;
+	} signal;
+
+	/* OpenJ9's compiled code, by its own register numbers. */
+	struct {
+		uint8_t registers[CW_MOST_REGISTERS];
+		unsigned register_count;
+		uint32_t preserved;
+		unsigned resolve_slots[10]; /* that a resolve frame of each subtype adds */
+		unsigned data_resolve_registers_at;
+	} j9;
+	/* HotSpot's. Frame slots count words from the frame pointer. */
+	struct {
+		unsigned fp_number; /* the VMReg of the frame pointer */
+		unsigned bytecode_register, method_register;
+		int return_pc, sender_sp, last_sp, method, first_optional, call_wrapper;
+	} hotspot;
+};
+
+/* NULL if stacks cannot be walked on the dump's. */
+const struct cw_processor *cw_processor_of(const struct cw_dump *dump);
+
+struct cw_registers {
+	uint64_t values[CW_MOST_REGISTERS];
+	uint64_t known; /* a bit for each */
+};
+
+/* The core's note on the thread: by its id, or else by its stack. NULL if there is none. */
+const struct cw_os_thread *cw_thread_note(const struct cw_dump *dump, const struct cw_thread *thread);
+/* Those of the signal that stopped the thread, if `at_fault` and there was one; else the core's. False if neither. */
+bool cw_thread_registers(const struct cw_dump *dump, const struct cw_thread *thread, bool at_fault,
+			 struct cw_registers *registers);
+
+bool cw_is_signal_context(const struct cw_dump *dump, uint64_t addr);
+bool cw_context_registers(const struct cw_dump *dump, uint64_t context, struct cw_registers *registers);
+
+/* "SIGSEGV", or the number. */
+struct cw_figure cw_signal_name(int number);
+/* What a siginfo_t says. */
+void cw_cause_read_signal(const struct cw_dump *dump, uint64_t siginfo, struct cw_cause *cause, struct cw_fault *fault);
+
+#endif

@@ -1,0 +1,75 @@
+#include "vm/roots.h"
+
+static bool holds_object(const struct cw_frame_slot *slot)
+{
+	return slot->value && (slot->holds == CW_VALUE_REFERENCE || slot->holds == CW_VALUE_POSSIBLE_REFERENCE);
+}
+
+void cw_stack_report_edges(struct cw_stack *stack, const struct cw_edge_visitor *visitor, struct cw_damage_log *damage)
+{
+	CW_EACH (slot, &stack->slots)
+		if (holds_object(slot))
+			visitor->visit(visitor->context, slot->value, slot->addr,
+				       slot->holds == CW_VALUE_REFERENCE ? "<frame>" : CW_VIA_POSSIBLE);
+	if (damage)
+		cw_damage_merge(damage, &stack->damage);
+	cw_stack_deinit(stack);
+}
+
+static void visit_frames(struct cw_runtime *runtime, const struct cw_thread *thread,
+			 const struct cw_root_visitor *visitor, struct cw_damage_log *damage)
+{
+	struct cw_stack stack = {0};
+	struct cw_text holder = {0};
+	cw_thread_stack(runtime, thread, true, &stack);
+	uint32_t depth = 0;
+	CW_EACH (frame, &stack.frames) {
+		const struct cw_class *class = frame->method.class;
+		const char *place = class ? cw_method_title(&frame->method, &stack.arena) : cw_or_empty(frame->label);
+		if (class && class->class_object && (!class->loader->role || class->flags & CW_CLASS_ANONYMOUS))
+			visitor->visit(visitor->context, &(struct cw_root){class->class_object, 0, "running-class",
+									   CW_STRONG, false, thread->addr, place});
+		for (size_t i = frame->first_slot; i < frame->first_slot + frame->slot_count; i++) {
+			const struct cw_frame_slot *slot = &stack.slots.items[i];
+			/* A reference to an object in a frame is no root: that object's own fields are slots too. */
+			if (!holds_object(slot) ||
+			    (slot->value >= thread->stack_low && slot->value < thread->stack_high))
+				continue;
+			cw_text_truncate(&holder, 0);
+			cw_text_printf(&holder, "%s, %s", place, slot->name);
+			visitor->visit(visitor->context, &(struct cw_root){slot->value, slot->addr, "stack", CW_STRONG,
+									   slot->holds != CW_VALUE_REFERENCE,
+									   thread->addr, holder.bytes, depth});
+		}
+		depth += cw_frame_is_java(frame);
+	}
+	cw_damage_merge(damage, &stack.damage);
+	cw_text_deinit(&holder);
+	cw_stack_deinit(&stack);
+}
+
+bool cw_roots_visit(struct cw_runtime *runtime, const struct cw_root_visitor *visitor, struct cw_damage_log *damage,
+		    struct cw_job *job, struct cw_error *error)
+{
+	if (!runtime->ops->roots)
+		return cw_runtime_lacks(runtime, "roots", error);
+	const struct cw_threads *threads = cw_all_threads(runtime, job, error);
+	if (!threads)
+		return false;
+	cw_damage_merge(damage, &threads->damage);
+	runtime->ops->roots->roots(runtime, visitor, damage);
+	cw_job_stage(job, "reading stacks", threads->list.count);
+	CW_EACH (thread, &threads->list) {
+		if (!cw_job_goes_on(job, error))
+			return false;
+		visit_frames(runtime, thread, visitor, damage);
+		cw_job_advance(job, 1);
+	}
+	return true;
+}
+
+const char *cw_strength_name(enum cw_strength strength)
+{
+	static const char *const names[] = {"strong", "soft", "weak", "final", "phantom"};
+	return names[strength];
+}
