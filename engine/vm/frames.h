@@ -2,7 +2,7 @@
 #ifndef CW_VM_FRAMES_H
 #define CW_VM_FRAMES_H
 
-#include "vm/threads.h"
+#include "vm/processor.h"
 
 /* Each returns the new frame, which may be amended until the next is added. A method that cannot be read is broken. */
 struct cw_frame *cw_stack_add_method(struct cw_runtime *runtime, struct cw_stack *stack, enum cw_frame_kind kind,
@@ -26,5 +26,22 @@ void cw_stack_add_arguments(struct cw_runtime *runtime, struct cw_stack *stack, 
 /* The locals and operands of the newest frame, which both run downwards, typed by bytecode flow where that works. */
 void cw_stack_add_interpreted(struct cw_runtime *runtime, struct cw_stack *stack, uint64_t first_local,
 			      uint64_t first_operand, uint64_t operand_count);
+
+/*
+ * gaps.c: for the parts of a stack that no map describes. These add to the newest frame, so there must be one, a
+ * possible reference for each value that leads to an object: whole, compressed, coloured or, if the stack
+ * `may_walk_heap`, pointing into its middle. They log no damage for what they find, as nothing that is held is lost.
+ */
+/* The words of [low, high), less those that the frame already has as references. */
+void cw_stack_scan_memory(struct cw_runtime *runtime, struct cw_stack *stack, uint64_t low, uint64_t high);
+void cw_stack_scan_registers(struct cw_runtime *runtime, struct cw_stack *stack, const struct cw_registers *registers);
+/* One value that lies in no memory of the stack. `name` must last as long as the stack. */
+void cw_stack_scan_value(struct cw_runtime *runtime, struct cw_stack *stack, const char *name, uint64_t value);
+/*
+ * Adds a frame that stands for [low, high), where Java frames may lie that could not be told apart, and scans it. A
+ * list of the frames is then partial, for the reason `why`; answers about what is reachable are not.
+ */
+struct cw_frame *cw_stack_add_gap(struct cw_runtime *runtime, struct cw_stack *stack, uint64_t low, uint64_t high,
+				  const char *why);
 
 #endif

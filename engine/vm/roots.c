@@ -19,7 +19,7 @@ void cw_stack_report_edges(struct cw_stack *stack, const struct cw_edge_visitor 
 static void visit_frames(struct cw_runtime *runtime, const struct cw_thread *thread,
 			 const struct cw_root_visitor *visitor, struct cw_damage_log *damage)
 {
-	struct cw_stack stack = {0};
+	struct cw_stack stack = {.may_walk_heap = true};
 	struct cw_text holder = {0};
 	cw_thread_stack(runtime, thread, true, &stack);
 	uint32_t depth = 0;

@@ -83,6 +83,7 @@ enum cw_frame_value {
 	CW_VALUE_REFERENCE,
 	CW_VALUE_POSSIBLE_REFERENCE, /* the VM's rules could not be applied, and it looks like one */
 	CW_VALUE_UNTYPED,	     /* dead, unused or unknown */
+	CW_VALUE_ELIMINATED,	     /* an object that the compiler never allocated; `remark` describes it */
 };
 
 struct cw_frame_slot {
@@ -94,6 +95,7 @@ struct cw_frame_slot {
 	const char *signature; /* from debug information, or NULL */
 	uint64_t value;	       /* a reference is decoded */
 	struct cw_fault fault;
+	const char *remark; /* what `value` cannot say, or NULL */
 };
 
 struct cw_frame {
@@ -102,6 +104,7 @@ struct cw_frame {
 	bool is_compiled;	 /* also a native method that compiled code called directly */
 	bool is_hidden;		 /* the VM leaves it out of stack traces */
 	bool is_warning;	 /* no frame, but a remark in `label` on those that follow */
+	bool is_gap;		 /* a warning that Java frames may be missing here; what they hold is not */
 	struct cw_method method; /* addr is 0 unless it is a Java frame */
 	const char *label;	 /* for any other: the symbol, or the VM's word for the frame */
 	const char *module;	 /* of a machine frame */
@@ -119,6 +122,7 @@ struct cw_stack {
 	CW_VECTOR(struct cw_frame) frames;     /* innermost first */
 	CW_VECTOR(struct cw_frame_slot) slots; /* of all the frames, in their order */
 	bool wants_slots;
+	bool may_walk_heap;	 /* to find the objects that untyped slots point into the middle of */
 	bool skips_native_lines; /* and inlined functions: they cost the loading of DWARF */
 	bool narrow_references;	 /* while walking frames in which the collector has compressed every reference */
 	struct cw_damage_log damage;

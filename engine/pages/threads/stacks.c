@@ -85,7 +85,10 @@ static void add_stack(struct cw_request *request, struct cw_page *page, const st
 	CW_EACH (frame, &stack.frames) {
 		if (frame->is_warning) {
 			cw_page_add_line(page, CW_ROLE_GUESS, "%s", frame->label);
-			cw_page_warn(page, "%s", frame->label);
+			if (frame->is_gap)
+				cw_page_lacks(page, "%s", frame->label);
+			else
+				cw_page_warn(page, "%s", frame->label);
 		} else if (frame->kind != CW_FRAME_INTERNAL) {
 			add_frame(page, thread, frame, depth);
 		}
@@ -173,7 +176,7 @@ static void add_slot(struct cw_page *page, const struct cw_frame *frame, const s
 		     int64_t depth)
 {
 	static const char *const places[] = {"local", "operand", "register", "monitor", "other"};
-	static const char *const kinds[] = {"primitive", "reference", "possible-reference", "untyped"};
+	static const char *const kinds[] = {"primitive", "reference", "possible-reference", "untyped", "eliminated"};
 	bool is_reference = slot->holds == CW_VALUE_REFERENCE || slot->holds == CW_VALUE_POSSIBLE_REFERENCE;
 	struct cw_row *row = cw_page_add_row(page);
 	row->depth = 1;
@@ -188,6 +191,9 @@ static void add_slot(struct cw_page *page, const struct cw_frame *frame, const s
 	row->selection = (struct cw_selection){slot->addr, slot->size};
 	if (cw_failed(&slot->fault)) {
 		cw_row_fault(row, &slot->fault);
+	} else if (slot->holds == CW_VALUE_ELIMINATED) {
+		cw_row_skip(row);
+		cw_row_text(row, CW_ROLE_DIM, slot->remark);
 	} else if (!is_reference) {
 		add_primitive(row, slot);
 	} else {
@@ -225,6 +231,8 @@ static struct cw_page *run_slots(struct cw_request *request)
 		bool is_java = cw_frame_is_java(frame);
 		if (frame->kind == CW_FRAME_INTERNAL && !frame->slot_count && !frame->is_warning)
 			continue;
+		if (frame->is_gap)
+			cw_page_lacks(page, "%s", frame->label);
 		if (is_java && depth == chosen)
 			page->first_selected = page->rows.count;
 		struct cw_row *row = cw_page_add_line(page, CW_ROLE_DIM, is_java ? "%" PRIu64 " " : "", depth);
