@@ -5,17 +5,28 @@
 
 #include "vm/objects.h"
 
+static enum cw_thread_state state_of(uint32_t bits)
+{
+	/* The first that fits: a sleeping or parked thread has the waiting bit too. */
+	static const struct {
+		enum cw_state_bit bit;
+		enum cw_thread_state state;
+	} states[] = {
+		{CW_STATE_ENDED, CW_THREAD_ENDED},	 {CW_STATE_BLOCKED, CW_THREAD_BLOCKED},
+		{CW_STATE_SLEEPING, CW_THREAD_SLEEPING}, {CW_STATE_PARKED, CW_THREAD_PARKED},
+		{CW_STATE_WAITING, CW_THREAD_WAITING},	 {CW_STATE_ALIVE, CW_THREAD_RUNNABLE},
+	};
+	for (size_t i = 0; i < CW_COUNT(states); i++)
+		if (bits & states[i].bit)
+			return states[i].state;
+	return CW_THREAD_NEW;
+}
+
 void cw_thread_set_state(struct cw_thread *thread, uint32_t bits)
 {
 	thread->jvmti_state = bits;
 	thread->is_timed = bits & CW_STATE_TIMED;
-	thread->state = bits & CW_STATE_ENDED	   ? CW_THREAD_ENDED
-			: bits & CW_STATE_BLOCKED  ? CW_THREAD_BLOCKED
-			: bits & CW_STATE_SLEEPING ? CW_THREAD_SLEEPING
-			: bits & CW_STATE_PARKED   ? CW_THREAD_PARKED
-			: bits & CW_STATE_WAITING  ? CW_THREAD_WAITING
-			: bits & CW_STATE_ALIVE	   ? CW_THREAD_RUNNABLE
-						   : CW_THREAD_NEW;
+	thread->state = state_of(bits);
 }
 
 const char *cw_thread_state_name(const struct cw_thread *thread)
@@ -42,6 +53,10 @@ static uint32_t virtual_state(struct cw_runtime *runtime, uint64_t object, struc
 		{"WAIT", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_UNTIMED | CW_STATE_IN_WAIT},
 		{"TIMED_WAIT", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_TIMED | CW_STATE_IN_WAIT},
 	};
+
+	/* Every release has this one. Without it, no match below would wrongly mean "running". */
+	cw_static_get(runtime, "java.lang.VirtualThread", "PARKED", fault);
+
 	uint64_t state = cw_object_get(runtime, object, "state", fault);
 	state &= ~cw_static_get(runtime, "java.lang.VirtualThread", "SUSPENDED", CW_IGNORE_FAULT);
 	for (size_t i = 0; i < CW_COUNT(states); i++) {

@@ -74,9 +74,12 @@ static void add_detail(struct cw_runtime *runtime, const struct cw_object *objec
 		       struct cw_fault *fault)
 {
 	static const char *const titles[][2] = {
-		{"java.lang.Thread", "name"},	   {"java.lang.ThreadGroup", "name"},
-		{"java.lang.Module", "name"},	   {"java.lang.Throwable", "detailMessage"},
-		{"java.lang.ClassLoader", "name"}, {"java.io.File", "path"},
+		{"java.lang.Thread", "name"},
+		{"java.lang.ThreadGroup", "name"},
+		{"java.lang.Module", "name"},
+		{"java.lang.Throwable", "detailMessage"},
+		{"java.lang.ClassLoader", "name|classLoaderName"},
+		{"java.io.File", "path"},
 	};
 	struct cw_collection collection;
 	if (cw_collection_open(runtime, object->addr, &collection)) {
