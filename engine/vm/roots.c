@@ -10,7 +10,7 @@ void cw_stack_report_edges(struct cw_stack *stack, const struct cw_edge_visitor 
 	CW_EACH (slot, &stack->slots)
 		if (holds_object(slot))
 			visitor->visit(visitor->context, slot->value, slot->addr,
-				       slot->holds == CW_VALUE_REFERENCE ? "<frame>" : CW_VIA_POSSIBLE);
+				       slot->holds == CW_VALUE_REFERENCE ? CW_VIA_FRAME : CW_VIA_POSSIBLE_FRAME);
 	if (damage)
 		cw_damage_merge(damage, &stack->damage);
 	cw_stack_deinit(stack);
@@ -27,8 +27,9 @@ static void visit_frames(struct cw_runtime *runtime, const struct cw_thread *thr
 		const struct cw_class *class = frame->method.class;
 		const char *place = class ? cw_method_title(&frame->method, &stack.arena) : cw_or_empty(frame->label);
 		if (class && class->class_object && (!class->loader->role || class->flags & CW_CLASS_ANONYMOUS))
-			visitor->visit(visitor->context, &(struct cw_root){class->class_object, 0, "running-class",
-									   CW_STRONG, false, thread->addr, place});
+			visitor->visit(visitor->context,
+				       &(struct cw_root){class->class_object, 0, CW_ROOT_RUNNING_CLASS, CW_STRONG,
+							 false, thread->addr, place});
 		for (size_t i = frame->first_slot; i < frame->first_slot + frame->slot_count; i++) {
 			const struct cw_frame_slot *slot = &stack.slots.items[i];
 			/* A reference to an object in a frame is no root: that object's own fields are slots too. */
@@ -37,8 +38,8 @@ static void visit_frames(struct cw_runtime *runtime, const struct cw_thread *thr
 				continue;
 			cw_text_truncate(&holder, 0);
 			cw_text_printf(&holder, "%s, %s", place, slot->name);
-			visitor->visit(visitor->context, &(struct cw_root){slot->value, slot->addr, "stack", CW_STRONG,
-									   slot->holds != CW_VALUE_REFERENCE,
+			visitor->visit(visitor->context, &(struct cw_root){slot->value, slot->addr, CW_ROOT_STACK,
+									   CW_STRONG, slot->holds != CW_VALUE_REFERENCE,
 									   thread->addr, holder.bytes, depth});
 		}
 		depth += cw_frame_is_java(frame);
@@ -72,4 +73,50 @@ const char *cw_strength_name(enum cw_strength strength)
 {
 	static const char *const names[] = {"strong", "soft", "weak", "final", "phantom"};
 	return names[strength];
+}
+
+const char *cw_root_kind_name(enum cw_root_kind kind)
+{
+	static const char *const names[] = {
+		[CW_ROOT_CLASS] = "class",
+		[CW_ROOT_CLASS_LOADER] = "class-loader",
+		[CW_ROOT_RUNNING_CLASS] = "running-class",
+		[CW_ROOT_STACK] = "stack",
+		[CW_ROOT_THREAD] = "thread",
+		[CW_ROOT_JNI_LOCAL] = "jni-local",
+		[CW_ROOT_JNI_GLOBAL] = "jni-global",
+		[CW_ROOT_JNI_WEAK_GLOBAL] = "jni-weak-global",
+		[CW_ROOT_MONITOR] = "monitor",
+		[CW_ROOT_FINALIZABLE] = "finalizable",
+		[CW_ROOT_UNFINALIZED] = "unfinalized",
+		[CW_ROOT_STRING_TABLE] = "string-table",
+		[CW_ROOT_COMPILED_CODE] = "compiled-code",
+		[CW_ROOT_VM_GLOBAL] = "vm-global",
+		[CW_ROOT_VM_WEAK] = "vm-weak",
+		[CW_ROOT_VM_HANDLE] = "vm-handle",
+	};
+	return names[kind];
+}
+
+const char *cw_via_name(enum cw_via via)
+{
+	static const char *const names[] = {
+		[CW_VIA_MEMBER] = "",
+		[CW_VIA_CLASS] = "<class>",
+		[CW_VIA_SUPERCLASS] = "<superclass>",
+		[CW_VIA_COMPONENT] = "<component>",
+		[CW_VIA_ARRAY_CLASS] = "<array class>",
+		[CW_VIA_INTERFACE] = "<interface>",
+		[CW_VIA_LOADER] = "<loader>",
+		[CW_VIA_DEFINED_CLASS] = "<defined class>",
+		[CW_VIA_CLASS_SEEN] = "<class seen>",
+		[CW_VIA_LOADER_HANDLE] = "<loader handle>",
+		[CW_VIA_MODULE] = "<module>",
+		[CW_VIA_CONSTANT_POOL] = "<constant pool>",
+		[CW_VIA_CALL_SITE] = "<call site>",
+		[CW_VIA_COMPILED_CODE] = "<compiled code>",
+		[CW_VIA_FRAME] = "<frame>",
+		[CW_VIA_POSSIBLE_FRAME] = "<frame, possibly>",
+	};
+	return names[via];
 }

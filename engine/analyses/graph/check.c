@@ -16,7 +16,7 @@ static inline void check_edge(void *context, const struct cw_edge *edge)
 	struct checker *checker = context;
 	/* A collector leaves a referent that is being cleared, and a conservative slot may be no reference. */
 	if (CW_RARELY(cw_number_of(checker->tree->numbering, edge->target) == CW_NO_OBJECT) &&
-	    !(edge->via && strcmp(edge->via, CW_VIA_POSSIBLE) == 0) && checker->count++ < CW_LIMIT_DAMAGE_REPORTS)
+	    edge->via != CW_VIA_POSSIBLE_FRAME && checker->count++ < CW_LIMIT_DAMAGE_REPORTS)
 		CW_PUSH(&checker->bad, (struct cw_referrer){checker->from, *edge});
 }
 
@@ -84,6 +84,9 @@ static void add_damage(struct cw_findings *findings, const struct cw_dominators 
 {
 	const struct cw_census *census = tree->numbering->census;
 	CW_EACH (report, &tree->damage.reports) {
+		/* Those are found again above, with their holders. */
+		if (report->fault.what == cw_dangling_reference)
+			continue;
 		struct cw_object before;
 		bool is_corrupt = report->fault.kind == CW_FAULT_CORRUPT;
 		add(findings, report->skipped ? report->low : report->fault.addr, is_corrupt, "%s: %s%s%s",
@@ -130,7 +133,7 @@ static void add_references(struct cw_findings *findings, const struct cw_dominat
 			continue;
 		}
 		cw_text_truncate(&holder, 0);
-		cw_text_printf(&holder, "the root (%s) ", root->kind);
+		cw_text_printf(&holder, "the root (%s) ", cw_root_kind_name(root->kind));
 		cw_root_describe(census->runtime, root, &holder);
 		add_bad_reference(findings, census, root->slot ? root->slot : root->target, holder.bytes, root->target);
 	}

@@ -20,6 +20,7 @@ struct search {
 	struct step *steps;
 	size_t step_count, step_capacity;
 	cw_addresses deferred[CW_PHANTOM + 1];
+	struct cw_damage_log dangling;
 	enum cw_strength strength;
 	uint32_t first_node, from; /* of this strength; of the object being read */
 };
@@ -34,6 +35,9 @@ CW_HOT void push(struct search *search, struct step step)
 static inline void see_edge(void *context, const struct cw_edge *edge)
 {
 	struct search *search = context;
+	if (CW_RARELY(edge->via == CW_VIA_POSSIBLE_FRAME) &&
+	    cw_number_of(&search->numbering, edge->target) == CW_NO_OBJECT)
+		return;
 	if (CW_RARELY(edge->strength > search->strength))
 		CW_PUSH(&search->deferred[edge->strength], edge->target);
 	else
@@ -60,8 +64,11 @@ CW_HOT void take_step(struct search *search, struct step step)
 		return;
 	}
 	uint32_t number = cw_number_of(&search->numbering, step.addr);
-	if (CW_RARELY(number == CW_NO_OBJECT))
+	if (CW_RARELY(number == CW_NO_OBJECT)) {
+		if (cw_keeps_alive(search->strength))
+			cw_note_dangling(&search->dangling, step.addr);
 		return;
+	}
 	uint32_t state = search->node_of[number];
 	if (!(state & CW_UNSEEN)) {
 		if (state >= search->first_node)
@@ -93,7 +100,8 @@ static bool search_from(struct search *search, uint64_t root, struct cw_job *job
 static bool search_all(struct search *search, struct cw_job *job)
 {
 	CW_EACH (root, &search->reader.edges->roots)
-		CW_PUSH(&search->deferred[root->strength], root->target);
+		if (!root->is_possible || cw_number_of(&search->numbering, root->target) != CW_NO_OBJECT)
+			CW_PUSH(&search->deferred[root->strength], root->target);
 	cw_job_stage(job, "following references", search->numbering.count);
 	for (search->strength = CW_STRONG; search->strength <= CW_PHANTOM; search->strength++) {
 		search->first_node = search->idoms.count;
@@ -183,6 +191,8 @@ static void *build_dominators(void *owner, struct cw_job *job, struct cw_error *
 	cw_damage_merge(&tree->damage, &numbering->census->damage);
 	cw_damage_merge(&tree->damage, &edges->damage);
 	cw_damage_note(&tree->damage, "references", &search.reader.fault);
+	cw_damage_merge(&tree->damage, &search.dangling);
+	cw_damage_deinit(&search.dangling);
 	if (is_done && add_up(owner, tree, job, error))
 		return tree;
 	destroy_dominators(tree);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+const char cw_dangling_reference[] = "a reference in use leads here, where no object starts";
+
 static void plan_class(struct cw_edges *edges, const struct cw_class *class)
 {
 	struct cw_runtime *runtime = edges->runtime;
@@ -33,7 +35,7 @@ static cw_edge_list *list_of(struct cw_edges *edges, uint64_t object)
 	return list;
 }
 
-static void add_edge(void *list, uint64_t target, uint64_t slot, const char *via)
+static void add_edge(void *list, uint64_t target, uint64_t slot, enum cw_via via)
 {
 	if (list && target)
 		CW_PUSH((cw_edge_list *)list, (struct cw_edge){.target = target, .slot = slot, .via = via});
@@ -61,13 +63,13 @@ static void add_class_edges(struct cw_edges *edges, const struct cw_class *class
 			CW_PUSH(list, (struct cw_edge){target, field->offset, CW_STRONG, field});
 	}
 	cw_damage_note(&edges->damage, "statics", &fault);
-	add_edge(list, class->super ? current(edges, class->super->class_object) : 0, 0, "<superclass>");
-	add_edge(list, class->component ? current(edges, class->component->class_object) : 0, 0, "<component>");
-	add_edge(list, current(edges, class->loader->object), 0, "<loader>");
+	add_edge(list, class->super ? current(edges, class->super->class_object) : 0, 0, CW_VIA_SUPERCLASS);
+	add_edge(list, class->component ? current(edges, class->component->class_object) : 0, 0, CW_VIA_COMPONENT);
+	add_edge(list, current(edges, class->loader->object), 0, CW_VIA_LOADER);
 	runtime->ops->roots->class_edges(runtime, class, &(struct cw_edge_visitor){add_edge, list}, &edges->damage);
 	if (!(class->flags & CW_CLASS_ANONYMOUS))
 		add_edge(list_of(edges, current(edges, class->loader->object)), current(edges, class->class_object), 0,
-			 "<defined class>");
+			 CW_VIA_DEFINED_CLASS);
 }
 
 static void add_root(void *context, const struct cw_root *root)
@@ -81,7 +83,7 @@ static void add_root(void *context, const struct cw_root *root)
 /* Of two paths of one length, that through a class's static says more than that through a frame. */
 static unsigned rank_of(const struct cw_root *root)
 {
-	return 4 * root->strength + (root->is_possible ? 2 : strcmp(root->kind, "class") != 0);
+	return 4 * root->strength + (root->is_possible ? 2 : root->kind != CW_ROOT_CLASS);
 }
 
 static void order_roots(struct cw_edges *edges)
@@ -155,7 +157,7 @@ struct relay {
 	void *context;
 };
 
-static void relay_edge(void *context, uint64_t target, uint64_t slot, const char *via)
+static void relay_edge(void *context, uint64_t target, uint64_t slot, enum cw_via via)
 {
 	struct relay *relay = context;
 	if (target)
@@ -168,14 +170,24 @@ void cw_edges_of_special(struct cw_edge_reader *reader, uint64_t addr, const str
 	const struct cw_edges *edges = reader->edges;
 	struct relay relay = {visit, context};
 	if (!plan->class_is_root)
-		relay_edge(&relay, current(edges, plan->class->class_object), 0, "<class>");
+		relay_edge(&relay, current(edges, plan->class->class_object), 0, CW_VIA_CLASS);
 	const cw_edge_list *more = plan->has_more ? cw_table_get(&edges->more, addr) : NULL;
 	for (size_t i = 0; more && i < more->count; i++)
 		visit(context, &more->items[i]);
 	struct cw_object object;
-	if (plan->carries_frames && cw_object_at(edges->runtime, addr, &object, &reader->fault))
+	if (plan->carries_frames && cw_object_at(edges->runtime, addr, &object, &reader->fault)) {
+		struct cw_damage_log damage = {0};
 		edges->runtime->ops->roots->frame_edges(edges->runtime, &object,
-							&(struct cw_edge_visitor){relay_edge, &relay}, NULL);
+							&(struct cw_edge_visitor){relay_edge, &relay}, &damage);
+		if (damage.reports.count)
+			cw_fail_like(&reader->fault, &damage.reports.items[0].fault);
+		cw_damage_deinit(&damage);
+	}
+}
+
+void cw_note_dangling(struct cw_damage_log *damage, uint64_t target)
+{
+	cw_damage_note(damage, "references", &(struct cw_fault){CW_FAULT_CORRUPT, target, cw_dangling_reference});
 }
 
 void cw_edge_name(const struct cw_edge *edge, struct cw_text *text)
@@ -183,7 +195,7 @@ void cw_edge_name(const struct cw_edge *edge, struct cw_text *text)
 	if (edge->field)
 		cw_text_printf(text, "%s%s", edge->field->modifiers & CW_STATIC ? "static " : "", edge->field->name);
 	else if (edge->via)
-		cw_text_add(text, edge->via);
+		cw_text_add(text, cw_via_name(edge->via));
 	else
 		cw_text_printf(text, "[%" PRIu64 "]", edge->index);
 }

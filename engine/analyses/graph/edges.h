@@ -12,8 +12,8 @@ struct cw_edge {
 	uint64_t slot;	 /* 0 if no slot holds it */
 	enum cw_strength strength;
 	const struct cw_java_field *field; /* an instance's field or a static; else NULL */
-	const char *via;		   /* such as "<class>", if it is no field or element; else NULL */
-	uint64_t index;			   /* of an element */
+	enum cw_via via;
+	uint64_t index; /* of an element */
 };
 typedef void cw_edge_visit(void *context, const struct cw_edge *edge);
 typedef CW_VECTOR(struct cw_edge) cw_edge_list;
@@ -48,6 +48,15 @@ const struct cw_edges *cw_edges(struct cw_runtime *runtime, struct cw_job *job, 
 static inline bool cw_graph_is_whole(const struct cw_census *census, const struct cw_damage_log *damage)
 {
 	return !damage->count && !census->heap->unreliable;
+}
+/* A search logs each sure reference that leads to no object: what that should have held was not reached. */
+void cw_note_dangling(struct cw_damage_log *damage, uint64_t target);
+/* The `what` of such a report. */
+extern const char cw_dangling_reference[];
+/* A weak or phantom reference may lead to what a collector has already freed, and keeps nothing alive anyway. */
+static inline bool cw_keeps_alive(enum cw_strength strength)
+{
+	return strength != CW_WEAK && strength != CW_PHANTOM;
 }
 #define CW_NOT_REACHED "not reached (the graph is partial)"
 

@@ -78,7 +78,7 @@ static void add_holder(struct finder *finder, uint64_t addr, unsigned depth, uns
 	if (class) {
 		add_holder(finder, holder, depth ? depth - 1 : 0, named + 1, text);
 	} else if (is_rooted) {
-		cw_text_printf(text, "a root (%s) ", root->kind);
+		cw_text_printf(text, "a root (%s) ", cw_root_kind_name(root->kind));
 		cw_root_describe(finder->runtime, root, text);
 	} else {
 		cw_text_add(text, "several roots");

@@ -20,6 +20,7 @@ struct search {
 	struct cw_paths *paths;
 	struct cw_edge_reader reader;
 	arrivals next, deferred[TIERS];
+	struct cw_damage_log dangling;
 	unsigned tier;
 	uint32_t from;
 };
@@ -28,6 +29,8 @@ CW_HOT void arrive(struct search *search, uint64_t addr, uint32_t from)
 {
 	struct cw_paths *paths = search->paths;
 	uint32_t number = cw_number_of(paths->numbering, addr);
+	if (CW_RARELY(number == CW_NO_OBJECT) && search->tier % 2 == 0 && cw_keeps_alive(search->tier / 2))
+		cw_note_dangling(&search->dangling, addr);
 	if (number == CW_NO_OBJECT || !(paths->before[number] & CW_UNSEEN))
 		return;
 	uint32_t class = paths->before[number] & ~CW_UNSEEN;
@@ -42,7 +45,7 @@ CW_HOT void arrive(struct search *search, uint64_t addr, uint32_t from)
 static inline void see_edge(void *context, const struct cw_edge *edge)
 {
 	struct search *search = context;
-	unsigned tier = tier_of(edge->strength, edge->via && strcmp(edge->via, CW_VIA_POSSIBLE) == 0);
+	unsigned tier = tier_of(edge->strength, edge->via == CW_VIA_POSSIBLE_FRAME);
 	if (tier > search->tier)
 		CW_PUSH(&search->deferred[tier], (struct arrival){edge->target, 0, search->from});
 	else
@@ -104,6 +107,8 @@ static void *build_paths(void *owner, struct cw_job *job, struct cw_error *error
 	cw_damage_merge(&paths->damage, &numbering->census->damage);
 	cw_damage_merge(&paths->damage, &edges->damage);
 	cw_damage_note(&paths->damage, "references", &search.reader.fault);
+	cw_damage_merge(&paths->damage, &search.dangling);
+	cw_damage_deinit(&search.dangling);
 	if (cw_job_goes_on(job, error))
 		return paths;
 	destroy_paths(paths);

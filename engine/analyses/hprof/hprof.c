@@ -11,11 +11,17 @@ enum { JNI_GLOBAL = 1, JNI_LOCAL, JAVA_FRAME, STICKY_CLASS = 5, MONITOR = 7, THR
 enum { CLASS = 0x20, INSTANCE, OBJECT_ARRAY, PRIMITIVE_ARRAY };
 enum { ID = 8, RECORD_HEADER = 9, EMPTY_TRACE = 1, BUFFER = 1 << 20 };
 
+/* A reference that a class holds by no static of its own. */
+struct extra {
+	uint64_t target;
+	const char *name;
+};
+
 /* An instance's fields in the file's order: its own class's, and then each superclass's. */
 struct record_plan {
 	const struct cw_java_field **fields;
 	size_t count, own_count, size;
-	cw_edge_list extras; /* of the class itself, each named by its `via` */
+	CW_VECTOR(struct extra) extras;
 };
 
 struct writer {
@@ -136,9 +142,10 @@ static void add_extra(void *context, const struct cw_edge *edge)
 	if ((edge->field && edge->field->modifiers & CW_STATIC) || edge->target == class_id(class->super) ||
 	    edge->target == class->loader->object)
 		return;
-	const char *name = edge->field ? cw_arena_format(&writer->arena, "<%s>", edge->field->name) : edge->via;
+	const char *name =
+		edge->field ? cw_arena_format(&writer->arena, "<%s>", edge->field->name) : cw_via_name(edge->via);
 	string_id(writer, name);
-	CW_PUSH(&writer->plans[class->index].extras, (struct cw_edge){edge->target, .via = name});
+	CW_PUSH(&writer->plans[class->index].extras, (struct extra){edge->target, name});
 }
 
 /*
@@ -222,10 +229,10 @@ static void write_class(struct writer *writer, const struct cw_class *class)
 		    size_in_file(field->signature[0]));
 	}
 	for (size_t i = 0; i < extras; i++) {
-		const struct cw_edge *edge = &plan->extras.items[i];
-		put(writer, string_id(writer, edge->via), ID);
+		const struct extra *extra = &plan->extras.items[i];
+		put(writer, string_id(writer, extra->name), ID);
 		put(writer, type_code('L'), 1);
-		put(writer, edge->target, ID);
+		put(writer, extra->target, ID);
 	}
 	put(writer, own, 2);
 	for (size_t i = 0; i < own; i++) {
@@ -278,12 +285,12 @@ static void write_roots(struct writer *writer, const struct cw_threads *threads)
 		const struct cw_class *class = cw_class_mirrored_by(writer->runtime, root->target);
 		if (root->strength != CW_STRONG || (class && !is_written(class) && class->element))
 			continue;
-		unsigned tag = serial && strcmp(root->kind, "stack") == 0			? JAVA_FRAME
-			       : serial && strcmp(root->kind, "jni-local") == 0			? JNI_LOCAL
-			       : strcmp(root->kind, "jni-global") == 0				? JNI_GLOBAL
-			       : strcmp(root->kind, "class") == 0 && class && is_written(class) ? STICKY_CLASS
-			       : strcmp(root->kind, "monitor") == 0				? MONITOR
-												: OTHER_ROOT;
+		unsigned tag = serial && root->kind == CW_ROOT_STACK			   ? JAVA_FRAME
+			       : serial && root->kind == CW_ROOT_JNI_LOCAL		   ? JNI_LOCAL
+			       : root->kind == CW_ROOT_JNI_GLOBAL			   ? JNI_GLOBAL
+			       : root->kind == CW_ROOT_CLASS && class && is_written(class) ? STICKY_CLASS
+			       : root->kind == CW_ROOT_MONITOR				   ? MONITOR
+											   : OTHER_ROOT;
 		start_entry(writer, tag, root->target, 2 * ID + 1);
 		if (tag == JNI_GLOBAL)
 			put(writer, root->slot, ID);

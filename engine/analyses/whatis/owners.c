@@ -71,12 +71,12 @@ static void add_elements(struct cw_runtime *runtime, struct cw_slots *slots, con
 	}
 }
 
-static void add_frame_edge(void *slots, uint64_t target, uint64_t addr, const char *via)
+static void add_frame_edge(void *slots, uint64_t target, uint64_t addr, enum cw_via via)
 {
 	struct cw_slots *all = slots;
 	if (addr >= all->tiled_low && addr < all->tiled_high)
-		cw_slots_add(all, addr, all->types->encoding.reference_size, CW_SLOT_ROLE_REFERENCE, via)->target =
-			target;
+		cw_slots_add(all, addr, all->types->encoding.reference_size, CW_SLOT_ROLE_REFERENCE, cw_via_name(via))
+			->target = target;
 }
 
 static void add_object(struct cw_runtime *runtime, struct cw_slots *slots, uint64_t addr, uint64_t low, uint64_t high)

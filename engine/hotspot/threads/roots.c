@@ -10,6 +10,7 @@ struct scanner {
 	const struct cw_edge_visitor *edges;
 	struct cw_damage_log *damage;
 	struct cw_root root;
+	enum cw_via via; /* with `edges` */
 	struct cw_arena arena;
 };
 
@@ -24,12 +25,12 @@ static void report_slot(void *context, uint64_t slot)
 	    (scanner->root.is_possible && !cw_object_class(scanner->hs->runtime, scanner->root.target)))
 		return;
 	if (scanner->edges)
-		scanner->edges->visit(scanner->edges->context, scanner->root.target, slot, scanner->root.kind);
+		scanner->edges->visit(scanner->edges->context, scanner->root.target, slot, scanner->via);
 	else
 		scanner->visitor->visit(scanner->visitor->context, &scanner->root);
 }
 
-static void begin(struct scanner *scanner, const char *kind, enum cw_strength strength, const char *holder)
+static void begin(struct scanner *scanner, enum cw_root_kind kind, enum cw_strength strength, const char *holder)
 {
 	scanner->root =
 		(struct cw_root){.kind = kind, .strength = strength, .holder = holder, .thread = scanner->root.thread};
@@ -94,10 +95,10 @@ static void scan_storage(struct scanner *scanner, uint64_t storage, const char *
 	struct cw_fault fault = {0};
 	bool is_weak = strcasestr(name, "weak");
 	begin(scanner,
-	      cw_starts_with(name, "JNI")   ? is_weak ? "jni-weak-global" : "jni-global"
-	      : strstr(name, "StringTable") ? "string-table"
-	      : is_weak			    ? "vm-weak"
-					    : "vm-global",
+	      cw_starts_with(name, "JNI")   ? is_weak ? CW_ROOT_JNI_WEAK_GLOBAL : CW_ROOT_JNI_GLOBAL
+	      : strstr(name, "StringTable") ? CW_ROOT_STRING_TABLE
+	      : is_weak			    ? CW_ROOT_VM_WEAK
+					    : CW_ROOT_VM_GLOBAL,
 	      is_weak ? CW_WEAK : CW_STRONG, name);
 	struct cw_cursor blocks = blocks_of(hs, storage, &fault);
 	while (blocks.at < blocks.end && !cw_failed(&blocks.fault)) {
@@ -142,7 +143,8 @@ static void scan_globals(struct scanner *scanner)
 	for (int is_weak = 0; is_weak < 2; is_weak++) {
 		uint64_t handles =
 			cw_hs_static(hs, "JNIHandles", is_weak ? "_weak_global_handles" : "_global_handles", &fault);
-		begin(scanner, is_weak ? "jni-weak-global" : "jni-global", is_weak ? CW_WEAK : CW_STRONG, NULL);
+		begin(scanner, is_weak ? CW_ROOT_JNI_WEAK_GLOBAL : CW_ROOT_JNI_GLOBAL, is_weak ? CW_WEAK : CW_STRONG,
+		      NULL);
 		if (cw_types_find(hs->types, "OopStorage"))
 			scan_storages(scanner, handles, &seen);
 		else
@@ -155,7 +157,7 @@ static void scan_globals(struct scanner *scanner)
 	for (size_t i = 0; i < count; i++) {
 		for (const struct cw_field *field = types[i]->fields;
 		     field && field < types[i]->fields + types[i]->field_count; field++) {
-			begin(scanner, "vm-global", CW_STRONG, field->name);
+			begin(scanner, CW_ROOT_VM_GLOBAL, CW_STRONG, field->name);
 			if (field->is_static && field->type->kind == CW_TYPE_REFERENCE)
 				report_slot(scanner, field->offset);
 		}
@@ -169,7 +171,7 @@ static void scan_handle_area(struct scanner *scanner, struct cw_ptr thread)
 	const struct cw_hs *hs = scanner->hs;
 	struct cw_fault fault = {0};
 	uint64_t arena = cw_ptr_word_at(cw_ptr_member(thread, "_resource_area"), hs->word, &fault);
-	begin(scanner, "vm-handle", CW_STRONG, NULL);
+	begin(scanner, CW_ROOT_VM_HANDLE, CW_STRONG, NULL);
 	scanner->root.is_possible = true;
 	for (uint64_t at = arena; at < arena + ARENA_WORDS * hs->word && !cw_failed(&fault); at += hs->word) {
 		uint64_t chunk = cw_read_word(hs->dump, at, &fault),
@@ -192,10 +194,10 @@ static void scan_thread(struct scanner *scanner, const struct cw_thread *thread)
 	struct cw_ptr own = cw_hs_ptr(scanner->hs, "JavaThread", thread->addr);
 	scanner->root.thread = thread->addr;
 	for (size_t i = 0; i < CW_COUNT(members); i++) {
-		begin(scanner, "thread", CW_STRONG, members[i]);
+		begin(scanner, CW_ROOT_THREAD, CW_STRONG, members[i]);
 		report_member(scanner, own, members[i]);
 	}
-	begin(scanner, "jni-local", CW_STRONG, NULL);
+	begin(scanner, CW_ROOT_JNI_LOCAL, CW_STRONG, NULL);
 	struct cw_fault fault = {0};
 	cw_hs_each_handle(scanner->hs, cw_ptr_get(own, "_active_handles", &fault), report_slot, scanner,
 			  scanner->damage);
@@ -242,7 +244,7 @@ static void scan_string_table(struct scanner *scanner)
 			 next = cw_member_find(hs->types, "BasicHashtableEntry<mtInternal>", "_next");
 	struct cw_ptr bucket = cw_ptr_follow(table, "_buckets");
 	uint64_t literal_at = cw_member_offset(cw_member_find(hs->types, "IntptrHashtableEntry", "_literal"), &fault);
-	begin(scanner, "string-table", CW_WEAK, NULL);
+	begin(scanner, CW_ROOT_STRING_TABLE, CW_WEAK, NULL);
 	for (uint64_t left = cw_ptr_count(table, "_table_size", MOST_BUCKETS, &fault); left && !cw_failed(&fault);
 	     left--, bucket = cw_ptr_add(bucket, 1)) {
 		for (uint64_t entry = cw_member_get(first, bucket.addr, &fault); entry && !cw_failed(&fault);
@@ -276,7 +278,7 @@ static void scan_blob(void *context, const struct cw_hs_blob *blob, struct cw_fa
 	if (!blob->method || (!is_running && (may_be_stale || cw_ptr_get(blob->header, "_state", fault) != IN_USE)))
 		return;
 	struct cw_hs_scopes scopes = cw_hs_scopes_of(blob, fault);
-	begin(code->scanner, "compiled-code", is_running ? CW_STRONG : CW_WEAK, NULL);
+	begin(code->scanner, CW_ROOT_COMPILED_CODE, is_running ? CW_STRONG : CW_WEAK, NULL);
 	code->scanner->root.is_possible = may_be_stale;
 	uint64_t count =
 		cw_checked_count((scopes.oops_end - scopes.oops) / hs->word, MOST_CONSTANTS, blob->header.addr, fault);
@@ -316,13 +318,13 @@ static void scan_roots(struct cw_runtime *runtime, const struct cw_root_visitor 
 	struct scanner scanner = {runtime->vm, visitor, NULL, damage};
 	const struct cw_classes *classes = cw_classes(runtime);
 	for (size_t i = 0; i < classes->count; i++) {
-		begin(&scanner, "class", CW_STRONG, classes->list[i]->name);
+		begin(&scanner, CW_ROOT_CLASS, CW_STRONG, classes->list[i]->name);
 		if (classes->list[i]->loader->role && !(classes->list[i]->flags & CW_CLASS_ANONYMOUS))
 			report_object(&scanner, classes->list[i]->class_object);
 	}
 	for (size_t i = 0; i < classes->loader_count; i++) {
 		const struct cw_loader *loader = classes->loaders[i];
-		begin(&scanner, "class-loader", CW_STRONG, loader->role);
+		begin(&scanner, CW_ROOT_CLASS_LOADER, CW_STRONG, loader->role);
 		if (loader->role)
 			report_object(&scanner, loader->object);
 		if (loader->role && !loader->object)
@@ -340,7 +342,7 @@ static void scan_roots(struct cw_runtime *runtime, const struct cw_root_visitor 
 static void class_edges(struct cw_runtime *runtime, const struct cw_class *class, const struct cw_edge_visitor *visitor,
 			struct cw_damage_log *damage)
 {
-	struct scanner scanner = {runtime->vm, NULL, visitor, damage, {.kind = "<constant pool>"}};
+	struct scanner scanner = {runtime->vm, NULL, visitor, damage, .via = CW_VIA_CONSTANT_POOL};
 	const struct cw_hs *hs = scanner.hs;
 	struct cw_ptr klass = cw_hs_ptr(hs, class->element ? "ArrayKlass" : "InstanceKlass", class->addr),
 		      pool = cw_hs_ptr(hs, "ConstantPool", class->description);
@@ -348,7 +350,7 @@ static void class_edges(struct cw_runtime *runtime, const struct cw_class *class
 	const struct cw_class *array =
 		cw_class_at(cw_classes(runtime), cw_ptr_get(klass, "_array_klasses|_higher_dimension", &fault));
 	if (array)
-		visitor->visit(visitor->context, array->class_object, 0, "<array class>");
+		visitor->visit(visitor->context, array->class_object, 0, CW_VIA_ARRAY_CLASS);
 	struct cw_ptr holder = cw_ptr_has(pool, "_resolved_references") ? pool : cw_ptr_follow(pool, "_cache");
 	if (!class->element && cw_ptr_is_set(holder))
 		report_member(&scanner, holder, "_resolved_references");
@@ -358,7 +360,7 @@ static void class_edges(struct cw_runtime *runtime, const struct cw_class *class
 		const struct cw_class *interface =
 			cw_class_at(cw_classes(runtime), cw_cursor_uint(&interfaces, hs->word));
 		if (interface)
-			visitor->visit(visitor->context, interface->class_object, 0, "<interface>");
+			visitor->visit(visitor->context, interface->class_object, 0, CW_VIA_INTERFACE);
 	}
 	cw_damage_note(damage, "class", &fault);
 }
@@ -366,7 +368,7 @@ static void class_edges(struct cw_runtime *runtime, const struct cw_class *class
 static void loader_edges(struct cw_runtime *runtime, const struct cw_loader *loader,
 			 const struct cw_edge_visitor *visitor, struct cw_damage_log *damage)
 {
-	scan_loader_handles(&(struct scanner){runtime->vm, NULL, visitor, damage, {.kind = "<loader handle>"}}, loader);
+	scan_loader_handles(&(struct scanner){runtime->vm, NULL, visitor, damage, .via = CW_VIA_LOADER_HANDLE}, loader);
 }
 
 static bool carries_frames(struct cw_runtime *runtime, const struct cw_class *class)

@@ -40,7 +40,7 @@ static void visit_member(struct scanner *scanner, struct cw_ptr owner, const cha
 		visit_slot(scanner, slot.addr);
 }
 
-static void begin(struct scanner *scanner, const char *kind, enum cw_strength strength, const char *holder)
+static void begin(struct scanner *scanner, enum cw_root_kind kind, enum cw_strength strength, const char *holder)
 {
 	scanner->root.kind = kind;
 	scanner->root.strength = strength;
@@ -64,15 +64,15 @@ static void scan_thread(struct scanner *scanner, struct cw_ptr thread)
 	static const char *const records[] = {"monitorEnterRecords", "jniMonitorEnterRecords"};
 	scanner->root.thread = thread.addr;
 	for (size_t i = 0; i < CW_COUNT(members); i++) {
-		begin(scanner, "thread", CW_STRONG, members[i]);
+		begin(scanner, CW_ROOT_THREAD, CW_STRONG, members[i]);
 		visit_member(scanner, thread, members[i]);
 	}
-	begin(scanner, "jni-local", CW_STRONG, NULL);
+	begin(scanner, CW_ROOT_JNI_LOCAL, CW_STRONG, NULL);
 	CW_WALK (frames, cw_ptr_cast(cw_ptr_follow(thread, "jniLocalReferences"), "J9JNIReferenceFrame"), "previous",
 		 scanner->damage, "JNI frames")
 		cw_j9_pool_each(cw_ptr_cast(cw_ptr_follow(frames.node, "references"), "J9Pool"), visit_slot, scanner,
 				scanner->damage);
-	begin(scanner, "monitor", CW_STRONG, "entered");
+	begin(scanner, CW_ROOT_MONITOR, CW_STRONG, "entered");
 	for (size_t i = 0; i < CW_COUNT(records); i++)
 		CW_WALK (list, cw_ptr_follow(thread, records[i]), "next", scanner->damage, "monitor records")
 			visit_member(scanner, list.node, "object");
@@ -89,14 +89,14 @@ static void scan_classes(struct scanner *scanner)
 	bool never_unloads = !cw_damage_note(scanner->damage, "class unloading mode", &fault) &&
 			     cw_ends_with(cw_or_empty(cw_type_constant_name(setting.type, mode)), "NEVER");
 	for (size_t i = 0; i < classes->loader_count; i++) {
-		begin(scanner, "class-loader", CW_STRONG, classes->loaders[i]->role);
+		begin(scanner, CW_ROOT_CLASS_LOADER, CW_STRONG, classes->loaders[i]->role);
 		if (classes->loaders[i]->role || never_unloads)
 			report(scanner, classes->loaders[i]->object, 0);
 	}
 	for (size_t i = 0; i < classes->count; i++) {
 		const struct cw_class *class = classes->list[i];
 		/* An anonymous class can be unloaded by itself, whatever its loader. */
-		begin(scanner, "class", class->flags & CW_CLASS_ANONYMOUS && !never_unloads ? CW_WEAK : CW_STRONG,
+		begin(scanner, CW_ROOT_CLASS, class->flags & CW_CLASS_ANONYMOUS && !never_unloads ? CW_WEAK : CW_STRONG,
 		      class->name);
 		if (class->loader->role || class->flags & CW_CLASS_ANONYMOUS || never_unloads)
 			report(scanner, class->class_object, 0);
@@ -111,11 +111,11 @@ static void scan_finalization(struct scanner *scanner)
 	const struct cw_j9 *j9 = scanner->j9;
 	struct cw_ptr manager = cw_ptr_follow(j9->extensions, "finalizeListManager");
 	struct cw_fault fault = {0};
-	begin(scanner, "finalizable", CW_STRONG, "queued for the finalizer thread");
+	begin(scanner, CW_ROOT_FINALIZABLE, CW_STRONG, "queued for the finalizer thread");
 	for (size_t i = 0; i < CW_COUNT(queues) && !cw_ptr_is_null(manager); i++)
 		cw_j9_each_linked(j9, cw_ptr_get(manager, queues[i][0], &fault), queues[i][1], visit_object, scanner,
 				  scanner->damage);
-	begin(scanner, "unfinalized", CW_FINAL, NULL);
+	begin(scanner, CW_ROOT_UNFINALIZED, CW_FINAL, NULL);
 	CW_WALK (lists, cw_ptr_follow(j9->extensions, "unfinalizedObjectLists"), "_nextList", scanner->damage,
 		 "finalization")
 		cw_j9_each_linked(j9, cw_ptr_get(lists.node, "_head", &fault), "finalizeLink", visit_object, scanner,
@@ -128,7 +128,7 @@ static void scan_strings(struct scanner *scanner)
 	const struct cw_j9 *j9 = scanner->j9;
 	struct cw_fault fault = {0};
 	struct cw_ptr strings = cw_ptr_follow(j9->extensions, "stringTable"), tables = cw_ptr_follow(strings, "_table");
-	begin(scanner, "string-table",
+	begin(scanner, CW_ROOT_STRING_TABLE,
 	      cw_ptr_get(j9->extensions, "collectStringConstants", &fault) ? CW_WEAK : CW_STRONG, NULL);
 	for (uint64_t i = 0; i < cw_ptr_count(strings, "_tableCount", UINT16_MAX, &fault) && !cw_failed(&fault); i++)
 		cw_j9_table_each(cw_j9_ptr(j9, "J9HashTable", cw_ptr_word_at(tables, (int64_t)(i * j9->word), &fault)),
@@ -141,7 +141,7 @@ static void visit_monitor(void *context, uint64_t addr)
 	struct scanner *scanner = context;
 	struct cw_ptr monitor = cw_ptr_follow(cw_j9_ptr(scanner->j9, "J9ObjectMonitor", addr), "monitor");
 	bool is_held = cw_ptr_get(monitor, "owner", CW_IGNORE_FAULT);
-	begin(scanner, "monitor", is_held ? CW_STRONG : CW_WEAK, is_held ? "held" : "in the monitor table");
+	begin(scanner, CW_ROOT_MONITOR, is_held ? CW_STRONG : CW_WEAK, is_held ? "held" : "in the monitor table");
 	visit_member(scanner, monitor, "userData");
 }
 
@@ -152,9 +152,9 @@ static void list_roots(struct cw_runtime *runtime, const struct cw_root_visitor 
 	scan_classes(&scanner);
 	CW_J9_EACH_THREAD (threads, j9, damage)
 		scan_thread(&scanner, threads.node);
-	begin(&scanner, "jni-global", CW_STRONG, NULL);
+	begin(&scanner, CW_ROOT_JNI_GLOBAL, CW_STRONG, NULL);
 	cw_j9_pool_each(cw_ptr_follow(j9->vm, "jniGlobalReferences"), visit_slot, &scanner, damage);
-	begin(&scanner, "jni-weak-global", CW_WEAK, NULL);
+	begin(&scanner, CW_ROOT_JNI_WEAK_GLOBAL, CW_WEAK, NULL);
 	cw_j9_pool_each(cw_ptr_follow(j9->vm, "jniWeakGlobalReferences"), visit_slot, &scanner, damage);
 	scan_finalization(&scanner);
 	scan_strings(&scanner);
@@ -167,14 +167,14 @@ struct edges {
 	struct cw_fault fault;
 };
 
-static void edge_from_slot(struct edges *edges, uint64_t slot, const char *via)
+static void edge_from_slot(struct edges *edges, uint64_t slot, enum cw_via via)
 {
 	uint64_t target = cw_ptr_value(cw_j9_ptr(edges->j9, "j9object_t", slot), &edges->fault);
 	if (target)
 		edges->visitor->visit(edges->visitor->context, target, slot, via);
 }
 
-static void edge_to_class(struct edges *edges, uint64_t addr, const char *via)
+static void edge_to_class(struct edges *edges, uint64_t addr, enum cw_via via)
 {
 	const struct cw_class *class = cw_class_at(cw_classes(edges->j9->runtime), addr);
 	if (class && class->class_object)
@@ -188,9 +188,9 @@ static void constant_pool_edges(struct edges *edges, struct cw_ptr ram)
 		struct cw_ptr entry = cw_j9_ram_constant(edges->j9, ram, i, &edges->fault);
 		for (size_t j = 0; entry.type && j < cw_type_complete(entry.type)->field_count; j++)
 			if (entry.type->fields[j].type->kind == CW_TYPE_REFERENCE)
-				edge_from_slot(edges, entry.addr + entry.type->fields[j].offset, "<constant pool>");
+				edge_from_slot(edges, entry.addr + entry.type->fields[j].offset, CW_VIA_CONSTANT_POOL);
 		if (strcmp(cw_ptr_type_name(entry), "J9RAMClassRef") == 0)
-			edge_to_class(edges, cw_ptr_get(entry, "value", &edges->fault), "<constant pool>");
+			edge_to_class(edges, cw_ptr_get(entry, "value", &edges->fault), CW_VIA_CONSTANT_POOL);
 	}
 }
 
@@ -200,9 +200,9 @@ static void class_edges(struct cw_runtime *runtime, const struct cw_class *class
 	const struct cw_j9 *j9 = runtime->vm;
 	struct edges edges = {j9, visitor};
 	struct cw_ptr ram = cw_j9_ptr(j9, "J9Class", class->addr);
-	edge_to_class(&edges, cw_ptr_get(ram, "arrayClass", &edges.fault), "<array class>");
+	edge_to_class(&edges, cw_ptr_get(ram, "arrayClass", &edges.fault), CW_VIA_ARRAY_CLASS);
 	CW_WALK (tables, cw_ptr_cast(cw_ptr_follow(ram, "iTable"), "J9ITable"), "next", damage, "iTable")
-		edge_to_class(&edges, cw_ptr_get(tables.node, "interfaceClass", &edges.fault), "<interface>");
+		edge_to_class(&edges, cw_ptr_get(tables.node, "interfaceClass", &edges.fault), CW_VIA_INTERFACE);
 	if (!(class->flags & CW_CLASS_ARRAY))
 		constant_pool_edges(&edges, ram);
 	for (const struct cw_j9_object_table *table = cw_j9_object_tables;
@@ -210,19 +210,19 @@ static void class_edges(struct cw_runtime *runtime, const struct cw_class *class
 		uint64_t first = cw_ptr_get(ram, table->member, CW_IGNORE_FAULT),
 			 count = first ? cw_j9_count(cw_ptr_follow(ram, "romClass"), table->count, &edges.fault) : 0;
 		for (uint64_t i = 0; i < count; i++)
-			edge_from_slot(&edges, first + i * j9->word, "<call site>");
+			edge_from_slot(&edges, first + i * j9->word, CW_VIA_CALL_SITE);
 	}
 	CW_WALK (ring, cw_ptr_follow(ram, "constRefArrays"), "nextInClass", NULL, NULL)
 		for (uint64_t i = 0; i < CW_MIN(cw_ptr_get(ring.node, "count", CW_IGNORE_FAULT), UINT16_MAX); i++)
 			edge_from_slot(&edges, cw_ptr_get(ring.node, "references", &edges.fault) + i * j9->word,
-				       "<compiled code>");
+				       CW_VIA_COMPILED_CODE);
 	cw_damage_note(damage, "class", &edges.fault);
 }
 
 static void visit_seen_class(void *context, uint64_t entry)
 {
 	struct edges *edges = context;
-	edge_to_class(edges, cw_read_word(edges->j9->dump, entry, &edges->fault), "<class seen>");
+	edge_to_class(edges, cw_read_word(edges->j9->dump, entry, &edges->fault), CW_VIA_CLASS_SEEN);
 }
 
 static void visit_module(void *context, uint64_t entry)
@@ -231,7 +231,7 @@ static void visit_module(void *context, uint64_t entry)
 	struct cw_ptr module = cw_j9_ptr(edges->j9, "J9Module", cw_read_word(edges->j9->dump, entry, &edges->fault));
 	for (size_t i = 0; cw_ptr_is_set(module) && i < cw_type_complete(module.type)->field_count; i++)
 		if (module.type->fields[i].type->kind == CW_TYPE_REFERENCE)
-			edge_from_slot(edges, module.addr + module.type->fields[i].offset, "<module>");
+			edge_from_slot(edges, module.addr + module.type->fields[i].offset, CW_VIA_MODULE);
 }
 
 static void loader_edges(struct cw_runtime *runtime, const struct cw_loader *loader,

@@ -38,7 +38,7 @@ static void fill_root(void *roots, uint64_t index, struct cw_row *row)
 {
 	const struct cw_root *root = (const struct cw_root *)roots + index;
 	cw_row_address(row, root->target);
-	cw_row_text(row, CW_ROLE_NAME, root->kind);
+	cw_row_text(row, CW_ROLE_NAME, cw_root_kind_name(root->kind));
 	cw_row_text(row, root->strength ? CW_ROLE_DIM : CW_ROLE_PLAIN, cw_strength_name(root->strength));
 	cw_row_text(row, root->is_possible ? CW_ROLE_GUESS : CW_ROLE_PLAIN, root_text(row, root));
 	cw_row_address(row, root->slot);
@@ -148,7 +148,7 @@ static void add_holding_roots(struct cw_page *page, const struct cw_edges *edges
 		cw_row_address(row, root->slot);
 		cw_row_text(row, CW_ROLE_GOOD, "root");
 		cw_row_printf(row, CW_ROLE_NAME, "%s%sroot: %s", root->strength ? cw_strength_name(root->strength) : "",
-			      root->strength ? " " : "", root->kind);
+			      root->strength ? " " : "", cw_root_kind_name(root->kind));
 		cw_row_address(row, root->slot);
 		cw_row_text(row, CW_ROLE_PLAIN, root_text(row, root));
 		link_root(row, root);
@@ -234,7 +234,7 @@ static void add_step(struct cw_row *row, const struct path *path, uint32_t numbe
 	cw_row_address(row, addr);
 	cw_row_text(row, CW_ROLE_TYPE, class ? class->name : NULL);
 	if (root)
-		cw_row_printf(row, CW_ROLE_GOOD, "root: %s %s", root->kind, root_text(row, root));
+		cw_row_printf(row, CW_ROLE_GOOD, "root: %s %s", cw_root_kind_name(root->kind), root_text(row, root));
 	else if (far || cw_edge_between(paths->edges, holder_of(paths, number), addr, &edge))
 		cw_row_text(row, CW_ROLE_NAME, edge_text(row, far ? far : &edge));
 	else

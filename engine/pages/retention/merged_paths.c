@@ -32,7 +32,10 @@ static struct branch *branch_under(struct merger *merger, struct branch *parent,
 	/* Elements all count as one, and finding which it is would take a pass over the array. */
 	if (!root && parent->class && !parent->class->element)
 		cw_edge_between(paths->edges, from, addr, &edge);
-	const char *via = root ? root->kind : edge.field ? edge.field->name : edge.via ? edge.via : "[]";
+	const char *via = root	       ? cw_root_kind_name(root->kind)
+			  : edge.field ? edge.field->name
+			  : edge.via   ? cw_via_name(edge.via)
+				       : "[]";
 	if (class == parent->class && parent->depth > 1)
 		return parent;
 	if (parent->depth == DEEPEST) {
