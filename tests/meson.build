@@ -30,4 +30,5 @@ if get_option('fuzz')
     depends: executable('fuzz-harness', 'fuzz/fuzz.c', dependencies: support, link_args: '-fsanitize=fuzzer'))
 endif
 
+executable('snapshot', 'support/snapshot.c')
 executable('measure', 'bench/measure.c', dependencies: cc.find_library('util', required: false))
