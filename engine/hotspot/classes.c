@@ -56,7 +56,8 @@ static void read_layout(struct reader *reader, struct cw_class *class)
 	enum { INTERFACE = 0x200, FIRST_PRIMITIVE = 4 };
 	static const char elements[] = "ZCFDBSIJ";
 	int32_t layout = (int32_t)cw_member_get(reader->layout, class->addr, &class->fault);
-	class->modifiers = cw_member_get(reader->access, class->addr, &class->fault) & UINT16_MAX;
+	if (layout >= 0 || !reader->access.field || strcmp(reader->access.field->owner->name, "Klass") == 0)
+		class->modifiers = cw_member_get(reader->access, class->addr, &class->fault) & UINT16_MAX;
 	if (layout < 0) {
 		unsigned element = ((uint32_t)layout >> 8 & UINT8_MAX) - FIRST_PRIMITIVE;
 		class->flags |= CW_CLASS_ARRAY;
@@ -231,7 +232,7 @@ static void load(struct cw_runtime *runtime, struct cw_classes *classes)
 		.layout = cw_member_find(hs->types, "Klass", "_layout_helper"),
 		.super = cw_member_find(hs->types, "Klass", "_super"),
 		.mirror = cw_member_find(hs->types, "Klass", "_java_mirror"),
-		.access = cw_member_find(hs->types, "Klass", "_access_flags"),
+		.access = cw_member_find(hs->types, "InstanceKlass", "_access_flags"),
 		.data = cw_member_find(hs->types, "InstanceKlass", "_class_loader_data"),
 		.pool = cw_member_find(hs->types, "InstanceKlass", "_constants"),
 		.element = cw_member_find(hs->types, "ObjArrayKlass", "_element_klass"),
