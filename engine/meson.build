@@ -11,7 +11,7 @@ engine_dependencies = [
 
 # From the lowest layer to the highest.
 foreach folder : [
-  'base', 'dump', 'types', 'pointers', 'vm', 'native',
+  'base', 'dump', 'types', 'pointers', 'model', 'vm', 'native',
   'openj9', 'openj9/anatomy', 'openj9/threads', 'hotspot', 'hotspot/anatomy', 'hotspot/threads',
   'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis',
   'analyses/map', 'analyses/expressions', 'session',

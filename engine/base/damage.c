@@ -32,6 +32,6 @@ void cw_damage_merge(struct cw_damage_log *log, const struct cw_damage_log *othe
 
 void cw_damage_deinit(struct cw_damage_log *log)
 {
-	free(log->reports.items);
+	CW_VECTOR_DEINIT(&log->reports);
 	*log = (struct cw_damage_log){0};
 }

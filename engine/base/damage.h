@@ -2,8 +2,8 @@
 #ifndef CW_BASE_DAMAGE_H
 #define CW_BASE_DAMAGE_H
 
+#include "base/alloc.h"
 #include "base/fault.h"
-#include "base/memory.h"
 
 struct cw_damage {
 	const char *where; /* static: "heap", "class list", "thread list" */

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/alloc.h"
 
 static const struct {
 	const char *variable, *under_home;
@@ -22,9 +22,9 @@ char *cw_folder_path(enum cw_folder folder, const char *name)
 	const char *root = getenv(folders[folder].variable), *home = getenv("HOME");
 	const char *slash = *name ? "/" : "";
 	if (root && root[0] == '/')
-		return cw_format("%s/corewalk%s%s", root, slash, name);
+		return cw_new_string("%s/corewalk%s%s", root, slash, name);
 	if (home && home[0] == '/')
-		return cw_format("%s/%s/corewalk%s%s", home, folders[folder].under_home, slash, name);
+		return cw_new_string("%s/%s/corewalk%s%s", home, folders[folder].under_home, slash, name);
 	return NULL;
 }
 
@@ -87,7 +87,7 @@ static int open_nameless(struct cw_new_file *file)
 	if (descriptor >= 0)
 		return descriptor;
 	/* Some file systems, NFS among them, have no nameless files. */
-	file->scratch_path = cw_format("%s.partial-XXXXXX", file->path);
+	file->scratch_path = cw_new_string("%s.partial-XXXXXX", file->path);
 	return mkostemp(file->scratch_path, O_CLOEXEC);
 }
 
@@ -128,7 +128,7 @@ static bool put_in_place(struct cw_new_file *file)
 			renameat2(AT_FDCWD, file->scratch_path, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0) ||
 		       give_name(file, file->path);
 	if (!file->scratch_path) {
-		char *scratch = cw_format("%s.partial-%d", file->path, (int)gettid());
+		char *scratch = cw_new_string("%s.partial-%d", file->path, (int)gettid());
 		if (!give_name(file, scratch)) {
 			free(scratch);
 			return false;

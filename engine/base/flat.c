@@ -8,8 +8,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/files.h"
-#include "base/memory.h"
 #include "base/text.h"
 
 /* Holds the mapping's size, and keeps what follows aligned. */
@@ -42,8 +42,8 @@ static uint64_t room_in_group(const char *mount, const struct accounts *accounts
 	uint64_t room = UINT64_MAX;
 	for (char *end = strchrnul(group, '\n'); end; end = strrchr(group, '/')) {
 		*end = '\0';
-		char *limit_path = cw_format("%s%s%s/%s", mount, accounts->folder, group, accounts->limit),
-		     *use_path = cw_format("%s%s%s/memory.stat", mount, accounts->folder, group);
+		char *limit_path = cw_new_string("%s%s%s/%s", mount, accounts->folder, group, accounts->limit),
+		     *use_path = cw_new_string("%s%s%s/memory.stat", mount, accounts->folder, group);
 		uint64_t limit = figure_in(limit_path, "", 1), used = figure_in(use_path, accounts->used, 1);
 		if (limit != UINT64_MAX)
 			room = CW_MIN(room, used == UINT64_MAX ? limit : limit - CW_MIN(used, limit));
@@ -87,7 +87,7 @@ static void *map_file(size_t size, uint64_t whole_job, struct cw_error *error)
 	char *folder = cw_folder_make(CW_FOLDER_CACHE, "", error);
 	if (!folder)
 		return MAP_FAILED;
-	char *path = cw_format("%s/index-XXXXXX", folder);
+	char *path = cw_new_string("%s/index-XXXXXX", folder);
 	int descriptor = mkostemp(path, O_CLOEXEC);
 	if (descriptor >= 0)
 		unlink(path);

@@ -3,8 +3,8 @@
 #include <sched.h>
 #include <signal.h>
 
+#include "base/alloc.h"
 #include "base/limits.h"
-#include "base/memory.h"
 
 void cw_job_stage(struct cw_job *job, const char *stage, uint64_t total)
 {

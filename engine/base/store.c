@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <time.h>
 
-#include "base/memory.h"
+#include "base/alloc.h"
 
 struct entry {
 	const struct cw_recipe *recipe;

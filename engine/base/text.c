@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/alloc.h"
 
 /* Returns where `extra` more bytes and a NUL can be written. */
 static char *reserve(struct cw_text *text, size_t extra)

@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/files.h"
 #include "base/limits.h"
-#include "base/memory.h"
 #include "base/text.h"
 
 /* The lock is on the folder itself. This file is written last, so it also marks the entry as whole. */
@@ -49,7 +49,7 @@ static bool is_whole(int folder)
 
 static bool mark_whole(const char *folder, const char *source, struct cw_error *error)
 {
-	char *path = cw_format("%s/%s", folder, source_file);
+	char *path = cw_new_string("%s/%s", folder, source_file);
 	struct cw_new_file file;
 	bool is_marked = cw_new_file_open(&file, path, true, error) &&
 			 (fputs(source, file.stream), cw_new_file_commit(&file, error));
@@ -101,8 +101,8 @@ bool cw_cache_hold(struct cw_cache_entry *entry, const char *key, const char *so
 	char *folder = cw_folder_make(CW_FOLDER_CACHE, entries_folder, error);
 	if (!folder)
 		return false;
-	entry->path =
-		key ? cw_format("%s/%s", folder, key) : cw_format("%s/run-%d-%u", folder, (int)getpid(), temporaries++);
+	entry->path = key ? cw_new_string("%s/%s", folder, key)
+			  : cw_new_string("%s/run-%d-%u", folder, (int)getpid(), temporaries++);
 	free(folder);
 	bool is_held = lock_entry(entry, job, error);
 	if (is_held && is_whole(entry->lock)) {
@@ -176,7 +176,7 @@ void cw_cache_list(void (*visit)(void *context, const struct cw_cache_item *item
 	if (listing)
 		closedir(listing);
 	free(root);
-	free(items.items);
+	CW_VECTOR_DEINIT(&items);
 	cw_arena_deinit(&arena);
 }
 

@@ -19,7 +19,7 @@ static bool find_file(const struct cw_dump *dump, const char *path, bool must_be
 	/* Every tail of the path is tried, so that the sysroot may be a whole root, a JDK or a flat folder. */
 	const char *sysroot = dump->settings->sysroot;
 	for (const char *tail = wanted; sysroot && tail && !is_found; tail = strchr(tail + 1, '/')) {
-		char *candidate = cw_format("%s%s%s", sysroot, *tail == '/' ? "" : "/", tail);
+		char *candidate = cw_new_string("%s%s%s", sysroot, *tail == '/' ? "" : "/", tail);
 		is_found = try_path(context, candidate);
 		free(candidate);
 		if (!*tail)
@@ -157,7 +157,7 @@ void cw_mapped_files_close(struct cw_dump *dump)
 		if (!file)
 			continue;
 		cw_mapping_destroy(file->mapping);
-		free(file->constant_parts.items);
+		CW_VECTOR_DEINIT(&file->constant_parts);
 		free(file->found_at);
 		free(file->path);
 		free(file);

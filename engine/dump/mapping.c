@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/alloc.h"
 
 /* Plain ranges, so that the signal handler follows no pointer that another thread may be freeing. */
 static struct watch {

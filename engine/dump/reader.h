@@ -4,28 +4,8 @@
 
 #include <string.h>
 
+#include "base/bytes.h"
 #include "dump/dump.h"
-
-/* An unsigned number of 1, 2, 4 or 8 bytes, from bytes that the reader handed out. */
-static inline uint64_t cw_load(const uint8_t *bytes, unsigned size, bool swapped)
-{
-	if (size == 4) {
-		uint32_t value;
-		memcpy(&value, bytes, sizeof value);
-		return swapped ? __builtin_bswap32(value) : value;
-	}
-	if (size == 8) {
-		uint64_t value;
-		memcpy(&value, bytes, sizeof value);
-		return swapped ? __builtin_bswap64(value) : value;
-	}
-	if (size == 2) {
-		uint16_t value;
-		memcpy(&value, bytes, sizeof value);
-		return swapped ? __builtin_bswap16(value) : value;
-	}
-	return bytes[0];
-}
 
 /* `bits` is 1 to 64. */
 static inline int64_t cw_sign_extend(uint64_t value, unsigned bits)

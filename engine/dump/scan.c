@@ -97,10 +97,11 @@ bool cw_scan_first(const struct cw_dump *dump, const struct cw_pattern *pattern,
 	cw_addresses matches = {0};
 	for (uint64_t end; !matches.count && next_stretch(dump, pattern, &low, &end, high); low = end)
 		scan_stretch(dump, pattern, low, end, 1, &matches);
-	if (matches.count)
+	bool is_found = matches.count;
+	if (is_found)
 		*found = matches.items[0];
-	free(matches.items);
-	return matches.count;
+	CW_VECTOR_DEINIT(&matches);
+	return is_found;
 }
 
 struct scan {
@@ -147,9 +148,9 @@ bool cw_scan(const struct cw_dump *dump, const struct cw_pattern *pattern, uint6
 	CW_EACH (piece, &scan.pieces) {
 		for (size_t i = 0; i < piece->found.count && room; i++, room--)
 			CW_PUSH(found, piece->found.items[i]);
-		free(piece->found.items);
+		CW_VECTOR_DEINIT(&piece->found);
 	}
-	free(scan.pieces.items);
+	CW_VECTOR_DEINIT(&scan.pieces);
 	return is_done;
 }
 

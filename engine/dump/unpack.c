@@ -111,7 +111,7 @@ static bool unpack_entry(struct unpacker *unpacker, struct archive *archive, con
 	if (unpacker->count == CW_LIMIT_ARCHIVE_ENTRIES)
 		return cw_error_set(unpacker->error, CW_FAILED, "%s holds more files than the limit of %d",
 				    unpacker->name, CW_LIMIT_ARCHIVE_ENTRIES);
-	char *path = cw_format("%s/%u", unpacker->folder, unpacker->count++);
+	char *path = cw_new_string("%s/%u", unpacker->folder, unpacker->count++);
 	cw_text_add_bytes(&unpacker->names, name, strlen(name) + 1);
 	int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	bool is_done = file < 0 ? cannot_write(unpacker) : write_entry(unpacker, archive, file, depth == 1);
@@ -160,7 +160,7 @@ static bool fill(void *context, const char *folder, struct cw_error *error)
 	unpacker->error = error;
 	unpacker->chunk = cw_alloc(CHUNK, 1);
 	cw_job_stage(unpacker->job, "unpacking", fstat(unpacker->descriptor, &status) == 0 ? status.st_size : 0);
-	char *path = cw_format("%s/index", folder);
+	char *path = cw_new_string("%s/index", folder);
 	struct cw_new_file index;
 	bool is_filled = unpack_archive(unpacker, unpacker->descriptor, cw_base_name(unpacker->name), 1) &&
 			 cw_new_file_open(&index, path, true, error);
@@ -268,6 +268,6 @@ int cw_unpack(int descriptor, const char *name, const char *member, struct cw_un
 void cw_unpacked_deinit(struct cw_unpacked *unpacked)
 {
 	cw_cache_release(&unpacked->entry);
-	free(unpacked->members.items);
+	CW_VECTOR_DEINIT(&unpacked->members);
 	cw_arena_deinit(&unpacked->arena);
 }

@@ -2,7 +2,7 @@
 #ifndef CW_DUMP_UNPACK_H
 #define CW_DUMP_UNPACK_H
 
-#include "base/memory.h"
+#include "base/alloc.h"
 #include "dump/cache.h"
 #include "dump/kinds.h"
 

@@ -6,7 +6,7 @@
 #include "dump/scan.h"
 #include "hotspot/cds.h"
 #include "native/dwarf_types.h"
-#include "vm/memory.h"
+#include "vm/extents.h"
 #include "vm/threads.h"
 
 enum { IDENTITY_SIZE = 256 };

@@ -21,7 +21,7 @@ static void destroy(void *vm)
 	if (!hs->dump->is_core)
 		cw_module_destroy(hs->library);
 	cw_dump_close(hs->donor);
-	free(hs->flags.items);
+	CW_VECTOR_DEINIT(&hs->flags);
 	cw_name_table_deinit(&hs->flags_by_name);
 	cw_arena_deinit(&hs->arena);
 	free(hs);

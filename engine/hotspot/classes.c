@@ -12,22 +12,25 @@ struct reader {
 	struct cw_hs_archive archive;
 };
 
-static const char *role_of(struct reader *reader, uint64_t object)
+static enum cw_loader_role role_of(struct reader *reader, uint64_t object)
 {
-	static const char *const roles[][2] = {{"jdk/internal/loader/ClassLoaders$AppClassLoader", "app"},
-					       {"jdk/internal/loader/ClassLoaders$PlatformClassLoader", "platform"},
-					       {"sun/misc/Launcher$AppClassLoader", "app"},
-					       {"sun/misc/Launcher$ExtClassLoader", "platform"}};
+	static const struct {
+		const char *name;
+		enum cw_loader_role role;
+	} roles[] = {{"jdk/internal/loader/ClassLoaders$AppClassLoader", CW_LOADER_APP},
+		     {"jdk/internal/loader/ClassLoaders$PlatformClassLoader", CW_LOADER_PLATFORM},
+		     {"sun/misc/Launcher$AppClassLoader", CW_LOADER_APP},
+		     {"sun/misc/Launcher$ExtClassLoader", CW_LOADER_PLATFORM}};
 	struct cw_fault fault = {0};
 	if (!object)
-		return "bootstrap";
+		return CW_LOADER_BOOTSTRAP;
 	const char *name = cw_hs_symbol(reader->hs,
 					cw_member_get(reader->name, cw_hs_klass_of(reader->hs, object, &fault), &fault),
 					&reader->scratch, &fault);
 	for (size_t i = 0; name && i < CW_COUNT(roles); i++)
-		if (strcmp(name, roles[i][0]) == 0)
-			return roles[i][1];
-	return NULL;
+		if (strcmp(name, roles[i].name) == 0)
+			return roles[i].role;
+	return CW_LOADER_OTHER;
 }
 
 /* A class that can be unloaded by itself has data of its own, which is younger than that of its loader. */
@@ -43,7 +46,7 @@ static const struct cw_loader *loader_of(struct reader *reader, uint64_t data)
 	if (is_lost || !(loader = cw_table_get(&reader->by_object, object | 1))) {
 		loader = cw_classes_add_loader(reader->classes, data);
 		loader->object = object;
-		loader->role = is_lost ? NULL : role_of(reader, object);
+		loader->role = is_lost ? CW_LOADER_OTHER : role_of(reader, object);
 	}
 	if (!is_lost)
 		cw_table_put(&reader->by_object, object | 1, loader);
@@ -124,7 +127,7 @@ static void read_hierarchy(struct reader *reader)
 					     "_higher_dimension|_array_klasses", &fault));
 	}
 	cw_damage_note(&reader->classes->damage, "class list", &fault);
-	free(pending.items);
+	CW_VECTOR_DEINIT(&pending);
 }
 
 static void read_loaded(struct reader *reader)
@@ -147,7 +150,7 @@ static void read_loaded(struct reader *reader)
 			read_class(reader, list.node.addr, false);
 	if (!has_lists)
 		read_hierarchy(reader);
-	free(all.items);
+	CW_VECTOR_DEINIT(&all);
 }
 
 /* No list has them, but they start with the same C++ vtables as the archive's loaded classes. */
@@ -253,7 +256,7 @@ static void load(struct cw_runtime *runtime, struct cw_classes *classes)
 
 static uint64_t mirrored(struct cw_runtime *runtime, uint64_t class_object, struct cw_fault *fault)
 {
-	if (!cw_object_is(runtime, class_object, "java.lang.Class"))
+	if (!cw_object_is(runtime->model, class_object, "java.lang.Class"))
 		return 0;
 	return cw_read_word(runtime->dump,
 			    class_object + cw_hs_static(runtime->vm, "java_lang_Class", "_klass_offset", fault), fault);

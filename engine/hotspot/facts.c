@@ -3,8 +3,8 @@
 
 #include "base/limits.h"
 #include "hotspot/cds.h"
+#include "model/collections.h"
 #include "native/native.h"
-#include "vm/collections.h"
 
 uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name, struct cw_fault *fault)
 {
@@ -33,17 +33,17 @@ static void add_properties(struct cw_runtime *runtime, struct cw_facts *facts)
 	struct cw_fault fault = {0};
 	struct cw_collection properties;
 	struct cw_item item;
-	uint64_t addr = cw_static_get(runtime, "java.lang.System", "props", &fault);
-	if (!cw_collection_open(runtime, addr, &properties))
+	uint64_t addr = cw_static_get(runtime->model, "java.lang.System", "props", &fault);
+	if (!cw_collection_open(runtime->model, addr, &properties))
 		cw_fail(&fault, CW_FAULT_CORRUPT, addr, "no Properties object");
 	cw_fail_like(&fault, &properties.fault);
 	for (uint64_t i = 0; i < properties.size && cw_collection_get(&properties, i, &item, &fault); i++) {
 		struct cw_fault own = {0};
-		const char *key = cw_string_copy(runtime, item.key, &facts->arena, &own);
-		const struct cw_class *class = cw_object_class(runtime, item.value);
+		const char *key = cw_string_copy(runtime->model, item.key, &facts->arena, &own);
+		const struct cw_class *class = cw_object_class(runtime->model, item.value);
 		const char *value = class && strcmp(class->name, "java.lang.String") != 0
 					    ? class->name
-					    : cw_string_copy(runtime, item.value, &facts->arena, &own);
+					    : cw_string_copy(runtime->model, item.value, &facts->arena, &own);
 		cw_facts_add(facts, key ? key : "?", &own, "%s", cw_or_empty(value))->addr = item.value;
 	}
 	cw_sort(facts->list.items, facts->list.count, sizeof *facts->list.items, by_key);
@@ -82,14 +82,14 @@ static void add_summary(const struct cw_hs *hs, struct cw_facts *facts)
 	struct cw_fault fault = {0};
 	const char *release = static_text(hs, "Abstract_VM_Version", "_s_vm_release", facts, &fault);
 	const char *holder =
-		cw_class_named(runtime, "sun.misc.Version") ? "sun.misc.Version" : "java.lang.VersionProps";
-	const char *version =
-		cw_string_copy(runtime, cw_static_get(runtime, holder, "VERSION_NUMBER|java_version", CW_IGNORE_FAULT),
-			       &facts->arena, CW_IGNORE_FAULT);
+		cw_class_named(runtime->model, "sun.misc.Version") ? "sun.misc.Version" : "java.lang.VersionProps";
+	const char *version = cw_string_copy(
+		runtime->model, cw_static_get(runtime->model, holder, "VERSION_NUMBER|java_version", CW_IGNORE_FAULT),
+		&facts->arena, CW_IGNORE_FAULT);
 	cw_facts_add(facts, "java_version", version ? NULL : &fault, "%s", version ? version : release);
 	cw_facts_add(facts, "vm_version", &fault, "%s", release);
 	cw_facts_add(facts, "gc", NULL, "%s", collectors[hs->collector]);
-	cw_facts_add_encoding(facts, hs->types);
+	cw_facts_add_encoding(facts, hs->runtime);
 	cw_facts_add(facts, "pid", NULL, "%" PRIu64, hs->dump->pid);
 	add_command_line(hs, facts);
 }

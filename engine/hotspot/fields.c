@@ -41,7 +41,7 @@ static void report(struct reader *reader, struct record record)
 	};
 	if (cw_failed(&reader->cursor.fault))
 		return;
-	field.size = cw_is_reference(field.signature[0]) ? reader->hs->types->encoding.reference_size
+	field.size = cw_is_reference(field.signature[0]) ? reader->hs->runtime->encoding.reference_size
 							 : cw_primitive_size(field.signature[0]);
 	if (strcmp(field.name, "discovered") == 0 && strcmp(class->name, "java.lang.ref.Reference") == 0)
 		field.flags |= CW_FIELD_UNTRACED;

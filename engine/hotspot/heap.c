@@ -22,7 +22,7 @@ static uint64_t variable_size(const struct walker *walker, const struct cw_shape
 			      struct cw_fault *fault)
 {
 	uint64_t word = walker->hs->word, words = cw_read_uint(walker->dump, addr + shape->extra, 4, fault);
-	uint64_t bits = words * (word / walker->hs->types->encoding.reference_size);
+	uint64_t bits = words * (word / walker->hs->runtime->encoding.reference_size);
 	uint64_t size =
 		shape->kind == MIRROR ? words * word : shape->size + words * word + CW_ALIGN_UP(bits, 8 * word) / 8;
 	if (size < shape->size)
@@ -71,7 +71,7 @@ static uint64_t free_chunk_size(const struct walker *walker, const uint8_t *byte
 	enum { FREE_MASK = 0x87, FREE_BITS = 0x81, SIZE_SHIFT = 8 };
 	unsigned word = walker->hs->word;
 	uint64_t first = cw_load(bytes, word, walker->dump->swapped);
-	if (walker->hs->types->encoding.reference_size < word)
+	if (walker->hs->runtime->encoding.reference_size < word)
 		return (first & FREE_MASK) == FREE_BITS ? (first >> SIZE_SHIFT) * word : 0;
 	return cw_load(bytes + word, word, walker->dump->swapped) & 1 ? first * word : 0;
 }
@@ -102,7 +102,7 @@ static bool stands_at_orphan(const struct walker *walker, const struct cw_heap_c
 	uint64_t mark = cw_read_word(walker->dump, cursor->at, CW_IGNORE_FAULT),
 		 klass = cw_hs_klass_of(walker->hs, cursor->at, CW_IGNORE_FAULT);
 	return (mark & CW_HS_LOCK_BITS) == CW_HS_UNLOCKED && (walker->header == COMPACT || mark >> 48 == 0) && klass &&
-	       klass % 8 == 0 && !cw_class_at(cw_classes(walker->hs->runtime), klass);
+	       klass % 8 == 0 && !cw_class_at(cw_classes(walker->hs->runtime->model), klass);
 }
 
 static void pass_orphan(const struct cw_heap *heap, struct cw_heap_cursor *cursor)
@@ -205,7 +205,7 @@ static bool object_at(const struct cw_heap *heap, uint64_t addr, struct cw_objec
 
 static uint64_t key_of(const struct walker *walker, const struct cw_class *class)
 {
-	const struct cw_encoding *encoding = &walker->hs->types->encoding;
+	const struct cw_encoding *encoding = &walker->hs->runtime->encoding;
 	return walker->header == WIDE ? class->addr : (class->addr - encoding->class_base) >> encoding->class_shift;
 }
 
@@ -258,15 +258,16 @@ static void describe_header(const struct cw_heap *heap, const struct cw_object *
 static void learn_shapes(struct walker *walker, struct cw_fault *fault)
 {
 	const struct cw_hs *hs = walker->hs;
-	const struct cw_classes *classes = cw_classes(hs->runtime);
-	const struct cw_class *mirror = cw_class_named(hs->runtime, "java.lang.Class"),
-			      *chunk = cw_class_named(hs->runtime, "jdk.internal.vm.StackChunk");
+	const struct cw_classes *classes = cw_classes(hs->runtime->model);
+	const struct cw_class *mirror = cw_class_named(hs->runtime->model, "java.lang.Class"),
+			      *chunk = cw_class_named(hs->runtime->model, "jdk.internal.vm.StackChunk");
 	struct cw_member helper = cw_member_find(hs->types, "Klass", "_layout_helper");
 	for (size_t i = 0; i < classes->count; i++) {
 		const struct cw_class *class = classes->list[i];
 		struct cw_shape shape = {key_of(walker, class), class,
 					 CW_ALIGN_UP(class->instance_size, walker->alignment)};
-		const struct cw_java_field *size = class == chunk ? cw_class_field(hs->runtime, class, "size") : NULL;
+		const struct cw_java_field *size =
+			class == chunk ? cw_class_field(hs->runtime->model, class, "size") : NULL;
 		if (class->element) {
 			uint64_t layout = cw_member_get(helper, class->addr, CW_IGNORE_FAULT);
 			shape.kind = ARRAY;
@@ -307,9 +308,9 @@ static void load(struct cw_runtime *runtime, struct cw_heap *heap)
 	*walker = (struct walker){
 		.hs = hs,
 		.dump = hs->dump,
-		.header = hs->klass_in_mark			      ? COMPACT
-			  : hs->types->encoding.class_size < hs->word ? NARROW
-								      : WIDE,
+		.header = hs->klass_in_mark				? COMPACT
+			  : hs->runtime->encoding.class_size < hs->word ? NARROW
+									: WIDE,
 		.alignment = heap->alignment,
 		.least_chunk = CW_ALIGN_UP(3 * hs->word, heap->alignment),
 		.unloading = unloading_of(hs),

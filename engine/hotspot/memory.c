@@ -7,7 +7,7 @@
 /* Its arenas are not exported, so it is known by the mappings in which classes lie. */
 static void report_metaspace(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor)
 {
-	const struct cw_classes *classes = cw_classes(runtime);
+	const struct cw_classes *classes = cw_classes(runtime->model);
 	struct cw_table seen = {0};
 	for (size_t i = 0; i < 2 * classes->count; i++) {
 		const struct cw_class *class = classes->list[i / 2];
@@ -46,7 +46,7 @@ static void report_areas(struct cw_runtime *runtime, const struct cw_extent_visi
 	report_metaspace(runtime, visitor);
 	cw_hs_report_archive(hs, visitor);
 	cw_damage_note(damage, "the VM's areas", &fault);
-	free(heaps.items);
+	CW_VECTOR_DEINIT(&heaps);
 }
 
 struct reporter {
@@ -111,7 +111,7 @@ static void report_details(struct cw_runtime *runtime, const struct cw_extent_vi
 				cw_explorer_add(&explorer, cw_ptr_load(cw_ptr_to(field->type, field->offset)), field);
 	cw_explorer_run(&explorer, job);
 	cw_damage_note(damage, "code cache", &fault);
-	free(found.items);
+	CW_VECTOR_DEINIT(&found);
 }
 
 const struct cw_memory_ops cw_hs_memory_ops = {.areas = report_areas, .details = report_details};

@@ -5,7 +5,7 @@ enum { REMAP_SHIFT = 12, COLOUR_BITS = 16 };
 
 uint64_t cw_hs_klass_of(const struct cw_hs *hs, uint64_t object, struct cw_fault *fault)
 {
-	const struct cw_encoding *encoding = &hs->types->encoding;
+	const struct cw_encoding *encoding = &hs->runtime->encoding;
 	uint64_t slot = hs->klass_in_mark ? cw_read_word(hs->dump, object, fault) >> hs->klass_in_mark
 					  : cw_read_uint(hs->dump, object + hs->word, encoding->class_size, fault);
 	return cw_decode_class(encoding, slot, encoding->class_size < hs->word ? 4 : 8);
@@ -167,7 +167,7 @@ static void learn_colours(struct cw_hs *hs, struct cw_fault *fault)
 		z->forwardings[0] = cw_ptr_get(heap, "_forwarding_table->_map->_map", CW_IGNORE_FAULT);
 	else if (cw_ptr_check(heap, fault))
 		find_generations(hs, heap, fault);
-	hs->types->encoding.resolve = is_old ? change_view : uncolour;
+	hs->runtime->encoding.resolve = is_old ? change_view : uncolour;
 }
 
 bool cw_hs_is_collecting(const struct cw_hs *hs)
@@ -177,7 +177,7 @@ bool cw_hs_is_collecting(const struct cw_hs *hs)
 
 void cw_hs_learn_encoding(struct cw_hs *hs, struct cw_fault *fault)
 {
-	struct cw_encoding *encoding = &hs->types->encoding;
+	struct cw_encoding *encoding = &hs->runtime->encoding;
 	*encoding = (struct cw_encoding){
 		.reference_size = hs->word, .class_size = hs->word, .monitor_size = hs->word, .context = hs};
 	if (cw_hs_flag(hs, "UseCompressedOops", 1, fault)) {

@@ -263,7 +263,7 @@ static void add_buffers(const struct cw_hs *hs, struct cw_heap *heap)
 				(struct cw_heap_gap){top, end + reserve, *thread, "unused thread-local heap"});
 	}
 	cw_damage_note(&heap->damage, "thread-local heaps", &fault);
-	free(threads.items);
+	CW_VECTOR_DEINIT(&threads);
 }
 
 static void mark_archived(const struct cw_hs *hs, struct cw_heap *heap)

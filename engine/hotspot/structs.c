@@ -202,8 +202,8 @@ bool cw_hs_load_structs(struct cw_types *types, struct cw_module *library, uint6
 		cw_fail_like(fault, &damage->reports.items->fault);
 	if (!loader.fields.count)
 		cw_fail(fault, CW_FAULT_CORRUPT, table.entry, "empty tables");
-	free(loader.exports.list.items);
-	free(loader.fields.items);
-	free(loader.heirs.items);
+	CW_VECTOR_DEINIT(&loader.exports.list);
+	CW_VECTOR_DEINIT(&loader.fields);
+	CW_VECTOR_DEINIT(&loader.heirs);
 	return !cw_failed(fault);
 }

@@ -18,7 +18,7 @@ uint64_t cw_hs_oop_slot(struct cw_ptr member, struct cw_fault *fault)
 
 uint64_t cw_hs_oop_at(const struct cw_hs *hs, uint64_t slot, struct cw_fault *fault)
 {
-	return slot ? cw_decode_reference(&hs->types->encoding, cw_read_word(hs->dump, slot, fault), 8) : 0;
+	return slot ? cw_decode_reference(&hs->runtime->encoding, cw_read_word(hs->dump, slot, fault), 8) : 0;
 }
 
 uint64_t cw_hs_oop(const struct cw_hs *hs, struct cw_ptr member, struct cw_fault *fault)

@@ -176,7 +176,7 @@ static struct cw_dwarf *open_vdso(const struct cw_module *module)
 	int descriptor = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
 	if (descriptor < 0)
 		return NULL;
-	char *path = cw_format("/proc/self/fd/%d", descriptor);
+	char *path = cw_new_string("/proc/self/fd/%d", descriptor);
 	struct cw_dwarf *dwarf = write(descriptor, image, size) == (ssize_t)size ? cw_dwarf_open(path) : NULL;
 	free(path);
 	close(descriptor);

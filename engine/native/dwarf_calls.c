@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/limits.h"
-#include "base/memory.h"
 #include "base/table.h"
 
 struct cw_dwarf {
@@ -74,7 +74,7 @@ void cw_dwarf_close(struct cw_dwarf *dwarf)
 	if (dwarf->fdes)
 		free_frames(dwarf->debug, dwarf->cies, dwarf->cie_count, dwarf->fdes, dwarf->fde_count);
 	finish(dwarf->debug);
-	free(dwarf->units.items);
+	CW_VECTOR_DEINIT(&dwarf->units);
 	cw_table_deinit(&dwarf->places);
 	cw_arena_deinit(&dwarf->arena);
 	close(dwarf->descriptor);
@@ -506,7 +506,7 @@ const struct cw_source_place *cw_dwarf_places(struct cw_dwarf *dwarf, uint64_t p
 		fill_places(&locator, unit, places);
 		dwarf_dealloc_die(unit);
 	}
-	free(locator.calls.items);
+	CW_VECTOR_DEINIT(&locator.calls);
 	cw_table_put(&dwarf->places, pc + 1, places);
 	return places;
 }

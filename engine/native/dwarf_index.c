@@ -144,7 +144,7 @@ void cw_dwarf_index_deinit(struct cw_dwarf_index *index)
 
 uint64_t cw_dwarf_index_find(const struct cw_dwarf_index *index, enum cw_dwarf_name kind, const char *name)
 {
-	char *key = cw_format("%c%s", kind, name);
+	char *key = cw_new_string("%c%s", kind, name);
 	uint64_t offset = (uintptr_t)cw_name_table_get(&index->offsets, key);
 	free(key);
 	return offset;

@@ -179,8 +179,8 @@ static void complete(struct cw_type *type)
 		cw_arena_clone(arena, members.constants.items, members.constants.count, sizeof *type->constants);
 	type->constant_count = members.constants.count;
 	leave(members.unit);
-	free(members.fields.items);
-	free(members.constants.items);
+	CW_VECTOR_DEINIT(&members.fields);
+	CW_VECTOR_DEINIT(&members.constants);
 }
 
 static bool add_bound(void *bounds, const struct cw_die *die, unsigned depth)
@@ -197,7 +197,7 @@ static const struct cw_type *array_type(struct unit *unit, const struct cw_die *
 	cw_dwarf_children(unit->module->debug_info, die->offset, add_bound, &bounds);
 	while (bounds.count)
 		type = cw_type_array_of(type, bounds.items[--bounds.count]);
-	free(bounds.items);
+	CW_VECTOR_DEINIT(&bounds);
 	return type;
 }
 

@@ -85,7 +85,7 @@ void cw_module_destroy(struct cw_module *module)
 		return;
 	cw_dwarf_close(module->debug_info);
 	cw_dwarf_close(module->call_frames);
-	free(module->symbols.list.items);
+	CW_VECTOR_DEINIT(&module->symbols.list);
 	cw_arena_deinit(&module->arena);
 	pthread_mutex_destroy(&module->lock);
 	free(module);
@@ -128,7 +128,7 @@ static void destroy_modules(void *result)
 	struct cw_modules *modules = result;
 	CW_EACH (module, &modules->list)
 		cw_module_destroy(*module);
-	free(modules->list.items);
+	CW_VECTOR_DEINIT(&modules->list);
 	free(modules);
 }
 

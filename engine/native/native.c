@@ -117,7 +117,7 @@ void cw_process_cause(struct cw_runtime *runtime, struct cw_cause *cause)
 			     number ? cw_signal_name(number).text : "none");
 		return;
 	}
-	const struct cw_threads *threads = cw_threads(runtime);
+	const struct cw_threads *threads = cw_threads(runtime->model);
 	CW_EACH (thread, &threads->list)
 		if (!cause->thread && cw_thread_note(dump, thread) == dump->threads)
 			cause->thread = thread->addr;

@@ -183,7 +183,7 @@ void cw_stack_add_machine_frames(struct cw_runtime *runtime, const struct cw_thr
 			unwind(&unwinder, frame + 1 < stack->frames.items + stack->frames.count);
 		}
 	}
-	free(stack->frames.items);
+	CW_VECTOR_DEINIT(&stack->frames);
 	stack->frames.items = unwinder.frames.items;
 	stack->frames.count = unwinder.frames.count;
 	stack->frames.capacity = unwinder.frames.capacity;

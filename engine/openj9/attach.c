@@ -110,7 +110,7 @@ static bool find_vm(struct cw_j9 *j9, uint64_t ras, struct cw_error *why)
 	/* With the VM gone, the place of its J9RAS still tells: only compressed references move it below 4 GiB. */
 	bool compressed = j9->word == 8 && (cw_failed(&fault) ? ras <= UINT32_MAX : is_compressed(j9->vm, &fault));
 	j9->reference_size = compressed ? 4 : j9->word;
-	j9->types->encoding = (struct cw_encoding){
+	j9->runtime->encoding = (struct cw_encoding){
 		.reference_size = j9->reference_size,
 		.reference_shift = compressed ? cw_ptr_get(j9->vm, "compressedPointersShift", &fault) & 7 : 0,
 		.class_size = j9->reference_size,

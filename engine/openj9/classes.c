@@ -14,9 +14,12 @@ struct reader {
 
 static const struct cw_loader *loader_at(struct reader *reader, uint64_t addr)
 {
-	static const char *const roles[][2] = {{"systemClassLoader", "bootstrap"},
-					       {"extensionClassLoader", "platform"},
-					       {"applicationClassLoader", "app"}};
+	static const struct {
+		const char *name;
+		enum cw_loader_role role;
+	} roles[] = {{"systemClassLoader", CW_LOADER_BOOTSTRAP},
+		     {"extensionClassLoader", CW_LOADER_PLATFORM},
+		     {"applicationClassLoader", CW_LOADER_APP}};
 	struct cw_loader *loader = cw_table_get(&reader->loaders, addr | 1);
 	if (loader)
 		return loader;
@@ -27,8 +30,8 @@ static const struct cw_loader *loader_at(struct reader *reader, uint64_t addr)
 	loader->object = cw_ptr_get(own, "classLoaderObject", &fault);
 	loader->is_dead = cw_ptr_get(own, "gcFlags", &fault) & cw_j9_flag(reader->j9, "J9_GC_CLASS_LOADER_DEAD");
 	for (size_t i = 0; i < CW_COUNT(roles); i++)
-		if (addr && cw_ptr_get(reader->j9->vm, roles[i][0], &fault) == addr)
-			loader->role = roles[i][1];
+		if (addr && cw_ptr_get(reader->j9->vm, roles[i].name, &fault) == addr)
+			loader->role = roles[i].role;
 	cw_damage_note(&reader->classes->damage, "class loader", &fault);
 	return loader;
 }
@@ -176,8 +179,8 @@ static void load(struct cw_runtime *runtime, struct cw_classes *classes)
 
 static uint64_t mirrored(struct cw_runtime *runtime, uint64_t class_object, struct cw_fault *fault)
 {
-	return cw_object_is(runtime, class_object, "java.lang.Class")
-		       ? cw_object_get(runtime, class_object, "vmRef", fault)
+	return cw_object_is(runtime->model, class_object, "java.lang.Class")
+		       ? cw_object_get(runtime->model, class_object, "vmRef", fault)
 		       : 0;
 }
 

@@ -19,7 +19,7 @@ static void add_properties(const struct cw_j9 *j9, struct cw_facts *facts)
 		fact->addr = *entry;
 		fact->type = property.type;
 	}
-	free(entries.items);
+	CW_VECTOR_DEINIT(&entries);
 }
 
 static void add_options(const struct cw_j9 *j9, struct cw_facts *facts)
@@ -86,8 +86,8 @@ static void add_summary(const struct cw_j9 *j9, struct cw_facts *facts)
 	struct cw_fault fault = {0};
 	add_properties(j9, &properties);
 	const char *version = cw_string_copy(
-		j9->runtime,
-		cw_static_get(j9->runtime, "java.lang.VersionProps", "VERSION_NUMBER|java_version", &fault),
+		j9->runtime->model,
+		cw_static_get(j9->runtime->model, "java.lang.VersionProps", "VERSION_NUMBER|java_version", &fault),
 		&facts->arena, &fault);
 	if (version)
 		cw_facts_add(facts, "java_version", NULL, "%s", version);
@@ -99,7 +99,7 @@ static void add_summary(const struct cw_j9 *j9, struct cw_facts *facts)
 	fault = (struct cw_fault){0};
 	uint64_t policy = cw_ptr_get(j9->vm, "omrVM->gcPolicy", &fault);
 	cw_facts_add(facts, "gc", &fault, "%s", policy_name(j9, policy));
-	cw_facts_add_encoding(facts, j9->types);
+	cw_facts_add_encoding(facts, j9->runtime);
 	fault = (struct cw_fault){0};
 	uint64_t pid = cw_ptr_get(j9->ras, "pid", &fault);
 	cw_facts_add(facts, "pid", &fault, "%" PRIu64, pid);

@@ -303,8 +303,8 @@ void cw_j9_learn_forwarding(struct cw_j9 *j9)
 	j9->hole_bit = cw_j9_flag(j9, "J9_GC_OBJ_HEAP_HOLE");
 	j9->forwarded_bit = cw_j9_flag(j9, "OMR_FORWARDED_TAG|FORWARDED_TAG|_forwardedTag");
 	if (j9->hole_bit && j9->forwarded_bit && cw_j9_collection(j9).name) {
-		j9->types->encoding.context = j9;
-		j9->types->encoding.resolve = follow_forwarding;
+		j9->runtime->encoding.context = j9;
+		j9->runtime->encoding.resolve = follow_forwarding;
 	}
 }
 
@@ -356,7 +356,7 @@ static void learn_marks(struct walker *walker)
 
 static void learn_shapes(struct walker *walker)
 {
-	const struct cw_classes *classes = cw_classes(walker->j9->runtime);
+	const struct cw_classes *classes = cw_classes(walker->j9->runtime->model);
 	struct cw_member backfill = cw_member_find(walker->j9->types, "J9Class", "backfillOffset");
 	for (size_t i = 0; i < classes->count; i++) {
 		const struct cw_class *class = classes->list[i];
@@ -390,7 +390,7 @@ static void load(struct cw_runtime *runtime, struct cw_heap *heap)
 		.dump = j9->dump,
 		.slot = j9->reference_size,
 		.alignment = CW_MAX(cw_ptr_get(j9->vm, "omrVM->_objectAlignmentInBytes", &fault), 8),
-		.class_mask = ~(uint64_t)j9->types->encoding.class_flag_bits,
+		.class_mask = ~(uint64_t)j9->runtime->encoding.class_flag_bits,
 		.hole_bit = j9->hole_bit,
 		.forwarded_bit = j9->forwarded_bit,
 		.moved_bit = cw_types_constant(j9->types, "OBJECT_HEADER_HAS_BEEN_MOVED_IN_CLASS", &fault),

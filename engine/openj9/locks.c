@@ -22,7 +22,7 @@ static struct cw_lock decode(const struct cw_j9 *j9, uint64_t word, struct cw_fa
 						word - cw_j9_flag(j9, "OBJECT_HEADER_LOCK_INFLATED")),
 			      monitor = cw_ptr_follow(entry, "monitor");
 		struct cw_lock lock = {.monitor = monitor.addr,
-				       .kind = "inflated",
+				       .kind = CW_LOCK_INFLATED,
 				       .owner = cw_j9_monitor_owner(j9, monitor, fault),
 				       .entries = cw_ptr_get(monitor, "count", fault)};
 		if (!lock.owner && lock.entries)
@@ -38,21 +38,22 @@ static struct cw_lock decode(const struct cw_j9 *j9, uint64_t word, struct cw_fa
 		entries = bits >> (cw_j9_flag(j9, "OBJECT_HEADER_LOCK_LEARNING_RECURSION_OFFSET") & 7);
 	else if (!(bits & cw_j9_flag(j9, "OBJECT_HEADER_LOCK_RESERVED")))
 		entries++;
-	return word == bits || !entries ? (struct cw_lock){0}
-					: (struct cw_lock){.kind = "flat", .owner = word - bits, .entries = entries};
+	return word == bits || !entries
+		       ? (struct cw_lock){0}
+		       : (struct cw_lock){.kind = CW_LOCK_FLAT, .owner = word - bits, .entries = entries};
 }
 
 void cw_j9_describe_lock(const struct cw_j9 *j9, uint64_t word, struct cw_text *text)
 {
 	struct cw_fault fault = {0};
 	struct cw_lock lock = decode(j9, word, &fault);
-	const struct cw_thread *owner = lock.owner ? cw_thread_at(cw_threads(j9->runtime), lock.owner) : NULL;
+	const struct cw_thread *owner = lock.owner ? cw_thread_at(cw_threads(j9->runtime->model), lock.owner) : NULL;
 	if (cw_failed(&fault))
 		cw_text_printf(text, "unreadable: %s", cw_fault_words(&fault).text);
 	else if (owner)
-		cw_text_printf(text, "%s, held by %s", lock.kind, owner->name);
+		cw_text_printf(text, "%s, held by %s", cw_lock_kind_name(lock.kind), owner->name);
 	else if (lock.owner)
-		cw_text_printf(text, "%s, held by 0x%" PRIx64, lock.kind, lock.owner);
+		cw_text_printf(text, "%s, held by 0x%" PRIx64, cw_lock_kind_name(lock.kind), lock.owner);
 	else
 		cw_text_add(text, lock.kind ? "inflated, not held" : "unlocked");
 }
@@ -95,7 +96,7 @@ struct cw_lock cw_j9_lock_of(const struct cw_j9 *j9, uint64_t object, struct cw_
 {
 	static const struct cw_recipe recipe = {build_index, destroy_index};
 	struct cw_object found;
-	if (!cw_object_at(j9->runtime, object, &found, fault))
+	if (!cw_object_at(j9->runtime->model, object, &found, fault))
 		return (struct cw_lock){0};
 	int64_t offset = cw_ptr_signed_word_at(cw_ptr_member(cw_j9_ptr(j9, "J9Class", found.class->addr), "lockOffset"),
 					       0, fault);
@@ -150,7 +151,7 @@ static void add_vm_monitors(struct lister *lister)
 			if (count > 0 && (cw_ptr_get(monitor, "flags", &fault) & object_bits) != object_bits)
 				CW_PUSH(&lister->locks->list,
 					(struct cw_lock){.monitor = monitor.addr,
-							 .kind = "vm",
+							 .kind = CW_LOCK_VM,
 							 .owner = cw_j9_monitor_owner(j9, monitor, &fault),
 							 .name = cw_ptr_get_string(monitor, "name",
 										   &lister->locks->arena,
@@ -166,9 +167,9 @@ void cw_j9_list_locks(struct cw_runtime *runtime, struct cw_locks *locks)
 	struct lister lister = {runtime->vm, locks};
 	cw_j9_each_object_monitor(lister.j9, consider_monitor, &lister, &locks->damage);
 	/* A flat lock is in no table, but whoever holds one has the object in a frame. */
-	CW_EACH (thread, &cw_threads(runtime)->list) {
+	CW_EACH (thread, &cw_threads(runtime->model)->list) {
 		struct cw_stack stack = {0};
-		cw_thread_stack(runtime, thread, true, &stack);
+		cw_thread_stack(runtime->model, thread, true, &stack);
 		CW_EACH (slot, &stack.slots)
 			if (slot->holds == CW_VALUE_REFERENCE || slot->holds == CW_VALUE_POSSIBLE_REFERENCE)
 				consider(&lister, slot->value, CW_IGNORE_FAULT);

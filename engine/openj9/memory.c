@@ -258,7 +258,7 @@ static void list_allocations(struct cw_runtime *runtime, const struct cw_extent_
 				 "J9MemTag after a block from %s", site);
 		cw_arena_deinit(&arena);
 	}
-	free(found.items);
+	CW_VECTOR_DEINIT(&found);
 }
 
 static struct cw_ptr category_of(struct cw_ptr globals, uint32_t code)

@@ -23,7 +23,7 @@ bool cw_argument_count(struct cw_request *request, const char *text, uint64_t *c
 /* By the address of the class, of its description or of its java.lang.Class object. */
 static const struct cw_class *class_by_address(struct cw_runtime *runtime, uint64_t addr)
 {
-	const struct cw_classes *all = cw_classes(runtime);
+	const struct cw_classes *all = cw_classes(runtime->model);
 	const struct cw_class *class = cw_class_at(all, addr);
 	for (size_t i = 0; !class && addr && i < all->count; i++)
 		if (all->list[i]->description == addr || all->list[i]->class_object == addr)
@@ -60,8 +60,8 @@ const struct cw_type *cw_argument_type(struct cw_request *request, const char *t
 
 const struct cw_threads *cw_request_threads(struct cw_request *request, struct cw_error *why)
 {
-	const struct cw_threads *threads = cw_all_threads(request->runtime, request->job, why);
-	return threads ? threads : cw_threads(request->runtime);
+	const struct cw_threads *threads = cw_all_threads(request->model, request->job, why);
+	return threads ? threads : cw_threads(request->model);
 }
 
 enum likeness { UNLIKE, IN_PART, IN_ANY_CASE, EXACT };
@@ -107,7 +107,7 @@ static void *refuse_several(struct cw_request *request, const char *text, const 
 const struct cw_thread *cw_argument_thread(struct cw_request *request, const char *text)
 {
 	struct cw_error why = {0};
-	const struct cw_threads *threads = cw_threads(request->runtime);
+	const struct cw_threads *threads = cw_threads(request->model);
 	struct thread_matches matches = match_threads(threads, text);
 	/* A whole name is not worth a walk of the heap. */
 	if (matches.likeness <= IN_PART)
@@ -129,8 +129,8 @@ bool cw_argument_object(struct cw_request *request, const char *text, struct cw_
 	struct cw_fault fault = {0};
 	if (!cw_needs_java(request, "objects") || !cw_argument_address(request, text, &addr))
 		return false;
-	const struct cw_class *class = cw_class_at(cw_classes(request->runtime), addr);
-	return cw_object_at(request->runtime, class ? class->class_object : addr, object, &fault) ||
+	const struct cw_class *class = cw_class_at(cw_classes(request->model), addr);
+	return cw_object_at(request->model, class ? class->class_object : addr, object, &fault) ||
 	       cw_error_set(request->error, CW_FAILED, "no object at 0x%" PRIx64 " (%s); `whatis` says what is there",
 			    addr, cw_fault_words(&fault).text);
 }

@@ -96,7 +96,7 @@ static enum option_form form_of(const char *usage, const char *name)
 
 bool cw_command_takes(const char *line, const char *option)
 {
-	char *name = cw_format("%.*s", (int)strcspn(line, " \t"), line);
+	char *name = cw_new_string("%.*s", (int)strcspn(line, " \t"), line);
 	const struct cw_command *command = cw_command_named(name);
 	free(name);
 	return command && form_of(command->usage, option) != OPTION_UNKNOWN;
@@ -123,7 +123,7 @@ enum cw_effect cw_command_effect(const char *line)
 	enum cw_effect effect = cw_words_split(line, &arena, &words, NULL) && words.list.count
 					? effect_of(&words, &arena)
 					: CW_EFFECT_NONE;
-	free(words.list.items);
+	CW_VECTOR_DEINIT(&words.list);
 	cw_arena_deinit(&arena);
 	return effect;
 }
@@ -222,7 +222,7 @@ static struct cw_page *run_words(struct cw_request *request, struct cw_words *wo
 	if (page && at)
 		cw_page_select(page, addr);
 	if (page && cw_dump_has_shrunk(request->session->dump))
-		cw_page_lacks(page, "the file has shrunk since it was opened");
+		cw_page_warn_partial(page, "the file has shrunk since it was opened");
 	return page;
 }
 
@@ -235,6 +235,7 @@ struct cw_page *cw_command_run(struct cw_session *session, const char *line, boo
 		return NULL;
 	}
 	struct cw_request request = {.session = session,
+				     .model = session->model,
 				     .runtime = &session->runtime,
 				     .job = job,
 				     .error = error,
@@ -243,8 +244,8 @@ struct cw_page *cw_command_run(struct cw_session *session, const char *line, boo
 	struct cw_page *page = cw_words_split(line, &request.arena, &words, error) ? run_words(&request, &words) : NULL;
 	if (page && !page->command)
 		page->command = cw_arena_copy(&page->arena, line + strspn(line, " \t"));
-	free(words.list.items);
-	free(request.options.items);
+	CW_VECTOR_DEINIT(&words.list);
+	CW_VECTOR_DEINIT(&request.options);
 	cw_arena_deinit(&request.arena);
 	return page;
 }

@@ -10,7 +10,8 @@ struct cw_option_value {
 
 struct cw_request {
 	struct cw_session *session;
-	struct cw_runtime *runtime;
+	struct cw_model *model;
+	struct cw_runtime *runtime; /* for pages about memory itself */
 	struct cw_job *job;
 	struct cw_error *error;
 	bool is_browsing; /* the page is for the browser: it should come at once, and leave slow lines to `fuller` */

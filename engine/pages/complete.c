@@ -19,7 +19,7 @@ static bool consider(struct offers *offers, const char *word)
 
 static void offer_classes(struct cw_runtime *runtime, struct offers *offers)
 {
-	const struct cw_classes *classes = cw_classes(runtime);
+	const struct cw_classes *classes = cw_classes(runtime->model);
 	for (size_t i = 0; i < classes->count; i++)
 		if (!consider(offers, classes->list[i]->name) && *offers->typed)
 			consider(offers, cw_short_class_name(classes->list[i]->name));
@@ -40,8 +40,8 @@ static void offer_members(struct cw_runtime *runtime, const char *expression, st
 	struct cw_job job = {.cancel = true};
 	cw_evaluate(runtime, expression, &offers->arena, &job, &value, NULL);
 	const struct cw_class *class =
-		value.kind == CW_VALUE_IS_JAVA ? cw_object_class(runtime, value.bits) : value.class;
-	const struct cw_layout *layout = class ? cw_class_layout(runtime, class) : NULL;
+		value.kind == CW_VALUE_IS_JAVA ? cw_object_class(runtime->model, value.bits) : value.class;
+	const struct cw_layout *layout = class ? cw_class_layout(runtime->model, class) : NULL;
 	for (size_t i = 0; layout && i < (value.class ? layout->static_count : layout->field_count); i++)
 		if (value.class || !(layout->fields[i].flags & CW_FIELD_HEADER))
 			consider(offers, (value.class ? layout->statics : layout->fields)[i].name);
@@ -99,7 +99,7 @@ size_t cw_command_complete(struct cw_session *session, const char *line, void (*
 	} else if (command && command->subject == CW_SUBJECT_TYPE) {
 		offer_types(runtime, &offers);
 	} else if (command && command->subject == CW_SUBJECT_THREAD) {
-		CW_EACH (thread, &cw_threads(runtime)->list)
+		CW_EACH (thread, &cw_threads(runtime->model)->list)
 			consider(&offers, thread->name);
 	} else if (command && command->subject == CW_SUBJECT_EXPRESSION) {
 		word = offer_in_expression(runtime, word, &offers);

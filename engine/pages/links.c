@@ -23,7 +23,7 @@ void cw_row_link_object(struct cw_row *row, uint64_t addr)
 	}
 	struct cw_object object;
 	row->selection = (struct cw_selection){.addr = addr, .length = 1};
-	if (cw_object_at(&row->page->session->runtime, addr, &object, &(struct cw_fault){0}))
+	if (cw_object_at(row->page->session->model, addr, &object, &(struct cw_fault){0}))
 		row->selection = (struct cw_selection){object.addr, object.span, object.addr, object.class->addr};
 }
 
@@ -96,16 +96,16 @@ void cw_row_copied_text(struct cw_row *row, enum cw_role role, const char *text)
 	for (const uint8_t *at = (const uint8_t *)text; *at; at++)
 		characters += ((*at & 0xc0) != 0x80) + (*at >= 0xf0);
 	if (characters == CW_LIMIT_NAME_BYTES)
-		cw_page_lacks(row->page, "a text is cut at the limit of %d characters; `string` gives all of it",
-			      CW_LIMIT_NAME_BYTES);
+		cw_page_warn_partial(row->page, "a text is cut at the limit of %d characters; `string` gives all of it",
+				     CW_LIMIT_NAME_BYTES);
 	cw_row_text(row, role, text);
 }
 
 void cw_row_loader(struct cw_row *row, const struct cw_loader *loader)
 {
-	const struct cw_class *class = cw_object_class(&row->page->session->runtime, loader->object);
+	const struct cw_class *class = cw_object_class(row->page->session->model, loader->object);
 	if (loader->role)
-		cw_row_printf(row, CW_ROLE_NAME, "%s loader", loader->role);
+		cw_row_printf(row, CW_ROLE_NAME, "%s loader", cw_loader_role_name(loader->role));
 	else
 		cw_row_printf(row, CW_ROLE_NAME, "%s #%" PRIu32 "%s",
 			      class ? cw_short_class_name(class->name) : "loader", loader->index,
@@ -121,7 +121,7 @@ struct cw_fault cw_row_preview(struct cw_row *row, uint64_t object)
 	};
 	struct cw_text text = {0};
 	struct cw_fault fault = {0};
-	enum cw_preview kind = cw_object_preview(&row->page->session->runtime, object, &text, &fault);
+	enum cw_preview kind = cw_object_preview(row->page->session->model, object, &text, &fault);
 	cw_row_text(row, roles[kind], cw_text_string(&text));
 	cw_text_deinit(&text);
 	if (fault.kind == CW_FAULT_TRUNCATED)

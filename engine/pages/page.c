@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "vm/census.h"
+#include "analyses/graph/wholeness.h"
 
 enum { MOST_WARNINGS = 50, DAMAGE_REPORTS_SHOWN = 8, LEAST_CELLS = 8 };
 
@@ -26,8 +26,8 @@ void cw_page_destroy(struct cw_page *page)
 		return;
 	if (page->supply.destroy)
 		page->supply.destroy(page->supply.data);
-	free(page->rows.items);
-	free(page->warnings.items);
+	CW_VECTOR_DEINIT(&page->rows);
+	CW_VECTOR_DEINIT(&page->warnings);
 	cw_text_deinit(&page->current_value);
 	cw_arena_deinit(&page->supplied_arena);
 	cw_arena_deinit(&page->arena);
@@ -90,7 +90,7 @@ void cw_page_warn(struct cw_page *page, const char *format, ...)
 	va_end(arguments);
 }
 
-void cw_page_lacks(struct cw_page *page, const char *format, ...)
+void cw_page_warn_partial(struct cw_page *page, const char *format, ...)
 {
 	page->is_partial = true;
 	va_list arguments;
@@ -106,43 +106,45 @@ void cw_page_add_damage(struct cw_page *page, const struct cw_damage_log *damage
 		const struct cw_damage *report = &damage->reports.items[i];
 		struct cw_fault_words cause = cw_fault_words(&report->fault);
 		if (report->skipped)
-			cw_page_lacks(page, "%s: %s; skipped %s from 0x%" PRIx64, report->where, cause.text,
-				      cw_figure_bytes(report->skipped).text, report->low);
+			cw_page_warn_partial(page, "%s: %s; skipped %s from 0x%" PRIx64, report->where, cause.text,
+					     cw_figure_bytes(report->skipped).text, report->low);
 		else
-			cw_page_lacks(page, "%s: %s", report->where, cause.text);
+			cw_page_warn_partial(page, "%s: %s", report->where, cause.text);
 	}
 	if (damage->count > shown)
-		cw_page_lacks(page, "%s more places could not be read", cw_figure_count(damage->count - shown).text);
+		cw_page_warn_partial(page, "%s more places could not be read",
+				     cw_figure_count(damage->count - shown).text);
 }
 
-void cw_page_add_census(struct cw_page *page, const struct cw_census *census)
+void cw_page_add_inventory(struct cw_page *page, const struct cw_inventory *inventory)
 {
-	if (census->heap->collection)
+	if (inventory->collection)
 		cw_page_warn(page, "the dump was taken during %s; moved objects are counted once, at their new place",
-			     census->heap->collection);
-	if (census->remark)
-		cw_page_warn(page, "%s", census->remark);
-	if (census->heap->unreliable)
-		cw_page_lacks(page, "%s", census->heap->unreliable);
-	cw_page_add_damage(page, &census->damage);
-	if (census->damage.count)
-		cw_page_lacks(page, "parts of the heap could not be read: totals are lower bounds");
+			     inventory->collection);
+	if (inventory->remark)
+		cw_page_warn(page, "%s", inventory->remark);
+	if (inventory->unreliable)
+		cw_page_warn_partial(page, "%s", inventory->unreliable);
+	cw_page_add_damage(page, &inventory->damage);
+	if (inventory->damage.count)
+		cw_page_warn_partial(page, "parts of the heap could not be read: totals are lower bounds");
 }
 
-void cw_page_add_graph(struct cw_page *page, const struct cw_census *census, const struct cw_damage_log *damage)
+void cw_page_add_graph(struct cw_page *page, const struct cw_wholeness *wholeness)
 {
-	cw_page_add_census(page, census);
-	cw_page_add_damage(page, damage);
+	cw_page_add_inventory(page, wholeness->inventory);
+	cw_page_add_damage(page, &wholeness->damage);
 }
 
 void cw_page_add_scan(struct cw_page *page, bool has_stopped, uint64_t limit)
 {
 	const struct cw_dump *dump = page->session->dump;
 	if (has_stopped)
-		cw_page_lacks(page, "the search stopped at the limit of %s matches", cw_figure_count(limit).text);
+		cw_page_warn_partial(page, "the search stopped at the limit of %s matches",
+				     cw_figure_count(limit).text);
 	if (dump->promised_size > dump->file_size)
-		cw_page_lacks(page, "the core is cut off, so its last %s were not searched",
-			      cw_figure_bytes(dump->promised_size - dump->file_size).text);
+		cw_page_warn_partial(page, "the core is cut off, so its last %s were not searched",
+				     cw_figure_bytes(dump->promised_size - dump->file_size).text);
 }
 
 void cw_page_add_fault(struct cw_page *page, const struct cw_fault *fault)
@@ -150,7 +152,8 @@ void cw_page_add_fault(struct cw_page *page, const struct cw_fault *fault)
 	if (fault->kind == CW_FAULT_NOT_SAVED && fault->what)
 		cw_page_warn(page, "some values lie in %s, which the core does not hold", fault->what);
 	else if (cw_failed(fault) && !page->is_partial)
-		cw_page_lacks(page, "some values are unreadable, the first because of: %s", cw_fault_words(fault).text);
+		cw_page_warn_partial(page, "some values are unreadable, the first because of: %s",
+				     cw_fault_words(fault).text);
 }
 
 void cw_page_has_written(struct cw_page *page, const char *path)

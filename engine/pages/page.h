@@ -151,7 +151,7 @@ struct cw_row *cw_page_add_line(struct cw_page *page, enum cw_role role, const c
 /* A remark that leaves the answer complete. Repeats are dropped. */
 void cw_page_warn(struct cw_page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* A warning that also makes the answer partial. */
-void cw_page_lacks(struct cw_page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void cw_page_warn_partial(struct cw_page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Makes the page partial, with a warning for each of the first reports, if the log has any. */
 void cw_page_add_damage(struct cw_page *page, const struct cw_damage_log *damage);
 
@@ -161,11 +161,11 @@ void cw_page_has_written(struct cw_page *page, const char *path);
 /* Starts the cursor on the row that stands most narrowly for the address. */
 void cw_page_select(struct cw_page *page, uint64_t addr);
 /* Says what a walk of the heap could not do, and makes the page partial if so. */
-struct cw_census;
-void cw_page_add_census(struct cw_page *page, const struct cw_census *census);
+void cw_page_add_inventory(struct cw_page *page, const struct cw_inventory *inventory);
 
-/* The same for a walk of the references too; `damage` is that walk's. */
-void cw_page_add_graph(struct cw_page *page, const struct cw_census *census, const struct cw_damage_log *damage);
+/* The same for a walk of the references too. */
+struct cw_wholeness;
+void cw_page_add_graph(struct cw_page *page, const struct cw_wholeness *wholeness);
 /* Says what a search of all saved bytes missed: what was cut off, and what follows `limit` matches if it stopped. */
 void cw_page_add_scan(struct cw_page *page, bool has_stopped, uint64_t limit);
 /* For a value that could not be read. Makes the page partial, unless the bytes belong to a file never saved. */

@@ -28,7 +28,7 @@ void cw_totals_sort(struct cw_totals *totals)
 
 void cw_totals_deinit(struct cw_totals *totals)
 {
-	free(totals->list.items);
+	CW_VECTOR_DEINIT(&totals->list);
 	cw_name_table_deinit(&totals->by_name);
 	cw_arena_deinit(&totals->arena);
 }

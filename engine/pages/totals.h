@@ -2,7 +2,7 @@
 #ifndef CW_PAGES_TOTALS_H
 #define CW_PAGES_TOTALS_H
 
-#include "base/memory.h"
+#include "base/alloc.h"
 #include "base/table.h"
 
 struct cw_total {

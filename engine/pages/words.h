@@ -2,8 +2,8 @@
 #ifndef CW_PAGES_WORDS_H
 #define CW_PAGES_WORDS_H
 
+#include "base/alloc.h"
 #include "base/fault.h"
-#include "base/memory.h"
 
 struct cw_word {
 	const char *text;

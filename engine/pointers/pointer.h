@@ -91,8 +91,6 @@ static inline uint64_t cw_ptr_count(struct cw_ptr ptr, const char *path, uint64_
 {
 	return cw_checked_count(cw_ptr_get(ptr, path, fault), most, ptr.addr, fault);
 }
-/* The float or double whose bits those are. */
-double cw_real_from_bits(uint64_t bits, unsigned size);
 /* The C string that a member points at or holds, in the arena. NULL with no fault for a null pointer. */
 char *cw_ptr_get_string(struct cw_ptr ptr, const char *path, struct cw_arena *arena, struct cw_fault *fault);
 

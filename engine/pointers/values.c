@@ -17,6 +17,11 @@ static const struct cw_type *unwrapped(const struct cw_type *type)
 	return type;
 }
 
+static uint64_t unpack(const struct cw_types *types, enum cw_packed_slot slot, uint64_t raw, unsigned size)
+{
+	return types->slots.decode ? types->slots.decode(types->slots.context, slot, raw, size) : raw;
+}
+
 uint64_t cw_ptr_value(struct cw_ptr ptr, struct cw_fault *fault)
 {
 	uint64_t addr = cw_ptr_nonnull_address(ptr, fault);
@@ -32,9 +37,9 @@ uint64_t cw_ptr_value(struct cw_ptr ptr, struct cw_fault *fault)
 	case CW_TYPE_RELATIVE:
 		return value ? cw_ptr_add_bytes(ptr, cw_sign_extend(value, bits)).addr : 0;
 	case CW_TYPE_REFERENCE:
-		return cw_decode_reference(&types->encoding, value, size < types->dump->word_size ? size : 8);
+		return unpack(types, CW_PACKED_REFERENCE, value, size);
 	case CW_TYPE_CLASS:
-		return cw_decode_class(&types->encoding, value, size < types->dump->word_size ? size : 8);
+		return unpack(types, CW_PACKED_CLASS, value, size);
 	case CW_TYPE_FLOAT:
 		return value;
 	default:
@@ -95,19 +100,6 @@ int64_t cw_ptr_long_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault
 	return (int64_t)bits_at(ptr, offset, 8, fault);
 }
 
-double cw_real_from_bits(uint64_t bits, unsigned size)
-{
-	union {
-		uint32_t bits;
-		float value;
-	} single = {(uint32_t)bits};
-	union {
-		uint64_t bits;
-		double value;
-	} full = {bits};
-	return size == 4 ? single.value : full.value;
-}
-
 float cw_ptr_float_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
 {
 	return (float)cw_real_from_bits(bits_at(ptr, offset, 4, fault), 4);
@@ -142,24 +134,27 @@ bool cw_ptr_bytes_at(struct cw_ptr ptr, int64_t offset, void *out, size_t size, 
 	       cw_read(ptr.type->types->dump, cw_ptr_add_bytes(ptr, offset).addr, out, size, fault);
 }
 
-uint64_t cw_ptr_reference_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+static uint64_t packed_at(struct cw_ptr ptr, int64_t offset, enum cw_packed_slot slot, struct cw_fault *fault)
 {
 	if (!cw_ptr_check(ptr, fault))
 		return 0;
-	const struct cw_encoding *encoding = &ptr.type->types->encoding;
-	return cw_decode_reference(encoding, bits_at(ptr, offset, encoding->reference_size, fault),
-				   encoding->reference_size);
+
+	const struct cw_types *types = ptr.type->types;
+	unsigned size = types->slots.size ? types->slots.size(types->slots.context, slot) : types->dump->word_size;
+	return unpack(types, slot, bits_at(ptr, offset, size, fault), size);
+}
+
+uint64_t cw_ptr_reference_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
+{
+	return packed_at(ptr, offset, CW_PACKED_REFERENCE, fault);
 }
 
 uint64_t cw_ptr_class_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
 {
-	if (!cw_ptr_check(ptr, fault))
-		return 0;
-	const struct cw_encoding *encoding = &ptr.type->types->encoding;
-	return cw_decode_class(encoding, bits_at(ptr, offset, encoding->class_size, fault), encoding->class_size);
+	return packed_at(ptr, offset, CW_PACKED_CLASS, fault);
 }
 
 uint64_t cw_ptr_monitor_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
 {
-	return cw_ptr_check(ptr, fault) ? bits_at(ptr, offset, ptr.type->types->encoding.monitor_size, fault) : 0;
+	return packed_at(ptr, offset, CW_PACKED_MONITOR, fault);
 }

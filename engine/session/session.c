@@ -84,12 +84,11 @@ struct cw_session *cw_session_open(const char *path, const struct cw_settings *s
 	}
 
 	struct cw_runtime *runtime = &session->runtime;
-	runtime->dump = session->dump;
-	runtime->types = cw_types_create(session->dump);
-	runtime->store = cw_store_create(runtime);
-	runtime->workers = session->settings.workers;
+	cw_runtime_init(runtime, session->dump, session->settings.workers);
+	session->model = runtime->model;
 	cw_native_attach(runtime);
 	attach_vm(runtime, job);
+	cw_runtime_settle(runtime);
 	/* Without its layout, an archive has nothing to show. */
 	bool is_usable = session->dump->is_core || !runtime->vm_is_lost ||
 			 cw_error_set(error, CW_FAILED, "%s", runtime->no_vm_reason.bytes);
@@ -118,14 +117,8 @@ void cw_close(struct cw_session *session)
 {
 	if (!session)
 		return;
-	struct cw_runtime *runtime = &session->runtime;
 	if (session->dump) {
-		cw_store_destroy(runtime->store);
-		if (runtime->vm)
-			runtime->destroy_vm(runtime->vm);
-		cw_types_destroy(runtime->types);
-		cw_text_deinit(&runtime->no_vm_reason);
-		cw_damage_deinit(&runtime->damage);
+		cw_runtime_deinit(&session->runtime);
 		cw_dump_close(session->dump);
 	}
 	cw_arena_deinit(&session->arena);

@@ -8,6 +8,7 @@ struct cw_session {
 	struct cw_settings settings;
 	struct cw_dump *dump;
 	struct cw_runtime runtime;
+	struct cw_model *model;
 	struct cw_arena arena;
 };
 

@@ -33,7 +33,7 @@ const struct cw_type *cw_type_pointer_to(const struct cw_type *target)
 		cw_types_lock(target->types);
 		if (!target->pointer)
 			((struct cw_type *)target)->pointer =
-				derive(target, CW_TYPE_POINTER, cw_format("%s*", target->name),
+				derive(target, CW_TYPE_POINTER, cw_new_string("%s*", target->name),
 				       target->types->dump->word_size);
 		cw_types_unlock(target->types);
 	}
@@ -46,8 +46,8 @@ static char *array_name(const struct cw_type *element, uint64_t length)
 	while (innermost->kind == CW_TYPE_ARRAY)
 		innermost = innermost->target;
 	const char *inner_bounds = element->name + strnlen(element->name, strlen(innermost->name));
-	return length ? cw_format("%s[%" PRIu64 "]%s", innermost->name, length, inner_bounds)
-		      : cw_format("%s[]%s", innermost->name, inner_bounds);
+	return length ? cw_new_string("%s[%" PRIu64 "]%s", innermost->name, length, inner_bounds)
+		      : cw_new_string("%s[]%s", innermost->name, inner_bounds);
 }
 
 static const struct cw_type *derive_once(const struct cw_type *target, enum cw_type_kind kind, uint64_t number)
@@ -63,7 +63,8 @@ static const struct cw_type *derive_once(const struct cw_type *target, enum cw_t
 		type->length = number;
 		cw_name_table_put(&private->derived, cw_arena_copy(&private->arena, key), type);
 	} else if (!type) {
-		type = derive(target, kind, cw_format("%s(%s)", number == 4 ? "SRP" : "WSRP", target->name), number);
+		type = derive(target, kind, cw_new_string("%s(%s)", number == 4 ? "SRP" : "WSRP", target->name),
+			      number);
 		type->is_signed = true;
 		cw_name_table_put(&private->derived, cw_arena_copy(&private->arena, key), type);
 	}

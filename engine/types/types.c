@@ -65,7 +65,7 @@ void cw_types_destroy(struct cw_types *types)
 					  &private->variables, &private->derived};
 	for (size_t i = 0; i < CW_COUNT(tables); i++)
 		cw_name_table_deinit(tables[i]);
-	free(private->list.items);
+	CW_VECTOR_DEINIT(&private->list);
 	cw_arena_deinit(&private->arena);
 	pthread_mutex_destroy(&private->lock);
 	free(private);

@@ -68,32 +68,6 @@ struct cw_type {
 	_Atomic(const struct cw_type *) pointer;
 };
 
-/* How the VM packs references and class pointers. All zero with no JVM. */
-struct cw_encoding {
-	unsigned reference_size, reference_shift;
-	uint64_t reference_base;
-	unsigned class_size, class_shift;
-	uint64_t class_base, class_flag_bits;
-	unsigned monitor_size;
-	/* NULL unless a slot may hold more than an address: strips colour, follows forwarding. 0 gives 0. */
-	uint64_t (*resolve)(const void *context, uint64_t reference);
-	const void *context;
-};
-
-/* The object that a slot of `size` bytes refers to. */
-static inline uint64_t cw_decode_reference(const struct cw_encoding *encoding, uint64_t slot, unsigned size)
-{
-	if (slot && size == 4)
-		slot = encoding->reference_base + (slot << encoding->reference_shift);
-	return encoding->resolve ? encoding->resolve(encoding->context, slot) : slot;
-}
-
-static inline uint64_t cw_decode_class(const struct cw_encoding *encoding, uint64_t slot, unsigned size)
-{
-	slot &= ~encoding->class_flag_bits;
-	return slot && size == 4 ? encoding->class_base + (slot << encoding->class_shift) : slot;
-}
-
 /* A source that is too slow to read up front. Its functions may block, and take the types' lock themselves. */
 struct cw_type_source {
 	const struct cw_type *(*find_type)(void *data, const char *name, struct cw_job *job);
@@ -105,9 +79,18 @@ struct cw_type_source {
 	void *data;
 };
 
+/* Slots whose width and meaning only the program that ran can tell. */
+enum cw_packed_slot { CW_PACKED_REFERENCE, CW_PACKED_CLASS, CW_PACKED_MONITOR };
+/* Its functions are NULL where no such program is known; the slots are then plain words. */
+struct cw_slot_decoder {
+	unsigned (*size)(const void *context, enum cw_packed_slot slot);
+	uint64_t (*decode)(const void *context, enum cw_packed_slot slot, uint64_t raw, unsigned size);
+	const void *context;
+};
+
 struct cw_types {
 	const struct cw_dump *dump;
-	struct cw_encoding encoding;
+	struct cw_slot_decoder slots;
 	struct cw_type_source debug; /* all NULL if there is none */
 	struct cw_types_private *private;
 };

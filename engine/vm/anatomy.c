@@ -26,16 +26,11 @@ bool cw_method_at(struct cw_runtime *runtime, uint64_t addr, struct cw_arena *ar
 	return cw_fail_like(fault, &own);
 }
 
-const char *cw_method_title(const struct cw_method *method, struct cw_arena *arena)
-{
-	return cw_arena_format(arena, "%s.%s", method->class->name, method->name);
-}
-
 void cw_method_tables_deinit(struct cw_method_tables *tables)
 {
-	free(tables->lines.items);
-	free(tables->locals.items);
-	free(tables->handlers.items);
+	CW_VECTOR_DEINIT(&tables->lines);
+	CW_VECTOR_DEINIT(&tables->locals);
+	CW_VECTOR_DEINIT(&tables->handlers);
 	cw_arena_deinit(&tables->arena);
 }
 

@@ -10,16 +10,6 @@ enum cw_class_part {
 	CW_CLASS_ROM, /* what came from the class file: J9ROMClass, or constant pool, fields and methods */
 };
 
-/* Text is raw, and lives in the arena that was passed. */
-struct cw_method {
-	uint64_t addr; /* J9Method or Method */
-	const struct cw_class *class;
-	const char *name, *signature;
-	uint32_t modifiers;
-	uint64_t code, code_size;			   /* its bytecode; size 0 if native or abstract */
-	unsigned argument_slots, local_slots, stack_slots; /* `local_slots` includes the arguments */
-};
-
 struct cw_local_variable {
 	const char *name, *signature;
 	uint32_t slot, start, length;
@@ -67,14 +57,10 @@ bool cw_class_walk(struct cw_runtime *runtime, const struct cw_class *class, enu
 
 bool cw_method_at(struct cw_runtime *runtime, uint64_t addr, struct cw_arena *arena, struct cw_method *method,
 		  struct cw_fault *fault);
-/* "Zoo.main", in the arena. */
-const char *cw_method_title(const struct cw_method *method, struct cw_arena *arena);
 /* -1 if there is no line table. */
 int cw_line_at(const struct cw_method_tables *tables, uint32_t pc);
 /* NULL if no variable is in that slot at `pc`. */
 const struct cw_local_variable *cw_local_at(const struct cw_method_tables *tables, uint32_t slot, uint32_t pc);
-
-enum { CW_STATIC = 0x8, CW_SYNCHRONIZED = 0x20, CW_NATIVE = 0x100, CW_ABSTRACT = 0x400 };
 
 enum cw_slot_use {
 	CW_USE_UNUSED, /* holds nothing on some path to here */

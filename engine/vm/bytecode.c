@@ -140,7 +140,7 @@ void cw_code_decode(struct cw_runtime *runtime, const struct cw_method *method, 
 
 void cw_code_deinit(struct cw_code *code)
 {
-	free(code->list.items);
+	CW_VECTOR_DEINIT(&code->list);
 	cw_arena_deinit(&code->arena);
 }
 

@@ -220,13 +220,13 @@ static void *build_census(void *owner, struct cw_job *job, struct cw_error *erro
 		       NULL;
 	struct cw_census *census = cw_alloc(1, sizeof *census);
 	*census = (struct cw_census){.runtime = runtime, .heap = heap};
-	struct taker taker = {.census = census, .class_count = cw_classes(runtime)->count, .job = job};
+	struct taker taker = {.census = census, .class_count = cw_classes(runtime->model)->count, .job = job};
 	lay_out_chunks(&taker);
 	taker.ends = cw_alloc(census->chunk_count, sizeof *taker.ends);
 	taker.tallies = cw_alloc(runtime->workers, sizeof *taker.tallies);
 	for (unsigned i = 0; i < runtime->workers; i++)
 		taker.tallies[i] = cw_alloc(taker.class_count, sizeof **taker.tallies);
-	cw_damage_merge(&census->damage, &cw_classes(runtime)->damage);
+	cw_damage_merge(&census->damage, &cw_classes(runtime->model)->damage);
 	cw_damage_merge(&census->damage, &heap->damage);
 	cw_parallel(runtime->workers, taker.piece_starts.count - 1, count_piece, &taker, job);
 	check_guesses(&taker);
@@ -241,13 +241,13 @@ static void *build_census(void *owner, struct cw_job *job, struct cw_error *erro
 	}
 	free(taker.tallies);
 	free(taker.ends);
-	free(taker.piece_starts.items);
+	CW_VECTOR_DEINIT(&taker.piece_starts);
 	if (!cw_job_goes_on(job, error)) {
 		destroy_census(census);
 		return NULL;
 	}
 	if (taker.orphaned)
-		census->remark = cw_format(
+		census->remark = cw_new_string(
 			"%s of objects with no known class were passed over, as dead objects of unloaded classes",
 			cw_figure_bytes(taker.orphaned).text);
 	return census;

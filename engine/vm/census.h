@@ -7,10 +7,6 @@
 
 #include "vm/heap.h"
 
-struct cw_tally {
-	uint64_t count, bytes;
-};
-
 /* A stretch of one region, and the objects that start in it. */
 struct cw_census_chunk {
 	const struct cw_region *region;
@@ -41,7 +37,6 @@ const struct cw_census *cw_census(struct cw_runtime *runtime, struct cw_job *job
 const struct cw_census *cw_census_peek(struct cw_runtime *runtime);
 
 /* Gives exactly the objects that the census counted in a chunk, by address, in batches. */
-typedef void cw_object_batch(void *context, const struct cw_object *objects, size_t count);
 void cw_census_walk(const struct cw_census *census, const struct cw_census_chunk *chunk, cw_object_batch *visit,
 		    void *context);
 /* The same for the objects that overlap [low, high). */
@@ -51,15 +46,5 @@ void cw_census_walk_range(const struct cw_census *census, uint64_t low, uint64_t
 const struct cw_census_chunk *cw_census_chunk_at(const struct cw_census *census, uint64_t addr);
 /* The object whose span holds `addr`. */
 bool cw_census_object_holding(const struct cw_census *census, uint64_t addr, struct cw_object *object);
-
-/* The instances of some classes, or all objects, as a list with quick random access. For one thread at a time. */
-struct cw_instances;
-/* With no classes, every object. NULL if cancelled. */
-struct cw_instances *cw_instances_create(const struct cw_census *census, const struct cw_class *const *classes,
-					 size_t class_count, struct cw_job *job, struct cw_error *error);
-void cw_instances_destroy(struct cw_instances *instances);
-uint64_t cw_instances_count(const struct cw_instances *instances);
-/* Its class is NULL only if the file has changed since the count. */
-struct cw_object cw_instances_get(struct cw_instances *instances, uint64_t index);
 
 #endif

@@ -101,8 +101,8 @@ void cw_explorer_run(struct cw_explorer *explorer, struct cw_job *job)
 		CW_EACH (lead, &survey.leads)
 			cw_explorer_add(explorer, lead->structure, lead->via);
 	}
-	free(survey.leads.items);
-	free(explorer->queue.items);
+	CW_VECTOR_DEINIT(&survey.leads);
+	CW_VECTOR_DEINIT(&explorer->queue);
 	cw_table_deinit(&explorer->seen);
 	cw_table_deinit(&explorer->claimed);
 	cw_arena_deinit(&explorer->arena);

@@ -2,7 +2,7 @@
 #ifndef CW_VM_EXPLORER_H
 #define CW_VM_EXPLORER_H
 
-#include "vm/memory.h"
+#include "vm/extents.h"
 
 /* Start as `{runtime, visitor, admit}`. */
 struct cw_explorer {

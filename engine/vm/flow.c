@@ -140,7 +140,7 @@ static void flow_types(struct flow *flow)
 	merge(flow, 0, state, 0);
 	while (flow->pending.count && !flow->is_broken)
 		step(flow, flow->pending.items[--flow->pending.count], state, &successors);
-	free(successors.items);
+	CW_VECTOR_DEINIT(&successors);
 	free(state);
 }
 
@@ -164,8 +164,8 @@ static bool is_needed(const struct flow *flow, const struct cw_instruction *star
 			CW_PUSH(&pending, successors.items[i]);
 	}
 	free(is_seen);
-	free(pending.items);
-	free(successors.items);
+	CW_VECTOR_DEINIT(&pending);
+	CW_VECTOR_DEINIT(&successors);
 	return is_read;
 }
 
@@ -202,7 +202,7 @@ static void work_out(struct cw_runtime *runtime, const struct cw_method *method,
 	}
 	free(flow.states);
 	free(flow.depths);
-	free(flow.pending.items);
+	CW_VECTOR_DEINIT(&flow.pending);
 	cw_method_tables_deinit(&flow.tables);
 	cw_code_deinit(&flow.code);
 }

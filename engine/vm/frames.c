@@ -54,14 +54,14 @@ void cw_stack_add_slot(struct cw_runtime *runtime, struct cw_stack *stack, struc
 		return;
 	slot.size = slot.size ? slot.size : runtime->dump->word_size;
 	if (stack->narrow_references && slot.addr && slot.holds == CW_VALUE_REFERENCE)
-		slot.size = runtime->types->encoding.reference_size;
+		slot.size = runtime->encoding.reference_size;
 	if (slot.addr)
 		slot.value = cw_read_uint(runtime->dump, slot.addr, slot.size, &slot.fault);
 	const struct cw_heap *heap = cw_heap(runtime);
-	uint64_t reference = cw_decode_reference(&runtime->types->encoding, slot.value,
+	uint64_t reference = cw_decode_reference(&runtime->encoding, slot.value,
 						 slot.size < runtime->dump->word_size ? slot.size : 8);
 	if (slot.holds == CW_VALUE_POSSIBLE_REFERENCE &&
-	    !(cw_heap_region_at(heap, reference) && cw_object_class(runtime, reference)))
+	    !(cw_heap_region_at(heap, reference) && cw_object_class(runtime->model, reference)))
 		slot.holds = CW_VALUE_UNTYPED;
 	if (slot.holds == CW_VALUE_REFERENCE || slot.holds == CW_VALUE_POSSIBLE_REFERENCE)
 		slot.value = reference;
@@ -143,10 +143,8 @@ void cw_stack_add_interpreted(struct cw_runtime *runtime, struct cw_stack *stack
 	cw_method_tables_deinit(&tables);
 }
 
-void cw_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thread, bool with_slots,
-		     struct cw_stack *stack)
+void cw_vm_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack)
 {
-	stack->wants_slots = with_slots;
 	if (runtime->ops->threads->stack)
 		runtime->ops->threads->stack(runtime, thread, stack);
 	CW_EACH (frame, &stack->frames) {
@@ -160,13 +158,4 @@ void cw_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thread,
 		cw_damage_note(&stack->damage, "line table", &tables.fault);
 		cw_method_tables_deinit(&tables);
 	}
-}
-
-void cw_stack_deinit(struct cw_stack *stack)
-{
-	free(stack->frames.items);
-	free(stack->slots.items);
-	cw_damage_deinit(&stack->damage);
-	cw_arena_deinit(&stack->arena);
-	*stack = (struct cw_stack){0};
 }

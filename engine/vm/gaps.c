@@ -16,7 +16,7 @@ static uint64_t object_led_to(struct cw_runtime *runtime, const struct cw_stack 
 	bool can_walk = stack->may_walk_heap && !heap->unwalkable;
 	const struct cw_census *census = can_walk ? cw_census(runtime, NULL, NULL) : NULL;
 	if (!census)
-		return cw_object_class(runtime, addr) ? addr : 0;
+		return cw_object_class(runtime->model, addr) ? addr : 0;
 
 	struct cw_object object;
 	if (!cw_census_object_holding(census, addr, &object))
@@ -28,7 +28,7 @@ static uint64_t object_led_to(struct cw_runtime *runtime, const struct cw_stack 
 static bool add_if_reference(struct cw_runtime *runtime, struct cw_stack *stack, struct cw_frame_slot slot)
 {
 	bool is_whole = slot.size == runtime->dump->word_size;
-	uint64_t addr = cw_decode_reference(&runtime->types->encoding, slot.value, is_whole ? 8 : NARROW_SIZE);
+	uint64_t addr = cw_decode_reference(&runtime->encoding, slot.value, is_whole ? 8 : NARROW_SIZE);
 
 	slot.value = object_led_to(runtime, stack, addr, is_whole);
 	if (!slot.value)
@@ -42,7 +42,7 @@ static bool add_if_reference(struct cw_runtime *runtime, struct cw_stack *stack,
 
 static bool has_narrow_references(const struct cw_runtime *runtime)
 {
-	return runtime->types->encoding.reference_size < runtime->dump->word_size;
+	return runtime->encoding.reference_size < runtime->dump->word_size;
 }
 
 void cw_stack_scan_value(struct cw_runtime *runtime, struct cw_stack *stack, const char *name, uint64_t value)
@@ -55,7 +55,7 @@ void cw_stack_scan_value(struct cw_runtime *runtime, struct cw_stack *stack, con
 	bool is_whole = add_if_reference(runtime, stack, slot);
 
 	/* Where references are compressed without a base or a shift, both readings are the same. */
-	bool reads_otherwise = cw_decode_reference(&runtime->types->encoding, value, NARROW_SIZE) != value;
+	bool reads_otherwise = cw_decode_reference(&runtime->encoding, value, NARROW_SIZE) != value;
 	if (has_narrow_references(runtime) && value <= UINT32_MAX && (reads_otherwise || !is_whole)) {
 		slot.size = NARROW_SIZE;
 		add_if_reference(runtime, stack, slot);

@@ -77,8 +77,8 @@ static void destroy_heap(void *result)
 	struct cw_heap *heap = result;
 	if (heap->walker)
 		heap->ops->release(heap->walker);
-	free(heap->regions.items);
-	free(heap->gaps.items);
+	CW_VECTOR_DEINIT(&heap->regions);
+	CW_VECTOR_DEINIT(&heap->gaps);
 	cw_damage_deinit(&heap->damage);
 	free(heap);
 }

@@ -50,13 +50,6 @@ struct cw_heap {
 	const struct cw_heap_ops *ops;
 };
 
-struct cw_object {
-	uint64_t addr;
-	const struct cw_class *class;
-	uint64_t span; /* the bytes that it covers at `addr` */
-	uint64_t size; /* all that it takes: more than `span` if its elements lie elsewhere */
-};
-
 /* Where an array's elements are. */
 struct cw_array {
 	uint64_t length;

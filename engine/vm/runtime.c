@@ -1,26 +1,62 @@
 #include "vm/runtime.h"
 
-struct cw_fact *cw_facts_add(struct cw_facts *facts, const char *key, const struct cw_fault *fault, const char *format,
-			     ...)
+#include "vm/source.h"
+
+static unsigned slot_size(const void *context, enum cw_packed_slot slot)
 {
-	struct cw_fact fact = {.key = cw_arena_copy(&facts->arena, key)};
-	va_list arguments;
-	va_start(arguments, format);
-	if (fault && cw_failed(fault))
-		fact.fault = *fault;
-	else
-		fact.value = cw_arena_vformat(&facts->arena, format, arguments);
-	va_end(arguments);
-	CW_PUSH(&facts->list, fact);
-	return &facts->list.items[facts->list.count - 1];
+	const struct cw_encoding *encoding = &((const struct cw_runtime *)context)->encoding;
+	if (slot == CW_PACKED_REFERENCE)
+		return encoding->reference_size;
+	return slot == CW_PACKED_CLASS ? encoding->class_size : encoding->monitor_size;
 }
 
-void cw_facts_add_encoding(struct cw_facts *facts, const struct cw_types *types)
+static uint64_t decode_slot(const void *context, enum cw_packed_slot slot, uint64_t raw, unsigned size)
 {
-	if (types->encoding.reference_size == types->dump->word_size)
+	const struct cw_runtime *runtime = context;
+	if (slot == CW_PACKED_MONITOR)
+		return raw;
+
+	/* Four bytes are a whole pointer on a 32-bit machine. */
+	unsigned packed_size = size < runtime->dump->word_size ? size : 8;
+	if (slot == CW_PACKED_REFERENCE)
+		return cw_decode_reference(&runtime->encoding, raw, packed_size);
+	return cw_decode_class(&runtime->encoding, raw, packed_size);
+}
+
+void cw_runtime_init(struct cw_runtime *runtime, const struct cw_dump *dump, unsigned workers)
+{
+	*runtime = (struct cw_runtime){.dump = dump, .workers = workers};
+	runtime->store = cw_store_create(runtime);
+
+	runtime->types = cw_types_create(dump);
+	runtime->types->slots = (struct cw_slot_decoder){.size = slot_size, .decode = decode_slot, .context = runtime};
+
+	runtime->model = cw_model_create(&cw_vm_source, runtime, workers);
+	runtime->model->is_big_endian = dump->big_endian;
+}
+
+void cw_runtime_settle(struct cw_runtime *runtime)
+{
+	runtime->model->has_java = runtime->ops->classes;
+}
+
+void cw_runtime_deinit(struct cw_runtime *runtime)
+{
+	cw_store_destroy(runtime->store);
+	cw_model_destroy(runtime->model);
+	if (runtime->vm)
+		runtime->destroy_vm(runtime->vm);
+	cw_types_destroy(runtime->types);
+	cw_text_deinit(&runtime->no_vm_reason);
+	cw_damage_deinit(&runtime->damage);
+}
+
+void cw_facts_add_encoding(struct cw_facts *facts, const struct cw_runtime *runtime)
+{
+	if (runtime->encoding.reference_size == runtime->dump->word_size)
 		cw_facts_add(facts, "references", NULL, "full");
-	else if (types->encoding.reference_shift)
-		cw_facts_add(facts, "references", NULL, "compressed, shifted by %u", types->encoding.reference_shift);
+	else if (runtime->encoding.reference_shift)
+		cw_facts_add(facts, "references", NULL, "compressed, shifted by %u", runtime->encoding.reference_shift);
 	else
 		cw_facts_add(facts, "references", NULL, "compressed");
 }
@@ -36,22 +72,6 @@ void cw_facts_add_environment(struct cw_facts *facts, const struct cw_dump *dump
 			cw_facts_add(facts, name, NULL, "%s", entry ? entry : "")->addr = addr;
 	}
 	cw_damage_note(&facts->damage, "environment", &cursor.fault);
-}
-
-const char *cw_facts_value(const struct cw_facts *facts, const char *key)
-{
-	CW_EACH (fact, &facts->list)
-		if (strcmp(fact->key, key) == 0)
-			return fact->value;
-	return NULL;
-}
-
-void cw_facts_deinit(struct cw_facts *facts)
-{
-	free(facts->list.items);
-	cw_arena_deinit(&facts->arena);
-	cw_damage_deinit(&facts->damage);
-	*facts = (struct cw_facts){0};
 }
 
 bool cw_runtime_lacks(const struct cw_runtime *runtime, const char *subject, struct cw_error *error)

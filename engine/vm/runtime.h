@@ -5,44 +5,16 @@
 #ifndef CW_VM_RUNTIME_H
 #define CW_VM_RUNTIME_H
 
-#include "base/store.h"
-#include "base/text.h"
+#include "model/source.h"
 #include "pointers/pointer.h"
+#include "vm/encoding.h"
 
 struct cw_runtime;
 
-/* A named fact about the VM, for the summary or a list such as `flags`. Text is raw; NULL where there is none. */
-struct cw_fact {
-	const char *key, *value, *detail;
-	uint64_t addr;		    /* where it leads, or 0 */
-	const struct cw_type *type; /* of what is there, if known */
-	struct cw_fault fault;	    /* why `value` is NULL */
-};
-
-/* Starts as `{0}`. The arena holds the text. */
-struct cw_facts {
-	CW_VECTOR(struct cw_fact) list;
-	struct cw_arena arena;
-	struct cw_damage_log damage;
-};
-void cw_facts_deinit(struct cw_facts *facts);
-/* `key` is copied. If `fault` is set, the fact keeps it in place of the value. `fault` may be NULL. */
-struct cw_fact *cw_facts_add(struct cw_facts *facts, const char *key, const struct cw_fault *fault, const char *format,
-			     ...) __attribute__((format(printf, 4, 5), returns_nonnull));
 /* Adds `references`: full, or how they are compressed. */
-void cw_facts_add_encoding(struct cw_facts *facts, const struct cw_types *types);
+void cw_facts_add_encoding(struct cw_facts *facts, const struct cw_runtime *runtime);
 /* Adds "KEY=VALUE" strings from a null-terminated row of pointers. */
 void cw_facts_add_environment(struct cw_facts *facts, const struct cw_dump *dump, uint64_t pointers);
-/* NULL if it is absent or unreadable. */
-const char *cw_facts_value(const struct cw_facts *facts, const char *key);
-
-enum cw_fact_list {
-	CW_FACTS_VM,	      /* for the summary, cheap: java_version, vm_version, gc, references, pid, command_line */
-	CW_FACTS_FLAGS,	      /* the VM's options */
-	CW_FACTS_PROPERTIES,  /* system properties as the VM holds them */
-	CW_FACTS_ENVIRONMENT, /* of the process */
-	CW_FACTS_ARCHIVE,     /* the archive of shared classes: its header, regions and checks */
-};
 
 /* A part is NULL where the runtime has no such thing; the functions that use it then say so. */
 struct cw_runtime_ops {
@@ -58,7 +30,7 @@ struct cw_runtime_ops {
 	const struct cw_anatomy_ops *anatomy; /* vm/anatomy.h */
 	const struct cw_thread_ops *threads;  /* vm/threads.h */
 	const struct cw_root_ops *roots;      /* vm/roots.h */
-	const struct cw_memory_ops *memory;   /* vm/memory.h */
+	const struct cw_memory_ops *memory;   /* vm/extents.h */
 };
 
 struct cw_runtime {
@@ -67,6 +39,8 @@ struct cw_runtime {
 	void (*destroy_vm)(void *vm);
 	const struct cw_dump *dump;
 	struct cw_types *types;
+	struct cw_encoding encoding;
+	struct cw_model *model; /* the same program, with no word of memory */
 	struct cw_store *store; /* its recipes get this runtime as their owner */
 	unsigned workers;
 	/* With no JVM: what was looked for, and what stood in the way. Empty otherwise. */
@@ -77,10 +51,15 @@ struct cw_runtime {
 	struct cw_damage_log damage;
 };
 
+/* For the session. The runtime has no `ops` until something attaches, and cw_runtime_settle follows that. */
+void cw_runtime_init(struct cw_runtime *runtime, const struct cw_dump *dump, unsigned workers);
+void cw_runtime_settle(struct cw_runtime *runtime);
+void cw_runtime_deinit(struct cw_runtime *runtime);
+
 enum cw_attach {
 	CW_ATTACH_ABSENT, /* no sign of this VM; `why` says what was looked for */
 	CW_ATTACH_LOST,	  /* it is there, but cannot be read; `why` says what is missing and how to supply it */
-	CW_ATTACH_DONE,	  /* `ops`, `vm`, the types and their encoding are set */
+	CW_ATTACH_DONE,	  /* `ops`, `vm`, the types and the encoding are set */
 };
 /* How each VM is found. It must be quick, whatever the size of the heap: the first screen waits for it. */
 typedef enum cw_attach cw_attach_vm(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *why);

@@ -243,6 +243,6 @@ void cw_slots_report(struct cw_slots *slots, const struct cw_slot_visitor *visit
 		visitor->visit(visitor->context, slot);
 	}
 	advance(&reporter, UINT64_MAX);
-	free(slots->list.items);
+	CW_VECTOR_DEINIT(&slots->list);
 	cw_arena_deinit(&slots->arena);
 }

@@ -44,11 +44,11 @@ uint64_t cw_walk_stretch(const struct cw_heap *heap, struct cw_heap_cursor *curs
 /* A field that merely looks like a header is followed by fields that make no sense as references. */
 static bool has_sound_references(const struct cw_heap *heap, const struct cw_object *object)
 {
-	const struct cw_layout *layout = cw_class_layout(heap->runtime, object->class);
+	const struct cw_layout *layout = cw_class_layout(heap->runtime->model, object->class);
 	for (const struct cw_java_field *field = layout->fields; field < layout->fields + layout->field_count;
 	     field++) {
 		uint64_t target = cw_is_reference(field->signature[0]) && !(field->flags & CW_FIELD_UNTRACED)
-					  ? cw_field_value(heap->runtime, object->addr, field, CW_IGNORE_FAULT)
+					  ? cw_field_value(heap->runtime->model, object->addr, field, CW_IGNORE_FAULT)
 					  : 0;
 		if (target && (target % heap->alignment || !cw_heap_region_at(heap, target)))
 			return false;

@@ -4,10 +4,6 @@
 
 #include "vm/heap.h"
 
-#define CW_HOT static inline __attribute__((always_inline))
-#define CW_COLD static __attribute__((noinline, cold))
-#define CW_RARELY(condition) __builtin_expect(!!(condition), 0)
-
 /* All that a walk needs to know of a class, in half a cache line. */
 struct cw_shape {
 	uint64_t key; /* the class as an object's header spells it */

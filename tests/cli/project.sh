@@ -5,7 +5,7 @@
 core=''
 
 test_layers_include_only_downwards() {
-	local layers=(base dump types pointers vm native openj9 hotspot analyses session pages) index above
+	local layers=(base model dump types pointers vm native openj9 hotspot analyses session pages) index above
 	cd "$COREWALK_SOURCE"
 	for index in "${!layers[@]}"; do
 		above=$(IFS='|' && echo "${layers[*]:index+1}|browser|cli")

@@ -28,7 +28,7 @@ static void check_tile(void *context, const struct cw_slot *slot)
 static void slots_tile_every_rom_class(void **state)
 {
 	struct cw_runtime *runtime = &stored_session(*state)->runtime;
-	const struct cw_classes *classes = cw_classes(runtime);
+	const struct cw_classes *classes = cw_classes(runtime->model);
 	for (size_t i = 0; i < classes->count; i++) {
 		const struct cw_class *class = classes->list[i];
 		uint64_t size = cw_ptr_get(cw_ptr_make(runtime->types, "J9ROMClass", class->description), "romSize",
@@ -83,7 +83,7 @@ static void sections_equal_the_listing(void **state)
 		}
 	}
 	assert_true(compared > 3000);
-	free(sizes.items);
+	CW_VECTOR_DEINIT(&sizes);
 	table_deinit(&slots);
 	fclose(listing);
 }
@@ -139,7 +139,8 @@ static void whatis_names_what_the_walk_gave(void **state)
 							     : session_of(tool_output("hotspot-core local G1 idle")))
 					      ->runtime;
 	const struct cw_places *places = cw_all_places(runtime, NULL, NULL);
-	struct cw_instances *objects = cw_instances_create(cw_census_peek(runtime), NULL, 0, NULL, NULL);
+	struct cw_instances *objects =
+		cw_instances_create(cw_inventory(runtime->model, NULL, NULL), NULL, 0, NULL, NULL);
 	unsigned counts[CW_OWNER_SYMBOL + 1] = {0};
 	uint64_t seed = 7;
 	for (int round = 0; round < 1500; round++) {
@@ -162,7 +163,7 @@ static void whatis_names_what_the_walk_gave(void **state)
 static void no_false_structure_covers_a_class(void **state)
 {
 	struct cw_runtime *runtime = &stored_session(*state)->runtime;
-	const struct cw_classes *classes = cw_classes(runtime);
+	const struct cw_classes *classes = cw_classes(runtime->model);
 	assert_true(cw_whatis_prepare(runtime, NULL, NULL));
 	for (size_t i = 0; i < classes->count; i++) {
 		struct cw_places chain = {0};

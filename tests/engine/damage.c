@@ -98,9 +98,10 @@ static uint64_t pick_place(struct cw_runtime *runtime, uint64_t *seed)
 {
 	const struct cw_places *places = cw_all_places(runtime, NULL, NULL);
 	const struct cw_census *census = cw_census_peek(runtime);
-	const struct cw_class *class = cw_classes(runtime)->list[random_next(seed) % cw_classes(runtime)->count];
+	const struct cw_class *class =
+		cw_classes(runtime->model)->list[random_next(seed) % cw_classes(runtime->model)->count];
 	const struct cw_thread *thread =
-		&cw_threads(runtime)->list.items[random_next(seed) % cw_threads(runtime)->list.count];
+		&cw_threads(runtime->model)->list.items[random_next(seed) % cw_threads(runtime->model)->list.count];
 	const struct cw_census_chunk *chunk = &census->chunks[random_next(seed) % census->chunk_count];
 	const struct cw_place *place = &places->list.items[random_next(seed) % places->list.count];
 	for (int tries = 0; tries < 200 && !(place->type && place->high - place->low > 100); tries++)
@@ -108,12 +109,12 @@ static uint64_t pick_place(struct cw_runtime *runtime, uint64_t *seed)
 	uint64_t near = random_next(seed) % 512;
 	uint64_t choices[] = {class->addr + near,
 			      class->description + near,
-			      cw_class_named(runtime, near % 2 ? "Zoo$Codes" : "Zoo")->description + 4 * near,
+			      cw_class_named(runtime->model, near % 2 ? "Zoo$Codes" : "Zoo")->description + 4 * near,
 			      thread->addr + 2 * near,
 			      thread->stack_high - 4 * near,
 			      chunk->low + 64 * near,
 			      chunk->region->descriptor + near / 4,
-			      cw_class_named(runtime, "Zoo")->class_object + near / 2,
+			      cw_class_named(runtime->model, "Zoo")->class_object + near / 2,
 			      thread->object + near / 4,
 			      place->low + random_next(seed) % (place->high - place->low)};
 	return choices[random_next(seed) % CW_COUNT(choices)] & ~UINT64_C(7);
@@ -288,7 +289,7 @@ static void assert_damage(const struct cw_damage_log *log, const char *part)
 
 static const struct cw_thread *thread_named(struct cw_runtime *runtime, const char *name)
 {
-	const struct cw_threads *threads = cw_all_threads(runtime, NULL, NULL);
+	const struct cw_threads *threads = cw_all_threads(runtime->model, NULL, NULL);
 	CW_EACH (thread, &threads->list)
 		if (cw_starts_with(thread->name, name))
 			return thread;
@@ -311,9 +312,9 @@ static void make_two_orphans(struct cw_runtime *runtime)
 {
 	struct cw_object row[5];
 	struct cw_heap_cursor cursor = {0};
-	uint64_t link = cw_static_get(runtime, "Zoo", "chain", CW_IGNORE_FAULT);
+	uint64_t link = cw_static_get(runtime->model, "Zoo", "chain", CW_IGNORE_FAULT);
 	for (int left = 1000; left; left--)
-		link = cw_object_get(runtime, link, "next", CW_IGNORE_FAULT);
+		link = cw_object_get(runtime->model, link, "next", CW_IGNORE_FAULT);
 	cursor.region = cw_heap_region_at(cw_heap(runtime), cursor.at = link);
 	cursor.limit = cursor.region->walkable_high;
 	assert_int_equal(cw_heap(runtime)->ops->walk(cw_heap(runtime), &cursor, row, 5), 5);
@@ -396,7 +397,7 @@ static void an_unreadable_flag_is_not_false(void **state)
 static void a_header_that_is_cut_off_is_truncated(void **state)
 {
 	struct cw_runtime *runtime = admit(state);
-	uint64_t array = cw_static_get(runtime, "Zoo", "animals", CW_IGNORE_FAULT);
+	uint64_t array = cw_static_get(runtime->model, "Zoo", "animals", CW_IGNORE_FAULT);
 	const struct cw_segment *segment = cw_dump_segment_at(runtime->dump, array);
 	const struct cw_heap *heap = cw_heap(reopen());
 	struct cw_fault fault = {0};
@@ -422,7 +423,7 @@ static void a_lock_in_no_frame_has_its_owner(void **state)
 static void the_lock_stack_tells_what_no_frame_does(void **state)
 {
 	struct cw_runtime *runtime = admit(state);
-	uint64_t object = cw_static_get(runtime, "Zoo", "leak", CW_IGNORE_FAULT);
+	uint64_t object = cw_static_get(runtime->model, "Zoo", "leak", CW_IGNORE_FAULT);
 	struct cw_ptr first = member_of_thread(runtime, "waiter", "_lock_stack->_base[0]");
 	patient_write(&subject, first.addr, &object, 8);
 	wound(member_of_thread(runtime, "waiter", "_lock_stack->_top"),
@@ -438,15 +439,15 @@ static void locks_alone_never_walk_the_heap(void **state)
 	runtime->ops->threads->locks(runtime, &locks);
 	assert_true(locks.list.count >= 2);
 	assert_null(cw_census_peek(runtime));
-	free(locks.list.items);
+	CW_VECTOR_DEINIT(&locks.list);
 }
 
 static void an_unreadable_virtual_thread_has_no_state(void **state)
 {
 	struct cw_threads threads = {0};
-	cw_threads_add_virtual(admit(state), &threads, 0xbad0, NULL);
+	cw_threads_add_virtual(admit(state)->model, &threads, 0xbad0, NULL);
 	assert_int_equal(threads.list.items->state, CW_THREAD_UNKNOWN);
-	free(threads.list.items);
+	CW_VECTOR_DEINIT(&threads.list);
 	cw_arena_deinit(&threads.arena);
 }
 
@@ -455,14 +456,14 @@ static void a_broken_stack_stays_with_the_mounted_thread(void **state)
 	struct cw_runtime *runtime = admit(state);
 	struct cw_stack whole = {0}, mounted = {0}, carrier = {0};
 	uint64_t virtual = thread_named(runtime, "virtual-")->object;
-	cw_thread_stack(runtime, thread_named(runtime, "deep"), false, &whole);
+	cw_thread_stack(runtime->model, thread_named(runtime, "deep"), false, &whole);
 	patient_write(&subject, cw_ptr_value(member_of_thread(runtime, "deep", "_vthread"), CW_IGNORE_FAULT), &virtual,
 		      8);
 	for (uint64_t at = whole.frames.items[10].low; at < whole.frames.items[11].high; at += 8)
 		patient_write(&subject, at, &(uint64_t){0xbad}, 8);
 	runtime = reopen();
-	cw_thread_stack(runtime, cw_thread_at(cw_threads(runtime), virtual), false, &mounted);
-	cw_thread_stack(runtime, thread_named(runtime, "deep"), false, &carrier);
+	cw_thread_stack(runtime->model, cw_thread_at(cw_threads(runtime->model), virtual), false, &mounted);
+	cw_thread_stack(runtime->model, thread_named(runtime, "deep"), false, &carrier);
 	assert_in_range(mounted.frames.count, 10, 13);
 	assert_int_equal(mounted.frames.items[mounted.frames.count - 1].kind, CW_FRAME_BROKEN);
 	assert_int_equal(carrier.frames.count, 1);
@@ -486,7 +487,7 @@ static void unreadable_handles_make_roots_partial(void **state)
 {
 	struct cw_runtime *runtime = admit(state);
 	struct cw_ptr data = cw_ptr_make(runtime->types, "ClassLoaderData",
-					 cw_class_named(runtime, "java.lang.Object")->loader->addr);
+					 cw_class_named(runtime->model, "java.lang.Object")->loader->addr);
 	wound(cw_ptr_subtract(cw_ptr_member(data, "_klasses"), 1), 0xbad0);
 	reopen();
 	assert_status("roots", CW_PARTIAL);
@@ -518,7 +519,8 @@ static void a_library_without_its_header_is_taken_on_trust(void **state)
 static void a_wild_count_of_methods_lists_none(void **state)
 {
 	struct cw_runtime *runtime = admit(state);
-	struct cw_ptr klass = cw_ptr_make(runtime->types, "InstanceKlass", cw_class_named(runtime, "Zoo$Mammal")->addr);
+	struct cw_ptr klass =
+		cw_ptr_make(runtime->types, "InstanceKlass", cw_class_named(runtime->model, "Zoo$Mammal")->addr);
 	struct table whole = table_run(subject.healthy, "romclass Zoo$Mammal");
 	patient_write(&subject, cw_ptr_get(klass, "_methods", CW_IGNORE_FAULT), &(uint32_t){0x3aff00}, 4);
 	reopen();
@@ -555,12 +557,13 @@ static void an_unknown_unloading_mode_roots_no_more_loaders(void **state)
 static void forwarding_is_followed_before_the_heap_is_loaded(void **state)
 {
 	struct cw_runtime *runtime = admit(state);
-	const struct cw_classes *classes = cw_classes(runtime);
-	assert_non_null(runtime->types->encoding.resolve);
+	const struct cw_classes *classes = cw_classes(runtime->model);
+	assert_non_null(runtime->encoding.resolve);
 	for (size_t i = 0; i < classes->loader_count; i++) {
 		struct cw_object object;
 		if (classes->loaders[i]->object) {
-			assert_true(cw_object_at(runtime, classes->loaders[i]->object, &object, CW_IGNORE_FAULT));
+			assert_true(
+				cw_object_at(runtime->model, classes->loaders[i]->object, &object, CW_IGNORE_FAULT));
 			assert_int_equal(object.addr, classes->loaders[i]->object);
 		}
 	}

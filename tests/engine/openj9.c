@@ -1,8 +1,9 @@
 /* Every stored OpenJ9 dump against the tables that the VM's own reader gave. */
 #include <inttypes.h>
 
-#include "analyses/graph/edges.h"
+#include "model/edges.h"
 #include "support/support.h"
+#include "vm/census.h"
 
 static void assert_same(const struct table *ours, size_t row, const struct table *theirs, size_t their_row,
 			const char *columns)
@@ -32,7 +33,7 @@ static void compare_by_key(const char *dump, const char *name, const char *key, 
 static uint64_t missed_by_reference(struct cw_session *session, const struct cw_object *object)
 {
 	if (object->size != 24 || !object->class->element ||
-	    cw_array_length(&session->runtime, object->addr, CW_IGNORE_FAULT))
+	    cw_array_length(session->model, object->addr, CW_IGNORE_FAULT))
 		return 0;
 	struct table header = table_run(session, "print vm->discontiguousIndexableHeaderSize");
 	uint64_t missed = table_number(&header, 0, "value") - 16;
@@ -66,7 +67,7 @@ static void compare_heap(const char *dump)
 	struct listing listing = {stored_session(dump), has_stored_file(dump, "objects.tsv")
 								? table_read(stored_file(dump, "objects.tsv"))
 								: (struct table){0}};
-	const struct cw_classes *classes = cw_classes(&listing.session->runtime);
+	const struct cw_classes *classes = cw_classes(listing.session->model);
 	const struct cw_census *census = cw_census(&listing.session->runtime, NULL, NULL);
 	listing.missed = cw_alloc(classes->count, sizeof *listing.missed);
 	for (size_t i = 0; i < listing.theirs.row_count; i++)
@@ -93,7 +94,7 @@ static void compare_heap(const char *dump)
 /* It leaves out the link that the VM gives a class with an empty finalizer (J9Class.finalizeLinkOffset has it). */
 static bool is_misplaced_by_reference(struct cw_runtime *runtime, const struct cw_class *class)
 {
-	return runtime->types->encoding.reference_size == 8 && cw_class_field(runtime, class, "finalizeLink");
+	return runtime->encoding.reference_size == 8 && cw_class_field(runtime->model, class, "finalizeLink");
 }
 
 static void compare_values(const char *dump, const char *file)
@@ -104,22 +105,22 @@ static void compare_values(const char *dump, const char *file)
 	for (size_t i = 0; i < theirs.row_count; i++) {
 		uint64_t object = is_static ? 0 : table_number(&theirs, i, "object");
 		const struct cw_class *class =
-			is_static ? cw_class_at(cw_classes(runtime), table_number(&theirs, i, "class"))
-				  : cw_object_class(runtime, object);
+			is_static ? cw_class_at(cw_classes(runtime->model), table_number(&theirs, i, "class"))
+				  : cw_object_class(runtime->model, object);
 		const char *name = table_get(&theirs, i, "field"), *wanted = table_get(&theirs, i, "value");
 		while (!is_static && strcmp(class->name, table_get(&theirs, i, "declared_in")) != 0)
 			class = class->super;
 		const struct cw_java_field *field =
-			(is_static ? cw_class_static : cw_class_field)(runtime, class, name);
+			(is_static ? cw_class_static : cw_class_field)(runtime->model, class, name);
 		assert_non_null(field);
 		assert_string_equal(field->signature, table_get(&theirs, i, "signature"));
-		uint64_t value = cw_field_value(runtime, object, field, CW_IGNORE_FAULT);
+		uint64_t value = cw_field_value(runtime->model, object, field, CW_IGNORE_FAULT);
 		uint64_t expected = wanted[0] == 't' ? 1
 				    : wanted[0] == '-'
 					    ? (uint64_t)strtoll(wanted, NULL, 10)
 					    : strtoull(wanted, NULL, strchr("FD", field->signature[0]) ? 16 : 0);
 		if (*wanted != '?' && value != expected &&
-		    !is_misplaced_by_reference(runtime, cw_object_class(runtime, object)))
+		    !is_misplaced_by_reference(runtime, cw_object_class(runtime->model, object)))
 			fail_msg("%s.%s is 0x%" PRIx64 ", not %s", class->name, name, value, wanted);
 	}
 	table_deinit(&theirs);
@@ -186,13 +187,14 @@ static void references_equal_the_reference(void **state)
 	struct table theirs = table_read(stored_file(*state, "references.tsv")),
 		     objects = table_read(stored_file(*state, "objects.tsv"));
 	struct cw_runtime *runtime = &stored_session(*state)->runtime;
-	struct cw_edge_reader reader = {cw_edges(runtime, NULL, NULL)};
+	struct cw_edge_reader reader = {cw_edges(runtime->model, NULL, NULL)};
 	struct pairs ours = {0};
 	struct cw_table wanted = {0};
 	for (size_t i = 0; i < objects.row_count; i++) {
 		ours.from = table_number(&objects, i, "address");
-		cw_edges_of(&reader, ours.from, &reader.edges->plans[cw_object_class(runtime, ours.from)->index],
-			    add_pair, &ours);
+		struct cw_object holder;
+		assert_true(cw_object_at(runtime->model, ours.from, &holder, CW_IGNORE_FAULT));
+		cw_edges_of(&reader, &holder, add_pair, &ours);
 	}
 	for (size_t i = 0; i < theirs.row_count; i++) {
 		uint64_t key = pair_key(table_number(&theirs, i, "from"), table_number(&theirs, i, "to"));
@@ -216,11 +218,11 @@ static void roots_cover_the_reference(void **state)
 	struct table theirs = table_read(stored_file(*state, "roots.tsv"));
 	struct cw_runtime *runtime = &stored_session(*state)->runtime;
 	struct cw_table ours = {0};
-	CW_EACH (root, &cw_edges(runtime, NULL, NULL)->roots)
+	CW_EACH (root, &cw_edges(runtime->model, NULL, NULL)->roots)
 		cw_table_put(&ours, root->target, root);
 	for (size_t i = 0; i < theirs.row_count; i++) {
 		uint64_t target = table_number(&theirs, i, "target");
-		const struct cw_class *class = cw_class_at(cw_classes(runtime), target);
+		const struct cw_class *class = cw_class_at(cw_classes(runtime->model), target);
 		/* The table calls anonymous classes strong too; since the VM can unload those, they are weak roots
 		 * here. */
 		if (table_number(&theirs, i, "reachability") == 1 &&

@@ -106,15 +106,15 @@ static void check_retention(bool is_modern)
 	assert_string_equal(ask("referrers Zoo.leak", "kind", "static", "via"), "static leak");
 	assert_int_equal(count_rows("check", NULL, NULL), 0);
 	struct cw_runtime *runtime = &session_of(core)->runtime;
-	uint64_t end = cw_static_get(runtime, "Zoo", "chain", CW_IGNORE_FAULT);
-	for (uint64_t next; (next = cw_object_get(runtime, end, "next", CW_IGNORE_FAULT));)
+	uint64_t end = cw_static_get(runtime->model, "Zoo", "chain", CW_IGNORE_FAULT);
+	for (uint64_t next; (next = cw_object_get(runtime->model, end, "next", CW_IGNORE_FAULT));)
 		end = next;
 	assert_int_equal(count_rows(text_of("path 0x%" PRIx64, end), "name", "Zoo$Link"), 100000);
 }
 
 static void check_classes_and_roots(bool is_hotspot)
 {
-	const struct cw_classes *classes = cw_classes(&session_of(core)->runtime);
+	const struct cw_classes *classes = cw_classes(session_of(core)->runtime.model);
 	for (size_t i = 0; is_hotspot && i < classes->count; i++)
 		if (classes->list[i]->component)
 			assert_ptr_equal(classes->list[i]->loader, classes->list[i]->component->loader);
@@ -179,7 +179,7 @@ static void check_against_jcmd(void)
 
 static void reads_as_its_source_says(void **state)
 {
-	bool is_modern = cw_class_named(&open_core(*state)->runtime, "Modern");
+	bool is_modern = cw_class_named(open_core(*state)->runtime.model, "Modern");
 	assert_int_equal(session_of(core)->runtime.damage.count, 0);
 	check_values();
 	check_threads();
@@ -241,7 +241,8 @@ static void check_finds_planted_faults(void **state)
 		 slot = strtoull(ask("print &Zoo.animals[500].friend", NULL, NULL, "value"), NULL, 16);
 	assert_true(
 		cw_array_at(runtime, strtoull(sample("ints", "value"), NULL, 16), &object, &array, CW_IGNORE_FAULT));
-	uint64_t class_at = cat + cw_class_field(runtime, cw_object_class(runtime, cat), "<class>")->offset;
+	uint64_t class_at =
+		cat + cw_class_field(runtime->model, cw_object_class(runtime->model, cat), "<class>")->offset;
 	/* Where, what, and the finding's address. */
 	const uint64_t faults[][3] = {{class_at, 0x7ffffff0, cat},
 				      {slot, cw_read_uint(runtime->dump, slot, 4, CW_IGNORE_FAULT) + 8, slot},

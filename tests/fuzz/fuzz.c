@@ -21,7 +21,7 @@ static FILE *sink;
 
 static void run(struct cw_session *on, const char *format, uint64_t number)
 {
-	char *command = cw_format(format, number);
+	char *command = cw_new_string(format, number);
 	struct cw_page *page = cw_run(on, command, &(struct cw_error){0});
 	if (page) {
 		page->limit = 2000;
@@ -42,7 +42,7 @@ static void change(const uint8_t *data, size_t size, uint64_t low, uint64_t leng
 static void fuzz_notes(const uint8_t *data, size_t size)
 {
 	int descriptor = memfd_create("core", 0);
-	char *path = cw_format("/proc/self/fd/%d", descriptor);
+	char *path = cw_new_string("/proc/self/fd/%d", descriptor);
 	struct cw_session *own =
 		write(descriptor, data, size) > 0 && data[0] == 0x7f ? cw_open(path, NULL, NULL) : NULL;
 	static const char *const commands[] = {"summary", "maps", "modules", "stack", "environment", "map"};
@@ -55,7 +55,7 @@ static void fuzz_notes(const uint8_t *data, size_t size)
 
 static void fuzz_expression(const uint8_t *data, size_t size)
 {
-	char *command = cw_format("print %.*s", (int)size, (const char *)data);
+	char *command = cw_new_string("print %.*s", (int)size, (const char *)data);
 	cw_page_destroy(cw_run(session, command, &(struct cw_error){0}));
 	free(command);
 }
@@ -89,7 +89,7 @@ static void fuzz_structs(const uint8_t *data, size_t size)
 static void fuzz_class(const uint8_t *data, size_t size)
 {
 	static const char *const names[] = {"Zoo$Codes", "Zoo", "Zoo$Mammal", "Modern$Circle"};
-	const struct cw_class *class = cw_class_named(&session->runtime, names[data[0] % 4]);
+	const struct cw_class *class = cw_class_named(session->model, names[data[0] % 4]);
 	cw_addresses methods = {0};
 	if (!class)
 		return;
@@ -99,7 +99,7 @@ static void fuzz_class(const uint8_t *data, size_t size)
 	session->runtime.ops->anatomy->methods(&session->runtime, class, &methods, CW_IGNORE_FAULT);
 	for (size_t i = 0; i < CW_MIN(methods.count, 12); i++)
 		run(session, "bytecode 0x%lx", methods.items[i]);
-	free(methods.items);
+	CW_VECTOR_DEINIT(&methods);
 }
 
 static void fuzz_heap(const uint8_t *data, size_t size)
@@ -123,10 +123,10 @@ static void fuzz_heap(const uint8_t *data, size_t size)
 
 static void fuzz_stack(const uint8_t *data, size_t size)
 {
-	const struct cw_threads *threads = cw_threads(&patient.healthy->runtime);
+	const struct cw_threads *threads = cw_threads(patient.healthy->runtime.model);
 	const struct cw_thread *thread = &threads->list.items[data[0] % threads->list.count];
 	struct cw_stack stack = {0};
-	cw_thread_stack(&patient.healthy->runtime, thread, false, &stack);
+	cw_thread_stack(patient.healthy->runtime.model, thread, false, &stack);
 	CW_EACH (frame, &stack.frames) {
 		if (frame->low) {
 			change(data, size, frame->low, 1024);

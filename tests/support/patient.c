@@ -28,7 +28,7 @@ bool patient_admit(struct patient *patient, const char *core)
 void patient_discharge(struct patient *patient)
 {
 	patient_mend(patient);
-	free(patient->wounds.items);
+	CW_VECTOR_DEINIT(&patient->wounds);
 	cw_close(patient->healthy);
 	close(patient->descriptor);
 }

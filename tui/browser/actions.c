@@ -166,8 +166,8 @@ static void copy(struct browser *browser, enum action action)
 	cw_text_truncate(copied, 0);
 	if (action == DO_COPY_COMMAND && browser->trail.count)
 		cw_text_add(&raw, browser->trail.items[browser->step].command);
-	else if (line.row && cw_object_is(browser->runtime, string, "java.lang.String"))
-		cw_string_read(browser->runtime, string, MOST_COPIED, &raw, &fault);
+	else if (line.row && cw_object_is(browser->runtime->model, string, "java.lang.String"))
+		cw_string_read(browser->runtime->model, string, MOST_COPIED, &raw, &fault);
 	else if (line.row)
 		add_row_value(line.view->page, line.row, copied);
 	else

@@ -72,7 +72,7 @@ void help_open_warnings(struct browser *browser)
 	struct cw_page *page = own_page(browser, "warnings");
 	CW_EACH (warning, &warnings)
 		cw_page_add_line(page, CW_ROLE_WARNING, "%s", *warning);
-	free(warnings.items);
+	CW_VECTOR_DEINIT(&warnings);
 	trail_push(browser, page, false, PANE_INSPECTOR);
 }
 

@@ -140,7 +140,7 @@ static void select_byte(struct browser *browser, uint64_t addr)
 		selection.length = byte->slot->high - byte->slot->low;
 	}
 	if (byte->owner && cw_heap_region_at(cw_heap(browser->runtime), addr) &&
-	    cw_object_at(browser->runtime, byte->owner->low, &object, CW_IGNORE_FAULT)) {
+	    cw_object_at(browser->runtime->model, byte->owner->low, &object, CW_IGNORE_FAULT)) {
 		selection.object = object.addr;
 		selection.class = object.class->addr;
 	}

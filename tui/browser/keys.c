@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/alloc.h"
 
 static const struct {
 	const char *name;

@@ -21,8 +21,8 @@ static void ask_for_map(struct browser *browser, struct area area)
 	wanted->rows = CW_MAX(area.height - LEGEND_ROWS - 1, 2);
 	/* A selection made in the map itself must not change what it is showing. */
 	if (browser->focus != PANE_MAP && !browser->is_pinned[PANE_MAP]) {
-		wanted->class =
-			selection->class ? cw_class_at(cw_classes(browser->runtime), selection->class) : wanted->class;
+		wanted->class = selection->class ? cw_class_at(cw_classes(browser->runtime->model), selection->class)
+						 : wanted->class;
 		wanted->holder = selection->target   ? selection->target
 				 : selection->object ? selection->object
 						     : wanted->holder;

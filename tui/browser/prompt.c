@@ -22,11 +22,11 @@ static void drop_offers(struct prompt *prompt)
 void prompt_deinit(struct prompt *prompt)
 {
 	drop_offers(prompt);
-	free(prompt->offers.items);
+	CW_VECTOR_DEINIT(&prompt->offers);
 	for (size_t i = 0; i < PROMPT_KINDS; i++) {
 		CW_EACH (line, &prompt->history[i])
 			free(*line);
-		free(prompt->history[i].items);
+		CW_VECTOR_DEINIT(&prompt->history[i]);
 	}
 	cw_text_deinit(&prompt->text);
 }
@@ -67,7 +67,7 @@ static void gather_offers(struct browser *browser)
 {
 	struct prompt *prompt = &browser->prompt;
 	const char *command = kinds[prompt->kind].command;
-	char *line = cw_format("%s%.*s", command, (int)prompt->at, cw_text_string(&prompt->text));
+	char *line = cw_new_string("%s%.*s", command, (int)prompt->at, cw_text_string(&prompt->text));
 	prompt->offer_start = cw_command_complete(browser->session, line, keep_offer, prompt) - strlen(command);
 	free(line);
 	cw_sort(prompt->offers.items, prompt->offers.count, sizeof *prompt->offers.items, by_text);
@@ -99,7 +99,7 @@ static void complete(struct browser *browser)
 	while ((first[shared] & 0xc0) == 0x80 && shared)
 		shared--;
 	bool is_command = prompt->offers.count == 1 && prompt->kind == PROMPT_COMMAND && !prompt->offer_start;
-	char *word = cw_format("%.*s%s", (int)shared, first, is_command ? " " : "");
+	char *word = cw_new_string("%.*s%s", (int)shared, first, is_command ? " " : "");
 	if (shared >= prompt->at - prompt->offer_start)
 		replace(prompt, prompt->offer_start, prompt->at, word);
 	free(word);
@@ -130,7 +130,7 @@ static void run_command(struct browser *browser, const char *line)
 		trail_open(browser, "%s", line);
 	if (error.status)
 		browser_say(browser, true, "%s", error.message);
-	free(words.list.items);
+	CW_VECTOR_DEINIT(&words.list);
 	cw_arena_deinit(&arena);
 }
 
@@ -243,7 +243,7 @@ void prompt_draw(struct browser *browser, int y)
 	canvas->cursor_x = x;
 	canvas->cursor_y = y;
 	canvas_raw(canvas, x, y, canvas->width, CW_ROLE_PLAIN, "%s", text + prompt->at);
-	char *name = cw_format("%.*s", (int)strcspn(text, " "), text);
+	char *name = cw_new_string("%.*s", (int)strcspn(text, " "), text);
 	const struct cw_command *command = prompt->kind == PROMPT_COMMAND ? cw_command_named(name) : NULL;
 	free(name);
 	if (prompt->offers.count || command)

@@ -125,7 +125,7 @@ static void draw_heading(struct browser *browser)
 	warning_list all = {0};
 	bool is_partial = view && view_warnings(view, &all);
 	size_t warnings = all.count;
-	free(all.items);
+	CW_VECTOR_DEINIT(&all);
 	char note[64] = "";
 	if (warnings)
 		snprintf(note, sizeof note, " ! %s%zu warning%s ", is_partial ? "partial, " : "", warnings,

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "base/memory.h"
+#include "base/alloc.h"
 
 struct shown {
 	uint64_t row, number; /* the sort key is `text`, or else `number` */

@@ -90,7 +90,7 @@ static FILE *open_theme(const char *name, bool only_built_in)
 		const char *name, *text;
 	} built_in[] = {BUILT_IN_THEMES};
 	char *folder = cw_folder_path(CW_FOLDER_CONFIG, "themes"),
-	     *path = cw_format("%s/%s.ini", cw_or_empty(folder), name);
+	     *path = cw_new_string("%s/%s.ini", cw_or_empty(folder), name);
 	FILE *stream = folder && !only_built_in ? fopen(path, "re") : NULL;
 	free(folder);
 	free(path);

@@ -114,10 +114,10 @@ void view_destroy(struct view *view)
 	cw_page_destroy(view->page);
 	cw_arena_deinit(&view->keys);
 	sorter_reset(&view->sorter);
-	free(view->nests.items);
-	free(view->order.items);
-	free(view->drawn.items);
-	free(view->numbered.items);
+	CW_VECTOR_DEINIT(&view->nests);
+	CW_VECTOR_DEINIT(&view->order);
+	CW_VECTOR_DEINIT(&view->drawn);
+	CW_VECTOR_DEINIT(&view->numbered);
 	free(view->is_folded);
 	free(view->filter);
 	free(view->search.text);

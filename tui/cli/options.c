@@ -233,7 +233,7 @@ bool options_parse(struct options *options, char **arguments, struct cw_error *e
 {
 	struct parser parser = {.options = options, .error = error};
 	bool is_sound = take_arguments(&parser, arguments) && settle(&parser);
-	free(parser.words.items);
+	CW_VECTOR_DEINIT(&parser.words);
 	return is_sound;
 }
 

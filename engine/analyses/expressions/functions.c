@@ -55,8 +55,8 @@ static struct cw_value read_slot(struct call *call)
 	if (is_named(call, "reference_at"))
 		return java('L', cw_ptr_reference_at(call->ptr, call->numbers[0], &call->fault));
 	if (is_named(call, "decompress"))
-		return java('L', cw_decode_reference(&runtime->types->encoding, call->ptr.addr,
-						     runtime->types->encoding.reference_size));
+		return java('L',
+			    cw_decode_reference(&runtime->encoding, call->ptr.addr, runtime->encoding.reference_size));
 	if (is_named(call, "monitor_at"))
 		return cw_value_scalar(call->evaluator, "uintptr_t",
 				       cw_ptr_monitor_at(call->ptr, call->numbers[0], &call->fault));

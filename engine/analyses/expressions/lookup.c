@@ -46,7 +46,7 @@ const char *cw_as_type_name(const char *name, struct cw_arena *arena)
 
 static void explain_no_class(struct cw_runtime *runtime, const char *name, struct cw_error *error)
 {
-	const struct cw_classes *all = cw_classes(runtime);
+	const struct cw_classes *all = cw_classes(runtime->model);
 	if (!runtime->ops->classes) {
 		cw_runtime_lacks(runtime, "Java classes", error);
 		return;
@@ -71,7 +71,7 @@ static bool have_one_name(const char *wanted, const struct cw_class *const *clas
 const struct cw_class **cw_lookup_classes(struct cw_runtime *runtime, const char *name, struct cw_arena *arena,
 					  size_t *count, struct cw_error *error)
 {
-	const struct cw_classes *all = cw_classes(runtime);
+	const struct cw_classes *all = cw_classes(runtime->model);
 	const char *wanted = cw_as_type_name(name, arena);
 	CW_VECTOR(const struct cw_class *) found = {0};
 	for (enum likeness likeness = EXACT; likeness < LIKENESS_COUNT && !found.count; likeness++)
@@ -85,7 +85,7 @@ const struct cw_class **cw_lookup_classes(struct cw_runtime *runtime, const char
 		explain_no_class(runtime, wanted, error);
 	else if (found.count && have_one_name(name, found.items, found.count, error))
 		classes = cw_arena_clone(arena, found.items, found.count, sizeof *found.items);
-	free(found.items);
+	CW_VECTOR_DEINIT(&found);
 	return classes;
 }
 

@@ -3,7 +3,8 @@
 
 #include "analyses/expressions/evaluator.h"
 #include "analyses/expressions/lookup.h"
-#include "vm/collections.h"
+#include "model/collections.h"
+#include "vm/heap.h"
 
 struct cw_value cw_value_scalar(struct cw_evaluator *evaluator, const char *type, uint64_t bits)
 {
@@ -92,15 +93,15 @@ static struct cw_value java_member(struct cw_evaluator *evaluator, const struct 
 	struct cw_runtime *runtime = evaluator->runtime;
 	struct cw_fault fault = {0};
 	if (object && class->flags & CW_CLASS_ARRAY && strcmp(name, "length") == 0)
-		return java_value(evaluator, 'I', cw_array_length(runtime, object, &fault), 0, &fault);
-	const struct cw_java_field *field = object ? cw_class_field(runtime, class, name) : NULL;
+		return java_value(evaluator, 'I', cw_array_length(runtime->model, object, &fault), 0, &fault);
+	const struct cw_java_field *field = object ? cw_class_field(runtime->model, class, name) : NULL;
 	uint64_t base = field ? object : 0;
-	field = field ? field : cw_class_static(runtime, class, name);
+	field = field ? field : cw_class_static(runtime->model, class, name);
 	if (field)
-		return java_value(evaluator, field->signature[0], cw_field_value(runtime, base, field, &fault),
+		return java_value(evaluator, field->signature[0], cw_field_value(runtime->model, base, field, &fault),
 				  base + field->offset, &fault);
 	struct cw_near_names near = {.wanted = name};
-	const struct cw_layout *layout = cw_class_layout(runtime, class);
+	const struct cw_layout *layout = cw_class_layout(runtime->model, class);
 	for (size_t i = 0; i < (object ? layout->field_count : layout->static_count); i++)
 		cw_near_names_offer(&near, (object ? layout->fields : layout->statics)[i].name);
 	return cw_evaluator_fail(evaluator, CW_FAILED, "%s has no %sfield named %s%s", class->name,
@@ -116,7 +117,7 @@ static bool as_object(struct cw_evaluator *evaluator, struct cw_value value, con
 	bool is_java = value.kind == CW_VALUE_IS_JAVA;
 	bool is_reference = value.type && value.type->kind == CW_TYPE_REFERENCE && !cw_type_field(ptr.type, member);
 	bool may_be = is_java || is_reference || (*member ? !cw_type_field(ptr.type, member) : !is_pointer(value));
-	bool is_object = may_be && cw_object_at(evaluator->runtime, ptr.addr, object, &fault);
+	bool is_object = may_be && cw_object_at(evaluator->runtime->model, ptr.addr, object, &fault);
 	if (is_java)
 		cw_evaluator_check(evaluator, value, &fault);
 	return is_object && (is_java || cw_heap_region_at(cw_heap(evaluator->runtime), ptr.addr));
@@ -158,13 +159,12 @@ struct cw_value cw_value_index(struct cw_evaluator *evaluator, struct cw_value v
 	struct cw_runtime *runtime = evaluator->runtime;
 	struct cw_fault fault = {0};
 	struct cw_object object;
-	struct cw_array array;
 	struct cw_collection collection;
 	struct cw_item item = {0};
 	uint64_t number = cw_value_number(evaluator, index);
 	if (!as_object(evaluator, value, "", &object))
 		return native_element(evaluator, value, (int64_t)number);
-	if (cw_collection_open(runtime, object.addr, &collection)) {
+	if (cw_collection_open(runtime->model, object.addr, &collection)) {
 		if (number >= collection.size && !cw_failed(&collection.fault))
 			return cw_evaluator_fail(evaluator, CW_FAILED,
 						 "index %" PRId64 " is outside a collection of %" PRIu64, number,
@@ -174,11 +174,12 @@ struct cw_value cw_value_index(struct cw_evaluator *evaluator, struct cw_value v
 		cw_collection_close(&collection);
 		return java_value(evaluator, 'L', item.value, item.slot, &fault);
 	}
-	if (cw_array_of(runtime, &object, &array, &fault) && number >= array.length)
+	uint64_t length = cw_length_of(runtime->model, &object, &fault);
+	if (!cw_failed(&fault) && number >= length)
 		return cw_evaluator_fail(evaluator, CW_FAILED, "index %" PRId64 " is outside an array of %" PRIu64,
-					 number, array.length);
-	item.value = cw_array_get(runtime, object.addr, number, &fault);
-	item.slot = cw_failed(&fault) ? 0 : cw_array_element_address(runtime, &array, number, NULL, &fault);
+					 number, length);
+	item.value = cw_array_get(runtime->model, object.addr, number, &fault);
+	item.slot = cw_failed(&fault) ? 0 : cw_element_slot(runtime->model, &object, number, &fault);
 	return java_value(evaluator, object.class->element, item.value, item.slot, &fault);
 }
 

@@ -141,7 +141,7 @@ static struct cw_value parse_name(struct cw_evaluator *evaluator)
 	if (*evaluator->at != '.' && cw_types_search_constant(runtime->types, name, &constant, evaluator->job))
 		return cw_value_scalar(evaluator, "int64_t", constant);
 	struct cw_near_names near = {.wanted = name};
-	const struct cw_classes *classes = cw_classes(runtime);
+	const struct cw_classes *classes = cw_classes(runtime->model);
 	for (size_t i = 0; i < classes->count; i++)
 		cw_near_names_offer(&near, cw_short_class_name(classes->list[i]->name));
 	return cw_evaluator_fail(evaluator, CW_FAILED, "no class, variable, symbol or constant named %.*s%s",

@@ -2,34 +2,56 @@
 
 #include <inttypes.h>
 
+#include "analyses/graph/referrers.h"
 #include "base/limits.h"
 
 struct checker {
 	const struct cw_dominators *tree;
 	struct cw_edge_reader reader;
-	uint64_t from, count;
+	const struct cw_object *batch, *holder;
+	uint64_t count;
 	cw_referrers bad;
 };
 
-static inline void check_edge(void *context, const struct cw_edge *edge)
+static bool is_dangling(const struct checker *checker, uint64_t target)
+{
+	return cw_number_of(checker->tree->numbering, target) == CW_NO_OBJECT;
+}
+
+static void check_edge(void *context, const struct cw_edge *edge)
 {
 	struct checker *checker = context;
-	/* A collector leaves a referent that is being cleared, and a conservative slot may be no reference. */
-	if (CW_RARELY(cw_number_of(checker->tree->numbering, edge->target) == CW_NO_OBJECT) &&
-	    edge->via != CW_VIA_POSSIBLE_FRAME && checker->count++ < CW_LIMIT_DAMAGE_REPORTS)
-		CW_PUSH(&checker->bad, (struct cw_referrer){checker->from, *edge});
+	bool is_bad = is_dangling(checker, edge->target) && edge->via != CW_VIA_POSSIBLE_FRAME;
+	if (is_bad && checker->count++ < CW_LIMIT_DAMAGE_REPORTS)
+		CW_PUSH(&checker->bad, (struct cw_referrer){checker->holder->addr, *edge});
+}
+
+/* Only a holder with a bad target is read again, for the names of its edges. */
+static void check_targets(void *context, const struct cw_target *targets, size_t count)
+{
+	struct checker *checker = context;
+	for (const struct cw_target *target = targets; target < targets + count; target++) {
+		const struct cw_object *holder = &checker->batch[target->tag];
+		if (!CW_RARELY(is_dangling(checker, target->addr)) || holder == checker->holder)
+			continue;
+		checker->holder = holder;
+		cw_edges_of(&checker->reader, holder, check_edge, checker);
+	}
 }
 
 static void check_objects(void *checkers, unsigned worker, uint32_t first, const struct cw_object *objects,
 			  size_t count)
 {
 	struct checker *checker = (struct checker *)checkers + worker;
-	for (size_t i = 0; i < count; i++) {
-		if (checker->tree->node_of[first + i] >= checker->tree->ends[CW_SOFT])
-			continue;
-		checker->from = objects[i].addr;
-		cw_edges_of(&checker->reader, objects[i].addr, &checker->tree->edges->plans[objects[i].class->index],
-			    check_edge, checker);
+	const struct cw_dominators *tree = checker->tree;
+
+	/* Garbage has stale references, so it takes each run of objects that are in use. */
+	for (size_t start = 0, end = 0; start < count; start = ++end) {
+		while (end < count && tree->node_of[first + end] < tree->ends[CW_SOFT])
+			end++;
+		checker->batch = objects + start;
+		checker->holder = NULL;
+		cw_visit_targets_of(&checker->reader, checker->batch, end - start, check_targets, checker);
 	}
 }
 
@@ -50,7 +72,7 @@ static void blame_array(struct cw_findings *findings, struct cw_runtime *runtime
 		if (finding->addr == array->addr)
 			return;
 	add(findings, array->addr, true, "the length of this %s, %" PRIu64 ", is probably wrong: %s",
-	    array->class->name, cw_array_length(runtime, array->addr, CW_IGNORE_FAULT), sign);
+	    array->class->name, cw_array_length(runtime->model, array->addr, CW_IGNORE_FAULT), sign);
 }
 
 static bool is_lost(const struct cw_census *census, uint64_t addr)
@@ -76,16 +98,15 @@ static void add_bad_reference(struct cw_findings *findings, const struct cw_cens
 	}
 	add(findings, slot, true, "%s points to 0x%" PRIx64 ", %" PRIu64 " bytes into the %s at 0x%" PRIx64, holder,
 	    target, target - inside.addr, inside.class->name, inside.addr);
-	if (inside.class->element && cw_object_at(census->runtime, target, &hidden, CW_IGNORE_FAULT))
+	if (inside.class->element && cw_object_at(census->runtime->model, target, &hidden, CW_IGNORE_FAULT))
 		blame_array(findings, census->runtime, &inside, "it covers an object that is in use");
 }
 
-static void add_damage(struct cw_findings *findings, const struct cw_dominators *tree)
+static void add_damage(struct cw_findings *findings, const struct cw_census *census, const struct cw_dominators *tree)
 {
-	const struct cw_census *census = tree->numbering->census;
-	CW_EACH (report, &tree->damage.reports) {
+	CW_EACH (report, &tree->wholeness.damage.reports) {
 		/* Those are found again above, with their holders. */
-		if (report->fault.what == cw_dangling_reference)
+		if (cw_is_dangling_report(report))
 			continue;
 		struct cw_object before;
 		bool is_corrupt = report->fault.kind == CW_FAULT_CORRUPT;
@@ -97,27 +118,28 @@ static void add_damage(struct cw_findings *findings, const struct cw_dominators 
 			continue;
 		add(findings, before.addr, false,
 		    "the walk breaks right after this %s, so its length of %" PRIu64 " may be wrong",
-		    before.class->name, cw_array_length(census->runtime, before.addr, CW_IGNORE_FAULT));
+		    before.class->name, cw_array_length(census->runtime->model, before.addr, CW_IGNORE_FAULT));
 	}
-	findings->left_out += tree->damage.count - tree->damage.reports.count;
+	findings->left_out += tree->wholeness.damage.count - tree->wholeness.damage.reports.count;
 }
 
-static void add_references(struct cw_findings *findings, const struct cw_dominators *tree, struct checker *checkers)
+static void add_references(struct cw_findings *findings, const struct cw_census *census,
+			   const struct cw_dominators *tree, struct checker *checkers)
 {
-	const struct cw_census *census = tree->numbering->census;
 	struct cw_text holder = {0};
 	cw_referrers bad = {0};
 	for (struct checker *checker = checkers; checker < checkers + census->runtime->workers; checker++) {
 		CW_EACH (referrer, &checker->bad)
 			CW_PUSH(&bad, *referrer);
 		findings->left_out += checker->count;
-		free(checker->bad.items);
+		CW_VECTOR_DEINIT(&checker->bad);
+		cw_edge_reader_deinit(&checker->reader);
 	}
 	CW_SORT_BY_FIRST(&bad);
 	bad.count = CW_MIN(bad.count, CW_LIMIT_DAMAGE_REPORTS);
 	findings->left_out -= bad.count;
 	CW_EACH (referrer, &bad) {
-		const struct cw_class *class = cw_object_class(census->runtime, referrer->from);
+		const struct cw_class *class = cw_object_class(census->runtime->model, referrer->from);
 		cw_text_truncate(&holder, 0);
 		cw_edge_name(&referrer->edge, &holder);
 		cw_text_printf(&holder, " of the %s at 0x%" PRIx64, class ? class->name : "object", referrer->from);
@@ -134,10 +156,10 @@ static void add_references(struct cw_findings *findings, const struct cw_dominat
 		}
 		cw_text_truncate(&holder, 0);
 		cw_text_printf(&holder, "the root (%s) ", cw_root_kind_name(root->kind));
-		cw_root_describe(census->runtime, root, &holder);
+		cw_root_describe(census->runtime->model, root, &holder);
 		add_bad_reference(findings, census, root->slot ? root->slot : root->target, holder.bytes, root->target);
 	}
-	free(bad.items);
+	CW_VECTOR_DEINIT(&bad);
 	cw_text_deinit(&holder);
 }
 
@@ -149,16 +171,16 @@ static int by_place(const void *left, const void *right)
 
 bool cw_check_heap(struct cw_runtime *runtime, struct cw_findings *findings, struct cw_job *job, struct cw_error *error)
 {
-	const struct cw_dominators *tree = cw_dominators(runtime, job, error);
+	const struct cw_dominators *tree = cw_dominators(runtime->model, job, error);
 	if (!tree)
 		return false;
 	struct checker *checkers = cw_alloc(runtime->workers, sizeof *checkers);
 	for (unsigned i = 0; i < runtime->workers; i++)
 		checkers[i] = (struct checker){tree, {tree->edges}};
-	bool is_done =
-		cw_walk_numbered(tree->numbering->census, check_objects, checkers, "checking references", job, error);
-	add_references(findings, tree, checkers);
-	add_damage(findings, tree);
+	bool is_done = cw_walk_numbered(tree->numbering->inventory, check_objects, checkers, "checking references", job,
+					error);
+	add_references(findings, cw_census_peek(runtime), tree, checkers);
+	add_damage(findings, cw_census_peek(runtime), tree);
 	cw_sort(findings->list.items, findings->list.count, sizeof *findings->list.items, by_place);
 	free(checkers);
 	return is_done;
@@ -166,6 +188,6 @@ bool cw_check_heap(struct cw_runtime *runtime, struct cw_findings *findings, str
 
 void cw_findings_deinit(struct cw_findings *findings)
 {
-	free(findings->list.items);
+	CW_VECTOR_DEINIT(&findings->list);
 	cw_arena_deinit(&findings->arena);
 }

@@ -3,6 +3,7 @@
 #define CW_ANALYSES_GRAPH_CHECK_H
 
 #include "analyses/graph/dominators.h"
+#include "vm/census.h"
 
 struct cw_finding {
 	uint64_t addr; /* of the bad header or slot */

@@ -1,93 +1,77 @@
+/* The depth-first search that tells the graph to idoms.c, and the adding up of sizes along the tree that it gives. */
 #include "analyses/graph/dominators.h"
 
 #include "analyses/graph/idoms.h"
 #include "base/flat.h"
 
-enum { BYTES_PER_OBJECT = 20, ELEMENTS_AT_ONCE = 1024, CHECK_EVERY = 1 << 16 };
+enum { BYTES_PER_OBJECT = 20, CHECK_EVERY = 1 << 16 };
 
-/* An edge to follow; or, if `next_element` is set, the rest of the array that `from` is. */
-struct step {
-	uint64_t addr;
-	uint32_t from, next_element;
+/* An array of which only some elements have been followed. */
+struct unfinished {
+	struct cw_holder array;
+	uint32_t next_element;
+	size_t stack_height; /* it goes on when the stack is down to this */
 };
 
 struct search {
 	struct cw_dominators *tree;
-	struct cw_numbering numbering;
+	struct cw_numbering numbering; /* these two are the tree's, one load nearer */
 	uint32_t *node_of;
 	struct cw_idoms idoms;
+
+	/* Its targets are the stack of edges to follow, each tagged with the node that it comes from. */
 	struct cw_edge_reader reader;
-	struct step *steps;
-	size_t step_count, step_capacity;
-	cw_addresses deferred[CW_PHANTOM + 1];
-	struct cw_damage_log dangling;
+	CW_VECTOR(struct unfinished) unfinished;
+	unsigned steps;
+
 	enum cw_strength strength;
-	uint32_t first_node, from; /* of this strength; of the object being read */
+	uint32_t first_node; /* of this strength */
+	CW_VECTOR(struct cw_target) deferred[CW_PHANTOM + 1];
 };
 
-CW_HOT void push(struct search *search, struct step step)
+CW_HOT void push_targets(struct search *search, struct cw_holder holder)
 {
-	if (CW_RARELY(search->step_count == search->step_capacity))
-		search->steps = cw_vector_grow(search->steps, search->step_count, &search->step_capacity, sizeof step);
-	search->steps[search->step_count++] = step;
-}
-
-static inline void see_edge(void *context, const struct cw_edge *edge)
-{
-	struct search *search = context;
-	if (CW_RARELY(edge->via == CW_VIA_POSSIBLE_FRAME) &&
-	    cw_number_of(&search->numbering, edge->target) == CW_NO_OBJECT)
+	struct cw_edge_reader *reader = &search->reader;
+	size_t height = reader->targets.count;
+	if (cw_read_targets(reader, &holder, 1))
 		return;
-	if (CW_RARELY(edge->strength > search->strength))
-		CW_PUSH(&search->deferred[edge->strength], edge->target);
-	else
-		push(search, (struct step){edge->target, search->from, 0});
+
+	CW_PUSH(&search->unfinished, (struct unfinished){holder, reader->next_element, height});
+	reader->next_element = 0;
 }
 
-static void read_elements(struct search *search, uint64_t addr, const struct cw_edge_plan *plan, uint32_t first)
+CW_HOT void follow(struct search *search, struct cw_target target)
 {
-	/* The rest goes under these, and is dropped if there turns out to be none. */
-	size_t rest = search->step_count;
-	push(search, (struct step){addr, search->from, first + ELEMENTS_AT_ONCE});
-	if (!cw_edges_of_elements(&search->reader, addr, plan, first, ELEMENTS_AT_ONCE, see_edge, search))
-		search->steps[rest] = search->steps[--search->step_count];
-}
-
-CW_HOT void take_step(struct search *search, struct step step)
-{
-	const struct cw_edges *edges = search->reader.edges;
-	if (CW_RARELY(step.next_element)) {
-		const struct cw_class *class = cw_object_class(edges->runtime, step.addr);
-		search->from = step.from;
-		if (class)
-			read_elements(search, step.addr, &edges->plans[class->index], step.next_element);
+	if (CW_RARELY(target.strength > search->strength)) {
+		CW_PUSH(&search->deferred[target.strength], target);
 		return;
 	}
-	uint32_t number = cw_number_of(&search->numbering, step.addr);
+	uint32_t number = cw_number_of(&search->numbering, target.addr);
 	if (CW_RARELY(number == CW_NO_OBJECT)) {
-		if (cw_keeps_alive(search->strength))
-			cw_note_dangling(&search->dangling, step.addr);
+		cw_wholeness_note_dangling(&search->tree->wholeness, &target, search->strength);
 		return;
 	}
-	uint32_t state = search->node_of[number];
-	if (!(state & CW_UNSEEN)) {
-		if (state >= search->first_node)
-			cw_idoms_add_edge(&search->idoms, step.from, state);
+
+	uint32_t mark = search->node_of[number];
+	if (!(mark & CW_UNSEEN)) {
+		if (mark >= search->first_node)
+			cw_idoms_add_edge(&search->idoms, target.tag, mark);
 		return;
 	}
-	const struct cw_edge_plan *plan = &edges->plans[state & ~CW_UNSEEN];
-	search->node_of[number] = search->from = cw_idoms_add_node(&search->idoms, step.from);
-	cw_edges_of_fields(&search->reader, step.addr, plan, see_edge, search);
-	if (plan->is_array)
-		read_elements(search, step.addr, plan, 0);
+
+	uint32_t node = cw_idoms_add_node(&search->idoms, target.tag), class_index = mark & ~CW_UNSEEN;
+	search->node_of[number] = node;
+	if (cw_plan_has_edges(&search->reader.edges->plans[class_index]))
+		push_targets(search, (struct cw_holder){target.addr, class_index, node});
 }
 
-static bool search_from(struct search *search, uint64_t root, struct cw_job *job)
+/* Follows the stack down to `height`. False if cancelled. */
+static bool follow_down_to(struct search *search, size_t height, struct cw_job *job)
 {
-	push(search, (struct step){root, 0, 0});
-	for (unsigned steps = 1; search->step_count; steps++) {
-		take_step(search, search->steps[--search->step_count]);
-		if (steps % CHECK_EVERY || !job)
+	size_t unfinished = search->unfinished.count;
+	while (search->reader.targets.count > height && search->unfinished.count == unfinished) {
+		follow(search, search->reader.targets.items[--search->reader.targets.count]);
+		if (++search->steps % CHECK_EVERY || !job)
 			continue;
 		job->done = search->idoms.count;
 		if (cw_job_cancelled(job))
@@ -96,27 +80,73 @@ static bool search_from(struct search *search, uint64_t root, struct cw_job *job
 	return true;
 }
 
+static bool search_from(struct search *search, struct cw_target root, struct cw_job *job)
+{
+	root.tag = 0;
+	CW_PUSH(&search->reader.targets, root);
+
+	while (search->reader.targets.count || search->unfinished.count) {
+		size_t waiting = search->unfinished.count;
+		struct unfinished newest = waiting ? search->unfinished.items[waiting - 1] : (struct unfinished){0};
+		if (search->reader.targets.count > newest.stack_height) {
+			if (!follow_down_to(search, newest.stack_height, job))
+				return false;
+			continue;
+		}
+		search->unfinished.count--;
+		search->reader.next_element = newest.next_element;
+		push_targets(search, newest.array);
+	}
+	return true;
+}
+
 /* What only weaker edges reach is searched later, so that those edges never cut what a strong holder retains. */
-static bool search_all(struct search *search, struct cw_job *job)
+static bool search_all(struct search *search, struct cw_job *job, struct cw_error *error)
 {
 	CW_EACH (root, &search->reader.edges->roots)
-		if (!root->is_possible || cw_number_of(&search->numbering, root->target) != CW_NO_OBJECT)
-			CW_PUSH(&search->deferred[root->strength], root->target);
+		CW_PUSH(&search->deferred[root->strength],
+			(struct cw_target){.addr = root->target, .is_possible = root->is_possible});
+
 	cw_job_stage(job, "following references", search->numbering.count);
 	for (search->strength = CW_STRONG; search->strength <= CW_PHANTOM; search->strength++) {
 		search->first_node = search->idoms.count;
 		CW_EACH (root, &search->deferred[search->strength])
 			if (!search_from(search, *root, job))
-				return false;
+				return cw_job_goes_on(job, error);
 		search->tree->ends[search->strength] = search->idoms.count;
 	}
+	cw_wholeness_note_fault(&search->tree->wholeness, &search->reader.fault);
+	return true;
+}
+
+static bool find_tree(struct cw_dominators *tree, uint64_t whole_job, struct cw_job *job, struct cw_error *error)
+{
+	struct search search = {
+		.tree = tree, .numbering = *tree->numbering, .node_of = tree->node_of, .reader.edges = tree->edges};
+	bool is_searched = cw_idoms_init(&search.idoms, tree->numbering->count, whole_job, error) &&
+			   search_all(&search, job, error);
+
+	cw_edge_reader_deinit(&search.reader);
+	CW_VECTOR_DEINIT(&search.unfinished);
+	for (size_t i = 0; i < CW_COUNT(search.deferred); i++)
+		CW_VECTOR_DEINIT(&search.deferred[i]);
+
+	if (!is_searched || !cw_idoms_solve(&search.idoms, job, error)) {
+		cw_idoms_deinit(&search.idoms);
+		return false;
+	}
+
+	/* The forest is spent, and has just the room for the sizes. */
+	tree->count = search.idoms.count;
+	tree->idom = search.idoms.idom;
+	tree->retained = (uint64_t *)search.idoms.forest;
 	return true;
 }
 
 struct sizing {
 	struct cw_dominators *tree;
-	struct cw_tally *live; /* by worker, then class */
 	size_t class_count;
+	struct cw_tally *live; /* by worker, then class */
 };
 
 static void note_sizes(void *context, unsigned worker, uint32_t first, const struct cw_object *objects, size_t count)
@@ -124,32 +154,32 @@ static void note_sizes(void *context, unsigned worker, uint32_t first, const str
 	struct sizing *sizing = context;
 	struct cw_dominators *tree = sizing->tree;
 	struct cw_tally *live = sizing->live + worker * sizing->class_count;
+
 	for (size_t i = 0; i < count; i++) {
 		uint32_t node = tree->node_of[first + i];
 		if (node & CW_UNSEEN)
 			continue;
 		tree->retained[node] = objects[i].size;
-		if (node < tree->ends[CW_STRONG] || cw_node_is_live(tree, node)) {
-			live[objects[i].class->index].count++;
-			live[objects[i].class->index].bytes += objects[i].size;
-		}
+		if (node < tree->ends[CW_STRONG] || cw_node_is_live(tree, node))
+			cw_tally_add(&live[objects[i].class->index], (struct cw_tally){1, objects[i].size});
 	}
 }
 
-static bool add_up(struct cw_runtime *runtime, struct cw_dominators *tree, struct cw_job *job, struct cw_error *error)
+static bool add_up(struct cw_model *model, struct cw_dominators *tree, struct cw_job *job, struct cw_error *error)
 {
-	struct sizing sizing = {tree, .class_count = cw_classes(runtime)->count};
-	tree->live = sizing.live = cw_alloc(runtime->workers * sizing.class_count, sizeof *sizing.live);
-	if (!cw_walk_numbered(tree->numbering->census, note_sizes, &sizing, "adding up sizes", job, error))
+	size_t class_count = cw_classes(model)->count, tally_count = cw_model_workers(model) * class_count;
+	tree->live = cw_alloc(tally_count, sizeof *tree->live);
+	struct sizing sizing = {tree, class_count, tree->live};
+	if (!cw_walk_numbered(tree->numbering->inventory, note_sizes, &sizing, "adding up sizes", job, error))
 		return false;
-	for (size_t i = 0; i < runtime->workers * sizing.class_count; i++) {
-		tree->total_live.count += tree->live[i].count;
-		tree->total_live.bytes += tree->live[i].bytes;
-		if (i >= sizing.class_count) {
-			tree->live[i % sizing.class_count].count += tree->live[i].count;
-			tree->live[i % sizing.class_count].bytes += tree->live[i].bytes;
-		}
-	}
+
+	/* The first worker's tallies take in the others'. */
+	for (size_t i = class_count; i < tally_count; i++)
+		cw_tally_add(&tree->live[i % class_count], tree->live[i]);
+	for (size_t i = 0; i < class_count; i++)
+		cw_tally_add(&tree->total_live, tree->live[i]);
+
+	/* A dominator comes before its nodes, so one pass backwards does it. The top counts only the strongly held. */
 	tree->retained[0] = 0;
 	for (uint32_t node = tree->count - 1; node; node--)
 		if (node < tree->ends[CW_STRONG] || tree->idom[node])
@@ -164,7 +194,7 @@ static void destroy_dominators(void *result)
 	cw_flat_free(tree->idom);
 	cw_flat_free(tree->retained);
 	free(tree->live);
-	cw_damage_deinit(&tree->damage);
+	cw_wholeness_deinit(&tree->wholeness);
 	free(tree);
 }
 
@@ -174,41 +204,30 @@ static void *build_dominators(void *owner, struct cw_job *job, struct cw_error *
 	const struct cw_edges *edges = numbering ? cw_edges(owner, job, error) : NULL;
 	if (!edges)
 		return NULL;
-	uint64_t need = (uint64_t)BYTES_PER_OBJECT * numbering->count;
+
 	struct cw_dominators *tree = cw_alloc(1, sizeof *tree);
-	*tree = (struct cw_dominators){numbering, edges, cw_unseen_objects(numbering, need, job, error)};
-	struct search search = {tree, *numbering, tree->node_of, .reader = {edges}};
-	bool is_done = tree->node_of && cw_idoms_init(&search.idoms, numbering->count, need, error) &&
-		       (search_all(&search, job) || cw_job_goes_on(job, error)) &&
-		       cw_idoms_solve(&search.idoms, job, error);
-	free(search.steps);
-	for (size_t i = 0; i < CW_COUNT(search.deferred); i++)
-		free(search.deferred[i].items);
-	cw_flat_free(search.idoms.others);
-	tree->count = search.idoms.count;
-	tree->idom = search.idoms.idom;
-	tree->retained = (uint64_t *)search.idoms.forest;
-	cw_damage_merge(&tree->damage, &numbering->census->damage);
-	cw_damage_merge(&tree->damage, &edges->damage);
-	cw_damage_note(&tree->damage, "references", &search.reader.fault);
-	cw_damage_merge(&tree->damage, &search.dangling);
-	cw_damage_deinit(&search.dangling);
-	if (is_done && add_up(owner, tree, job, error))
+	*tree = (struct cw_dominators){.numbering = numbering, .edges = edges};
+	cw_wholeness_init(&tree->wholeness, numbering->inventory, edges);
+
+	uint64_t whole_job = (uint64_t)BYTES_PER_OBJECT * numbering->count;
+	tree->node_of = cw_unseen_objects(numbering, whole_job, job, error);
+	if (tree->node_of && find_tree(tree, whole_job, job, error) && add_up(owner, tree, job, error))
 		return tree;
+
 	destroy_dominators(tree);
 	return NULL;
 }
 
 static const struct cw_recipe recipe = {build_dominators, destroy_dominators};
 
-const struct cw_dominators *cw_dominators(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error)
+const struct cw_dominators *cw_dominators(struct cw_model *model, struct cw_job *job, struct cw_error *error)
 {
-	return cw_store_get(runtime->store, &recipe, job, error);
+	return cw_store_get(cw_model_store(model), &recipe, job, error);
 }
 
-const struct cw_dominators *cw_dominators_peek(struct cw_runtime *runtime)
+const struct cw_dominators *cw_dominators_peek(struct cw_model *model)
 {
-	return cw_store_peek(runtime->store, &recipe);
+	return cw_store_peek(cw_model_store(model), &recipe);
 }
 
 enum cw_strength cw_node_strength(const struct cw_dominators *tree, uint32_t node)
@@ -221,6 +240,5 @@ enum cw_strength cw_node_strength(const struct cw_dominators *tree, uint32_t nod
 
 bool cw_node_is_live(const struct cw_dominators *tree, uint32_t node)
 {
-	enum cw_strength strength = cw_node_strength(tree, node);
-	return node && strength != CW_WEAK && strength != CW_PHANTOM;
+	return node && cw_keeps_alive(cw_node_strength(tree, node));
 }

@@ -3,8 +3,8 @@
 #ifndef CW_ANALYSES_GRAPH_DOMINATORS_H
 #define CW_ANALYSES_GRAPH_DOMINATORS_H
 
-#include "analyses/graph/edges.h"
-#include "analyses/graph/numbering.h"
+#include "analyses/graph/marks.h"
+#include "analyses/graph/wholeness.h"
 
 struct cw_dominators {
 	const struct cw_numbering *numbering;
@@ -15,12 +15,12 @@ struct cw_dominators {
 	uint64_t *retained;		   /* by node, in bytes; that of the top counts the strongly held */
 	uint32_t ends[CW_PHANTOM + 1];	   /* nodes come in order of how strongly they are held */
 	struct cw_tally *live, total_live; /* by class: what would outlive a collection */
-	struct cw_damage_log damage;
+	struct cw_wholeness wholeness;
 };
 
 /* NULL if cancelled, or if there is no heap or no room. */
-const struct cw_dominators *cw_dominators(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
-const struct cw_dominators *cw_dominators_peek(struct cw_runtime *runtime);
+const struct cw_dominators *cw_dominators(struct cw_model *model, struct cw_job *job, struct cw_error *error);
+const struct cw_dominators *cw_dominators_peek(struct cw_model *model);
 
 /* 0 for garbage, and where no object starts. */
 static inline uint32_t cw_node_at(const struct cw_dominators *tree, uint64_t addr)
@@ -42,6 +42,6 @@ cw_dominated_list cw_dominated_by(const struct cw_dominators *tree, uint32_t nod
 /* A bit for each node, set for all that `node` retains. Release with free(). */
 uint8_t *cw_retained_set(const struct cw_dominators *tree, uint32_t node);
 /* By class: what its instances retain, with none counted twice. NULL on failure. */
-const uint64_t *cw_retained_by_class(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
+const uint64_t *cw_retained_by_class(struct cw_model *model, struct cw_job *job, struct cw_error *error);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/flat.h"
-#include "base/memory.h"
 
 enum { CHECK_EVERY = 1 << 16 };
 

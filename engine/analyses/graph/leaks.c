@@ -2,14 +2,14 @@
 
 #include <inttypes.h>
 
-#include "analyses/graph/paths.h"
+#include "analyses/graph/referrers.h"
 #include "analyses/values/preview.h"
-#include "vm/collections.h"
+#include "model/collections.h"
 
 enum { LEAST_SHARE = 10 /* a tenth */, DEEPEST = 48, HOLDERS_NAMED = 4 };
 
 struct finder {
-	struct cw_runtime *runtime;
+	struct cw_model *model;
 	struct cw_leaks *leaks;
 	uint64_t least;
 	uint64_t above[DEEPEST]; /* the dominators of the object in hand */
@@ -18,9 +18,9 @@ struct finder {
 
 static bool add_static_holder(const struct cw_edges *edges, uint64_t addr, struct cw_text *text)
 {
-	const struct cw_classes *classes = cw_classes(edges->runtime);
+	const struct cw_classes *classes = cw_classes(edges->model);
 	for (size_t i = 0; i < classes->count; i++) {
-		const cw_edge_list *list = cw_table_get(&edges->more, classes->list[i]->class_object);
+		const cw_edge_list *list = cw_table_get(&edges->held, classes->list[i]->class_object);
 		for (size_t k = 0; list && k < list->count; k++) {
 			if (list->items[k].target == addr && list->items[k].field) {
 				cw_text_printf(text, "static %s.%s", classes->list[i]->name,
@@ -37,11 +37,11 @@ static uint64_t outside_holder(struct finder *finder, uint64_t addr)
 {
 	const struct cw_dominators *tree = finder->leaks->tree;
 	cw_referrers found = {0};
-	struct cw_damage_log damage = {0};
+	struct cw_wholeness wholeness = {0};
 	uint64_t holder = 0;
 	uint32_t own = cw_node_at(tree, addr), earliest = tree->ends[cw_node_strength(tree, own)];
 	uint8_t *retained = cw_retained_set(tree, own);
-	cw_find_referrers(finder->runtime, addr, addr + 1, &found, &damage, finder->job, NULL);
+	cw_find_referrers(finder->model, addr, addr + 1, &found, &wholeness, finder->job, NULL);
 	/* Taking the one that the search met first leads towards a root, and not round a cycle. */
 	CW_EACH (referrer, &found) {
 		uint32_t node = cw_node_at(tree, referrer->from);
@@ -51,8 +51,8 @@ static uint64_t outside_holder(struct finder *finder, uint64_t addr)
 		}
 	}
 	free(retained);
-	free(found.items);
-	cw_damage_deinit(&damage);
+	CW_VECTOR_DEINIT(&found);
+	cw_wholeness_deinit(&wholeness);
 	return holder;
 }
 
@@ -65,10 +65,10 @@ static void add_holder(struct finder *finder, uint64_t addr, unsigned depth, uns
 	bool is_rooted = root && !root->strength;
 	/* A frame that works on a map holds its table too, but the map says more. */
 	uint64_t holder = depth ? finder->above[depth - 1]
-			  : named < HOLDERS_NAMED && (!is_rooted || cw_object_class(finder->runtime, addr)->element)
+			  : named < HOLDERS_NAMED && (!is_rooted || cw_object_class(finder->model, addr)->element)
 				  ? outside_holder(finder, addr)
 				  : 0;
-	const struct cw_class *class = cw_object_class(finder->runtime, holder);
+	const struct cw_class *class = cw_object_class(finder->model, holder);
 	struct cw_edge edge;
 	if (class && named < 2 && cw_edge_between(edges, holder, addr, &edge)) {
 		cw_text_printf(text, "%s%s", cw_short_class_name(class->name), edge.field ? "." : " ");
@@ -79,7 +79,7 @@ static void add_holder(struct finder *finder, uint64_t addr, unsigned depth, uns
 		add_holder(finder, holder, depth ? depth - 1 : 0, named + 1, text);
 	} else if (is_rooted) {
 		cw_text_printf(text, "a root (%s) ", cw_root_kind_name(root->kind));
-		cw_root_describe(finder->runtime, root, text);
+		cw_root_describe(finder->model, root, text);
 	} else {
 		cw_text_add(text, "several roots");
 	}
@@ -87,18 +87,18 @@ static void add_holder(struct finder *finder, uint64_t addr, unsigned depth, uns
 
 static void add_suspect(struct finder *finder, uint64_t addr, unsigned depth)
 {
-	struct cw_runtime *runtime = finder->runtime;
+	struct cw_model *model = finder->model;
 	struct cw_leaks *leaks = finder->leaks;
 	/* People think of the map, not of its table. */
 	struct cw_collection owner;
-	while (depth && cw_collection_open(runtime, finder->above[depth - 1], &owner) &&
+	while (depth && cw_collection_open(model, finder->above[depth - 1], &owner) &&
 	       (owner.array == addr || owner.object == addr || owner.next_node == addr))
 		addr = finder->above[--depth];
 	struct cw_text holder = {0};
 	add_holder(finder, addr, depth, 0, &holder);
 	CW_PUSH(&leaks->list,
 		(struct cw_suspect){leaks->tree->retained[cw_node_at(leaks->tree, addr)], addr, 1,
-				    cw_object_class(runtime, addr), cw_arena_copy(&leaks->arena, holder.bytes)});
+				    cw_object_class(model, addr), cw_arena_copy(&leaks->arena, holder.bytes)});
 	cw_text_deinit(&holder);
 }
 
@@ -107,7 +107,7 @@ static void descend(struct finder *finder, struct cw_dominated at, unsigned dept
 {
 	const struct cw_dominators *tree = finder->leaks->tree;
 	uint64_t addr = cw_address_of(tree->numbering, at.number), explained = 0;
-	const struct cw_class *class = cw_object_class(finder->runtime, addr);
+	const struct cw_class *class = cw_object_class(finder->model, addr);
 	if (!class || cw_job_cancelled(finder->job))
 		return;
 	cw_dominated_list large = cw_dominated_by(tree, at.node, finder->least);
@@ -115,10 +115,10 @@ static void descend(struct finder *finder, struct cw_dominated at, unsigned dept
 	CW_EACH (child, &large) {
 		explained += child->retained;
 		is_list = is_list ||
-			  (cw_object_class(finder->runtime, cw_address_of(tree->numbering, child->number)) == class &&
+			  (cw_object_class(finder->model, cw_address_of(tree->numbering, child->number)) == class &&
 			   at.retained - child->retained < at.retained / 100);
 	}
-	bool only_holds = cw_class_mirrored_by(finder->runtime, addr) && large.count;
+	bool only_holds = cw_class_mirrored_by(finder->model, addr) && large.count;
 	if (is_list || (!only_holds && at.retained - explained >= CW_MAX(finder->least, at.retained / 2))) {
 		add_suspect(finder, addr, depth);
 	} else {
@@ -127,18 +127,18 @@ static void descend(struct finder *finder, struct cw_dominated at, unsigned dept
 			descend(finder, *child, depth + 1);
 		}
 	}
-	free(large.items);
+	CW_VECTOR_DEINIT(&large);
 }
 
 static void search_top(struct finder *finder)
 {
 	const struct cw_dominators *tree = finder->leaks->tree;
-	size_t class_count = cw_classes(finder->runtime)->count;
+	size_t class_count = cw_classes(finder->model)->count;
 	struct cw_suspect *crowds = cw_alloc(class_count, sizeof *crowds);
 	cw_dominated_list top = cw_dominated_by(tree, 0, 0);
 	CW_EACH (each, &top) {
 		uint64_t addr = cw_address_of(tree->numbering, each->number);
-		const struct cw_class *class = cw_object_class(finder->runtime, addr);
+		const struct cw_class *class = cw_object_class(finder->model, addr);
 		if (each->retained >= finder->least) {
 			descend(finder, *each, 0);
 		} else if (class) {
@@ -150,7 +150,7 @@ static void search_top(struct finder *finder)
 	for (size_t i = 0; i < class_count; i++)
 		if (crowds[i].retained >= finder->least)
 			CW_PUSH(&finder->leaks->list, crowds[i]);
-	free(top.items);
+	CW_VECTOR_DEINIT(&top);
 	free(crowds);
 }
 
@@ -163,7 +163,7 @@ static int by_retained(const void *left, const void *right)
 static void destroy_leaks(void *result)
 {
 	struct cw_leaks *leaks = result;
-	free(leaks->list.items);
+	CW_VECTOR_DEINIT(&leaks->list);
 	cw_arena_deinit(&leaks->arena);
 	free(leaks);
 }
@@ -184,10 +184,10 @@ static void *build_leaks(void *owner, struct cw_job *job, struct cw_error *error
 	return NULL;
 }
 
-const struct cw_leaks *cw_leaks(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error)
+const struct cw_leaks *cw_leaks(struct cw_model *model, struct cw_job *job, struct cw_error *error)
 {
 	static const struct cw_recipe recipe = {build_leaks, destroy_leaks};
-	return cw_store_get(runtime->store, &recipe, job, error);
+	return cw_store_get(cw_model_store(model), &recipe, job, error);
 }
 
 void cw_suspect_describe(const struct cw_leaks *leaks, const struct cw_suspect *suspect, struct cw_text *text)
@@ -196,7 +196,7 @@ void cw_suspect_describe(const struct cw_leaks *leaks, const struct cw_suspect *
 		cw_text_printf(text, "%s instances of %s retain", cw_figure_count(suspect->instances).text,
 			       suspect->class->name);
 	} else {
-		cw_object_preview(leaks->tree->edges->runtime, suspect->addr, text, CW_IGNORE_FAULT);
+		cw_object_preview(leaks->tree->edges->model, suspect->addr, text, CW_IGNORE_FAULT);
 		cw_text_printf(text, " at 0x%" PRIx64 " retains", suspect->addr);
 	}
 	cw_text_printf(text, " %s (%.0f%%), held by %s", cw_figure_bytes(suspect->retained).text,

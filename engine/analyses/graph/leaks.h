@@ -18,7 +18,7 @@ struct cw_leaks {
 	struct cw_arena arena;
 };
 
-const struct cw_leaks *cw_leaks(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
+const struct cw_leaks *cw_leaks(struct cw_model *model, struct cw_job *job, struct cw_error *error);
 
 /* Appends one sentence. */
 void cw_suspect_describe(const struct cw_leaks *leaks, const struct cw_suspect *suspect, struct cw_text *text);

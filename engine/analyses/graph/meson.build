@@ -1,2 +1,2 @@
-engine_sources += files('check.c', 'dominators.c', 'edges.c', 'idoms.c', 'leaks.c', 'numbering.c', 'paths.c',
-  'referrers.c', 'retained.c')
+engine_sources += files('check.c', 'dominators.c', 'idoms.c', 'leaks.c', 'marks.c', 'paths.c', 'referrers.c',
+  'retained.c', 'wholeness.c')

@@ -1,73 +1,97 @@
+/* A breadth-first search, run once for each tier of edges. */
 #include "analyses/graph/paths.h"
 
 #include "base/flat.h"
 
-struct arrival {
-	uint64_t addr;
-	uint32_t number, detail; /* in a level, its class's index; while deferred, the number that it comes from */
-};
-typedef CW_VECTOR(struct arrival) arrivals;
+enum { BYTES_PER_OBJECT = 8 };
 
 /* Edges are tried by tiers: the stronger first, and of one strength, the sure before those read conservatively. */
 enum { TIERS = 2 * (CW_PHANTOM + 1) };
 
-static inline unsigned tier_of(enum cw_strength strength, bool is_possible)
+static inline unsigned tier_of(const struct cw_target *target)
 {
-	return 2 * strength + is_possible;
+	return 2 * target->strength + target->is_possible;
 }
 
+typedef CW_VECTOR(struct cw_holder) holders;
+
+/* Holders and targets are tagged with the holder's number. */
 struct search {
 	struct cw_paths *paths;
 	struct cw_edge_reader reader;
-	arrivals next, deferred[TIERS];
-	struct cw_damage_log dangling;
+	holders next_level;
+
 	unsigned tier;
-	uint32_t from;
+	CW_VECTOR(struct cw_target) deferred[TIERS];
 };
 
-CW_HOT void arrive(struct search *search, uint64_t addr, uint32_t from)
+CW_HOT void arrive(struct search *search, const struct cw_target *target)
 {
 	struct cw_paths *paths = search->paths;
-	uint32_t number = cw_number_of(paths->numbering, addr);
-	if (CW_RARELY(number == CW_NO_OBJECT) && search->tier % 2 == 0 && cw_keeps_alive(search->tier / 2))
-		cw_note_dangling(&search->dangling, addr);
-	if (number == CW_NO_OBJECT || !(paths->before[number] & CW_UNSEEN))
+	enum cw_strength strength = search->tier / 2;
+	uint32_t number = cw_number_of(paths->numbering, target->addr);
+	if (CW_RARELY(number == CW_NO_OBJECT)) {
+		cw_wholeness_note_dangling(&paths->wholeness, target, strength);
 		return;
-	uint32_t class = paths->before[number] & ~CW_UNSEEN;
-	const struct cw_edge_plan *plan = &paths->edges->plans[class];
-	if (plan->field_count || plan->is_array || !plan->class_is_root)
-		CW_PUSH(&search->next, (struct arrival){addr, number, class});
-	paths->before[number] = from;
-	if (search->tier >= tier_of(CW_SOFT, false))
-		paths->strength[number] = search->tier / 2;
+	}
+	if (!(paths->before[number] & CW_UNSEEN))
+		return;
+
+	uint32_t class_index = paths->before[number] & ~CW_UNSEEN;
+	if (cw_plan_has_edges(&paths->edges->plans[class_index]))
+		CW_PUSH(&search->next_level, (struct cw_holder){target->addr, class_index, number});
+	paths->before[number] = target->tag;
+
+	/* Most objects are held strongly, and their pages of this array are then never touched. */
+	if (strength != CW_STRONG)
+		paths->strength[number] = strength;
 }
 
-static inline void see_edge(void *context, const struct cw_edge *edge)
+static void see_targets(void *context, const struct cw_target *targets, size_t count)
 {
 	struct search *search = context;
-	unsigned tier = tier_of(edge->strength, edge->via == CW_VIA_POSSIBLE_FRAME);
-	if (tier > search->tier)
-		CW_PUSH(&search->deferred[tier], (struct arrival){edge->target, 0, search->from});
-	else
-		arrive(search, edge->target, search->from);
+	for (const struct cw_target *target = targets; target < targets + count; target++) {
+		if (CW_RARELY(tier_of(target) > search->tier))
+			CW_PUSH(&search->deferred[tier_of(target)], *target);
+		else
+			arrive(search, target);
+	}
 }
 
 static void spread(struct search *search, struct cw_job *job)
 {
-	arrivals level = {0};
-	while (search->next.count && !cw_job_cancelled(job)) {
-		arrivals spent = level;
-		level = search->next;
-		search->next = spent;
-		search->next.count = 0;
-		CW_EACH (arrival, &level) {
-			search->from = arrival->number;
-			cw_edges_of(&search->reader, arrival->addr, &search->paths->edges->plans[arrival->detail],
-				    see_edge, search);
-		}
+	holders level = {0};
+	while (search->next_level.count && !cw_job_cancelled(job)) {
+		holders spent = level;
+		level = search->next_level;
+		search->next_level = spent;
+		search->next_level.count = 0;
+
+		cw_visit_targets(&search->reader, level.items, level.count, see_targets, search);
 		cw_job_advance(job, level.count);
 	}
-	free(level.items);
+	CW_VECTOR_DEINIT(&level);
+}
+
+static void search_all(struct cw_paths *paths, struct cw_job *job)
+{
+	struct search search = {.paths = paths, .reader.edges = paths->edges};
+	CW_EACH (root, &paths->edges->roots) {
+		struct cw_target target = {root->target, CW_FROM_ROOT, root->strength, root->is_possible};
+		CW_PUSH(&search.deferred[tier_of(&target)], target);
+	}
+
+	cw_job_stage(job, "finding paths", paths->numbering->count);
+	for (; search.tier < TIERS; search.tier++) {
+		CW_EACH (target, &search.deferred[search.tier])
+			arrive(&search, target);
+		spread(&search, job);
+		CW_VECTOR_DEINIT(&search.deferred[search.tier]);
+	}
+
+	cw_wholeness_note_fault(&paths->wholeness, &search.reader.fault);
+	cw_edge_reader_deinit(&search.reader);
+	CW_VECTOR_DEINIT(&search.next_level);
 }
 
 static void destroy_paths(void *result)
@@ -75,7 +99,7 @@ static void destroy_paths(void *result)
 	struct cw_paths *paths = result;
 	cw_flat_free(paths->before);
 	cw_flat_free(paths->strength);
-	cw_damage_deinit(&paths->damage);
+	cw_wholeness_deinit(&paths->wholeness);
 	free(paths);
 }
 
@@ -85,46 +109,25 @@ static void *build_paths(void *owner, struct cw_job *job, struct cw_error *error
 	const struct cw_edges *edges = numbering ? cw_edges(owner, job, error) : NULL;
 	if (!edges)
 		return NULL;
-	uint64_t need = UINT64_C(8) * numbering->count;
+
 	struct cw_paths *paths = cw_alloc(1, sizeof *paths);
-	*paths = (struct cw_paths){numbering, edges, cw_unseen_objects(numbering, need, job, error)};
-	if (!paths->before || !(paths->strength = cw_flat_alloc(numbering->count, need, error))) {
-		destroy_paths(paths);
-		return NULL;
-	}
-	struct search search = {paths, {edges}};
-	CW_EACH (root, &edges->roots)
-		CW_PUSH(&search.deferred[tier_of(root->strength, root->is_possible)],
-			(struct arrival){root->target, 0, CW_FROM_ROOT});
-	cw_job_stage(job, "finding paths", numbering->count);
-	for (; search.tier < TIERS; search.tier++) {
-		CW_EACH (arrival, &search.deferred[search.tier])
-			arrive(&search, arrival->addr, arrival->detail);
-		spread(&search, job);
-		free(search.deferred[search.tier].items);
-	}
-	free(search.next.items);
-	cw_damage_merge(&paths->damage, &numbering->census->damage);
-	cw_damage_merge(&paths->damage, &edges->damage);
-	cw_damage_note(&paths->damage, "references", &search.reader.fault);
-	cw_damage_merge(&paths->damage, &search.dangling);
-	cw_damage_deinit(&search.dangling);
-	if (cw_job_goes_on(job, error))
+	*paths = (struct cw_paths){.numbering = numbering, .edges = edges};
+	cw_wholeness_init(&paths->wholeness, numbering->inventory, edges);
+
+	uint64_t whole_job = (uint64_t)BYTES_PER_OBJECT * numbering->count;
+	paths->before = cw_unseen_objects(numbering, whole_job, job, error);
+	paths->strength = paths->before ? cw_flat_alloc(numbering->count, whole_job, error) : NULL;
+	if (paths->strength)
+		search_all(paths, job);
+	if (paths->strength && cw_job_goes_on(job, error))
 		return paths;
+
 	destroy_paths(paths);
 	return NULL;
 }
 
-const struct cw_paths *cw_paths(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error)
+const struct cw_paths *cw_paths(struct cw_model *model, struct cw_job *job, struct cw_error *error)
 {
 	static const struct cw_recipe recipe = {build_paths, destroy_paths};
-	return cw_store_get(runtime->store, &recipe, job, error);
-}
-
-const struct cw_root *cw_root_of(const struct cw_edges *edges, uint64_t addr)
-{
-	CW_EACH (root, &edges->roots)
-		if (root->target == addr)
-			return root;
-	return NULL;
+	return cw_store_get(cw_model_store(model), &recipe, job, error);
 }

@@ -81,7 +81,7 @@ static void *build_sums(void *owner, struct cw_job *job, struct cw_error *error)
 	size_t size = work.tree ? work.tree->count * sizeof *work.families : 0, class_count = cw_classes(owner)->count;
 	uint64_t *sums = NULL;
 	if (work.tree && (work.families = cw_flat_alloc(size, size, error)) &&
-	    cw_walk_numbered(work.tree->numbering->census, note_classes, &work, "adding up classes", job, error)) {
+	    cw_walk_numbered(work.tree->numbering->inventory, note_classes, &work, "adding up classes", job, error)) {
 		uint32_t *open = cw_alloc(class_count, sizeof *open);
 		sums = cw_alloc(class_count, sizeof *sums);
 		sum_outermost(work.tree, work.families, sums, open);
@@ -91,8 +91,8 @@ static void *build_sums(void *owner, struct cw_job *job, struct cw_error *error)
 	return sums;
 }
 
-const uint64_t *cw_retained_by_class(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error)
+const uint64_t *cw_retained_by_class(struct cw_model *model, struct cw_job *job, struct cw_error *error)
 {
 	static const struct cw_recipe recipe = {build_sums, free};
-	return cw_store_get(runtime->store, &recipe, job, error);
+	return cw_store_get(cw_model_store(model), &recipe, job, error);
 }

@@ -2,9 +2,10 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <string.h>
 #include <time.h>
 
-#include "analyses/graph/edges.h"
+#include "base/bytes.h"
 
 enum { STRING = 1, LOAD_CLASS = 2, FRAME = 4, TRACE = 5, SEGMENT = 0x1c, HEAP_END = 0x2c };
 enum { JNI_GLOBAL = 1, JNI_LOCAL, JAVA_FRAME, STICKY_CLASS = 5, MONITOR = 7, THREAD = 8, OTHER_ROOT = 0xff };
@@ -25,7 +26,7 @@ struct record_plan {
 };
 
 struct writer {
-	struct cw_runtime *runtime;
+	struct cw_model *model;
 	const struct cw_edges *edges;
 	struct cw_hprof_totals *totals;
 	FILE *stream;
@@ -35,7 +36,8 @@ struct writer {
 	struct cw_name_table strings;
 	struct cw_table thread_serials, loaders_seen;
 	struct record_plan *plans;
-	struct cw_window window;
+	struct cw_read_hint hint;
+	uint64_t *values; /* with room for the fields of any class */
 	struct cw_fault fault;
 	struct cw_arena arena;
 };
@@ -156,18 +158,17 @@ static void gather_extras(struct writer *writer, const struct cw_class *class)
 {
 	struct gatherer gatherer = {writer, class};
 	struct cw_edge_reader reader = {writer->edges};
-	const struct cw_class *meta = cw_object_class(writer->runtime, class->class_object);
-	if (meta)
-		cw_edges_of_fields(&reader, class->class_object, &writer->edges->plans[meta->index], add_extra,
-				   &gatherer);
+	struct cw_object object;
+	if (cw_object_at(writer->model, class->class_object, &object, CW_IGNORE_FAULT))
+		cw_edges_of(&reader, &object, add_extra, &gatherer);
 	cw_fail_like(&writer->fault, &reader.fault);
-	const cw_edge_list *held = cw_table_get(&writer->edges->more, class->loader->object);
+	const cw_edge_list *held = cw_table_get(&writer->edges->held, class->loader->object);
 	if (!held || class->flags & (CW_CLASS_ANONYMOUS | CW_CLASS_OBSOLETE) ||
 	    !cw_table_visit(&writer->loaders_seen, class->loader->object))
 		return;
 	CW_EACH (edge, held) {
 		/* Readers link a loader to its classes by themselves. */
-		const struct cw_class *defined = cw_class_mirrored_by(writer->runtime, edge->target);
+		const struct cw_class *defined = cw_class_mirrored_by(writer->model, edge->target);
 		if (!defined || defined->loader != class->loader || !is_written(defined))
 			add_extra(&gatherer, edge);
 	}
@@ -175,7 +176,7 @@ static void gather_extras(struct writer *writer, const struct cw_class *class)
 
 static void announce_class(struct writer *writer, const struct cw_class *class)
 {
-	const struct cw_layout *layout = cw_class_layout(writer->runtime, class);
+	const struct cw_layout *layout = cw_class_layout(writer->model, class);
 	struct record_plan *plan = &writer->plans[class->index];
 	plan->fields = cw_arena_alloc(&writer->arena, layout->field_count, sizeof *plan->fields);
 	for (const struct cw_class *owner = class; owner && !class->element; owner = owner->super) {
@@ -207,7 +208,7 @@ static void announce_class(struct writer *writer, const struct cw_class *class)
 static void write_class(struct writer *writer, const struct cw_class *class)
 {
 	enum { MOST_MEMBERS = 20000 };
-	const struct cw_layout *layout = cw_class_layout(writer->runtime, class);
+	const struct cw_layout *layout = cw_class_layout(writer->model, class);
 	const struct record_plan *plan = &writer->plans[class->index];
 	size_t statics = CW_MIN(layout->static_count, MOST_MEMBERS), own = CW_MIN(plan->own_count, MOST_MEMBERS),
 	       extras = CW_MIN(plan->extras.count, MOST_MEMBERS);
@@ -225,7 +226,7 @@ static void write_class(struct writer *writer, const struct cw_class *class)
 	for (const struct cw_java_field *field = layout->statics; field < layout->statics + statics; field++) {
 		put(writer, string_id(writer, field->name), ID);
 		put(writer, type_code(field->signature[0]), 1);
-		put(writer, field->offset ? cw_field_value(writer->runtime, 0, field, &writer->fault) : 0,
+		put(writer, field->offset ? cw_field_value(writer->model, 0, field, &writer->fault) : 0,
 		    size_in_file(field->signature[0]));
 	}
 	for (size_t i = 0; i < extras; i++) {
@@ -247,7 +248,7 @@ static void write_trace(struct writer *writer, const struct cw_thread *thread, u
 	enum { NATIVE_LINE = -3 };
 	struct cw_stack stack = {0};
 	uint64_t count = 0;
-	cw_thread_stack(writer->runtime, thread, false, &stack);
+	cw_thread_stack(writer->model, thread, false, &stack);
 	CW_EACH (frame, &stack.frames) {
 		if (!cw_frame_is_java(frame))
 			continue;
@@ -282,7 +283,7 @@ static void write_roots(struct writer *writer, const struct cw_threads *threads)
 	}
 	CW_EACH (root, &writer->edges->roots) {
 		uint64_t serial = (uintptr_t)cw_table_get(&writer->thread_serials, root->thread);
-		const struct cw_class *class = cw_class_mirrored_by(writer->runtime, root->target);
+		const struct cw_class *class = cw_class_mirrored_by(writer->model, root->target);
 		if (root->strength != CW_STRONG || (class && !is_written(class) && class->element))
 			continue;
 		unsigned tag = serial && root->kind == CW_ROOT_STACK			   ? JAVA_FRAME
@@ -300,22 +301,29 @@ static void write_roots(struct writer *writer, const struct cw_threads *threads)
 	}
 }
 
-static inline void put_value(struct writer *writer, uint64_t addr, char descriptor, unsigned size, unsigned size_out)
+/* What cannot be read is written as zero, since the record's length is out already. */
+static void put_elements(struct writer *writer, const struct cw_object *array, uint64_t length)
 {
-	uint64_t raw = cw_window_uint(writer->runtime->dump, &writer->window, addr, size, &writer->fault);
-	put(writer,
-	    cw_is_reference(descriptor) ? cw_decode_reference(&writer->runtime->types->encoding, raw, size) : raw,
-	    size_out);
+	uint64_t elements[CW_ELEMENTS_AT_ONCE];
+	unsigned size = size_in_file(array->class->element);
+
+	for (uint64_t first = 0; first < length;) {
+		size_t wanted = CW_MIN(length - first, sizeof elements / size);
+		size_t read =
+			cw_read_elements(writer->model, &writer->hint, array, first, wanted, elements, &writer->fault);
+		memset((uint8_t *)elements + read * size, 0, (wanted - read) * size);
+		for (size_t i = 0; i < wanted; i++)
+			put(writer, cw_load((uint8_t *)elements + i * size, size, false), size);
+		first += wanted;
+	}
 }
 
 static void write_array(struct writer *writer, const struct cw_object *object)
 {
 	enum { ARRAY_HEADER = 1 + ID + 8 };
-	struct cw_array array;
 	char element = object->class->element;
 	unsigned size = size_in_file(element), tail = element == 'L' ? ID : 1;
-	uint64_t length = cw_array_of(writer->runtime, object, &array, &writer->fault) ? array.length : 0, run = 0,
-		 at = 0;
+	uint64_t length = cw_length_of(writer->model, object, &writer->fault);
 	if (length > (UINT32_MAX - ARRAY_HEADER - ID) / size) {
 		length = (UINT32_MAX - ARRAY_HEADER - ID) / size;
 		cw_fail(&writer->fault, CW_FAULT_UNSUPPORTED, object->addr,
@@ -325,11 +333,7 @@ static void write_array(struct writer *writer, const struct cw_object *object)
 		    ARRAY_HEADER + tail + length * size);
 	put(writer, (uint64_t)EMPTY_TRACE << 32 | length, 8);
 	put(writer, element == 'L' ? class_id(object->class) : type_code(element), tail);
-	for (uint64_t i = 0; i < length; i++, run--, at += array.element_size) {
-		if (!run)
-			at = cw_array_element_address(writer->runtime, &array, i, &run, &writer->fault);
-		put_value(writer, at, element, array.element_size, size);
-	}
+	put_elements(writer, object, length);
 }
 
 static void write_objects(void *context, const struct cw_object *objects, size_t count)
@@ -337,8 +341,8 @@ static void write_objects(void *context, const struct cw_object *objects, size_t
 	struct writer *writer = context;
 	for (const struct cw_object *object = objects; object < objects + count; object++) {
 		const struct record_plan *plan = &writer->plans[object->class->index];
-		const struct cw_class *mirrored = writer->edges->plans[object->class->index].has_more
-							  ? cw_class_mirrored_by(writer->runtime, object->addr)
+		const struct cw_class *mirrored = writer->edges->plans[object->class->index].is_class_or_loader
+							  ? cw_class_mirrored_by(writer->model, object->addr)
 							  : NULL;
 		if (!is_written(object->class) ||
 		    (mirrored && is_written(mirrored) && mirrored->class_object == object->addr))
@@ -352,20 +356,19 @@ static void write_objects(void *context, const struct cw_object *objects, size_t
 		put(writer, EMPTY_TRACE, 4);
 		put(writer, class_id(object->class), ID);
 		put(writer, plan->size, 4);
-		for (size_t i = 0; i < plan->count; i++) {
-			const struct cw_java_field *field = plan->fields[i];
-			put_value(writer, object->addr + field->offset, field->signature[0], field->size,
-				  size_in_file(field->signature[0]));
-		}
+		cw_read_fields(writer->model, &writer->hint, object->addr, plan->fields, plan->count, writer->values,
+			       &writer->fault);
+		for (size_t i = 0; i < plan->count; i++)
+			put(writer, writer->values[i], size_in_file(plan->fields[i]->signature[0]));
 	}
-	if (cw_damage_note(&writer->totals->damage, "written as zero", &writer->fault))
+	if (cw_damage_note(&writer->totals->wholeness.damage, "written as zero", &writer->fault))
 		writer->fault = (struct cw_fault){0};
 }
 
 static void write_front(struct writer *writer, const struct cw_threads *threads)
 {
 	static const char magic[] = "JAVA PROFILE 1.0.2";
-	const struct cw_classes *classes = cw_classes(writer->runtime);
+	const struct cw_classes *classes = cw_classes(writer->model);
 	for (size_t i = 0; i < sizeof magic; i++)
 		put(writer, (uint8_t)magic[i], 1);
 	put(writer, ID, 4);
@@ -385,21 +388,24 @@ static void write_front(struct writer *writer, const struct cw_threads *threads)
 	write_roots(writer, threads);
 }
 
-bool cw_hprof_write(struct cw_runtime *runtime, FILE *stream, struct cw_hprof_totals *totals, struct cw_job *job,
+bool cw_hprof_write(struct cw_model *model, FILE *stream, struct cw_hprof_totals *totals, struct cw_job *job,
 		    struct cw_error *error)
 {
-	const struct cw_census *census = cw_census(runtime, job, error);
-	struct writer writer = {runtime, census ? cw_edges(runtime, job, error) : NULL, totals, stream};
+	const struct cw_inventory *inventory = cw_inventory(model, job, error);
+	struct writer writer = {model, inventory ? cw_edges(model, job, error) : NULL, totals, stream};
 	if (!writer.edges)
 		return false;
 	writer.buffer = cw_alloc(BUFFER + 2 * ID, 1);
-	writer.plans = cw_alloc(cw_classes(runtime)->count, sizeof *writer.plans);
-	cw_damage_merge(&totals->damage, &census->damage);
-	cw_damage_merge(&totals->damage, &writer.edges->damage);
-	write_front(&writer, cw_all_threads(runtime, NULL, NULL));
-	cw_job_stage(job, "writing objects", census->chunk_count);
-	for (size_t i = 0; i < census->chunk_count && !ferror(stream) && !cw_job_cancelled(job); i++) {
-		cw_census_walk(census, &census->chunks[i], write_objects, &writer);
+	writer.plans = cw_alloc(cw_classes(model)->count, sizeof *writer.plans);
+	cw_wholeness_init(&totals->wholeness, inventory, writer.edges);
+	write_front(&writer, cw_all_threads(model, NULL, NULL));
+	size_t most_fields = 0;
+	for (size_t i = 0; i < cw_classes(model)->count; i++)
+		most_fields = CW_MAX(most_fields, writer.plans[i].count);
+	writer.values = cw_arena_alloc(&writer.arena, most_fields, sizeof *writer.values);
+	cw_job_stage(job, "writing objects", inventory->chunks.count);
+	for (size_t i = 0; i < inventory->chunks.count && !ferror(stream) && !cw_job_cancelled(job); i++) {
+		cw_inventory_walk(inventory, i, write_objects, &writer);
 		cw_job_advance(job, 1);
 	}
 	flush(&writer);
@@ -408,8 +414,8 @@ bool cw_hprof_write(struct cw_runtime *runtime, FILE *stream, struct cw_hprof_to
 	flush(&writer);
 	bool is_whole = !ferror(stream) || cw_error_set(error, CW_FAILED, "cannot write the file: %s", strerror(errno));
 	free(writer.buffer);
-	for (size_t i = 0; i < cw_classes(runtime)->count; i++)
-		free(writer.plans[i].extras.items);
+	for (size_t i = 0; i < cw_classes(model)->count; i++)
+		CW_VECTOR_DEINIT(&writer.plans[i].extras);
 	free(writer.plans);
 	cw_table_deinit(&writer.loaders_seen);
 	cw_name_table_deinit(&writer.strings);

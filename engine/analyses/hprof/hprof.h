@@ -2,16 +2,18 @@
 #ifndef CW_ANALYSES_HPROF_HPROF_H
 #define CW_ANALYSES_HPROF_HPROF_H
 
-#include "vm/census.h"
+#include <stdio.h>
 
-/* Starts as `{0}`; the caller releases the log. */
+#include "analyses/graph/wholeness.h"
+
+/* Starts as `{0}`; the caller releases `wholeness`. */
 struct cw_hprof_totals {
 	uint64_t objects, classes, roots, threads, bytes;
-	struct cw_damage_log damage;
+	struct cw_wholeness wholeness;
 };
 
 /* Streams it, in constant memory for any heap. False if cancelled or on a write error. */
-bool cw_hprof_write(struct cw_runtime *runtime, FILE *stream, struct cw_hprof_totals *totals, struct cw_job *job,
+bool cw_hprof_write(struct cw_model *model, FILE *stream, struct cw_hprof_totals *totals, struct cw_job *job,
 		    struct cw_error *error);
 
 #endif

@@ -105,7 +105,7 @@ static void lay_out_space(struct cw_runtime *runtime, struct cw_map *map)
 	}
 	CW_EACH (band, &all)
 		add_band(map, *band, CW_ALIGN_UP(cells_in(*band, cells_for(*band, scale)), PAGE));
-	free(all.items);
+	CW_VECTOR_DEINIT(&all);
 }
 
 void cw_map_lay_out(struct cw_runtime *runtime, struct cw_map *map)
@@ -130,5 +130,5 @@ void cw_map_lay_out(struct cw_runtime *runtime, struct cw_map *map)
 		low -= CW_MIN(low / line, view->rows / 2) * line;
 		add_band(map, (struct band){low, low + CW_MIN(line * view->rows, UINT64_MAX - low)}, size);
 	}
-	free(all.items);
+	CW_VECTOR_DEINIT(&all);
 }

@@ -186,7 +186,7 @@ static void gather(struct painter *painter, struct cw_error *why)
 		return;
 	painter->census = cw_census(painter->runtime, painter->job, why);
 	if (painter->census && (view->overlay == CW_OVERLAY_LIVE || view->overlay == CW_OVERLAY_RETAINED))
-		painter->tree = cw_dominators(painter->runtime, painter->job, why);
+		painter->tree = cw_dominators(painter->runtime->model, painter->job, why);
 	if (painter->tree && view->overlay == CW_OVERLAY_RETAINED)
 		painter->retained = cw_retained_set(painter->tree, cw_node_at(painter->tree, view->holder));
 	if (why->status && needs_objects)
@@ -216,9 +216,10 @@ struct cw_map *cw_map_draw(struct cw_runtime *runtime, struct cw_map_view view, 
 		cell->mark = mark_of(&painter, cell);
 	if (painter.census) {
 		mark_damage(map, &painter.census->damage);
-		map->census = painter.census;
-		map->damage = painter.tree ? &painter.tree->damage : &painter.census->damage;
-		map->is_partial = !cw_graph_is_whole(map->census, map->damage);
+		map->inventory = cw_inventory(runtime->model, NULL, NULL);
+		map->wholeness = painter.tree ? &painter.tree->wholeness : NULL;
+		map->is_partial = map->wholeness ? !cw_graph_is_whole(map->wholeness)
+						 : map->inventory->damage.count || map->inventory->unreliable;
 	}
 	free(painter.sums);
 	free(painter.retained);
@@ -232,8 +233,8 @@ void cw_map_destroy(struct cw_map *map)
 {
 	if (!map)
 		return;
-	free(map->cells.items);
-	free(map->lines.items);
+	CW_VECTOR_DEINIT(&map->cells);
+	CW_VECTOR_DEINIT(&map->lines);
 	cw_arena_deinit(&map->arena);
 	free(map);
 }

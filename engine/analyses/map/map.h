@@ -2,8 +2,9 @@
 #ifndef CW_ANALYSES_MAP_MAP_H
 #define CW_ANALYSES_MAP_MAP_H
 
+#include "analyses/graph/wholeness.h"
 #include "vm/census.h"
-#include "vm/memory.h"
+#include "vm/extents.h"
 
 enum cw_overlay {
 	CW_OVERLAY_OCCUPANCY,
@@ -63,9 +64,9 @@ struct cw_map {
 	}) lines;
 	uint64_t cell_size; /* 0 where they differ */
 	bool is_closest, is_partial;
-	/* What it was drawn from, and the damage that the deepest walk met; both NULL if the heap was not walked. */
-	const struct cw_census *census;
-	const struct cw_damage_log *damage;
+	/* What it was drawn from; each is NULL if there was no walk of the heap, or of the graph. */
+	const struct cw_inventory *inventory;
+	const struct cw_wholeness *wholeness;
 	const char *remark; /* why it shows less than was asked, or NULL */
 	struct cw_arena arena;
 };

@@ -1,5 +1,7 @@
 #include "analyses/threads/waits.h"
 
+#include <string.h>
+
 #include "analyses/values/preview.h"
 
 static const struct cw_thread *awaited(const struct cw_threads *threads, const struct cw_thread *thread)
@@ -39,11 +41,10 @@ bool cw_waits_on(const struct cw_thread *thread, const struct cw_lock *lock)
 			    : thread->wait_name && lock->name && strcmp(thread->wait_name, lock->name) == 0;
 }
 
-void cw_find_locks(struct cw_runtime *runtime, const struct cw_threads *threads, struct cw_locks *locks)
+void cw_find_locks(struct cw_model *model, const struct cw_threads *threads, struct cw_locks *locks)
 {
 	struct cw_table known = {0};
-	if (runtime->ops->threads->locks)
-		runtime->ops->threads->locks(runtime, locks);
+	cw_model_locks(model, locks);
 	CW_EACH (lock, &locks->list) {
 		const struct cw_thread *owner = cw_thread_at(threads, lock->owner);
 		if (owner)
@@ -55,9 +56,9 @@ void cw_find_locks(struct cw_runtime *runtime, const struct cw_threads *threads,
 		if (!thread->blocked_on || (thread->wait == CW_WAIT_PARK && !thread->held_by))
 			continue;
 		struct cw_lock lock = {.object = thread->blocked_on,
-				       .kind = is_initialising		      ? "class initialisation"
-					       : thread->wait == CW_WAIT_PARK ? "java.util.concurrent"
-									      : "monitor",
+				       .kind = is_initialising		      ? CW_LOCK_CLASS_INIT
+					       : thread->wait == CW_WAIT_PARK ? CW_LOCK_CONCURRENT
+									      : CW_LOCK_MONITOR,
 				       .name = thread->wait_name,
 				       .owner = thread->held_by};
 		size_t place = (uintptr_t)cw_table_get(&known, lock.object | 1);
@@ -71,14 +72,7 @@ void cw_find_locks(struct cw_runtime *runtime, const struct cw_threads *threads,
 	cw_table_deinit(&known);
 }
 
-void cw_locks_deinit(struct cw_locks *locks)
-{
-	free(locks->list.items);
-	cw_damage_deinit(&locks->damage);
-	cw_arena_deinit(&locks->arena);
-}
-
-void cw_describe_wait(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_text *text)
+void cw_describe_wait(struct cw_model *model, const struct cw_thread *thread, struct cw_text *text)
 {
 	static const char *const words[] = {[CW_WAIT_NONE] = "",
 					    [CW_WAIT_MONITOR] = "the monitor of ",
@@ -90,5 +84,5 @@ void cw_describe_wait(struct cw_runtime *runtime, const struct cw_thread *thread
 	if (thread->wait_name)
 		cw_text_add(text, thread->wait_name);
 	else if (thread->wait != CW_WAIT_NONE)
-		cw_object_preview(runtime, thread->blocked_on, text, CW_IGNORE_FAULT);
+		cw_object_preview(model, thread->blocked_on, text, CW_IGNORE_FAULT);
 }

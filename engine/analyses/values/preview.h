@@ -2,14 +2,13 @@
 #ifndef CW_ANALYSES_VALUES_PREVIEW_H
 #define CW_ANALYSES_VALUES_PREVIEW_H
 
-#include "vm/objects.h"
+#include "model/objects.h"
 
 enum cw_preview { CW_PREVIEW_NULL, CW_PREVIEW_STRING, CW_PREVIEW_NUMBER, CW_PREVIEW_OBJECT, CW_PREVIEW_UNREADABLE };
 
 /* "text" in quotes, 42, Color.RED, "ArrayList, 20 items", "int[4] {0, 0, 0, 0}", "class Zoo", or the class's name. */
-enum cw_preview cw_object_preview(struct cw_runtime *runtime, uint64_t addr, struct cw_text *text,
-				  struct cw_fault *why);
-/* A value as vm/objects.h reads it, for scripts: true, -3, 2.5, a char's number, or a reference's address. */
+enum cw_preview cw_object_preview(struct cw_model *model, uint64_t addr, struct cw_text *text, struct cw_fault *why);
+/* A value as model/objects.h reads it, for scripts: true, -3, 2.5, a char's number, or a reference's address. */
 void cw_java_value_text(char descriptor, uint64_t value, struct cw_text *text);
 
 /* The same for people: a char is shown in quotes. */

@@ -4,6 +4,7 @@
 
 #include "analyses/values/preview.h"
 #include "analyses/whatis/patience.h"
+#include "vm/objects.h"
 #include "vm/roots.h"
 
 static void add_java_slot(struct cw_runtime *runtime, struct cw_slots *slots, uint64_t addr, unsigned size,
@@ -22,7 +23,7 @@ static void add_java_slot(struct cw_runtime *runtime, struct cw_slots *slots, ui
 
 static void add_fields(struct cw_runtime *runtime, struct cw_slots *slots, const struct cw_object *object)
 {
-	const struct cw_layout *layout = cw_class_layout(runtime, object->class);
+	const struct cw_layout *layout = cw_class_layout(runtime->model, object->class);
 	for (const struct cw_java_field *field = layout->fields; field < layout->fields + layout->field_count;
 	     field++) {
 		if (!(field->flags & CW_FIELD_HEADER)) {
@@ -40,8 +41,8 @@ static void add_fields(struct cw_runtime *runtime, struct cw_slots *slots, const
 		slot->target = cw_header_holds_class(field) ? object->class->addr : 0;
 		cw_text_deinit(&text);
 	}
-	const struct cw_class *mirrored = cw_class_mirrored_by(runtime, object->addr);
-	layout = mirrored ? cw_class_layout(runtime, mirrored) : NULL;
+	const struct cw_class *mirrored = cw_class_mirrored_by(runtime->model, object->addr);
+	layout = mirrored ? cw_class_layout(runtime->model, mirrored) : NULL;
 	for (size_t i = 0; layout && i < layout->static_count; i++)
 		if (layout->statics[i].offset - object->addr < object->span)
 			add_java_slot(runtime, slots, layout->statics[i].offset, layout->statics[i].size,
@@ -60,7 +61,7 @@ static void add_elements(struct cw_runtime *runtime, struct cw_slots *slots, con
 	for (uint64_t first = 0, run = 0, leaf = 0; first < array.length && !cw_failed(&fault);
 	     first += CW_MAX(run, 1), leaf++) {
 		uint64_t start = cw_array_element_address(runtime, &array, first, &run, &fault);
-		unsigned width = runtime->types->encoding.reference_size;
+		unsigned width = runtime->encoding.reference_size;
 		if (!array.data && array.leaves + leaf * width - low < high - low)
 			add_java_slot(runtime, slots, array.leaves + leaf * width, width, 'L',
 				      cw_slots_text(slots, "leaf %" PRIu64, leaf));
@@ -75,14 +76,15 @@ static void add_frame_edge(void *slots, uint64_t target, uint64_t addr, enum cw_
 {
 	struct cw_slots *all = slots;
 	if (addr >= all->tiled_low && addr < all->tiled_high)
-		cw_slots_add(all, addr, all->types->encoding.reference_size, CW_SLOT_ROLE_REFERENCE, cw_via_name(via))
+		cw_slots_add(all, addr, all->types->slots.size(all->types->slots.context, CW_PACKED_REFERENCE),
+			     CW_SLOT_ROLE_REFERENCE, cw_via_name(via))
 			->target = target;
 }
 
 static void add_object(struct cw_runtime *runtime, struct cw_slots *slots, uint64_t addr, uint64_t low, uint64_t high)
 {
 	struct cw_object object;
-	if (!cw_object_at(runtime, addr, &object, CW_IGNORE_FAULT))
+	if (!cw_object_at(runtime->model, addr, &object, CW_IGNORE_FAULT))
 		return;
 	slots->tiled_low = CW_MAX(object.addr, low);
 	slots->tiled_high = CW_MIN(object.addr + object.span, high);
@@ -139,7 +141,7 @@ void cw_owner_slots(struct cw_runtime *runtime, const struct cw_place *place, ui
 {
 	struct cw_slots slots = {.types = runtime->types, .wants_values = visitor->wants_values};
 	if (place->owner == CW_OWNER_RAM_CLASS || place->owner == CW_OWNER_ROM_CLASS)
-		cw_class_walk(runtime, cw_class_at(cw_classes(runtime), place->subject),
+		cw_class_walk(runtime, cw_class_at(cw_classes(runtime->model), place->subject),
 			      place->owner == CW_OWNER_RAM_CLASS ? CW_CLASS_RAM : CW_CLASS_ROM, visitor, NULL, NULL);
 	else if (place->owner == CW_OWNER_OBJECT)
 		add_object(runtime, &slots, place->subject, low, high);

@@ -31,7 +31,8 @@ static void *build_stacks(void *owner, struct cw_job *job, struct cw_error *erro
 {
 	(void)job, (void)error;
 	struct stacks *stacks = cw_alloc(1, sizeof *stacks);
-	stacks->count = 2 * cw_threads(owner)->list.count;
+	const struct cw_runtime *runtime = owner;
+	stacks->count = 2 * cw_threads(runtime->model)->list.count;
 	stacks->items = cw_alloc(stacks->count, sizeof *stacks->items);
 	return stacks;
 }
@@ -55,7 +56,7 @@ static void destroy_stacks(void *result)
 const struct cw_stack *cw_whatis_stack(struct cw_runtime *runtime, const struct cw_place *place, uint64_t addr)
 {
 	static const struct cw_recipe recipe = {build_stacks, destroy_stacks};
-	const struct cw_threads *threads = cw_threads(runtime);
+	const struct cw_threads *threads = cw_threads(runtime->model);
 	const struct cw_thread *thread = cw_thread_at(threads, place->subject);
 	if (!thread)
 		return NULL;
@@ -66,7 +67,7 @@ const struct cw_stack *cw_whatis_stack(struct cw_runtime *runtime, const struct 
 		return *kept;
 	struct cw_stack *stack = cw_alloc(1, sizeof *stack), *none = NULL;
 	stack->skips_native_lines = true;
-	cw_thread_stack(runtime, thread, true, stack);
+	cw_thread_stack(runtime->model, thread, true, stack);
 	if (is_native)
 		cw_stack_add_machine_frames(runtime, thread, stack);
 	if (!atomic_compare_exchange_strong(kept, &none, stack))

@@ -53,7 +53,7 @@ static struct cw_places *finish(struct cw_places *places)
 static void destroy_places(void *result)
 {
 	struct cw_places *places = result;
-	free(places->list.items);
+	CW_VECTOR_DEINIT(&places->list);
 	cw_damage_deinit(&places->damage);
 	cw_arena_deinit(&places->arena);
 	free(places);
@@ -85,7 +85,7 @@ static void *build_areas(void *owner, struct cw_job *job, struct cw_error *error
 					      .use = CW_MEMORY_LIBRARIES, .nature = CW_NATURE_MODULE});
 	if (runtime->ops->memory)
 		runtime->ops->memory->areas(runtime, &(struct cw_extent_visitor){add_extent, places}, &places->damage);
-	add_stacks(places, cw_threads(runtime));
+	add_stacks(places, cw_threads(runtime->model));
 	return finish(places);
 }
 
@@ -112,19 +112,19 @@ struct outliers {
 static bool is_freed(struct cw_runtime *runtime, uint64_t buffer)
 {
 	struct cw_fault fault = {0};
-	uint64_t cleaner = cw_object_get(runtime, buffer, "cleaner", CW_IGNORE_FAULT);
+	uint64_t cleaner = cw_object_get(runtime->model, buffer, "cleaner", CW_IGNORE_FAULT);
 	/* One that is yet to run is held strongly, so one that the collector has taken has run. */
 	return cleaner &&
-	       (cw_object_get(runtime, cleaner, "next", &fault) == cleaner || fault.kind == CW_FAULT_CORRUPT);
+	       (cw_object_get(runtime->model, cleaner, "next", &fault) == cleaner || fault.kind == CW_FAULT_CORRUPT);
 }
 
 static void add_buffer(struct outliers *search, uint64_t addr)
 {
 	struct cw_fault fault = {0};
-	uint64_t low = cw_object_get(search->runtime, addr, "address", &fault);
-	uint64_t size = cw_object_get(search->runtime, addr, "capacity", &fault);
+	uint64_t low = cw_object_get(search->runtime->model, addr, "address", &fault);
+	uint64_t size = cw_object_get(search->runtime->model, addr, "capacity", &fault);
 	/* A slice shares the memory of the buffer that it is attached to. */
-	if (!cw_object_get(search->runtime, addr, "att", &fault) && !cw_failed(&fault) &&
+	if (!cw_object_get(search->runtime->model, addr, "att", &fault) && !cw_failed(&fault) &&
 	    !is_freed(search->runtime, addr))
 		add(search->places,
 		    (struct cw_place){
@@ -166,7 +166,7 @@ static void *build_buffers(void *owner, struct cw_job *job, struct cw_error *err
 	if (!census)
 		return NULL;
 	struct outliers search = {owner, cw_alloc(1, sizeof *search.places),
-				  cw_class_named(owner, "java.nio.DirectByteBuffer")};
+				  cw_class_named(((struct cw_runtime *)owner)->model, "java.nio.DirectByteBuffer")};
 	cw_job_stage(job, "finding buffers", census->chunk_count);
 	for (size_t i = 0; i < census->chunk_count && !cw_job_cancelled(job); i++, cw_job_advance(job, 1))
 		cw_census_walk(census, &census->chunks[i], find_outliers, &search);
@@ -236,7 +236,7 @@ static void index_batch(void *context, unsigned worker, size_t batch)
 {
 	(void)worker;
 	struct class_index *index = context;
-	const struct cw_classes *classes = cw_classes(index->runtime);
+	const struct cw_classes *classes = cw_classes(index->runtime->model);
 	index->batches[batch] = cw_alloc(1, sizeof **index->batches);
 	for (size_t i = batch * CLASSES_AT_ONCE; i < CW_MIN(classes->count, (batch + 1) * CLASSES_AT_ONCE); i++)
 		add_class(index->runtime, index->batches[batch], classes->list[i]);
@@ -245,7 +245,7 @@ static void index_batch(void *context, unsigned worker, size_t batch)
 
 static void add_classes(struct cw_runtime *runtime, struct cw_places *places, struct cw_job *job)
 {
-	size_t count = (cw_classes(runtime)->count + CLASSES_AT_ONCE - 1) / CLASSES_AT_ONCE;
+	size_t count = (cw_classes(runtime->model)->count + CLASSES_AT_ONCE - 1) / CLASSES_AT_ONCE;
 	struct class_index index = {runtime, cw_alloc(count, sizeof *index.batches), job};
 	cw_job_stage(job, "indexing classes", count);
 	cw_parallel(runtime->workers, count, index_batch, &index, job);

@@ -2,7 +2,7 @@
 #ifndef CW_ANALYSES_WHATIS_PLACES_H
 #define CW_ANALYSES_WHATIS_PLACES_H
 
-#include "vm/memory.h"
+#include "vm/extents.h"
 
 /* Who can tell a place's slots. */
 enum cw_owner {

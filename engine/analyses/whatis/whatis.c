@@ -16,7 +16,7 @@ bool cw_whatis_prepare(struct cw_runtime *runtime, struct cw_job *job, struct cw
 void cw_whatis_prepare_if_quick(struct cw_runtime *runtime, struct cw_job *job)
 {
 	enum { SMALL_HEAP = 128 << 20, FEW_CLASSES = 5000 };
-	if (cw_heap_extent(cw_heap(runtime)) <= SMALL_HEAP && cw_classes(runtime)->count <= FEW_CLASSES)
+	if (cw_heap_extent(cw_heap(runtime)) <= SMALL_HEAP && cw_classes(runtime->model)->count <= FEW_CLASSES)
 		cw_whatis_prepare(runtime, job, NULL);
 }
 
@@ -45,7 +45,7 @@ static void find_neighbours(void *context, const struct cw_object *objects, size
 static struct cw_place object_place(struct cw_runtime *runtime, const struct cw_object *object, struct cw_arena *arena)
 {
 	struct cw_text text = {0};
-	cw_object_preview(runtime, object->addr, &text, CW_IGNORE_FAULT);
+	cw_object_preview(runtime->model, object->addr, &text, CW_IGNORE_FAULT);
 	const char *name = object->class->name, *brief = cw_short_class_name(name);
 	bool is_named = strncmp(text.bytes, brief, strcspn(brief, "[")) == 0;
 	struct cw_place place = {object->addr,
@@ -198,7 +198,7 @@ static void add_instruction(struct cw_runtime *runtime, const struct cw_class *c
 		cw_text_deinit(&text);
 		cw_code_deinit(&code);
 	}
-	free(methods.items);
+	CW_VECTOR_DEINIT(&methods);
 }
 
 void cw_whatis(struct cw_runtime *runtime, uint64_t addr, bool with_slots, struct cw_places *chain)
@@ -210,12 +210,12 @@ void cw_whatis(struct cw_runtime *runtime, uint64_t addr, bool with_slots, struc
 	struct slot_search search = {chain, addr};
 	cw_owner_slots(runtime, &owner, addr, addr + 1, &(struct cw_slot_visitor){add_slot, &search, true});
 	if (search.is_code && owner.owner == CW_OWNER_ROM_CLASS)
-		add_instruction(runtime, cw_class_at(cw_classes(runtime), owner.subject), addr, chain);
+		add_instruction(runtime, cw_class_at(cw_classes(runtime->model), owner.subject), addr, chain);
 }
 
 void cw_whatis_deinit(struct cw_places *chain)
 {
-	free(chain->list.items);
+	CW_VECTOR_DEINIT(&chain->list);
 	cw_arena_deinit(&chain->arena);
 }
 
@@ -238,7 +238,7 @@ static void report_owner(struct cw_runtime *runtime, const struct cw_place *plac
 {
 	const struct cw_slot_visitor *visitor = clipping.visitor;
 	const struct cw_class *class =
-		place->owner == CW_OWNER_OBJECT ? cw_object_class(runtime, place->subject) : NULL;
+		place->owner == CW_OWNER_OBJECT ? cw_object_class(runtime->model, place->subject) : NULL;
 	struct cw_slot slot = {place->low, place->high, CW_SLOT_SECTION,
 			       .name = class	     ? cw_short_class_name(class->name)
 				       : place->type ? place->type->name
@@ -266,13 +266,13 @@ void cw_whatis_slots(struct cw_runtime *runtime, uint64_t low, uint64_t high, co
 
 bool cw_whatis_briefly(struct cw_runtime *runtime, uint64_t addr, struct cw_text *text)
 {
-	const struct cw_class *class = cw_class_at(cw_classes(runtime), addr);
+	const struct cw_class *class = cw_class_at(cw_classes(runtime->model), addr);
 	if (class) {
 		cw_text_printf(text, "class %s", class->name);
 		return true;
 	}
-	if (cw_heap_region_at(cw_heap(runtime), addr) && cw_object_class(runtime, addr)) {
-		cw_object_preview(runtime, addr, text, CW_IGNORE_FAULT);
+	if (cw_heap_region_at(cw_heap(runtime), addr) && cw_object_class(runtime->model, addr)) {
+		cw_object_preview(runtime->model, addr, text, CW_IGNORE_FAULT);
 		return true;
 	}
 	struct cw_places chain = {0};
@@ -293,10 +293,10 @@ bool cw_whatis_briefly(struct cw_runtime *runtime, uint64_t addr, struct cw_text
 
 uint64_t cw_whatis_as_reference(struct cw_runtime *runtime, uint64_t number)
 {
-	const struct cw_encoding *encoding = &runtime->types->encoding;
+	const struct cw_encoding *encoding = &runtime->encoding;
 	uint64_t addr =
 		encoding->reference_size == 4 && number <= UINT32_MAX ? cw_decode_reference(encoding, number, 4) : 0;
-	return cw_heap_region_at(cw_heap(runtime), addr) && cw_object_class(runtime, addr) ? addr : 0;
+	return cw_heap_region_at(cw_heap(runtime), addr) && cw_object_class(runtime->model, addr) ? addr : 0;
 }
 
 const char *cw_whatis_kind(struct cw_runtime *runtime, uint64_t addr, uint64_t *until)

@@ -50,7 +50,7 @@ static void add_method_pointer(struct walk *walk, uint64_t at, const char *name)
 static void add_class_pointer(struct walk *walk, uint64_t at, const char *name)
 {
 	struct cw_slot *slot = cw_slots_pointer(walk->slots, at, "Klass", name);
-	const struct cw_class *class = cw_class_at(cw_classes(walk->hs->runtime), slot->target);
+	const struct cw_class *class = cw_class_at(cw_classes(walk->hs->runtime->model), slot->target);
 	slot->value = class ? class->name : slot->value;
 }
 
@@ -242,7 +242,7 @@ static void walk_description(struct walk *walk)
 	CW_EACH (method, &methods)
 		if (has_room(walk))
 			add_method(walk, *method);
-	free(methods.items);
+	CW_VECTOR_DEINIT(&methods);
 }
 
 void cw_hs_walk_class(struct cw_runtime *runtime, const struct cw_class *class, enum cw_class_part part,

@@ -94,7 +94,7 @@ static bool read_method(struct cw_runtime *runtime, uint64_t addr, struct cw_are
 	const struct cw_hs *hs = runtime->vm;
 	struct cw_ptr own = cw_hs_ptr(hs, "Method", addr), constant = cw_ptr_follow(own, "_constMethod"),
 		      pool = cw_ptr_follow(constant, "_constants");
-	method->class = cw_class_at(cw_classes(runtime), cw_ptr_get(pool, "_pool_holder", fault));
+	method->class = cw_class_at(cw_classes(runtime->model), cw_ptr_get(pool, "_pool_holder", fault));
 	if (!method->class)
 		return cw_fail(fault, CW_FAULT_CORRUPT, addr, "a method of no known class");
 	method->name = cw_hs_pool_text(hs, pool.addr, cw_ptr_get(constant, "_name_index", fault), arena, fault);

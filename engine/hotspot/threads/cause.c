@@ -69,7 +69,7 @@ void cw_hs_find_cause(struct cw_runtime *runtime, struct cw_cause *cause)
 {
 	const struct cw_hs *hs = runtime->vm;
 	const struct cw_thread *thread = NULL;
-	CW_EACH (each, &cw_threads(runtime)->list)
+	CW_EACH (each, &cw_threads(runtime->model)->list)
 		thread = !each->is_virtual && is_reporting(hs, each) ? each : thread;
 	uint64_t reporter = cw_hs_static(hs, "VMError", "_thread", CW_IGNORE_FAULT);
 	if (!thread && !reporter)

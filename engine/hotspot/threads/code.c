@@ -65,7 +65,7 @@ void cw_hs_each_blob(const struct cw_hs *hs, cw_hs_visit_blob *visit, void *cont
 		each_blob_in(hs, cw_hs_ptr(hs, "CodeHeap", *heap), visit, context, &own);
 		cw_fail_like(fault, &own);
 	}
-	free(heaps.items);
+	CW_VECTOR_DEINIT(&heaps);
 }
 
 /* Each byte of the segment map says how far back to go; the block starts where it is 0. */
@@ -91,7 +91,7 @@ bool cw_hs_blob_at(const struct cw_hs *hs, uint64_t pc, struct cw_arena *arena, 
 	cw_hs_list_code_heaps(hs, &heaps, fault);
 	for (size_t i = 0; i < heaps.count && !block; i++)
 		block = block_holding(hs, cw_hs_ptr(hs, "CodeHeap", heaps.items[i]), pc, fault);
-	free(heaps.items);
+	CW_VECTOR_DEINIT(&heaps);
 	return block && blob_of_block(hs, block, arena, blob, fault);
 }
 

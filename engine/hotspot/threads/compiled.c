@@ -165,7 +165,7 @@ static void apply_map(struct frame *frame, const struct cw_hs_blob *blob)
 			add_unnamed(frame, addr, entry->kind == CW_HS_NARROW_OOP ? 4 : 0, CW_VALUE_REFERENCE);
 	}
 	memcpy(walker->saved_at, saved_at, sizeof saved_at);
-	free(map.items);
+	CW_VECTOR_DEINIT(&map);
 }
 
 void cw_hs_add_compiled(struct cw_hs_walker *walker, const struct cw_hs_blob *blob)

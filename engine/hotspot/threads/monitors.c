@@ -9,8 +9,9 @@ void cw_hs_monitors_init(struct cw_hs_monitors *monitors, const struct cw_hs *hs
 	if (!cw_member_find(hs->types, "JavaThread", "_monitor_owner_id").field)
 		return;
 	CW_EACH (thread, &threads->list) {
-		uint64_t id =
-			thread->is_virtual ? cw_object_get(hs->runtime, thread->object, "tid", CW_IGNORE_FAULT) : 0;
+		uint64_t id = thread->is_virtual
+				      ? cw_object_get(hs->runtime->model, thread->object, "tid", CW_IGNORE_FAULT)
+				      : 0;
 		if (id)
 			cw_table_put(&monitors->virtual_by_id, id, thread);
 	}
@@ -76,7 +77,7 @@ static bool has_on_lock_stack(const struct cw_hs *hs, const struct cw_thread *th
 	read_lock_stack(hs, thread, &held);
 	CW_EACH (each, &held)
 		is_there = is_there || *each == object;
-	free(held.items);
+	CW_VECTOR_DEINIT(&held);
 	return is_there;
 }
 
@@ -140,7 +141,7 @@ static struct cw_lock *lock_for(struct lister *lister, uint64_t object, uint64_t
 	if (!place) {
 		uint64_t monitor = cw_hs_monitor_for(&lister->monitors, object, &lister->fault).addr;
 		CW_PUSH(&lister->locks->list,
-			(struct cw_lock){object, monitor, monitor ? "inflated" : "stack", NULL, owner});
+			(struct cw_lock){object, monitor, monitor ? CW_LOCK_INFLATED : CW_LOCK_STACK, NULL, owner});
 		cw_table_put(&lister->places, object, (void *)(place = lister->locks->list.count));
 	}
 	return &lister->locks->list.items[place - 1];
@@ -173,12 +174,12 @@ static void add_unrecorded(struct lister *lister, const struct cw_thread *thread
 	CW_EACH (object, &held)
 		if (*object)
 			lock_for(lister, *object, thread->addr);
-	free(held.items);
+	CW_VECTOR_DEINIT(&held);
 }
 
 void cw_hs_list_locks(struct cw_runtime *runtime, struct cw_locks *locks)
 {
-	const struct cw_threads *threads = cw_threads_so_far(runtime);
+	const struct cw_threads *threads = cw_threads_so_far(runtime->model);
 	struct lister lister = {.locks = locks};
 	cw_hs_monitors_init(&lister.monitors, runtime->vm, threads, &locks->damage);
 	CW_EACH (thread, &threads->list) {
@@ -188,8 +189,8 @@ void cw_hs_list_locks(struct cw_runtime *runtime, struct cw_locks *locks)
 			if (*object != thread->blocked_on)
 				lock_for(&lister, *object, thread->addr)->entries++;
 		add_unrecorded(&lister, thread, &perhaps);
-		free(objects.items);
-		free(perhaps.items);
+		CW_VECTOR_DEINIT(&objects);
+		CW_VECTOR_DEINIT(&perhaps);
 	}
 	/* What JNI's MonitorEnter has locked is in no frame, and always inflated. */
 	const struct cw_table *all = in_use(&lister.monitors);

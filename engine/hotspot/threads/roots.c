@@ -22,7 +22,7 @@ static void report_slot(void *context, uint64_t slot)
 	scanner->root.target = cw_hs_oop_at(scanner->hs, slot, &fault);
 	cw_damage_note(scanner->damage, "roots", &fault);
 	if (!scanner->root.target ||
-	    (scanner->root.is_possible && !cw_object_class(scanner->hs->runtime, scanner->root.target)))
+	    (scanner->root.is_possible && !cw_object_class(scanner->hs->runtime->model, scanner->root.target)))
 		return;
 	if (scanner->edges)
 		scanner->edges->visit(scanner->edges->context, scanner->root.target, slot, scanner->via);
@@ -292,7 +292,7 @@ static void scan_code(struct scanner *scanner)
 	struct cw_runtime *runtime = scanner->hs->runtime;
 	struct code_scanner code = {scanner};
 	struct cw_fault fault = {0};
-	CW_EACH (thread, &cw_threads(runtime)->list) {
+	CW_EACH (thread, &cw_threads(runtime->model)->list) {
 		struct cw_stack stack = {0};
 		cw_hs_walk_stack(runtime, thread, &stack);
 		CW_EACH (frame, &stack.frames)
@@ -303,7 +303,7 @@ static void scan_code(struct scanner *scanner)
 	CW_SORT_BY_FIRST(&code.running);
 	cw_hs_each_blob(scanner->hs, scan_blob, &code, &fault);
 	cw_damage_note(scanner->damage, "code cache", &fault);
-	free(code.running.items);
+	CW_VECTOR_DEINIT(&code.running);
 }
 
 static void report_object(struct scanner *scanner, uint64_t object)
@@ -316,7 +316,7 @@ static void report_object(struct scanner *scanner, uint64_t object)
 static void scan_roots(struct cw_runtime *runtime, const struct cw_root_visitor *visitor, struct cw_damage_log *damage)
 {
 	struct scanner scanner = {runtime->vm, visitor, NULL, damage};
-	const struct cw_classes *classes = cw_classes(runtime);
+	const struct cw_classes *classes = cw_classes(runtime->model);
 	for (size_t i = 0; i < classes->count; i++) {
 		begin(&scanner, CW_ROOT_CLASS, CW_STRONG, classes->list[i]->name);
 		if (classes->list[i]->loader->role && !(classes->list[i]->flags & CW_CLASS_ANONYMOUS))
@@ -324,13 +324,13 @@ static void scan_roots(struct cw_runtime *runtime, const struct cw_root_visitor 
 	}
 	for (size_t i = 0; i < classes->loader_count; i++) {
 		const struct cw_loader *loader = classes->loaders[i];
-		begin(&scanner, CW_ROOT_CLASS_LOADER, CW_STRONG, loader->role);
+		begin(&scanner, CW_ROOT_CLASS_LOADER, CW_STRONG, cw_loader_role_name(loader->role));
 		if (loader->role)
 			report_object(&scanner, loader->object);
 		if (loader->role && !loader->object)
 			scan_loader_handles(&scanner, loader);
 	}
-	CW_EACH (thread, &cw_threads(runtime)->list)
+	CW_EACH (thread, &cw_threads(runtime->model)->list)
 		if (!thread->is_virtual)
 			scan_thread(&scanner, thread);
 	scan_globals(&scanner);
@@ -348,7 +348,7 @@ static void class_edges(struct cw_runtime *runtime, const struct cw_class *class
 		      pool = cw_hs_ptr(hs, "ConstantPool", class->description);
 	struct cw_fault fault = {0};
 	const struct cw_class *array =
-		cw_class_at(cw_classes(runtime), cw_ptr_get(klass, "_array_klasses|_higher_dimension", &fault));
+		cw_class_at(cw_classes(runtime->model), cw_ptr_get(klass, "_array_klasses|_higher_dimension", &fault));
 	if (array)
 		visitor->visit(visitor->context, array->class_object, 0, CW_VIA_ARRAY_CLASS);
 	struct cw_ptr holder = cw_ptr_has(pool, "_resolved_references") ? pool : cw_ptr_follow(pool, "_cache");
@@ -358,7 +358,7 @@ static void class_edges(struct cw_runtime *runtime, const struct cw_class *class
 		cw_hs_array(hs, class->element ? 0 : cw_ptr_get(klass, "_local_interfaces", &fault), hs->word, &fault);
 	while (interfaces.at < interfaces.end && !cw_failed(&interfaces.fault)) {
 		const struct cw_class *interface =
-			cw_class_at(cw_classes(runtime), cw_cursor_uint(&interfaces, hs->word));
+			cw_class_at(cw_classes(runtime->model), cw_cursor_uint(&interfaces, hs->word));
 		if (interface)
 			visitor->visit(visitor->context, interface->class_object, 0, CW_VIA_INTERFACE);
 	}
@@ -383,6 +383,7 @@ static void frame_edges(struct cw_runtime *runtime, const struct cw_object *obje
 	struct cw_stack stack = {.wants_slots = true};
 	cw_hs_walk_chunk(runtime->vm, object->addr, &stack);
 	cw_stack_report_edges(&stack, visitor, damage);
+	cw_stack_deinit(&stack);
 }
 
 const struct cw_root_ops cw_hs_root_ops = {scan_roots, class_edges, loader_edges, carries_frames, frame_edges};

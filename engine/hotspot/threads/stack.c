@@ -152,9 +152,9 @@ static void walk_chunks(const struct cw_hs *hs, uint64_t thread_object, struct c
 {
 	struct cw_fault fault = {0};
 	struct cw_table seen = {0};
-	for (uint64_t chunk = cw_object_get(hs->runtime, thread_object, "cont->tail", &fault);
+	for (uint64_t chunk = cw_object_get(hs->runtime->model, thread_object, "cont->tail", &fault);
 	     chunk && cw_table_visit(&seen, chunk) && cw_stack_has_room(stack);
-	     chunk = cw_object_get(hs->runtime, chunk, "parent", &fault))
+	     chunk = cw_object_get(hs->runtime->model, chunk, "parent", &fault))
 		cw_hs_walk_chunk(hs, chunk, stack);
 	cw_stack_add_broken(stack, &fault);
 	cw_table_deinit(&seen);
@@ -229,23 +229,23 @@ void cw_hs_walk_chunk(const struct cw_hs *hs, uint64_t chunk, struct cw_stack *s
 	struct cw_object object;
 	if (!walker.processor)
 		cw_fail(&walker.fault, CW_FAULT_UNSUPPORTED, chunk, "frames on this processor");
-	if (cw_failed(&walker.fault) || !cw_object_at(runtime, chunk, &object, &walker.fault)) {
+	if (cw_failed(&walker.fault) || !cw_object_at(runtime->model, chunk, &object, &walker.fault)) {
 		cw_stack_add_broken(stack, &walker.fault);
 		return;
 	}
-	uint64_t bottom = cw_object_has(runtime, chunk, "bottom")
-				  ? cw_object_get(runtime, chunk, "bottom", &walker.fault)
-				  : cw_object_get(runtime, chunk, "size", &walker.fault) -
-					    cw_object_get(runtime, chunk, "argsize", &walker.fault);
+	uint64_t bottom = cw_object_has(runtime->model, chunk, "bottom")
+				  ? cw_object_get(runtime->model, chunk, "bottom", &walker.fault)
+				  : cw_object_get(runtime->model, chunk, "size", &walker.fault) -
+					    cw_object_get(runtime->model, chunk, "argsize", &walker.fault);
 	walker.low = object.addr + object.class->instance_size;
 	walker.high = CW_MIN(walker.low + bottom * hs->word, object.addr + object.span);
-	walker.sp = walker.own_sp = walker.low + cw_object_get(runtime, chunk, "sp", &walker.fault) * hs->word;
+	walker.sp = walker.own_sp = walker.low + cw_object_get(runtime->model, chunk, "sp", &walker.fault) * hs->word;
 	if (walker.sp < walker.high) {
 		uint64_t link = walker.saved_at[walker.processor->hotspot.fp_number] = walker.sp - 2 * hs->word;
-		walker.pc = cw_object_get(runtime, chunk, "pc", &walker.fault);
+		walker.pc = cw_object_get(runtime->model, chunk, "pc", &walker.fault);
 		walker.fp = link + word_at(&walker, link) * hs->word;
 	}
-	stack->narrow_references = cw_object_get(runtime, chunk, "flags", &walker.fault) & HAS_BITMAP;
+	stack->narrow_references = cw_object_get(runtime->model, chunk, "flags", &walker.fault) & HAS_BITMAP;
 	walk_frames(&walker, 0);
 	stack->narrow_references = false;
 }
@@ -303,7 +303,7 @@ void cw_hs_walk_stack(struct cw_runtime *runtime, const struct cw_thread *thread
 		return;
 	}
 	const struct cw_thread *carrier =
-		thread->is_virtual ? cw_thread_at(cw_threads(runtime), thread->partner) : thread;
+		thread->is_virtual ? cw_thread_at(cw_threads(runtime->model), thread->partner) : thread;
 	if (!carrier || !carrier->stack_high)
 		return;
 	struct cw_ptr own = cw_hs_ptr(hs, "JavaThread", carrier->addr);

@@ -28,13 +28,13 @@ void cw_hs_list_threads(const struct cw_hs *hs, cw_addresses *threads, struct cw
 /* Those who need a class that another thread is initialising wait on an array that its mirror holds. */
 static void find_initialiser(const struct cw_hs *hs, struct cw_thread *thread)
 {
-	const struct cw_classes *classes = cw_classes(hs->runtime);
-	const struct cw_class *kind = cw_object_class(hs->runtime, thread->blocked_on);
+	const struct cw_classes *classes = cw_classes(hs->runtime->model);
+	const struct cw_class *kind = cw_object_class(hs->runtime->model, thread->blocked_on);
 	struct cw_member initialiser = cw_member_find(hs->types, "InstanceKlass", "_init_thread");
 	for (size_t i = 0; kind && kind->element == 'I' && i < classes->count; i++) {
 		const struct cw_class *class = classes->list[i];
 		uint64_t owner = class->element ? 0 : cw_member_get(initialiser, class->addr, CW_IGNORE_FAULT);
-		if (owner && cw_object_get(hs->runtime, class->class_object, "init_lock|componentType",
+		if (owner && cw_object_get(hs->runtime->model, class->class_object, "init_lock|componentType",
 					   CW_IGNORE_FAULT) == thread->blocked_on) {
 			thread->wait = CW_WAIT_CLASS_INIT;
 			thread->wait_name = class->name;
@@ -62,13 +62,13 @@ static struct cw_thread read_thread(const struct cw_hs *hs, uint64_t addr, struc
 	thread.stack_high = thread.native_stack_high = cw_ptr_get(own, "_stack_base", fault);
 	thread.stack_low = thread.native_stack_low = thread.stack_high - cw_ptr_get(own, "_stack_size", fault);
 	if (thread.object) {
-		uint64_t holder = cw_object_has(runtime, thread.object, "holder")
-					  ? cw_object_get(runtime, thread.object, "holder", fault)
+		uint64_t holder = cw_object_has(runtime->model, thread.object, "holder")
+					  ? cw_object_get(runtime->model, thread.object, "holder", fault)
 					  : thread.object;
-		thread.name =
-			cw_string_copy(runtime, cw_object_get(runtime, thread.object, "name", fault), arena, fault);
-		thread.is_daemon = cw_object_get(runtime, holder, "daemon", fault);
-		cw_thread_set_state(&thread, cw_object_get(runtime, holder, "threadStatus", fault));
+		thread.name = cw_string_copy(runtime->model,
+					     cw_object_get(runtime->model, thread.object, "name", fault), arena, fault);
+		thread.is_daemon = cw_object_get(runtime->model, holder, "daemon", fault);
+		cw_thread_set_state(&thread, cw_object_get(runtime->model, holder, "threadStatus", fault));
 		thread.state = cw_failed(fault) ? CW_THREAD_UNKNOWN : thread.state;
 	}
 	bool is_entering;
@@ -106,16 +106,16 @@ static void load(struct cw_runtime *runtime, struct cw_threads *threads)
 		struct cw_thread carrier = threads->list.items[i];
 		uint64_t mounted = cw_hs_oop(hs, cw_ptr_member(cw_hs_ptr(hs, "JavaThread", carrier.addr), "_vthread"),
 					     CW_IGNORE_FAULT);
-		if (mounted == carrier.object || !cw_object_is(runtime, mounted, "java.lang.VirtualThread"))
+		if (mounted == carrier.object || !cw_object_is(runtime->model, mounted, "java.lang.VirtualThread"))
 			continue;
-		cw_threads_add_virtual(runtime, threads, mounted, &carrier);
+		cw_threads_add_virtual(runtime->model, threads, mounted, &carrier);
 		threads->list.items[i] = carrier;
 	}
 	struct cw_hs_monitors monitors;
 	cw_hs_monitors_init(&monitors, hs, threads, &threads->damage);
 	find_owners(&monitors, threads);
 	cw_hs_monitors_deinit(&monitors);
-	free(all.items);
+	CW_VECTOR_DEINIT(&all);
 }
 
 /* An unmounted thread that is blocked has already written the monitor into its top frame. */
@@ -133,31 +133,31 @@ static void find_unmounted_wait(struct cw_hs_monitors *monitors, struct cw_threa
 		thread->blocked_on = *object;
 		thread->held_by = thread->state == CW_THREAD_BLOCKED ? owner : 0;
 	}
-	free(objects.items);
+	CW_VECTOR_DEINIT(&objects);
 }
 
 static bool load_unlisted(struct cw_runtime *runtime, struct cw_threads *threads, struct cw_job *job,
 			  struct cw_error *error)
 {
-	const struct cw_class *class = cw_class_named(runtime, "java.lang.VirtualThread");
+	const struct cw_class *class = cw_class_named(runtime->model, "java.lang.VirtualThread");
 	if (cw_heap(runtime)->unwalkable) {
 		cw_damage_note(&threads->damage, "thread list",
 			       &(struct cw_fault){CW_FAULT_UNSUPPORTED, class->addr,
 						  "unmounted virtual threads, which only a walk of the heap can list"});
 		return true;
 	}
-	const struct cw_census *census = cw_census(runtime, job, error);
-	struct cw_instances *instances = census ? cw_instances_create(census, &class, 1, job, error) : NULL;
+	const struct cw_inventory *inventory = cw_inventory(runtime->model, job, error);
+	struct cw_instances *instances = inventory ? cw_instances_create(inventory, &class, 1, job, error) : NULL;
 	if (!instances)
 		return false;
 	for (uint64_t i = 0; i < CW_MIN(cw_instances_count(instances), CW_LIMIT_LIST_ITEMS) && !cw_job_cancelled(job);
 	     i++) {
 		uint64_t object = cw_instances_get(instances, i).addr;
-		if (!cw_thread_at(cw_threads(runtime), object))
-			cw_threads_add_virtual(runtime, threads, object, NULL);
+		if (!cw_thread_at(cw_threads(runtime->model), object))
+			cw_threads_add_virtual(runtime->model, threads, object, NULL);
 	}
 	cw_instances_destroy(instances);
-	cw_damage_merge(&threads->damage, &census->damage);
+	cw_damage_merge(&threads->damage, &inventory->damage);
 	struct cw_hs_monitors monitors;
 	cw_hs_monitors_init(&monitors, runtime->vm, threads, &threads->damage);
 	find_owners(&monitors, threads);

@@ -173,7 +173,7 @@ static bool read_method(struct cw_runtime *runtime, uint64_t addr, struct cw_are
 	const struct cw_j9 *j9 = runtime->vm;
 	struct cw_ptr ram = cw_j9_ptr(j9, "J9Method", addr);
 	method->class = cw_class_at(
-		cw_classes(runtime),
+		cw_classes(runtime->model),
 		cw_ptr_get(cw_ptr_untag_mask(cw_ptr_follow(ram, "constantPool"), STATUS_BITS), "ramClass", fault));
 	if (!method->class)
 		return cw_fail(fault, CW_FAULT_CORRUPT, addr, "a method of no known class");

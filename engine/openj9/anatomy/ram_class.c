@@ -29,7 +29,7 @@ static void add_pointers(struct walker *walker, uint64_t first, uint64_t count, 
 			strcmp(type, "j9object_t") == 0
 				? cw_slots_typed(walker->slots, cw_j9_ptr(walker->j9, type, addr), NULL, name)
 				: cw_slots_pointer(walker->slots, addr, type, name);
-		const struct cw_class *class = cw_class_at(cw_classes(walker->j9->runtime), slot->target);
+		const struct cw_class *class = cw_class_at(cw_classes(walker->j9->runtime->model), slot->target);
 		const char *value = class			    ? class->name
 				    : strcmp(type, "J9Method") == 0 ? method_name(walker, slot->target)
 								    : NULL;
@@ -130,7 +130,7 @@ static void add_constant_pool(struct walker *walker)
 
 static void add_statics(struct walker *walker)
 {
-	const struct cw_layout *layout = cw_class_layout(walker->j9->runtime, walker->class);
+	const struct cw_layout *layout = cw_class_layout(walker->j9->runtime->model, walker->class);
 	uint64_t low = UINT64_MAX, high = 0;
 	for (const struct cw_java_field *field = layout->statics;
 	     field < layout->statics + layout->static_count && field->offset; field++) {
@@ -181,7 +181,7 @@ static void add_itables(struct walker *walker)
 		if (list.node.addr == inherited || list.count > UINT8_MAX)
 			break;
 		struct cw_ptr interface = cw_ptr_follow(list.node, "interfaceClass");
-		const struct cw_class *named = cw_class_at(cw_classes(walker->j9->runtime), interface.addr);
+		const struct cw_class *named = cw_class_at(cw_classes(walker->j9->runtime->model), interface.addr);
 		uint64_t count = class->flags & CW_CLASS_INTERFACE || !named ? 0 : itable_slots(walker, interface),
 			 first = cw_ptr_add(list.node, 1).addr;
 		cw_slots_section(walker->slots, list.node.addr, first + count * walker->j9->word, "iTable",

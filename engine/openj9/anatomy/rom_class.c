@@ -355,6 +355,6 @@ void cw_j9_walk_rom_class(const struct cw_j9 *j9, const struct cw_class *class, 
 		cw_slots_bytes(slots, data, length, CW_SLOT_ROLE_PRIMITIVE, "data");
 	}
 	add_strings(&walker, has_data ? data : slots->tiled_high);
-	free(walker.strings.items);
-	free(walker.pairs.items);
+	CW_VECTOR_DEINIT(&walker.strings);
+	CW_VECTOR_DEINIT(&walker.pairs);
 }

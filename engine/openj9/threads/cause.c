@@ -66,7 +66,8 @@ static void read_event(const struct cw_j9 *j9, struct cw_ptr context, const stru
 		return;
 	uint64_t error = cw_ptr_value(cw_ptr_follow(data, "exceptionRef"), CW_IGNORE_FAULT);
 	cause->reason = CW_REASON_OUT_OF_MEMORY;
-	cause->detail = cw_string_copy(j9->runtime, cw_object_get(j9->runtime, error, "detailMessage", CW_IGNORE_FAULT),
+	cause->detail = cw_string_copy(j9->runtime->model,
+				       cw_object_get(j9->runtime->model, error, "detailMessage", CW_IGNORE_FAULT),
 				       arena, CW_IGNORE_FAULT);
 }
 
@@ -115,7 +116,7 @@ static void read_crash(const struct cw_j9 *j9, struct cw_ptr crash, struct cw_ca
 static void find_request(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_cause *cause)
 {
 	struct cw_stack stack = {0};
-	cw_thread_stack(runtime, thread, false, &stack);
+	cw_thread_stack(runtime->model, thread, false, &stack);
 	CW_EACH (frame, &stack.frames) {
 		if (cause->is_guess && cw_frame_is_java(frame) &&
 		    strcmp(frame->method.class->name, "com.ibm.jvm.Dump") == 0) {
@@ -137,7 +138,7 @@ void cw_j9_find_cause(struct cw_runtime *runtime, struct cw_cause *cause)
 		cw_facts_add(&cause->evidence, "writer", NULL, "the VM wrote this dump itself, on OS thread %" PRIu64,
 			     writer);
 	}
-	CW_EACH (thread, &cw_threads(runtime)->list) {
+	CW_EACH (thread, &cw_threads(runtime->model)->list) {
 		if (writer && thread->os_id == writer && !thread->is_virtual) {
 			cause->thread = thread->addr;
 			find_event(j9, thread, cause);

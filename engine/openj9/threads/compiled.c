@@ -86,8 +86,8 @@ static bool bit_at(struct cw_j9_walker *walker, uint64_t bits, uint64_t index)
 static void add_object_in_frame(struct cw_j9_walker *walker, uint64_t addr)
 {
 	struct cw_runtime *runtime = walker->j9->runtime;
-	const struct cw_class *class = cw_object_class(runtime, addr);
-	const struct cw_layout *layout = class ? cw_class_layout(runtime, class) : NULL;
+	const struct cw_class *class = cw_object_class(runtime->model, addr);
+	const struct cw_layout *layout = class ? cw_class_layout(runtime->model, class) : NULL;
 	for (size_t i = 0; layout && i < layout->field_count; i++)
 		if (cw_is_reference(layout->fields[i].signature[0]))
 			cw_stack_add_slot(

@@ -91,5 +91,5 @@ void cw_j9_each_metadata(const struct cw_j9 *j9, cw_j9_visit *visit, void *conte
 	}
 	cw_damage_note(damage, "compiled methods", &fault);
 	cw_table_deinit(&once.seen);
-	free(pending.items);
+	CW_VECTOR_DEINIT(&pending);
 }

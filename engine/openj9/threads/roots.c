@@ -81,7 +81,7 @@ static void scan_thread(struct scanner *scanner, struct cw_ptr thread)
 
 static void scan_classes(struct scanner *scanner)
 {
-	const struct cw_classes *classes = cw_classes(scanner->j9->runtime);
+	const struct cw_classes *classes = cw_classes(scanner->j9->runtime->model);
 	struct cw_ptr setting = cw_ptr_member(scanner->j9->extensions, "dynamicClassUnloading");
 	struct cw_fault fault = {0};
 	int64_t mode = (int64_t)cw_ptr_value(setting, &fault);
@@ -89,7 +89,7 @@ static void scan_classes(struct scanner *scanner)
 	bool never_unloads = !cw_damage_note(scanner->damage, "class unloading mode", &fault) &&
 			     cw_ends_with(cw_or_empty(cw_type_constant_name(setting.type, mode)), "NEVER");
 	for (size_t i = 0; i < classes->loader_count; i++) {
-		begin(scanner, CW_ROOT_CLASS_LOADER, CW_STRONG, classes->loaders[i]->role);
+		begin(scanner, CW_ROOT_CLASS_LOADER, CW_STRONG, cw_loader_role_name(classes->loaders[i]->role));
 		if (classes->loaders[i]->role || never_unloads)
 			report(scanner, classes->loaders[i]->object, 0);
 	}
@@ -176,7 +176,7 @@ static void edge_from_slot(struct edges *edges, uint64_t slot, enum cw_via via)
 
 static void edge_to_class(struct edges *edges, uint64_t addr, enum cw_via via)
 {
-	const struct cw_class *class = cw_class_at(cw_classes(edges->j9->runtime), addr);
+	const struct cw_class *class = cw_class_at(cw_classes(edges->j9->runtime->model), addr);
 	if (class && class->class_object)
 		edges->visitor->visit(edges->visitor->context, class->class_object, 0, via);
 }
@@ -261,6 +261,7 @@ static void frame_edges(struct cw_runtime *runtime, const struct cw_object *obje
 	if (cw_ptr_is_set(holder))
 		cw_j9_walk_stack(runtime->vm, holder, NULL, &stack);
 	cw_stack_report_edges(&stack, visitor, damage);
+	cw_stack_deinit(&stack);
 }
 
 const struct cw_root_ops cw_j9_root_ops = {list_roots, class_edges, loader_edges, carries_frames, frame_edges};

@@ -28,10 +28,10 @@ static void note_class_initialisation(struct reader *reader)
 {
 	struct cw_runtime *runtime = reader->j9->runtime;
 	struct cw_thread *thread = reader->thread;
-	if (!cw_object_is(runtime, thread->blocked_on, "java.lang.J9VMInternals$ClassInitializationLock"))
+	if (!cw_object_is(runtime->model, thread->blocked_on, "java.lang.J9VMInternals$ClassInitializationLock"))
 		return;
-	const struct cw_class *class =
-		cw_class_mirrored_by(runtime, cw_object_get(runtime, thread->blocked_on, "theClass", &thread->fault));
+	const struct cw_class *class = cw_class_mirrored_by(
+		runtime->model, cw_object_get(runtime->model, thread->blocked_on, "theClass", &thread->fault));
 	uint64_t status =
 		class ? cw_ptr_get(cw_j9_ptr(reader->j9, "J9Class", class->addr), "initializeStatus", &thread->fault)
 		      : 0;
@@ -125,7 +125,8 @@ static void add_thread(const struct cw_j9 *j9, struct cw_threads *threads, struc
 	thread.os_id = cw_ptr_get(own, "osThread->tid", fault);
 	thread.name = cw_ptr_get_string(own, "omrVMThread->threadName", &threads->arena, CW_IGNORE_FAULT);
 	if ((!thread.name || !*thread.name) && thread.object)
-		thread.name = cw_string_copy(j9->runtime, cw_object_get(j9->runtime, thread.object, "name", fault),
+		thread.name = cw_string_copy(j9->runtime->model,
+					     cw_object_get(j9->runtime->model, thread.object, "name", fault),
 					     &threads->arena, fault);
 	thread.is_daemon = cw_ptr_get(own, "privateFlags", fault) & cw_j9_flag(j9, "J9_PRIVATE_FLAGS_DAEMON_THREAD");
 	thread.stack_high = cw_ptr_get(own, "stackObject->end", fault);
@@ -137,16 +138,17 @@ static void add_thread(const struct cw_j9 *j9, struct cw_threads *threads, struc
 	if (cw_failed(fault))
 		thread.state = CW_THREAD_UNKNOWN;
 	if (running && running != thread.object)
-		cw_threads_add_virtual(j9->runtime, threads, running, &thread);
+		cw_threads_add_virtual(j9->runtime->model, threads, running, &thread);
 	CW_PUSH(&threads->list, thread);
 }
 
 /* The VM declares its links as numbers, so that the collector does not trace them. */
 static uint64_t follow_link(const struct cw_j9 *j9, uint64_t object, const char *link, struct cw_fault *fault)
 {
-	const struct cw_java_field *field = cw_class_field(j9->runtime, cw_object_class(j9->runtime, object), link);
+	const struct cw_java_field *field =
+		cw_class_field(j9->runtime->model, cw_object_class(j9->runtime->model, object), link);
 	return field ? cw_java_value_at(j9->runtime, object + field->offset, 'L', j9->reference_size, fault)
-		     : cw_object_get(j9->runtime, object, link, fault);
+		     : cw_object_get(j9->runtime->model, object, link, fault);
 }
 
 void cw_j9_each_linked(const struct cw_j9 *j9, uint64_t first, const char *link, cw_j9_visit *visit, void *context,
@@ -171,7 +173,7 @@ static void add_unmounted(const struct cw_j9 *j9, struct cw_threads *threads)
 {
 	cw_addresses continuations = {0};
 	struct cw_ptr lists = cw_ptr_follow(j9->extensions, "continuationObjectLists");
-	if (!cw_class_named(j9->runtime, "java.lang.VirtualThread"))
+	if (!cw_class_named(j9->runtime->model, "java.lang.VirtualThread"))
 		return;
 	CW_WALK (list, lists, "_nextList", &threads->damage, "virtual threads")
 		cw_j9_each_linked(j9, cw_ptr_get(list.node, "_head", CW_IGNORE_FAULT), "continuationLink",
@@ -187,11 +189,11 @@ static void add_unmounted(const struct cw_j9 *j9, struct cw_threads *threads)
 	CW_EACH (continuation, &continuations) {
 		struct cw_fault fault = {0};
 		struct cw_ptr holder = cw_j9_unmounted_stack(j9, *continuation, &fault);
-		uint64_t object = holder.addr ? cw_object_get(j9->runtime, *continuation, "vthread", &fault) : 0;
+		uint64_t object = holder.addr ? cw_object_get(j9->runtime->model, *continuation, "vthread", &fault) : 0;
 		size_t count = threads->list.count;
 		if (!cw_damage_note(&threads->damage, "virtual threads", &fault) && object &&
 		    cw_table_visit(&seen, object))
-			cw_threads_add_virtual(j9->runtime, threads, object, NULL);
+			cw_threads_add_virtual(j9->runtime->model, threads, object, NULL);
 		if (threads->list.count == count)
 			continue;
 		struct cw_thread *thread = &threads->list.items[count];
@@ -199,13 +201,14 @@ static void add_unmounted(const struct cw_j9 *j9, struct cw_threads *threads)
 		thread->stack_low =
 			thread->stack_high - (uint32_t)cw_ptr_get(holder, "stackObject->size", &thread->fault);
 		if (thread->state == CW_THREAD_BLOCKED &&
-		    (thread->blocked_on = cw_object_get(j9->runtime, *continuation, "blocker", CW_IGNORE_FAULT))) {
+		    (thread->blocked_on =
+			     cw_object_get(j9->runtime->model, *continuation, "blocker", CW_IGNORE_FAULT))) {
 			thread->wait = CW_WAIT_MONITOR;
 			thread->held_by = cw_j9_lock_of(j9, thread->blocked_on, &thread->fault).owner;
 		}
 	}
 	cw_table_deinit(&seen);
-	free(continuations.items);
+	CW_VECTOR_DEINIT(&continuations);
 }
 
 static void load(struct cw_runtime *runtime, struct cw_threads *threads)
@@ -224,13 +227,14 @@ static void load(struct cw_runtime *runtime, struct cw_threads *threads)
 
 struct cw_ptr cw_j9_unmounted_stack(const struct cw_j9 *j9, uint64_t continuation, struct cw_fault *fault)
 {
-	uint64_t state = cw_object_get(j9->runtime, continuation, "state", fault);
+	uint64_t state = cw_object_get(j9->runtime->model, continuation, "state", fault);
 	bool is_mounted = state & cw_j9_flag(j9, "J9_GC_CONTINUATION_STATE_CARRIERID_MASK") &&
 			  !(state & cw_j9_flag(j9, "J9_GC_CONTINUATION_STATE_PENDING_TO_BE_MOUNTED"));
 	bool has_frames = state & cw_types_constant(j9->types, "J9_GC_CONTINUATION_STATE_STARTED", fault) &&
 			  !(state & cw_j9_flag(j9, "J9_GC_CONTINUATION_STATE_FINISHED"));
 	return cw_j9_ptr(j9, "J9VMContinuation",
-			 has_frames && !is_mounted ? cw_object_get(j9->runtime, continuation, "vmRef", fault) : 0);
+			 has_frames && !is_mounted ? cw_object_get(j9->runtime->model, continuation, "vmRef", fault)
+						   : 0);
 }
 
 /* Mounting swaps the two stacks: the J9VMThread then has the virtual thread's, and the continuation the carrier's. */
@@ -240,7 +244,8 @@ static void walk_stack(struct cw_runtime *runtime, const struct cw_thread *threa
 	struct cw_fault fault = {0};
 	struct cw_ptr holder = cw_j9_ptr(j9, "J9VMThread", thread->is_virtual ? thread->partner : thread->addr);
 	if (thread->is_virtual && !thread->partner)
-		holder = cw_j9_unmounted_stack(j9, cw_object_get(runtime, thread->object, "cont", &fault), &fault);
+		holder = cw_j9_unmounted_stack(j9, cw_object_get(runtime->model, thread->object, "cont", &fault),
+					       &fault);
 	else if (!thread->is_virtual && thread->partner)
 		holder = cw_ptr_follow(holder, "currentContinuation");
 	cw_stack_add_broken(stack, &fault);

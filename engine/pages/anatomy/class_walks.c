@@ -105,7 +105,7 @@ static void add_part(struct cw_request *request, struct cw_page *page, const str
 		cw_row_text(row, CW_ROLE_NAME, (*total)->name);
 	}
 	if (cw_job_cancelled(request->job))
-		cw_page_lacks(page, "measuring was cancelled");
+		cw_page_warn_partial(page, "measuring was cancelled");
 	cw_page_add_damage(page, &damage);
 	cw_damage_deinit(&damage);
 	cw_totals_deinit(&sections.totals);
@@ -116,7 +116,7 @@ static struct cw_page *run_footprint(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {
 		{"part", CW_COLUMN_SCRIPT}, {"bytes"}, {"share", CW_COLUMN_SCREEN}, {"count"}, {"section"}};
-	const struct cw_classes *all = cw_classes(request->runtime);
+	const struct cw_classes *all = cw_classes(request->model);
 	const struct cw_class **classes = cw_arena_alloc(&request->arena, all->count, sizeof *classes);
 	const char *loader_text = cw_request_option(request, "loader");
 	size_t count = 0;

@@ -24,7 +24,7 @@ static void find_methods(struct cw_request *request, const struct cw_class *clas
 			CW_PUSH(found, method);
 	}
 	cw_damage_note(damage, "methods", &fault);
-	free(all.items);
+	CW_VECTOR_DEINIT(&all);
 }
 
 /* CLASS.NAME, in which either may have wildcards. False, with the error set, if there is no such class. */
@@ -38,7 +38,7 @@ static bool find_qualified(struct cw_request *request, const char *text, method_
 				    ? "*"
 				    : cw_arena_copy_bytes(&request->arena, text,
 							  name - text - (name - text > 1 && name[-2] == ':' ? 2 : 1));
-	const struct cw_classes *all = cw_classes(request->runtime);
+	const struct cw_classes *all = cw_classes(request->model);
 	size_t count = all->count;
 	const struct cw_class **classes =
 		strchr(owner, '*') ? (const struct cw_class **)all->list : cw_argument_classes(request, owner, &count);
@@ -83,7 +83,7 @@ static struct cw_page *run_methods(struct cw_request *request)
 	}
 	cw_page_add_damage(page, &damage);
 	cw_damage_deinit(&damage);
-	free(found.items);
+	CW_VECTOR_DEINIT(&found);
 	return page;
 }
 
@@ -110,9 +110,10 @@ static bool argument_method(struct cw_request *request, const char *text, struct
 			     choices);
 	else if (has_class)
 		cw_error_set(request->error, CW_FAILED, "no method named %s; `methods CLASS` lists them", text);
-	free(found.items);
+	bool is_unique = found.count == 1;
+	CW_VECTOR_DEINIT(&found);
 	cw_damage_deinit(&damage);
-	return found.count == 1;
+	return is_unique;
 }
 
 static void add_instruction(struct cw_page *page, const struct cw_method *method, const struct cw_method_tables *tables,
@@ -168,7 +169,7 @@ static struct cw_page *run_bytecode(struct cw_request *request)
 				 local->start + local->length, local->name, local->signature);
 	cw_fail_like(&code.fault, &tables.fault);
 	if (cw_failed(&code.fault))
-		cw_page_lacks(page, "the method is incomplete: %s", cw_fault_words(&code.fault).text);
+		cw_page_warn_partial(page, "the method is incomplete: %s", cw_fault_words(&code.fault).text);
 	cw_code_deinit(&code);
 	cw_method_tables_deinit(&tables);
 	return page;

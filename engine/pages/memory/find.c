@@ -114,7 +114,7 @@ static struct cw_page *run_find(struct cw_request *request)
 	cw_page_add_scan(page, matches.found.count > CW_LIMIT_LIST_ITEMS, CW_LIMIT_LIST_ITEMS);
 	if (cw_heap_region_at(cw_heap(request->runtime), number) &&
 	    cw_whatis_as_reference(request->runtime, number) != number &&
-	    request->runtime->types->encoding.reference_size < dump->word_size)
+	    request->runtime->encoding.reference_size < dump->word_size)
 		cw_page_warn(page, "references to it are compressed: `referrers 0x%" PRIx64 "` finds those", number);
 	return page;
 }

@@ -85,9 +85,11 @@ static struct cw_page *run_map(struct cw_request *request)
 		cw_page_add_line(page, CW_ROLE_HEADING, "%s", title);
 		add_lines(page, map);
 		if (map->remark)
-			cw_page_lacks(page, "%s", map->remark);
-		if (map->census)
-			cw_page_add_graph(page, map->census, map->damage);
+			cw_page_warn_partial(page, "%s", map->remark);
+		if (map->wholeness)
+			cw_page_add_graph(page, map->wholeness);
+		else if (map->inventory)
+			cw_page_add_inventory(page, map->inventory);
 		if (path)
 			cw_page_has_written(page, path);
 	}

@@ -16,7 +16,7 @@ static void link_shown(struct cw_row *row, const struct cw_type *type, struct cw
 	if (!cw_ptr_is_set(link))
 		return;
 	if (cw_heap_region_at(cw_heap(runtime), link.addr) && cw_type_is_scalar(type) &&
-	    cw_object_class(runtime, link.addr)) {
+	    cw_object_class(runtime->model, link.addr)) {
 		cw_row_link_object(row, link.addr);
 	} else if (link.type->kind == CW_TYPE_ARRAY || (link.type->kind == CW_TYPE_STRUCT && link.type->size) ||
 		   (link.type->kind == CW_TYPE_POINTER && type->kind == CW_TYPE_POINTER)) {
@@ -131,11 +131,11 @@ static struct cw_fault add_java(struct cw_row *row, const char *signature, uint6
 static void add_java_fields(struct cw_page *page, uint64_t addr, const struct cw_class *class)
 {
 	struct cw_runtime *runtime = &page->session->runtime;
-	const struct cw_layout *layout = cw_class_layout(runtime, class);
+	const struct cw_layout *layout = cw_class_layout(runtime->model, class);
 	for (const struct cw_java_field *field = layout->fields; field < layout->fields + layout->field_count;
 	     field++) {
 		struct cw_fault fault = {0};
-		uint64_t bits = cw_field_value(runtime, addr, field, &fault);
+		uint64_t bits = cw_field_value(runtime->model, addr, field, &fault);
 		if (field->flags & CW_FIELD_HEADER)
 			continue;
 		struct cw_row *row = cw_page_add_row(page);
@@ -158,7 +158,7 @@ static struct cw_page *run_print(struct cw_request *request)
 			 request->error))
 		return NULL;
 	const struct cw_class *class =
-		cw_is_reference(value.descriptor) ? cw_object_class(request->runtime, value.bits) : NULL;
+		cw_is_reference(value.descriptor) ? cw_object_class(request->model, value.bits) : NULL;
 	if (value.kind == CW_VALUE_IS_CLASS)
 		return cw_request_forward(request, "class 0x%" PRIx64, value.class->addr);
 	if (class && request->is_browsing)

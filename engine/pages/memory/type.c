@@ -149,8 +149,8 @@ static struct cw_page *run_types(struct cw_request *request)
 			cw_quoted(row->arena, cw_arena_format(row->arena, "%s%s", from_dwarf ? "dwarf:" : "", *name)));
 	}
 	if (cw_job_cancelled(request->job))
-		cw_page_lacks(page, "indexing was cancelled");
-	free(names.list.items);
+		cw_page_warn_partial(page, "indexing was cancelled");
+	CW_VECTOR_DEINIT(&names.list);
 	return page;
 }
 

@@ -20,7 +20,7 @@ static const char *command_for(struct cw_runtime *runtime, const struct cw_place
 	if (name)
 		return cw_arena_format(arena, "%s 0x%" PRIx64 "%s --at 0x%" PRIx64, name, place->subject,
 				       place->owner == CW_OWNER_OBJECT && addr != place->low &&
-						       cw_object_class(runtime, place->subject)
+						       cw_object_class(runtime->model, place->subject)
 					       ? " --raw"
 					       : "",
 				       addr);
@@ -58,7 +58,7 @@ static struct cw_page *whatis_page(struct cw_request *request, uint64_t addr, co
 	struct cw_fault fault = {0};
 	struct cw_object object;
 	uint64_t decoded = cw_whatis_as_reference(runtime, addr);
-	bool is_reference = decoded != addr && cw_object_at(runtime, decoded, &object, CW_IGNORE_FAULT);
+	bool is_reference = decoded != addr && cw_object_at(runtime->model, decoded, &object, CW_IGNORE_FAULT);
 	if (!chain->list.count && !is_reference)
 		return cw_request_fail(request, CW_FAILED, "0x%" PRIx64 " is unmapped: the process had nothing there",
 				       addr);
@@ -70,7 +70,7 @@ static struct cw_page *whatis_page(struct cw_request *request, uint64_t addr, co
 		row->selection = (struct cw_selection){addr, CW_MIN(place->high - addr, runtime->dump->word_size)};
 		page->first_selected = place - chain->list.items;
 		if (place->nature == CW_NATURE_DAMAGE)
-			cw_page_lacks(page, "the heap is damaged here");
+			cw_page_warn_partial(page, "the heap is damaged here");
 	}
 	if (is_reference) {
 		struct cw_place place = {
@@ -79,8 +79,8 @@ static struct cw_page *whatis_page(struct cw_request *request, uint64_t addr, co
 		cw_row_link_object(add_holder(page, &place), decoded);
 	}
 	if (chain->list.count && !cw_readable(runtime->dump, addr, 1, &fault))
-		(fault.kind == CW_FAULT_TRUNCATED ? cw_page_lacks : cw_page_warn)(page, "%s",
-										  cw_fault_words(&fault).text);
+		(fault.kind == CW_FAULT_TRUNCATED ? cw_page_warn_partial : cw_page_warn)(page, "%s",
+											 cw_fault_words(&fault).text);
 	if (chain->list.count < 2)
 		cw_page_add_damage(page, &cw_places_so_far(runtime)->damage);
 	return page;
@@ -110,9 +110,9 @@ static struct cw_page *explain(struct cw_request *request, uint64_t addr, bool o
 	if (!page)
 		page = whatis_page(request, addr, &chain);
 	if (page && why.status)
-		cw_page_lacks(page, "the object here cannot be found: %s", why.message);
+		cw_page_warn_partial(page, "the object here cannot be found: %s", why.message);
 	if (page && census && census->heap->unreliable)
-		cw_page_lacks(page, "%s", census->heap->unreliable);
+		cw_page_warn_partial(page, "%s", census->heap->unreliable);
 	cw_whatis_deinit(&chain);
 	return page;
 }
@@ -126,11 +126,12 @@ static struct cw_page *run_whatis(struct cw_request *request)
 static struct cw_page *go_to_address(struct cw_request *request, uint64_t addr)
 {
 	struct cw_runtime *runtime = request->runtime;
-	const struct cw_thread *thread = cw_thread_at(cw_threads(runtime), addr);
+	const struct cw_thread *thread = cw_thread_at(cw_threads(runtime->model), addr);
 	struct cw_method method;
-	if (cw_class_at(cw_classes(runtime), addr))
+	if (cw_class_at(cw_classes(runtime->model), addr))
 		return cw_request_forward(request, "class 0x%" PRIx64, addr);
-	if (!cw_census_peek(runtime) && cw_heap_region_at(cw_heap(runtime), addr) && cw_object_class(runtime, addr))
+	if (!cw_census_peek(runtime) && cw_heap_region_at(cw_heap(runtime), addr) &&
+	    cw_object_class(runtime->model, addr))
 		return cw_request_forward(request, "object 0x%" PRIx64, addr);
 	if (thread && thread->addr == addr && !thread->is_virtual)
 		return cw_request_forward(request, "stack 0x%" PRIx64, addr);
@@ -152,7 +153,7 @@ static struct cw_page *matches_page(struct cw_request *request, const char *text
 {
 	static const struct cw_column columns[] = {{"kind"}, {"address"}, {"name"}};
 	struct cw_page *page = CW_PAGE(request, columns, "matches for %s", text);
-	const struct cw_classes *classes = cw_classes(request->runtime);
+	const struct cw_classes *classes = cw_classes(request->model);
 	size_t count = 0;
 	const struct cw_class **named =
 		is_exact && classes->count ? cw_lookup_classes(request->runtime, text, &request->arena, &count, NULL)
@@ -162,7 +163,7 @@ static struct cw_page *matches_page(struct cw_request *request, const char *text
 	for (size_t i = 0; !is_exact && i < classes->count; i++)
 		if (cw_name_matches(text, classes->list[i]->name))
 			offer(page, "class", classes->list[i]->name, "class", classes->list[i]->addr);
-	CW_EACH (thread, &cw_threads(request->runtime)->list)
+	CW_EACH (thread, &cw_threads(request->model)->list)
 		if (is_exact ? strcasecmp(thread->name, text) == 0 : cw_name_matches(text, thread->name))
 			offer(page, "thread", thread->name, "stack", thread->addr);
 	CW_EACH (module, &cw_modules(request->runtime)->list)
@@ -239,9 +240,9 @@ static struct cw_page *run_coverage(struct cw_request *request)
 		cw_row_printf(row, CW_ROLE_NUMBER, "%.1f", 100.0 * (double)share->bytes / (double)CW_MAX(total, 1));
 	}
 	if (cw_job_cancelled(request->job))
-		cw_page_lacks(page, "counting was cancelled");
+		cw_page_warn_partial(page, "counting was cancelled");
 	cw_page_add_damage(page, &cw_places_so_far(request->runtime)->damage);
-	free(shares.items);
+	CW_VECTOR_DEINIT(&shares);
 	return page;
 }
 

@@ -36,8 +36,8 @@ static struct cw_page *run_maps(struct cw_request *request)
 	page->supply = (struct cw_row_supply){dump->segment_count, fill_mapping, NULL, request->runtime};
 	cw_page_add_damage(page, &dump->damage);
 	if (dump->promised_size > dump->file_size)
-		cw_page_lacks(page, "the core is cut off: %s that its headers promise are missing",
-			      cw_figure_bytes(dump->promised_size - dump->file_size).text);
+		cw_page_warn_partial(page, "the core is cut off: %s that its headers promise are missing",
+				     cw_figure_bytes(dump->promised_size - dump->file_size).text);
 	return page;
 }
 

@@ -44,7 +44,7 @@ static void add_categories(struct cw_runtime *runtime, struct cw_page *page)
 	cw_damage_note(&damage, "memory categories", &categories.fault);
 	cw_page_add_damage(page, &damage);
 	cw_damage_deinit(&damage);
-	free(categories.list.items);
+	CW_VECTOR_DEINIT(&categories.list);
 	cw_arena_deinit(&categories.arena);
 }
 
@@ -81,9 +81,9 @@ static struct cw_page *run_memory(struct cw_request *request)
 							       : "maps");
 	}
 	if (buffers)
-		cw_page_add_census(page, cw_census_peek(runtime));
+		cw_page_add_inventory(page, cw_inventory(runtime->model, NULL, NULL));
 	else if (runtime->ops->heap)
-		cw_page_lacks(page, "direct buffers count as other: %s", why.message);
+		cw_page_warn_partial(page, "direct buffers count as other: %s", why.message);
 	cw_page_add_damage(page, &cw_areas(runtime)->damage);
 	if (runtime->ops->memory && runtime->ops->memory->categories)
 		add_categories(runtime, page);
@@ -136,7 +136,7 @@ static struct cw_page *run_allocations(struct cw_request *request)
 	CW_EACH (site, &sites.totals.list)
 		add_site_row(sites.page, **site, 0);
 	if (cw_job_cancelled(request->job) || runtime->dump->promised_size > runtime->dump->file_size)
-		cw_page_lacks(sites.page, "not all of the process's memory was searched");
+		cw_page_warn_partial(sites.page, "not all of the process's memory was searched");
 	cw_totals_deinit(&sites.totals);
 	return sites.page;
 }

@@ -2,7 +2,6 @@
 #include "analyses/expressions/lookup.h"
 #include "analyses/values/preview.h"
 #include "pages/objects/fields.h"
-#include "vm/census.h"
 
 static void fill_class(void *data, uint64_t index, struct cw_row *row)
 {
@@ -33,7 +32,7 @@ static struct cw_page *run_classes(struct cw_request *request)
 						   {"class_object", CW_COLUMN_SCRIPT},
 						   {"rom_class", CW_COLUMN_SCRIPT},
 						   {"loader", CW_COLUMN_OPTIONAL}};
-	const struct cw_classes *classes = cw_classes(request->runtime);
+	const struct cw_classes *classes = cw_classes(request->model);
 	const char *loader_text = cw_request_option(request, "loader");
 	uint64_t loader = 0;
 	if (!cw_needs_java(request, "classes") || (loader_text && !cw_argument_address(request, loader_text, &loader)))
@@ -58,13 +57,13 @@ static struct cw_page *run_classes(struct cw_request *request)
 static void add_statics(struct cw_page *page, const struct cw_class *class)
 {
 	struct cw_runtime *runtime = &page->session->runtime;
-	const struct cw_layout *layout = cw_class_layout(runtime, class);
+	const struct cw_layout *layout = cw_class_layout(runtime->model, class);
 	struct cw_text text = {0};
 	for (const struct cw_java_field *field = layout->statics; field < layout->statics + layout->static_count;
 	     field++) {
 		struct cw_row *row = cw_page_add_row(page);
 		struct cw_fault fault = {0};
-		uint64_t value = cw_field_value(runtime, 0, field, &fault);
+		uint64_t value = cw_field_value(runtime->model, 0, field, &fault);
 		cw_text_truncate(&text, 0);
 		cw_java_value_text(field->signature[0], value, &text);
 		cw_row_address(row, class->addr);
@@ -96,7 +95,7 @@ static struct cw_page *run_statics(struct cw_request *request)
 						   {"signature", CW_COLUMN_SCRIPT},
 						   {"value"},
 						   {"preview"}};
-	const struct cw_classes *all = cw_classes(request->runtime);
+	const struct cw_classes *all = cw_classes(request->model);
 	const struct cw_class **classes = (const struct cw_class **)all->list;
 	size_t count = all->count;
 	if (!cw_needs_java(request, "classes") ||
@@ -112,21 +111,22 @@ static struct cw_page *run_statics(struct cw_request *request)
 	return page;
 }
 
-static void add_instances_note(struct cw_page *page, const struct cw_class *class, const struct cw_census *census,
+static void add_instances_note(struct cw_page *page, const struct cw_class *class, const struct cw_inventory *inventory,
 			       const struct cw_error *why)
 {
-	const struct cw_tally *tally = census ? &census->by_class[class->index] : NULL;
+	const struct cw_tally *tally = inventory ? &inventory->by_class[class->index] : NULL;
 	page->first_selected = page->rows.count;
 	struct cw_row *row =
-		tally ? cw_page_add_note(page, "Instances", "%s%s, taking %s", census->damage.count ? "at least " : "",
-					 cw_figure_count(tally->count).text, cw_figure_bytes(tally->bytes).text)
+		tally ? cw_page_add_note(page, "Instances", "%s%s, taking %s",
+					 inventory->damage.count ? "at least " : "", cw_figure_count(tally->count).text,
+					 cw_figure_bytes(tally->bytes).text)
 		      : cw_page_add_note(page, "Instances", "%s", why->status ? "cannot be listed" : "counting...");
 	cw_row_link(row, "objects 0x%" PRIx64, class->addr);
 	row->selection = page->selection;
-	if (census)
-		cw_page_add_census(page, census);
+	if (inventory)
+		cw_page_add_inventory(page, inventory);
 	else if (why->status)
-		cw_page_lacks(page, "instances are not counted: %s", why->message);
+		cw_page_warn_partial(page, "instances are not counted: %s", why->message);
 }
 
 static void add_relations(struct cw_page *page, const struct cw_class *class)
@@ -158,22 +158,23 @@ static struct cw_page *run_class(struct cw_request *request)
 		return NULL;
 	bool counts = !request->is_browsing || cw_request_option(request, "count");
 	struct cw_error why = {0};
-	const struct cw_census *census = counts ? cw_census(runtime, request->job, &why) : cw_census_peek(runtime);
+	const struct cw_inventory *inventory =
+		counts ? cw_inventory(runtime->model, request->job, &why) : cw_inventory_peek(runtime->model);
 	if (!cw_job_goes_on(request->job, request->error))
 		return NULL;
-	const struct cw_layout *layout = cw_class_layout(runtime, class);
+	const struct cw_layout *layout = cw_class_layout(runtime->model, class);
 	struct cw_page *page = CW_PAGE(request, cw_field_columns, "%s", cw_short_class_name(class->name));
 	page->hides_header = true;
 	page->selection =
 		(struct cw_selection){class->addr, runtime->dump->word_size, 0, class->addr, class->class_object};
-	if (!census && !counts)
+	if (!inventory && !counts)
 		page->fuller = cw_arena_format(&page->arena, "class 0x%" PRIx64 " --count", class->addr);
 	cw_page_add_line(page, CW_ROLE_HEADING, "%s%s %s",
 			 class->flags & CW_CLASS_HIDDEN	     ? "hidden "
 			 : class->flags & CW_CLASS_ANONYMOUS ? "anonymous "
 							     : "",
 			 class->flags & CW_CLASS_INTERFACE ? "interface" : "class", class->name);
-	add_instances_note(page, class, census, &why);
+	add_instances_note(page, class, inventory, &why);
 	add_relations(page, class);
 	if (layout->static_count)
 		cw_page_add_line(page, CW_ROLE_HEADING, "Statics");
@@ -199,7 +200,7 @@ static struct cw_page *run_class(struct cw_request *request)
 static struct cw_page *run_loaders(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {{"loader", CW_COLUMN_OPTIONAL}, {"object"}, {"classes"}, {"name"}};
-	const struct cw_classes *classes = cw_classes(request->runtime);
+	const struct cw_classes *classes = cw_classes(request->model);
 	if (!cw_needs_java(request, "class loaders"))
 		return NULL;
 	struct cw_page *page = CW_PAGE(request, columns, "loaders");

@@ -88,16 +88,17 @@ void cw_page_add_field(struct cw_page *page, const struct cw_object *object, con
 		cw_row_skip(row);
 		cw_row_text(row, CW_ROLE_DIM, "no storage yet");
 	} else {
-		uint64_t value = cw_field_value(&page->session->runtime, base, field, &fault);
+		uint64_t value = cw_field_value(page->session->model, base, field, &fault);
 		cw_row_field_value(row, field->signature[0], value, &fault);
 	}
 }
 
 void cw_page_add_layout(struct cw_page *page, const struct cw_class *class)
 {
-	const struct cw_fault *fault = &cw_class_layout(&page->session->runtime, class)->fault;
+	const struct cw_fault *fault = &cw_class_layout(page->session->model, class)->fault;
 	if (cw_failed(fault))
-		cw_page_lacks(page, "some fields of %s are missing: %s", class->name, cw_fault_words(fault).text);
+		cw_page_warn_partial(page, "some fields of %s are missing: %s", class->name,
+				     cw_fault_words(fault).text);
 }
 
 struct cw_row *cw_page_add_note(struct cw_page *page, const char *label, const char *format, ...)

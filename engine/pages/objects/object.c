@@ -1,8 +1,8 @@
 /* One object, and lists of them. */
 #include "analyses/graph/dominators.h"
 #include "analyses/values/preview.h"
+#include "model/collections.h"
 #include "pages/objects/fields.h"
-#include "vm/collections.h"
 
 struct elements {
 	struct cw_runtime *runtime;
@@ -72,7 +72,7 @@ static void fill_item(void *data, uint64_t index, struct cw_row *row)
 	}
 	cw_row_text(row, CW_ROLE_TYPE, "Ljava/lang/Object;");
 	cw_row_skip(row);
-	row->selection = (struct cw_selection){item.slot, collection->runtime->types->encoding.reference_size};
+	row->selection = (struct cw_selection){item.slot, row->page->session->runtime.encoding.reference_size};
 	cw_row_field_value(row, 'L', item.value, &fault);
 	if (item.key)
 		cw_row_hint(row, "The key is at 0x%" PRIx64 ", and the value at 0x%" PRIx64, item.key, item.value);
@@ -94,7 +94,7 @@ static uint64_t read_ahead(struct cw_request *request, struct cw_page *page, str
 	if (count == collection->size || !is_linked || cw_failed(&fault))
 		return collection->size;
 	page->fuller = cw_arena_format(&page->arena, "%s --all", page->command);
-	cw_page_lacks(page, "only the first %s items have been read so far", cw_figure_count(count).text);
+	cw_page_warn_partial(page, "only the first %s items have been read so far", cw_figure_count(count).text);
 	return count;
 }
 
@@ -107,15 +107,15 @@ static void add_heading(struct cw_page *page, const struct cw_object *object, bo
 {
 	struct cw_runtime *runtime = &page->session->runtime;
 	const struct cw_region *region = cw_heap_region_at(cw_heap(runtime), object->addr);
-	const struct cw_dominators *tree = is_browsing ? cw_dominators_peek(runtime) : NULL;
+	const struct cw_dominators *tree = is_browsing ? cw_dominators_peek(runtime->model) : NULL;
 	struct cw_row *row = cw_page_add_line(page, CW_ROLE_HEADING, "%s", object->class->name);
 	uint32_t node = tree ? cw_node_at(tree, object->addr) : 0;
 	cw_row_printf(row, CW_ROLE_DIM, "  %s bytes, %s%s%s", cw_figure_count(object->size).text,
 		      region ? cw_space_name(region->space) : "outside the heap",
-		      !tree							  ? ""
-		      : node							  ? ", retains "
-		      : cw_graph_is_whole(tree->numbering->census, &tree->damage) ? ", garbage"
-										  : ", " CW_NOT_REACHED,
+		      !tree				    ? ""
+		      : node				    ? ", retains "
+		      : cw_graph_is_whole(&tree->wholeness) ? ", garbage"
+							    : ", " CW_NOT_REACHED,
 		      node ? cw_figure_bytes(tree->retained[node]).text : "");
 	row->selection = page->selection;
 }
@@ -125,7 +125,7 @@ static void add_text(struct cw_page *page, uint64_t addr)
 	enum { SHOWN = 2000 };
 	struct cw_text text = {0};
 	struct cw_fault fault = {0};
-	uint64_t length = cw_string_read(&page->session->runtime, addr, SHOWN, &text, &fault);
+	uint64_t length = cw_string_read(page->session->model, addr, SHOWN, &text, &fault);
 	if (cw_failed(&fault)) {
 		cw_row_fault(cw_page_add_line(page, CW_ROLE_DIM, "its text is "), &fault);
 	} else {
@@ -142,10 +142,10 @@ static void add_text(struct cw_page *page, uint64_t addr)
 static void add_fields(struct cw_page *page, const struct cw_object *object)
 {
 	struct cw_runtime *runtime = &page->session->runtime;
-	const struct cw_layout *layout = cw_class_layout(runtime, object->class);
-	const struct cw_class *mirrored = cw_class_mirrored_by(runtime, object->addr);
-	if (cw_object_is(runtime, object->addr, "java.lang.String") ||
-	    cw_object_is(runtime, object->addr, "java.lang.AbstractStringBuilder"))
+	const struct cw_layout *layout = cw_class_layout(runtime->model, object->class);
+	const struct cw_class *mirrored = cw_class_mirrored_by(runtime->model, object->addr);
+	if (cw_object_is(runtime->model, object->addr, "java.lang.String") ||
+	    cw_object_is(runtime->model, object->addr, "java.lang.AbstractStringBuilder"))
 		add_text(page, object->addr);
 	if (mirrored)
 		cw_row_link_class(cw_page_add_note(page, "Stands for", "%s", mirrored->name), mirrored);
@@ -167,7 +167,7 @@ static struct cw_page *run_object(struct cw_request *request)
 	struct cw_collection collection;
 	if (!cw_argument_object(request, request->arguments[0], &object))
 		return NULL;
-	bool is_collection = cw_collection_open(request->runtime, object.addr, &collection);
+	bool is_collection = cw_collection_open(request->model, object.addr, &collection);
 	bool shows_items = cw_request_option(request, "items") ||
 			   (is_collection && request->is_browsing && !cw_request_option(request, "raw") &&
 			    !cw_failed(&collection.fault));
@@ -195,7 +195,7 @@ static struct cw_page *run_object(struct cw_request *request)
 	page->command = cw_arena_format(&page->arena, "object 0x%" PRIx64 " --items", object.addr);
 	page->first_selected = collection.size ? page->rows.count : 0;
 	if (cw_failed(&collection.fault))
-		cw_page_lacks(page, "its items cannot be read: %s", cw_fault_words(&collection.fault).text);
+		cw_page_warn_partial(page, "its items cannot be read: %s", cw_fault_words(&collection.fault).text);
 	uint64_t count = request->is_browsing ? read_ahead(request, page, &collection) : collection.size;
 	page->supply = (struct cw_row_supply){count, fill_item, destroy_items,
 					      cw_arena_clone(&page->arena, &collection, 1, sizeof collection)};
@@ -210,7 +210,7 @@ static struct cw_page *run_string(struct cw_request *request)
 	struct cw_fault fault = {0};
 	if (!cw_argument_object(request, request->arguments[0], &object))
 		return NULL;
-	cw_string_read(request->runtime, object.addr, UINT32_MAX, &text, &fault);
+	cw_string_read(request->model, object.addr, UINT32_MAX, &text, &fault);
 	struct cw_page *page = cw_failed(&fault) ? NULL : CW_PAGE(request, columns, "string 0x%" PRIx64, object.addr);
 	if (page) {
 		page->hides_header = true;
@@ -236,20 +236,20 @@ static void add_glance(struct cw_row *row, struct cw_runtime *runtime, const str
 	struct cw_cell *cell = &row->cells[row->cell_count - 1];
 	if (strcmp(cell->text, cw_short_class_name(object->class->name)) != 0)
 		return;
-	const struct cw_layout *layout = cw_class_layout(runtime, object->class);
+	const struct cw_layout *layout = cw_class_layout(runtime->model, object->class);
 	struct cw_text text = {0};
 	cw_text_add(&text, cell->text);
 	for (size_t i = 0, shown = 0; i < layout->field_count && shown < MOST_FIELDS; i++) {
 		const struct cw_java_field *field = &layout->fields[i];
 		struct cw_fault fault = {0};
-		uint64_t value = cw_field_value(runtime, object->addr, field, &fault);
+		uint64_t value = cw_field_value(runtime->model, object->addr, field, &fault);
 		bool is_reference = cw_is_reference(field->signature[0]);
 		if (field->flags & CW_FIELD_HIDDEN || cw_failed(&fault) ||
-		    (is_reference && !cw_object_is(runtime, value, "java.lang.String")))
+		    (is_reference && !cw_object_is(runtime->model, value, "java.lang.String")))
 			continue;
 		cw_text_printf(&text, "%s%s=", shown++ ? ", " : "  ", field->name);
 		if (is_reference)
-			cw_object_preview(runtime, value, &text, CW_IGNORE_FAULT);
+			cw_object_preview(runtime->model, value, &text, CW_IGNORE_FAULT);
 		else
 			cw_java_value_words(field->signature[0], value, &text);
 	}
@@ -280,19 +280,6 @@ static void destroy_listing(void *listing)
 	cw_instances_destroy(((struct listing *)listing)->instances);
 }
 
-static uint64_t count_below(struct cw_instances *instances, uint64_t addr)
-{
-	uint64_t low = 0;
-	for (uint64_t high = addr ? cw_instances_count(instances) : 0; low < high;) {
-		uint64_t middle = low + (high - low) / 2;
-		if (cw_instances_get(instances, middle).addr < addr)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 static bool descends_from(const struct cw_class *class, const struct cw_table *bases)
 {
 	while (class && !cw_table_get(bases, class->addr))
@@ -306,7 +293,7 @@ static const struct cw_class **with_subclasses(struct cw_request *request, const
 		return cw_request_fail(request, CW_USAGE,
 				       "%s is an interface, and --subclasses follows only superclasses",
 				       named[0]->name);
-	const struct cw_classes *classes = cw_classes(request->runtime);
+	const struct cw_classes *classes = cw_classes(request->model);
 	const struct cw_class **found = cw_arena_alloc(&request->arena, classes->count, sizeof *found);
 	struct cw_table bases = {0};
 	for (size_t i = 0; i < *count; i++)
@@ -333,20 +320,20 @@ static struct cw_page *run_objects(struct cw_request *request)
 	if (classes && cw_request_option(request, "subclasses") &&
 	    !(classes = with_subclasses(request, classes, &count)))
 		return NULL;
-	const struct cw_census *census = cw_census(request->runtime, request->job, request->error);
-	struct listing listing = {request->runtime,
-				  census ? cw_instances_create(census, classes, count, request->job, request->error)
-					 : NULL};
+	const struct cw_inventory *inventory = cw_inventory(request->model, request->job, request->error);
+	struct listing listing = {
+		request->runtime,
+		inventory ? cw_instances_create(inventory, classes, count, request->job, request->error) : NULL};
 	if (!listing.instances)
 		return NULL;
-	listing.first = count_below(listing.instances, low);
+	listing.first = cw_instances_below(listing.instances, low);
 	uint64_t end = high == UINT64_MAX ? cw_instances_count(listing.instances)
-					  : count_below(listing.instances, CW_MAX(high, low));
+					  : cw_instances_below(listing.instances, CW_MAX(high, low));
 	struct cw_page *page = CW_PAGE(request, columns, "%s instances", name);
 	page->if_empty = "No instances.";
 	page->supply = (struct cw_row_supply){end - listing.first, fill_instance, destroy_listing,
 					      cw_arena_clone(&page->arena, &listing, 1, sizeof listing)};
-	cw_page_add_census(page, census);
+	cw_page_add_inventory(page, inventory);
 	return page;
 }
 

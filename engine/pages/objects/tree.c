@@ -1,7 +1,6 @@
 /* The class tree. With no JVM it lists modules. */
 #include "native/modules.h"
 #include "pages/tables.h"
-#include "vm/census.h"
 
 enum grouping { BY_LOADER, BY_PACKAGE, BY_SUPER };
 
@@ -35,9 +34,9 @@ static struct entry place_class(const struct cw_class *class, enum grouping grou
 		entry.key = cw_arena_format(arena, "%s\2%" PRIx32 "\1%s", above->name, above->index, entry.key);
 	}
 	/* The program's own classes come first. */
-	const char *role = class->loader->role;
+	enum cw_loader_role role = class->loader->role;
 	if (grouping == BY_LOADER)
-		entry.group = (uint64_t)(!role ? 1 : strcmp(role, "app") == 0 ? 0 : 2) << 32 | class->loader->index;
+		entry.group = (uint64_t)(!role ? 1 : role == CW_LOADER_APP ? 0 : 2) << 32 | class->loader->index;
 	return entry;
 }
 
@@ -47,10 +46,10 @@ static int by_key(const void *left, const void *right)
 	return a->group != b->group ? CW_ORDER(a->group, b->group) : strcmp(a->key, b->key);
 }
 
-static void finish_row(struct cw_row *row, const struct cw_census *census, unsigned depth)
+static void finish_row(struct cw_row *row, const struct cw_inventory *inventory, unsigned depth)
 {
 	row->depth = depth;
-	if (census)
+	if (inventory)
 		cw_row_count(row, 0);
 	else
 		cw_row_skip(row);
@@ -58,7 +57,7 @@ static void finish_row(struct cw_row *row, const struct cw_census *census, unsig
 }
 
 static void add_group(struct cw_page *page, const struct entry *entry, enum grouping grouping,
-		      const struct cw_census *census)
+		      const struct cw_inventory *inventory)
 {
 	struct cw_row *row = cw_page_add_row(page);
 	int length = (int)strcspn(entry->key, "\1");
@@ -70,12 +69,12 @@ static void add_group(struct cw_page *page, const struct entry *entry, enum grou
 			      length ? entry->key : "(no package)");
 	}
 	row->flags = page->rows.count > 1 ? CW_ROW_FOLDED : 0;
-	finish_row(row, census, 0);
+	finish_row(row, inventory, 0);
 }
 
 /* A row counts the instances of all beneath it too. */
 static void add_entries(struct cw_page *page, const struct entry *entries, size_t count, enum grouping grouping,
-			const struct cw_census *census)
+			const struct cw_inventory *inventory)
 {
 	struct cw_row *open[32] = {0};
 	for (const struct entry *entry = entries; entry < entries + count; entry++) {
@@ -83,18 +82,18 @@ static void add_entries(struct cw_page *page, const struct entry *entries, size_
 			      (grouping == BY_PACKAGE &&
 			       strncmp(entry->key, entry[-1].key, strcspn(entry->key, "\1") + 1) != 0);
 		if (is_new && grouping != BY_SUPER) {
-			add_group(page, entry, grouping, census);
+			add_group(page, entry, grouping, inventory);
 			open[0] = page->rows.items[page->rows.count - 1];
 		}
 		struct cw_row *row = open[entry->depth] = cw_page_add_row(page);
 		cw_row_text(row, CW_ROLE_TYPE,
 			    grouping == BY_PACKAGE ? cw_short_class_name(entry->class->name) : entry->class->name);
-		finish_row(row, census, entry->depth);
+		finish_row(row, inventory, entry->depth);
 		cw_row_address(row, entry->class->addr);
 		cw_row_link_class(row, entry->class);
-		for (unsigned level = 0; census && level <= entry->depth; level++)
+		for (unsigned level = 0; inventory && level <= entry->depth; level++)
 			if (open[level])
-				open[level]->cells[1].number += census->by_class[entry->class->index].count;
+				open[level]->cells[1].number += inventory->by_class[entry->class->index].count;
 	}
 	CW_EACH (row, &page->rows)
 		(*row)->cells[1].role = (*row)->cells[1].number ? CW_ROLE_NUMBER : CW_ROLE_DIM;
@@ -129,10 +128,11 @@ static struct cw_page *run_tree(struct cw_request *request)
 	}
 	bool counts = !request->is_browsing || cw_request_option(request, "count");
 	struct cw_error why = {0};
-	const struct cw_census *census = counts ? cw_census(runtime, request->job, &why) : cw_census_peek(runtime);
+	const struct cw_inventory *inventory =
+		counts ? cw_inventory(runtime->model, request->job, &why) : cw_inventory_peek(runtime->model);
 	if (!cw_job_goes_on(request->job, request->error))
 		return NULL;
-	const struct cw_classes *classes = cw_classes(runtime);
+	const struct cw_classes *classes = cw_classes(runtime->model);
 	struct entry *entries = cw_arena_alloc(&request->arena, classes->count, sizeof *entries);
 	size_t count = 0;
 	for (size_t i = 0; i < classes->count; i++)
@@ -142,13 +142,13 @@ static struct cw_page *run_tree(struct cw_request *request)
 	struct cw_page *page = CW_PAGE(request, columns, "Classes");
 	page->hides_header = true;
 	page->other_view = cw_arena_format(&page->arena, "tree --by %s", groupings[grouping + 1]);
-	if (!census && !counts)
+	if (!inventory && !counts)
 		page->fuller = cw_arena_format(&page->arena, "tree --by %s --count", groupings[grouping]);
-	add_entries(page, entries, count, grouping, census);
-	if (census)
-		cw_page_add_census(page, census);
+	add_entries(page, entries, count, grouping, inventory);
+	if (inventory)
+		cw_page_add_inventory(page, inventory);
 	else if (counts)
-		cw_page_lacks(page, "instances are not counted: %s", why.message);
+		cw_page_warn_partial(page, "instances are not counted: %s", why.message);
 	cw_page_add_damage(page, &classes->damage);
 	return page;
 }

@@ -9,16 +9,16 @@ static struct cw_page *run_check(struct cw_request *request)
 	struct cw_page *page = NULL;
 	if (cw_needs_java(request, "heap") &&
 	    cw_check_heap(request->runtime, &findings, request->job, request->error)) {
-		const struct cw_census *census = cw_census_peek(request->runtime);
+		const struct cw_inventory *inventory = cw_inventory_peek(request->model);
 		page = CW_PAGE(request, columns, "check");
 		page->if_empty = cw_arena_format(&page->arena, "No faults in %s objects and the roots.",
-						 cw_figure_count(census->total.count).text);
+						 cw_figure_count(inventory->total.count).text);
 		if (findings.list.count)
-			cw_page_lacks(page, "the check has %s finding%s%s",
-				      cw_figure_count(findings.list.count + findings.left_out).text,
-				      findings.list.count + findings.left_out > 1 ? "s" : "",
-				      findings.left_out ? "; only the first are listed" : "");
-		cw_page_add_census(page, census);
+			cw_page_warn_partial(page, "the check has %s finding%s%s",
+					     cw_figure_count(findings.list.count + findings.left_out).text,
+					     findings.list.count + findings.left_out > 1 ? "s" : "",
+					     findings.left_out ? "; only the first are listed" : "");
+		cw_page_add_inventory(page, inventory);
 	}
 	for (size_t i = 0; page && i < findings.list.count; i++) {
 		const struct cw_finding *finding = &findings.list.items[i];

@@ -13,16 +13,16 @@ static void fill_child(void *data, uint64_t index, struct cw_row *row)
 	enum { WIDEST_SEARCHED = 1 << 16 };
 	const struct children *children = data;
 	const struct cw_dominated *child = &children->list.items[index];
-	struct cw_runtime *runtime = children->tree->edges->runtime;
+	struct cw_model *model = children->tree->edges->model;
 	struct cw_object object = {cw_address_of(children->tree->numbering, child->number)}, parent;
-	bool is_read = cw_object_at(runtime, object.addr, &object, CW_IGNORE_FAULT);
+	bool is_read = cw_object_at(model, object.addr, &object, CW_IGNORE_FAULT);
 	cw_row_bytes(row, child->retained);
 	cw_row_bar(row, child->retained, children->whole);
 	cw_row_text(row, CW_ROLE_TYPE, is_read ? object.class->name : NULL);
 	cw_row_preview(row, object.addr);
 	struct cw_edge edge;
 	struct cw_text via = {0};
-	if (!row->page->is_for_script && cw_object_at(runtime, children->parent, &parent, CW_IGNORE_FAULT) &&
+	if (!row->page->is_for_script && cw_object_at(model, children->parent, &parent, CW_IGNORE_FAULT) &&
 	    parent.size < WIDEST_SEARCHED && cw_edge_between(children->tree->edges, parent.addr, object.addr, &edge)) {
 		cw_edge_name(&edge, &via);
 		row->cells[3].text = cw_arena_format(row->arena, "%s: %s", via.bytes, row->cells[3].text);
@@ -59,7 +59,7 @@ static const struct cw_class *class_for_loader(struct cw_runtime *runtime, const
 					       const struct cw_table *by_loader)
 {
 	const struct cw_class *class = cw_table_get(by_loader, object->addr);
-	class = class ? class : cw_class_mirrored_by(runtime, object->addr);
+	class = class ? class : cw_class_mirrored_by(runtime->model, object->addr);
 	return class ? class : object->class;
 }
 
@@ -71,7 +71,7 @@ static struct cw_page *grouped_page(struct cw_request *request, const struct chi
 						   {"name"},
 						   {"address", CW_COLUMN_OPTIONAL},
 						   {"size", CW_COLUMN_OPTIONAL}};
-	const struct cw_classes *classes = cw_classes(request->runtime);
+	const struct cw_classes *classes = cw_classes(request->model);
 	size_t count = by_loader ? classes->loader_count : classes->count;
 	struct group *groups = cw_arena_alloc(&request->arena, count, sizeof *groups);
 	struct cw_table loaders = {0};
@@ -80,7 +80,7 @@ static struct cw_page *grouped_page(struct cw_request *request, const struct chi
 			     classes->list[i]);
 	CW_EACH (child, &children->list) {
 		struct cw_object object;
-		if (!cw_object_at(request->runtime, cw_address_of(children->tree->numbering, child->number), &object,
+		if (!cw_object_at(request->model, cw_address_of(children->tree->numbering, child->number), &object,
 				  CW_IGNORE_FAULT))
 			continue;
 		const struct cw_class *class =
@@ -116,7 +116,7 @@ static void add_heading(struct cw_page *page, const struct children *children, u
 	if (!children->parent) {
 		cw_page_add_line(page, CW_ROLE_HEADING, "%s is held strongly, of %s in the heap",
 				 cw_figure_bytes(children->whole).text,
-				 cw_figure_bytes(tree->numbering->census->total.bytes).text);
+				 cw_figure_bytes(tree->numbering->inventory->total.bytes).text);
 		return;
 	}
 	struct cw_row *row =
@@ -147,8 +147,7 @@ static struct cw_page *run_dominators(struct cw_request *request)
 	if (grouping < 0 || !cw_needs_java(request, "heap") ||
 	    (request->arguments[0] && !cw_argument_object(request, request->arguments[0], &object)))
 		return NULL;
-	struct children children = {cw_dominators(request->runtime, request->job, request->error),
-				    .parent = object.addr};
+	struct children children = {cw_dominators(request->model, request->job, request->error), .parent = object.addr};
 	if (!children.tree)
 		return NULL;
 	uint32_t node = cw_node_at(children.tree, object.addr);
@@ -164,15 +163,14 @@ static struct cw_page *run_dominators(struct cw_request *request)
 				groupings[(grouping + 1) % 3], object.addr);
 	if (is_garbage)
 		cw_page_warn(page, "this %s is %s", object.class->name,
-			     cw_graph_is_whole(children.tree->numbering->census, &children.tree->damage)
-				     ? "garbage, and retains nothing"
-				     : CW_NOT_REACHED);
+			     cw_graph_is_whole(&children.tree->wholeness) ? "garbage, and retains nothing"
+									  : CW_NOT_REACHED);
 	else if (!grouping)
 		add_heading(page, &children, node);
 	page->first_selected = grouping || !children.list.count ? 0 : page->rows.count;
 	page->supply = (struct cw_row_supply){grouping ? 0 : children.list.count, fill_child, destroy_children,
 					      cw_arena_clone(&page->arena, &children, 1, sizeof children)};
-	cw_page_add_graph(page, children.tree->numbering->census, &children.tree->damage);
+	cw_page_add_graph(page, &children.tree->wholeness);
 	return page;
 }
 
@@ -180,7 +178,7 @@ static struct cw_page *run_leaks(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {{"address"}, {"name"}, {"retained"}, {"held_by"}, {"instances"}};
 	const struct cw_leaks *leaks =
-		cw_needs_java(request, "heap") ? cw_leaks(request->runtime, request->job, request->error) : NULL;
+		cw_needs_java(request, "heap") ? cw_leaks(request->model, request->job, request->error) : NULL;
 	if (!leaks)
 		return NULL;
 	struct cw_page *page = CW_PAGE(request, columns, "leaks");
@@ -205,7 +203,7 @@ static struct cw_page *run_leaks(struct cw_request *request)
 		cw_row_text(row, CW_ROLE_PLAIN, suspect->held_by);
 		cw_row_count(row, suspect->instances);
 	}
-	cw_page_add_graph(page, leaks->tree->numbering->census, &leaks->tree->damage);
+	cw_page_add_graph(page, &leaks->tree->wholeness);
 	return page;
 }
 

@@ -13,7 +13,7 @@ static struct cw_page *run_export(struct cw_request *request)
 		return cw_request_fail(request, CW_USAGE, "the only format is hprof, not %s", request->arguments[0]);
 	if (!cw_needs_java(request, "heap") || !cw_request_new_file(request, request->arguments[1], &file))
 		return NULL;
-	if (!cw_hprof_write(request->runtime, file.stream, &totals, request->job, request->error)) {
+	if (!cw_hprof_write(request->model, file.stream, &totals, request->job, request->error)) {
 		cw_new_file_abandon(&file);
 	} else if (cw_new_file_commit(&file, request->error)) {
 		page = CW_PAGE(request, columns, "export");
@@ -25,9 +25,9 @@ static struct cw_page *run_export(struct cw_request *request)
 		cw_row_count(row, totals.classes);
 		cw_row_count(row, totals.roots);
 		cw_row_count(row, totals.threads);
-		cw_page_add_graph(page, cw_census_peek(request->runtime), &totals.damage);
+		cw_page_add_graph(page, &totals.wholeness);
 	}
-	cw_damage_deinit(&totals.damage);
+	cw_wholeness_deinit(&totals.wholeness);
 	return page;
 }
 

@@ -59,34 +59,35 @@ static int by_bytes(const void *left, const void *right)
 static struct cw_page *run_histogram(struct cw_request *request)
 {
 	struct cw_runtime *runtime = request->runtime;
-	const struct cw_census *census =
-		cw_needs_java(request, "heap") ? cw_census(runtime, request->job, request->error) : NULL;
+	const struct cw_inventory *inventory =
+		cw_needs_java(request, "heap") ? cw_inventory(runtime->model, request->job, request->error) : NULL;
 	bool is_full = cw_request_option(request, "retained");
 	const char *pattern = cw_as_type_name(cw_or_empty(request->arguments[0]), &request->arena);
 	struct lines lines = {0};
-	if (!census || (is_full && !(lines.retained = cw_retained_by_class(runtime, request->job, request->error))))
+	if (!inventory ||
+	    (is_full && !(lines.retained = cw_retained_by_class(runtime->model, request->job, request->error))))
 		return NULL;
-	const struct cw_classes *classes = cw_classes(runtime);
+	const struct cw_classes *classes = cw_classes(runtime->model);
 	for (size_t i = 0; i < classes->count; i++)
-		if (census->by_class[i].count && cw_name_matches(pattern, classes->list[i]->name))
-			CW_PUSH(&lines.list, (struct line){census->by_class[i], classes->list[i]});
+		if (inventory->by_class[i].count && cw_name_matches(pattern, classes->list[i]->name))
+			CW_PUSH(&lines.list, (struct line){inventory->by_class[i], classes->list[i]});
 	cw_sort(lines.list.items, lines.list.count, sizeof *lines.list.items, by_bytes);
 	struct cw_page *page =
 		is_full ? CW_PAGE(request, full_columns, "histogram") : CW_PAGE(request, columns, "histogram");
-	struct cw_row *heading =
-		cw_page_add_line(page, CW_ROLE_HEADING, "%s%s objects take %s", census->damage.count ? "At least " : "",
-				 cw_figure_count(census->total.count).text, cw_figure_bytes(census->total.bytes).text);
+	struct cw_row *heading = cw_page_add_line(
+		page, CW_ROLE_HEADING, "%s%s objects take %s", inventory->damage.count ? "At least " : "",
+		cw_figure_count(inventory->total.count).text, cw_figure_bytes(inventory->total.bytes).text);
 	page->other_view =
 		cw_arena_format(&page->arena, "histogram%s%s%s", *pattern ? " " : "",
 				*pattern ? cw_quoted(&request->arena, pattern) : "", is_full ? "" : " --retained");
 	page->if_empty = "No class with instances matches.";
 	page->first_selected = 1;
-	cw_page_add_census(page, census);
+	cw_page_add_inventory(page, inventory);
 	if (is_full) {
-		lines.tree = cw_dominators_peek(runtime);
+		lines.tree = cw_dominators_peek(runtime->model);
 		cw_row_printf(heading, CW_ROLE_HEADING, "; %s of that is live",
 			      cw_figure_bytes(lines.tree->total_live.bytes).text);
-		cw_page_add_damage(page, &lines.tree->damage);
+		cw_page_add_damage(page, &lines.tree->wholeness.damage);
 	} else {
 		cw_row_text(heading, CW_ROLE_DIM, "; --retained adds live, dead and retained");
 		heading->link = page->other_view;

@@ -1,5 +1,6 @@
 /* Who holds what: roots, referrers and paths. */
 #include "analyses/graph/paths.h"
+#include "analyses/graph/referrers.h"
 #include "analyses/whatis/whatis.h"
 #include "base/limits.h"
 #include "dump/scan.h"
@@ -8,7 +9,7 @@
 static const char *root_text(struct cw_row *row, const struct cw_root *root)
 {
 	struct cw_text text = {0};
-	cw_root_describe(&row->page->session->runtime, root, &text);
+	cw_root_describe(row->page->session->model, root, &text);
 	const char *copy = cw_arena_copy(row->arena, cw_text_string(&text));
 	cw_text_deinit(&text);
 	return copy;
@@ -54,7 +55,7 @@ static struct cw_page *run_roots(struct cw_request *request)
 						   {"holder"},
 						   {"slot", CW_COLUMN_SCRIPT},
 						   {"preview", CW_COLUMN_SCREEN}};
-	const struct cw_edges *edges = cw_edges(request->runtime, request->job, request->error);
+	const struct cw_edges *edges = cw_edges(request->model, request->job, request->error);
 	if (!edges)
 		return NULL;
 	struct cw_page *page = CW_PAGE(request, columns, "roots");
@@ -100,7 +101,7 @@ static void fill_holder(void *data, uint64_t index, struct cw_row *row)
 	cw_row_address(row, referrer->edge.slot);
 	cw_row_preview(row, referrer->from);
 	cw_row_link_object(row, referrer->from);
-	const struct cw_class *class = cw_class_mirrored_by(holders->runtime, referrer->from);
+	const struct cw_class *class = cw_class_mirrored_by(holders->runtime->model, referrer->from);
 	if (class && field && field->modifiers & CW_STATIC)
 		cw_row_link_class(row, class);
 	cw_row_link(row, "%s%s --at 0x%" PRIx64, row->link, class ? "" : " --raw", referrer->edge.slot);
@@ -118,7 +119,7 @@ static void find_raw_words(struct cw_request *request, struct cw_page *page, uin
 {
 	size_t most = CW_LIMIT_RAW_REFERRERS + 1 + known->count;
 	const struct cw_dump *dump = request->session->dump;
-	const struct cw_encoding *encoding = &request->runtime->types->encoding;
+	const struct cw_encoding *encoding = &request->runtime->encoding;
 	uint64_t narrow = (addr - encoding->reference_base) >> encoding->reference_shift;
 	uint8_t bytes[8];
 	cw_addresses found = {0};
@@ -132,7 +133,7 @@ static void find_raw_words(struct cw_request *request, struct cw_page *page, uin
 	CW_EACH (place, &found)
 		if (cw_table_visit(known, *place))
 			CW_PUSH(&holders->raw, *place);
-	free(found.items);
+	CW_VECTOR_DEINIT(&found);
 	cw_page_add_scan(page, holders->raw.count > CW_LIMIT_RAW_REFERRERS, CW_LIMIT_RAW_REFERRERS);
 	holders->raw.count = CW_MIN(holders->raw.count, CW_LIMIT_RAW_REFERRERS);
 	if (holders->raw.count)
@@ -162,21 +163,21 @@ static struct cw_page *run_referrers(struct cw_request *request)
 		{"from"}, {"kind", CW_COLUMN_SCRIPT}, {"via"}, {"slot", CW_COLUMN_SCRIPT}, {"holder"}};
 	struct cw_runtime *runtime = request->runtime;
 	struct holders holders = {runtime};
-	struct cw_damage_log damage = {0};
+	struct cw_wholeness wholeness = {0};
 	struct cw_table known = {0};
 	struct cw_error why = {0};
 	uint64_t addr;
 	if (!cw_argument_address(request, request->arguments[0], &addr))
 		return NULL;
 	bool is_in_heap = cw_heap_region_at(cw_heap(runtime), addr),
-	     is_object = is_in_heap && cw_object_class(runtime, addr);
-	bool is_walked = runtime->ops->roots &&
-			 cw_find_referrers(runtime, addr, addr + 1, &holders.list, &damage, request->job, &why);
+	     is_object = is_in_heap && cw_object_class(runtime->model, addr);
+	bool is_walked = runtime->ops->roots && cw_find_referrers(runtime->model, addr, addr + 1, &holders.list,
+								  &wholeness, request->job, &why);
 	struct cw_page *page = CW_PAGE(request, columns, "referrers of 0x%" PRIx64, addr);
 	if (is_walked)
-		add_holding_roots(page, cw_edges(runtime, NULL, NULL), addr, &known);
+		add_holding_roots(page, cw_edges(runtime->model, NULL, NULL), addr, &known);
 	else if (is_in_heap)
-		cw_page_lacks(page, "only raw words were searched: %s", why.message);
+		cw_page_warn_partial(page, "only raw words were searched: %s", why.message);
 	bool wants_raw = !is_object || !is_walked || cw_request_option(request, "raw");
 	if (wants_raw) {
 		CW_EACH (referrer, &holders.list)
@@ -190,8 +191,8 @@ static struct cw_page *run_referrers(struct cw_request *request)
 	page->supply = (struct cw_row_supply){holders.list.count + holders.raw.count, fill_holder, destroy_holders,
 					      cw_arena_clone(&page->arena, &holders, 1, sizeof holders)};
 	if (is_walked)
-		cw_page_add_graph(page, cw_census_peek(runtime), &damage);
-	cw_damage_deinit(&damage);
+		cw_page_add_graph(page, &wholeness);
+	cw_wholeness_deinit(&wholeness);
 	cw_table_deinit(&known);
 	return cw_request_finish(request, page);
 }
@@ -216,7 +217,7 @@ static void find_far_edges(struct path *path, struct cw_arena *arena, struct cw_
 		uint32_t number = path->numbers.items[i];
 		struct cw_object holder;
 		struct cw_edge edge;
-		if (cw_object_at(paths->edges->runtime, holder_of(paths, number), &holder, CW_IGNORE_FAULT) &&
+		if (cw_object_at(paths->edges->model, holder_of(paths, number), &holder, CW_IGNORE_FAULT) &&
 		    holder.size >= LARGE &&
 		    cw_edge_between(paths->edges, holder.addr, cw_address_of(paths->numbering, number), &edge))
 			cw_table_put(&path->far_edges, number + 1, cw_arena_clone(arena, &edge, 1, sizeof edge));
@@ -229,7 +230,7 @@ static void add_step(struct cw_row *row, const struct path *path, uint32_t numbe
 	const struct cw_edge *far = cw_table_get(&path->far_edges, number + 1);
 	uint64_t addr = cw_address_of(paths->numbering, number);
 	const struct cw_root *root = paths->before[number] == CW_FROM_ROOT ? cw_root_of(paths->edges, addr) : NULL;
-	const struct cw_class *class = cw_object_class(paths->edges->runtime, addr);
+	const struct cw_class *class = cw_object_class(paths->edges->model, addr);
 	struct cw_edge edge;
 	cw_row_address(row, addr);
 	cw_row_text(row, CW_ROLE_TYPE, class ? class->name : NULL);
@@ -267,19 +268,19 @@ static struct cw_page *run_path(struct cw_request *request)
 	uint64_t addr;
 	if (!cw_needs_java(request, "objects") || !cw_argument_address(request, request->arguments[0], &addr))
 		return NULL;
-	struct path path = {cw_paths(request->runtime, request->job, request->error)};
+	struct path path = {cw_paths(request->model, request->job, request->error)};
 	if (!path.paths)
 		return NULL;
-	const struct cw_class *class = cw_class_at(cw_classes(request->runtime), addr);
-	if (!cw_census_object_holding(path.paths->numbering->census, class ? class->class_object : addr, &object))
+	const struct cw_class *class = cw_class_at(cw_classes(request->model), addr);
+	if (!cw_inventory_object_holding(path.paths->numbering->inventory, class ? class->class_object : addr, &object))
 		return cw_request_fail(request, CW_FAILED, "no object at 0x%" PRIx64 "; `whatis` says what is there",
 				       addr);
 	uint32_t number = cw_number_of(path.paths->numbering, object.addr);
 	struct cw_page *page = CW_PAGE(request, columns, "path to 0x%" PRIx64, object.addr);
 	bool is_garbage = number == CW_NO_OBJECT || path.paths->before[number] & CW_UNSEEN;
 	enum cw_strength strength = is_garbage ? CW_STRONG : path.paths->strength[number];
-	bool is_sure = cw_graph_is_whole(path.paths->numbering->census, &path.paths->damage);
-	cw_page_add_graph(page, path.paths->numbering->census, &path.paths->damage);
+	bool is_sure = cw_graph_is_whole(&path.paths->wholeness);
+	cw_page_add_graph(page, &path.paths->wholeness);
 	if (is_garbage) {
 		cw_page_warn(page, "this %s is %s", object.class->name,
 			     is_sure ? "garbage: no root reaches it" : CW_NOT_REACHED);

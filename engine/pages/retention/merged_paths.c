@@ -25,7 +25,7 @@ static struct branch *branch_under(struct merger *merger, struct branch *parent,
 {
 	const struct cw_paths *paths = merger->paths;
 	uint64_t addr = cw_address_of(paths->numbering, number);
-	const struct cw_class *class = cw_object_class(paths->edges->runtime, addr);
+	const struct cw_class *class = cw_object_class(paths->edges->model, addr);
 	const struct cw_root *root = parent->depth ? NULL : cw_root_of(paths->edges, addr);
 	struct cw_edge edge = {0};
 	uint64_t from = root ? 0 : cw_address_of(paths->numbering, paths->before[number]);
@@ -42,7 +42,7 @@ static struct branch *branch_under(struct merger *merger, struct branch *parent,
 		merger->is_too_deep = true;
 		return parent;
 	}
-	bool is_class = cw_class_mirrored_by(paths->edges->runtime, addr);
+	bool is_class = cw_class_mirrored_by(paths->edges->model, addr);
 	uint64_t key = (((uintptr_t)parent * 0x9e3779b97f4a7c15 ^ (uintptr_t)via) * 0x9e3779b97f4a7c15 ^
 			(is_class ? addr : (uintptr_t) class)) |
 		       1;
@@ -89,7 +89,7 @@ static void add_branches(struct cw_page *page, const struct branch *parent, uint
 	cw_sort(children.items, children.count, sizeof *children.items, by_count);
 	CW_EACH (each, &children) {
 		const struct branch *child = *each;
-		const struct cw_class *mirrored = cw_class_mirrored_by(&page->session->runtime, child->example);
+		const struct cw_class *mirrored = cw_class_mirrored_by(page->session->model, child->example);
 		struct cw_row *row = cw_page_add_row(page);
 		row->depth = child->depth - 1;
 		row->flags = child->count < total / 10 ? CW_ROW_FOLDED : 0;
@@ -104,7 +104,7 @@ static void add_branches(struct cw_page *page, const struct branch *parent, uint
 		cw_row_link_object(row, child->example);
 		add_branches(page, child, total);
 	}
-	free(children.items);
+	CW_VECTOR_DEINIT(&children);
 }
 
 static struct cw_page *run_paths(struct cw_request *request)
@@ -116,9 +116,9 @@ static struct cw_page *run_paths(struct cw_request *request)
 						   {"example", CW_COLUMN_OPTIONAL}};
 	size_t count;
 	const struct cw_class **classes = cw_argument_classes(request, request->arguments[0], &count);
-	struct merger merger = {classes ? cw_paths(request->runtime, request->job, request->error) : NULL,
+	struct merger merger = {classes ? cw_paths(request->model, request->job, request->error) : NULL,
 				.arena = &request->arena};
-	struct cw_instances *instances = merger.paths ? cw_instances_create(merger.paths->numbering->census, classes,
+	struct cw_instances *instances = merger.paths ? cw_instances_create(merger.paths->numbering->inventory, classes,
 									    count, request->job, request->error)
 						      : NULL;
 	if (!instances)
@@ -137,20 +137,21 @@ static struct cw_page *run_paths(struct cw_request *request)
 			 cw_figure_count(total).text, cw_request_option(request, "weak") ? "" : " strongly");
 	add_branches(page, &merger.top, merger.top.count);
 	if (cw_job_cancelled(request->job))
-		cw_page_lacks(page, "merging was cancelled");
+		cw_page_warn_partial(page, "merging was cancelled");
 	if (merger.is_too_deep)
 		cw_page_warn(page, "paths are shown to a depth of %d; instances further down count at that depth",
 			     DEEPEST);
 	if (merger.is_too_wide)
-		cw_page_lacks(page,
-			      "the tree stops at the limit of %s rows; other instances count further up, or only in "
-			      "the total",
-			      cw_figure_count(MOST_BRANCHES).text);
-	cw_page_add_graph(page, merger.paths->numbering->census, &merger.paths->damage);
+		cw_page_warn_partial(
+			page,
+			"the tree stops at the limit of %s rows; other instances count further up, or only in "
+			"the total",
+			cw_figure_count(MOST_BRANCHES).text);
+	cw_page_add_graph(page, &merger.paths->wholeness);
 	cw_instances_destroy(instances);
 	cw_table_deinit(&merger.by_number);
 	cw_table_deinit(&merger.by_key);
-	free(pending.items);
+	CW_VECTOR_DEINIT(&pending);
 	return page;
 }
 

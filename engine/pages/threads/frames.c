@@ -5,9 +5,9 @@
 const struct cw_threads *cw_threads_for(struct cw_request *request, struct cw_page *page, bool may_walk)
 {
 	struct cw_error why = {0};
-	const struct cw_threads *threads = may_walk ? cw_request_threads(request, &why) : cw_threads(request->runtime);
+	const struct cw_threads *threads = may_walk ? cw_request_threads(request, &why) : cw_threads(request->model);
 	if (why.status)
-		cw_page_lacks(page, "unmounted virtual threads are left out: %s", why.message);
+		cw_page_warn_partial(page, "unmounted virtual threads are left out: %s", why.message);
 	cw_page_add_damage(page, &threads->damage);
 	return threads;
 }
@@ -42,7 +42,7 @@ void cw_row_thread(struct cw_row *row, const struct cw_threads *threads, uint64_
 void cw_row_wait(struct cw_row *row, const struct cw_thread *thread)
 {
 	struct cw_text text = {0};
-	cw_describe_wait(&row->page->session->runtime, thread, &text);
+	cw_describe_wait(row->page->session->model, thread, &text);
 	if (!text.length && cw_failed(&thread->fault))
 		cw_row_fault(row, &thread->fault);
 	else

@@ -35,7 +35,7 @@ static void add_lock(struct cw_page *page, const struct cw_threads *threads, con
 		cw_row_text(row, CW_ROLE_TYPE, lock->name);
 	else
 		cw_row_preview(row, lock->object);
-	cw_row_text(row, CW_ROLE_DIM, lock->kind);
+	cw_row_text(row, CW_ROLE_DIM, cw_lock_kind_name(lock->kind));
 	cw_row_thread(row, threads, lock->owner);
 	cw_row_address(row, lock->owner);
 	cw_row_text(row, CW_ROLE_PLAIN, waiters.bytes);
@@ -61,7 +61,7 @@ static struct cw_page *run_locks(struct cw_request *request)
 	if (!threads)
 		return NULL;
 	page->if_empty = "No lock is held or waited for.";
-	cw_find_locks(request->runtime, threads, &locks);
+	cw_find_locks(request->model, threads, &locks);
 	struct queues queues = queues_of(threads, &request->arena);
 	for (size_t i = 0; i < locks.list.count && !cw_job_cancelled(request->job); i++)
 		add_lock(page, threads, &queues, &locks.list.items[i]);
@@ -98,7 +98,7 @@ static struct cw_page *run_deadlocks(struct cw_request *request)
 		cw_row_link_object(row, each->thread->blocked_on);
 		cw_row_link(row, "stack 0x%" PRIx64, each->thread->addr);
 	}
-	free(found.items);
+	CW_VECTOR_DEINIT(&found);
 	return cw_request_finish(request, page);
 }
 

@@ -17,7 +17,7 @@ static void add_heading(struct cw_request *request, struct cw_page *page, const 
 	if (thread->state && thread->os_id)
 		cw_row_printf(row, CW_ROLE_DIM, ", OS id %" PRIu64, thread->os_id);
 	cw_row_link_object(row, thread->object);
-	const struct cw_threads *threads = cw_threads(runtime);
+	const struct cw_threads *threads = cw_threads(runtime->model);
 	if (thread->held_by && !cw_thread_at(threads, thread->held_by))
 		threads = cw_request_threads(request, NULL);
 	if (cw_failed(&thread->fault))
@@ -76,7 +76,7 @@ static void add_stack(struct cw_request *request, struct cw_page *page, const st
 {
 	struct cw_stack stack = {0};
 	int64_t depth = 0;
-	cw_thread_stack(request->runtime, thread, false, &stack);
+	cw_thread_stack(request->model, thread, false, &stack);
 	if (with_native)
 		cw_stack_add_machine_frames(request->runtime, thread, &stack);
 	add_heading(request, page, thread);
@@ -86,7 +86,7 @@ static void add_stack(struct cw_request *request, struct cw_page *page, const st
 		if (frame->is_warning) {
 			cw_page_add_line(page, CW_ROLE_GUESS, "%s", frame->label);
 			if (frame->is_gap)
-				cw_page_lacks(page, "%s", frame->label);
+				cw_page_warn_partial(page, "%s", frame->label);
 			else
 				cw_page_warn(page, "%s", frame->label);
 		} else if (frame->kind != CW_FRAME_INTERNAL) {
@@ -137,7 +137,7 @@ static struct cw_page *run_stack(struct cw_request *request)
 	struct cw_page *page = CW_PAGE(request, columns, "%s", only ? only->name : "stacks");
 	page->hides_header = true;
 	if (runtime->vm_is_lost)
-		cw_page_lacks(page, "there are no Java frames: %s", runtime->no_vm_reason.bytes);
+		cw_page_warn_partial(page, "there are no Java frames: %s", runtime->no_vm_reason.bytes);
 	if (only) {
 		page->other_view =
 			cw_arena_format(&page->arena, "%s 0x%" PRIx64 "%s", with_native ? "registers" : "stack",
@@ -151,7 +151,7 @@ static struct cw_page *run_stack(struct cw_request *request)
 	     i++, cw_job_advance(request->job, 1))
 		add_stack(request, page, &threads->list.items[i], with_native);
 	if (cw_job_cancelled(request->job))
-		cw_page_lacks(page, "reading the stacks was cancelled");
+		cw_page_warn_partial(page, "reading the stacks was cancelled");
 	else if (with_native)
 		add_other_stacks(request, page, threads);
 	return page;
@@ -166,7 +166,7 @@ static void add_primitive(struct cw_row *row, const struct cw_frame_slot *slot)
 		return;
 	}
 	cw_java_value_text(slot->signature[0],
-			   cw_java_value_of(&row->page->session->runtime, slot->value, slot->signature[0], slot->size),
+			   cw_decode_value(&row->page->session->runtime, slot->value, slot->signature[0], slot->size),
 			   &text);
 	cw_row_text(row, CW_ROLE_NUMBER, text.bytes);
 	cw_text_deinit(&text);
@@ -226,13 +226,13 @@ static struct cw_page *run_slots(struct cw_request *request)
 	struct cw_page *page = CW_PAGE(request, columns, "slots");
 	page->hides_header = true;
 	page->if_empty = "No Java frames.";
-	cw_thread_stack(request->runtime, thread, true, &stack);
+	cw_thread_stack(request->model, thread, true, &stack);
 	CW_EACH (frame, &stack.frames) {
 		bool is_java = cw_frame_is_java(frame);
 		if (frame->kind == CW_FRAME_INTERNAL && !frame->slot_count && !frame->is_warning)
 			continue;
 		if (frame->is_gap)
-			cw_page_lacks(page, "%s", frame->label);
+			cw_page_warn_partial(page, "%s", frame->label);
 		if (is_java && depth == chosen)
 			page->first_selected = page->rows.count;
 		struct cw_row *row = cw_page_add_line(page, CW_ROLE_DIM, is_java ? "%" PRIu64 " " : "", depth);

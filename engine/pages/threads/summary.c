@@ -138,27 +138,29 @@ static void add_heap(struct summary *summary)
 	bool is_exhausted = summary->cause.reason == CW_REASON_OUT_OF_MEMORY;
 	bool walks = summary->is_full || (is_exhausted && !summary->request->is_browsing);
 	struct cw_error why = {0};
-	const struct cw_census *census = walks ? cw_census(runtime, summary->request->job, &why) : NULL;
+	const struct cw_inventory *inventory = walks ? cw_inventory(runtime->model, summary->request->job, &why) : NULL;
 	uint64_t size = 0;
 	CW_EACH (region, &heap->regions)
 		size += region->high - region->low;
-	struct cw_row *row =
-		census ? add_line(summary, "Heap", CW_ROLE_PLAIN, "%s%s in %s objects, of %s  ",
-				  census->damage.count ? "at least " : "", cw_figure_bytes(census->total.bytes).text,
-				  cw_figure_count(census->total.count).text,
-				  cw_figure_bytes(CW_MAX(size, heap->capacity)).text)
-		       : add_line(summary, "Heap", CW_ROLE_PLAIN, "%s in %s regions", cw_figure_bytes(size).text,
-				  cw_figure_count(heap->regions.count).text);
+	struct cw_row *row = inventory
+				     ? add_line(summary, "Heap", CW_ROLE_PLAIN, "%s%s in %s objects, of %s  ",
+						inventory->damage.count ? "at least " : "",
+						cw_figure_bytes(inventory->total.bytes).text,
+						cw_figure_count(inventory->total.count).text,
+						cw_figure_bytes(CW_MAX(size, heap->capacity)).text)
+				     : add_line(summary, "Heap", CW_ROLE_PLAIN, "%s in %s regions",
+						cw_figure_bytes(size).text, cw_figure_count(heap->regions.count).text);
 	cw_row_link(row, heap->unwalkable ? "regions" : "histogram");
-	if (census) {
-		cw_row_bar(row, census->total.bytes, CW_MAX(size, heap->capacity));
-		add_key(summary, "objects", "%" PRIu64, census->total.count);
-		add_key(summary, "heap_used", "%" PRIu64, census->total.bytes);
-		cw_page_add_census(summary->page, census);
+	if (inventory) {
+		cw_row_bar(row, inventory->total.bytes, CW_MAX(size, heap->capacity));
+		add_key(summary, "objects", "%" PRIu64, inventory->total.count);
+		add_key(summary, "heap_used", "%" PRIu64, inventory->total.bytes);
+		cw_page_add_inventory(summary->page, inventory);
 	}
-	const struct cw_leaks *leaks = census && is_exhausted ? cw_leaks(runtime, summary->request->job, &why) : NULL;
+	const struct cw_leaks *leaks =
+		inventory && is_exhausted ? cw_leaks(runtime->model, summary->request->job, &why) : NULL;
 	if (leaks)
-		cw_page_add_damage(summary->page, &leaks->tree->damage);
+		cw_page_add_damage(summary->page, &leaks->tree->wholeness.damage);
 	if (leaks && leaks->list.count) {
 		struct cw_text text = {0};
 		cw_suspect_describe(leaks, leaks->list.items, &text);
@@ -178,7 +180,8 @@ static void add_findings(struct summary *summary)
 {
 	const struct cw_heap *heap = cw_heap(summary->runtime);
 	const struct cw_threads *threads = cw_threads_for(summary->request, summary->page, summary->is_full);
-	bool has_all = cw_threads_are_all_listed(summary->runtime) || threads != cw_threads(summary->runtime);
+	bool has_all =
+		cw_threads_are_all_listed(summary->runtime->model) || threads != cw_threads(summary->runtime->model);
 	cw_deadlocks found = cw_find_deadlocks(threads);
 	struct cw_text names = {0};
 	summary->heading = "Also found";
@@ -209,7 +212,7 @@ static void add_findings(struct summary *summary)
 		cw_page_warn(summary->page, "%s", heap->unwalkable);
 	cw_page_add_damage(summary->page, &heap->damage);
 	cw_text_deinit(&names);
-	free(found.items);
+	CW_VECTOR_DEINIT(&found);
 }
 
 static void add_gaps(struct summary *summary)
@@ -228,19 +231,20 @@ static void add_gaps(struct summary *summary)
 				       text.length ? ", " : "; lost: ", cw_figure_bytes(lost[use]).text,
 				       use ? cw_use_name(use) : "other memory");
 	if (missing) {
-		cw_page_lacks(page,
-			      "the core is truncated: it was cut off at %s of %s, so %s (%.0f%%) is missing%s. The "
-			      "likely cause is a size limit "
-			      "(ulimit -c, or systemd-coredump's), a full disk or an unfinished copy",
-			      cw_figure_bytes(dump->file_size).text, cw_figure_bytes(dump->promised_size).text,
-			      cw_figure_bytes(missing).text, 100.0 * (double)missing / (double)dump->promised_size,
-			      cw_text_string(&text));
+		cw_page_warn_partial(
+			page,
+			"the core is truncated: it was cut off at %s of %s, so %s (%.0f%%) is missing%s. The "
+			"likely cause is a size limit "
+			"(ulimit -c, or systemd-coredump's), a full disk or an unfinished copy",
+			cw_figure_bytes(dump->file_size).text, cw_figure_bytes(dump->promised_size).text,
+			cw_figure_bytes(missing).text, 100.0 * (double)missing / (double)dump->promised_size,
+			cw_text_string(&text));
 		add_key(summary, "truncated", "cut off, %" PRIu64 " bytes are missing", missing);
 	}
 	if (dump->packing_problem)
-		cw_page_lacks(page, "unpacking stopped early: %s", dump->packing_problem);
+		cw_page_warn_partial(page, "unpacking stopped early: %s", dump->packing_problem);
 	if (summary->runtime->vm_is_lost)
-		cw_page_lacks(page, "%s", summary->runtime->no_vm_reason.bytes);
+		cw_page_warn_partial(page, "%s", summary->runtime->no_vm_reason.bytes);
 	cw_page_add_damage(page, &dump->damage);
 	cw_page_add_damage(page, &summary->runtime->damage);
 	cw_page_add_damage(page, &summary->cause.evidence.damage);
@@ -254,7 +258,7 @@ static void add_identity(struct summary *summary, const struct cw_facts *facts)
 	const char *version = cw_facts_value(facts, "java_version"), *gc = cw_facts_value(facts, "gc"),
 		   *references = cw_facts_value(facts, "references");
 	const char *pid = cw_facts_value(facts, "pid"), *line = cw_facts_value(facts, "command_line");
-	size_t threads = cw_threads(runtime)->list.count;
+	size_t threads = cw_threads(runtime->model)->list.count;
 	summary->heading = "This dump";
 	struct cw_row *row = add_line(summary, "Runtime", CW_ROLE_PLAIN, "%s%s%s, %s", runtime->ops->title,
 				      version ? " " : "", cw_or_empty(version), cw_dump_machine_name(runtime->dump));
@@ -285,8 +289,8 @@ static void add_identity(struct summary *summary, const struct cw_facts *facts)
 		add_key(summary, fact->key, "%s%s", fact->value ? "" : "unreadable: ",
 			fact->value ? fact->value : cw_fault_words(&fact->fault).text);
 		if (!fact->value)
-			cw_page_lacks(summary->page, "%s is unreadable: %s", fact->key,
-				      cw_fault_words(&fact->fault).text);
+			cw_page_warn_partial(summary->page, "%s is unreadable: %s", fact->key,
+					     cw_fault_words(&fact->fault).text);
 		else if (!runtime->dump->is_core && fact->detail)
 			add_line(summary, fact->key, CW_ROLE_PLAIN, "%s: %s", fact->value, fact->detail);
 	}
@@ -309,10 +313,10 @@ static void find_cause(struct summary *summary)
 		summary->cause =
 			(struct cw_cause){.detail = "The cause is unknown: the JVM's own records cannot be read"};
 	}
-	summary->thread = cw_thread_at(cw_threads(runtime), summary->cause.thread);
+	summary->thread = cw_thread_at(cw_threads(runtime->model), summary->cause.thread);
 	summary->stack.skips_native_lines = true;
 	if (summary->thread)
-		cw_thread_stack(runtime, summary->thread, false, &summary->stack);
+		cw_thread_stack(runtime->model, summary->thread, false, &summary->stack);
 	if (summary->thread && summary->cause.reason == CW_REASON_CRASH)
 		cw_stack_add_machine_frames(runtime, summary->thread, &summary->stack);
 }

@@ -44,15 +44,14 @@ static uint64_t fingerprint(struct cw_page *page, const struct cw_thread *thread
 {
 	struct cw_stack stack = {0};
 	uint64_t hash = thread->state + 8 * thread->held_by;
-	cw_thread_stack(&page->session->runtime, thread, false, &stack);
+	cw_thread_stack(page->session->model, thread, false, &stack);
 	*top = NULL;
 	CW_EACH (frame, &stack.frames) {
 		if (!cw_frame_is_java(frame))
 			continue;
 		hash = (hash ^ frame->method.addr ^ (uint64_t)frame->line << 48) * 0x9e3779b97f4a7c15;
 		hash ^= hash >> 29;
-		const char *role = frame->method.class->loader->role;
-		if (!*top && !frame->is_hidden && !(role && strcmp(role, "bootstrap") == 0))
+		if (!*top && !frame->is_hidden && frame->method.class->loader->role != CW_LOADER_BOOTSTRAP)
 			*top = cw_method_title(&frame->method, arena);
 	}
 	if (stack.damage.count || cw_failed(&thread->fault))
@@ -115,7 +114,7 @@ static void add_folded(struct cw_request *request, struct cw_page *page, const s
 	}
 	for (size_t i = 0; i < count; i++) {
 		add_crowd(page, threads, &crowds[i]);
-		free(crowds[i].members.items);
+		CW_VECTOR_DEINIT(&crowds[i].members);
 	}
 	cw_table_deinit(&by_stack);
 }
@@ -136,8 +135,8 @@ static struct cw_page *run_threads(struct cw_request *request)
 						   {"carrier", CW_COLUMN_OPTIONAL},
 						   {"in", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL}};
 	struct cw_runtime *runtime = request->runtime;
-	bool is_quick =
-		request->is_browsing && !cw_request_option(request, "all") && !cw_threads_are_all_listed(runtime);
+	bool is_quick = request->is_browsing && !cw_request_option(request, "all") &&
+			!cw_threads_are_all_listed(runtime->model);
 	struct cw_page *page = CW_PAGE(request, columns, "threads");
 	const struct cw_threads *threads = cw_threads_for(request, page, !is_quick);
 	page->fuller = is_quick ? "threads --all" : NULL;
@@ -147,7 +146,7 @@ static struct cw_page *run_threads(struct cw_request *request)
 		add_thread(page, threads, &threads->list.items[i]);
 
 	if (runtime->vm_is_lost)
-		cw_page_lacks(page, "only the core's own threads are listed: %s", runtime->no_vm_reason.bytes);
+		cw_page_warn_partial(page, "only the core's own threads are listed: %s", runtime->no_vm_reason.bytes);
 	return cw_request_finish(request, page);
 }
 

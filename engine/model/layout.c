@@ -1,16 +1,18 @@
 /* The fields of a class, with those it inherits. */
-#include "vm/classes.h"
+#include <string.h>
+
+#include "model/source.h"
 
 static int by_offset(const void *a, const void *b)
 {
 	return CW_ORDER(((const struct cw_java_field *)a)->offset, ((const struct cw_java_field *)b)->offset);
 }
 
-static const struct cw_layout *build_layout(struct cw_runtime *runtime, struct cw_arena *arena,
+static const struct cw_layout *build_layout(struct cw_model *model, struct cw_arena *arena,
 					    const struct cw_class *class, const struct cw_layout *inherited)
 {
 	struct cw_layout_builder builder = {.arena = arena};
-	runtime->ops->classes->fields(runtime, class, &builder);
+	model->source->classes.fields(model, class, &builder);
 	for (size_t i = 0; inherited && i < inherited->field_count; i++)
 		if (!(builder.drop_inherited_header && inherited->fields[i].flags & CW_FIELD_HEADER))
 			CW_PUSH(&builder.fields, inherited->fields[i]);
@@ -36,20 +38,20 @@ static const struct cw_layout *build_layout(struct cw_runtime *runtime, struct c
 		builder.statics.count,
 		builder.fault,
 	};
-	free(builder.fields.items);
-	free(builder.statics.items);
+	CW_VECTOR_DEINIT(&builder.fields);
+	CW_VECTOR_DEINIT(&builder.statics);
 	return cw_arena_clone(arena, &layout, 1, sizeof layout);
 }
 
-const struct cw_layout *cw_class_layout(struct cw_runtime *runtime, const struct cw_class *class)
+const struct cw_layout *cw_class_layout(struct cw_model *model, const struct cw_class *class)
 {
 	if (class->layout)
 		return class->layout;
-	const struct cw_layout *inherited = class->super ? cw_class_layout(runtime, class->super) : NULL;
-	struct cw_classes *classes = (struct cw_classes *)cw_classes(runtime);
+	const struct cw_layout *inherited = class->super ? cw_class_layout(model, class->super) : NULL;
+	struct cw_classes *classes = (struct cw_classes *)cw_classes(model);
 	pthread_mutex_lock(&classes->layout_lock);
 	if (!class->layout)
-		classes->list[class->index]->layout = build_layout(runtime, &classes->arena, class, inherited);
+		classes->list[class->index]->layout = build_layout(model, &classes->arena, class, inherited);
 	pthread_mutex_unlock(&classes->layout_lock);
 	return class->layout;
 }
@@ -78,17 +80,17 @@ static const struct cw_java_field *find_field(const struct cw_java_field *fields
 	}
 }
 
-const struct cw_java_field *cw_class_field(struct cw_runtime *runtime, const struct cw_class *class, const char *name)
+const struct cw_java_field *cw_class_field(struct cw_model *model, const struct cw_class *class, const char *name)
 {
-	const struct cw_layout *layout = class ? cw_class_layout(runtime, class) : NULL;
+	const struct cw_layout *layout = class ? cw_class_layout(model, class) : NULL;
 	return layout ? find_field(layout->fields, layout->field_count, name) : NULL;
 }
 
-const struct cw_java_field *cw_class_static(struct cw_runtime *runtime, const struct cw_class *class, const char *name)
+const struct cw_java_field *cw_class_static(struct cw_model *model, const struct cw_class *class, const char *name)
 {
 	const struct cw_java_field *found = NULL;
 	for (; class && !found; class = class->super) {
-		const struct cw_layout *layout = cw_class_layout(runtime, class);
+		const struct cw_layout *layout = cw_class_layout(model, class);
 		found = find_field(layout->statics, layout->static_count, name);
 	}
 	return found;

@@ -1,6 +1,6 @@
 /* The VM's memory outside the Java heap and its classes: what `whatis` and the native memory pages are made from. */
-#ifndef CW_VM_MEMORY_H
-#define CW_VM_MEMORY_H
+#ifndef CW_VM_EXTENTS_H
+#define CW_VM_EXTENTS_H
 
 #include "vm/runtime.h"
 

@@ -1,9 +1,9 @@
 /* The list of threads, and what Java's own objects add to what the VM knows of them. */
-#include "vm/threads.h"
+#include "model/threads.h"
 
 #include <inttypes.h>
 
-#include "vm/objects.h"
+#include "model/source.h"
 
 static enum cw_thread_state state_of(uint32_t bits)
 {
@@ -37,7 +37,7 @@ const char *cw_thread_state_name(const struct cw_thread *thread)
 }
 
 /* The states are the class's own constants, whose numbers change between releases. */
-static uint32_t virtual_state(struct cw_runtime *runtime, uint64_t object, struct cw_fault *fault)
+static uint32_t virtual_state(struct cw_model *model, uint64_t object, struct cw_fault *fault)
 {
 	static const struct {
 		const char *name;
@@ -55,30 +55,30 @@ static uint32_t virtual_state(struct cw_runtime *runtime, uint64_t object, struc
 	};
 
 	/* Every release has this one. Without it, no match below would wrongly mean "running". */
-	cw_static_get(runtime, "java.lang.VirtualThread", "PARKED", fault);
+	cw_static_get(model, "java.lang.VirtualThread", "PARKED", fault);
 
-	uint64_t state = cw_object_get(runtime, object, "state", fault);
-	state &= ~cw_static_get(runtime, "java.lang.VirtualThread", "SUSPENDED", CW_IGNORE_FAULT);
+	uint64_t state = cw_object_get(model, object, "state", fault);
+	state &= ~cw_static_get(model, "java.lang.VirtualThread", "SUSPENDED", CW_IGNORE_FAULT);
 	for (size_t i = 0; i < CW_COUNT(states); i++) {
 		struct cw_fault absent = {0};
-		if (cw_static_get(runtime, "java.lang.VirtualThread", states[i].name, &absent) == state &&
+		if (cw_static_get(model, "java.lang.VirtualThread", states[i].name, &absent) == state &&
 		    !cw_failed(&absent))
 			return states[i].bits;
 	}
 	return CW_STATE_ALIVE | CW_STATE_RUNNABLE;
 }
 
-void cw_threads_add_virtual(struct cw_runtime *runtime, struct cw_threads *threads, uint64_t object,
+void cw_threads_add_virtual(struct cw_model *model, struct cw_threads *threads, uint64_t object,
 			    struct cw_thread *carrier)
 {
 	struct cw_thread thread = {.addr = object, .object = object, .is_virtual = true, .is_daemon = true};
-	thread.name = cw_string_copy(runtime, cw_object_get(runtime, object, "name", &thread.fault), &threads->arena,
+	thread.name = cw_string_copy(model, cw_object_get(model, object, "name", &thread.fault), &threads->arena,
 				     &thread.fault);
 	if (!thread.name || !*thread.name)
 		thread.name = cw_arena_format(&threads->arena, "#%" PRIu64,
-					      cw_object_get(runtime, object, "tid", &thread.fault));
+					      cw_object_get(model, object, "tid", &thread.fault));
 	struct cw_fault unread = {0};
-	cw_thread_set_state(&thread, virtual_state(runtime, object, &unread));
+	cw_thread_set_state(&thread, virtual_state(model, object, &unread));
 	if (cw_failed(&unread))
 		thread.state = CW_THREAD_UNKNOWN;
 	cw_fail_like(&thread.fault, &unread);
@@ -106,15 +106,15 @@ const struct cw_thread *cw_thread_at(const struct cw_threads *threads, uint64_t 
 	return cw_table_get(&threads->by_address, addr);
 }
 
-static void find_park_owner(struct cw_runtime *runtime, struct cw_thread *thread)
+static void find_park_owner(struct cw_model *model, struct cw_thread *thread)
 {
-	thread->blocked_on = cw_object_get(runtime, thread->object, "parkBlocker", &thread->fault);
+	thread->blocked_on = cw_object_get(model, thread->object, "parkBlocker", &thread->fault);
 	thread->wait = thread->blocked_on ? CW_WAIT_PARK : CW_WAIT_NONE;
-	if (cw_object_is(runtime, thread->blocked_on, "java.util.concurrent.locks.AbstractOwnableSynchronizer"))
-		thread->held_by = cw_object_get(runtime, thread->blocked_on, "exclusiveOwnerThread", &thread->fault);
+	if (cw_object_is(model, thread->blocked_on, "java.util.concurrent.locks.AbstractOwnableSynchronizer"))
+		thread->held_by = cw_object_get(model, thread->blocked_on, "exclusiveOwnerThread", &thread->fault);
 }
 
-static void finish(struct cw_runtime *runtime, struct cw_threads *threads)
+static void finish(struct cw_model *model, struct cw_threads *threads)
 {
 	CW_EACH (thread, &threads->list) {
 		cw_table_put(&threads->by_address, thread->addr, thread);
@@ -125,7 +125,7 @@ static void finish(struct cw_runtime *runtime, struct cw_threads *threads)
 		if (!thread->name)
 			thread->name = cw_arena_format(&threads->arena, "<thread 0x%" PRIx64 ">", thread->addr);
 		if (thread->state == CW_THREAD_PARKED && thread->object && (thread->is_virtual || !thread->partner))
-			find_park_owner(runtime, thread);
+			find_park_owner(model, thread);
 		const struct cw_thread *holder = cw_thread_at(threads, thread->held_by);
 		/* A monitor that the VM gives to a carrier was entered by the virtual thread on it. */
 		if (holder)
@@ -139,7 +139,7 @@ static void finish(struct cw_runtime *runtime, struct cw_threads *threads)
 static void destroy_threads(void *result)
 {
 	struct cw_threads *threads = result;
-	free(threads->list.items);
+	CW_VECTOR_DEINIT(&threads->list);
 	cw_table_deinit(&threads->by_address);
 	cw_damage_deinit(&threads->damage);
 	cw_arena_deinit(&threads->arena);
@@ -149,51 +149,99 @@ static void destroy_threads(void *result)
 static void *build_listed(void *owner, struct cw_job *job, struct cw_error *error)
 {
 	(void)job, (void)error;
-	struct cw_runtime *runtime = owner;
+	struct cw_model *model = owner;
 	struct cw_threads *threads = cw_alloc(1, sizeof *threads);
-	runtime->ops->threads->load(runtime, threads);
-	finish(runtime, threads);
+	model->source->threads.load(model, threads);
+	finish(model, threads);
 	return threads;
 }
 
-const struct cw_threads *cw_threads(struct cw_runtime *runtime)
+const struct cw_threads *cw_threads(struct cw_model *model)
 {
 	static const struct cw_recipe recipe = {build_listed, destroy_threads};
-	return cw_store_get(runtime->store, &recipe, NULL, NULL);
+	return cw_store_get(model->store, &recipe, NULL, NULL);
 }
 
 static void *build_all(void *owner, struct cw_job *job, struct cw_error *error)
 {
-	struct cw_runtime *runtime = owner;
+	struct cw_model *model = owner;
 	struct cw_threads *threads = cw_alloc(1, sizeof *threads);
-	runtime->ops->threads->load(runtime, threads);
-	if (!runtime->ops->threads->load_unlisted(runtime, threads, job, error)) {
+	model->source->threads.load(model, threads);
+	if (!model->source->threads.load_unlisted(model, threads, job, error)) {
 		destroy_threads(threads);
 		return NULL;
 	}
-	finish(runtime, threads);
+	finish(model, threads);
 	return threads;
 }
 
-bool cw_threads_are_all_listed(struct cw_runtime *runtime)
+bool cw_threads_are_all_listed(struct cw_model *model)
 {
 	const struct cw_class *class =
-		runtime->ops->threads->load_unlisted ? cw_class_named(runtime, "java.lang.VirtualThread") : NULL;
+		model->source->threads.can_miss_some(model) ? cw_class_named(model, "java.lang.VirtualThread") : NULL;
 	struct cw_fault fault = {0};
 	return !class || class->flags & CW_CLASS_DORMANT ||
-	       (!cw_static_get(runtime, class->name, "DEFAULT_SCHEDULER", &fault) && !cw_failed(&fault));
+	       (!cw_static_get(model, class->name, "DEFAULT_SCHEDULER", &fault) && !cw_failed(&fault));
 }
 
 static const struct cw_recipe all_threads = {build_all, destroy_threads};
 
-const struct cw_threads *cw_all_threads(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error)
+const struct cw_threads *cw_all_threads(struct cw_model *model, struct cw_job *job, struct cw_error *error)
 {
-	return cw_threads_are_all_listed(runtime) ? cw_threads(runtime)
-						  : cw_store_get(runtime->store, &all_threads, job, error);
+	return cw_threads_are_all_listed(model) ? cw_threads(model)
+						: cw_store_get(model->store, &all_threads, job, error);
 }
 
-const struct cw_threads *cw_threads_so_far(struct cw_runtime *runtime)
+const struct cw_threads *cw_threads_so_far(struct cw_model *model)
 {
-	const struct cw_threads *all = cw_store_peek(runtime->store, &all_threads);
-	return all ? all : cw_threads(runtime);
+	const struct cw_threads *all = cw_store_peek(model->store, &all_threads);
+	return all ? all : cw_threads(model);
+}
+
+void cw_thread_stack(struct cw_model *model, const struct cw_thread *thread, bool with_slots, struct cw_stack *stack)
+{
+	stack->wants_slots = with_slots;
+	model->source->threads.stack(model, thread, stack);
+}
+
+void cw_stack_deinit(struct cw_stack *stack)
+{
+	CW_VECTOR_DEINIT(&stack->frames);
+	CW_VECTOR_DEINIT(&stack->slots);
+	cw_damage_deinit(&stack->damage);
+	cw_arena_deinit(&stack->arena);
+	*stack = (struct cw_stack){0};
+}
+
+void cw_model_locks(struct cw_model *model, struct cw_locks *locks)
+{
+	model->source->threads.locks(model, locks);
+}
+
+void cw_locks_deinit(struct cw_locks *locks)
+{
+	CW_VECTOR_DEINIT(&locks->list);
+	cw_damage_deinit(&locks->damage);
+	cw_arena_deinit(&locks->arena);
+}
+
+const char *cw_lock_kind_name(enum cw_lock_kind kind)
+{
+	static const char *const names[] = {
+		[CW_LOCK_NONE] = "",
+		[CW_LOCK_FLAT] = "flat",
+		[CW_LOCK_INFLATED] = "inflated",
+		[CW_LOCK_STACK] = "stack",
+		[CW_LOCK_BIASED] = "biased",
+		[CW_LOCK_MONITOR] = "monitor",
+		[CW_LOCK_CONCURRENT] = "java.util.concurrent",
+		[CW_LOCK_CLASS_INIT] = "class initialisation",
+		[CW_LOCK_VM] = "vm",
+	};
+	return names[kind];
+}
+
+void cw_model_cause(struct cw_model *model, struct cw_cause *cause)
+{
+	model->source->threads.cause(model, cause);
 }

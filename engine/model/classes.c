@@ -1,9 +1,11 @@
 /* The list of classes. */
-#include "vm/classes.h"
+#include "model/classes.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/limits.h"
+#include "model/source.h"
 
 struct cw_loader *cw_classes_add_loader(struct cw_classes *classes, uint64_t addr)
 {
@@ -64,11 +66,10 @@ static void name_class(struct cw_classes *classes, struct cw_class *class)
 static void *build_classes(void *owner, struct cw_job *job, struct cw_error *error)
 {
 	(void)job, (void)error;
-	struct cw_runtime *runtime = owner;
+	struct cw_model *model = owner;
 	struct cw_classes *classes = cw_alloc(1, sizeof *classes);
 	pthread_mutex_init(&classes->layout_lock, NULL);
-	if (runtime->ops->classes)
-		runtime->ops->classes->load(runtime, classes);
+	model->source->classes.load(model, classes);
 	for (size_t i = 0; i < classes->count; i++)
 		cut_loops(classes->list[i]);
 	for (size_t i = 0; i < classes->count; i++) {
@@ -76,7 +77,7 @@ static void *build_classes(void *owner, struct cw_job *job, struct cw_error *err
 		name_class(classes, class);
 		cw_damage_note(&classes->damage, "class", &class->fault);
 		const struct cw_class *rival = cw_name_table_get(&classes->by_name, class->name);
-		bool is_bootstrap = class->loader->role && strcmp(class->loader->role, "bootstrap") == 0;
+		bool is_bootstrap = class->loader->role == CW_LOADER_BOOTSTRAP;
 		bool is_in_use = !(class->flags & (CW_CLASS_OBSOLETE | CW_CLASS_DORMANT));
 		if (!rival || (is_in_use && (is_bootstrap || rival->flags & CW_CLASS_OBSOLETE)))
 			cw_name_table_put(&classes->by_name, class->name, class);
@@ -97,21 +98,20 @@ static void destroy_classes(void *result)
 	free(classes);
 }
 
-const struct cw_classes *cw_classes(struct cw_runtime *runtime)
+const struct cw_classes *cw_classes(struct cw_model *model)
 {
 	static const struct cw_recipe recipe = {build_classes, destroy_classes};
-	return cw_store_get(runtime->store, &recipe, NULL, NULL);
+	return cw_store_get(model->store, &recipe, NULL, NULL);
 }
 
-const struct cw_class *cw_class_named(struct cw_runtime *runtime, const char *name)
+const struct cw_class *cw_class_named(struct cw_model *model, const char *name)
 {
-	return cw_name_table_get(&cw_classes(runtime)->by_name, name);
+	return cw_name_table_get(&cw_classes(model)->by_name, name);
 }
 
-const struct cw_class *cw_class_mirrored_by(struct cw_runtime *runtime, uint64_t class_object)
+const struct cw_class *cw_class_mirrored_by(struct cw_model *model, uint64_t class_object)
 {
-	return cw_class_at(cw_classes(runtime),
-			   runtime->ops->classes->mirrored(runtime, class_object, CW_IGNORE_FAULT));
+	return cw_class_at(cw_classes(model), model->source->classes.mirrored(model, class_object, CW_IGNORE_FAULT));
 }
 
 bool cw_class_extends(const struct cw_class *class, const char *name)
@@ -119,6 +119,20 @@ bool cw_class_extends(const struct cw_class *class, const char *name)
 	while (class && strcmp(class->name, name) != 0)
 		class = class->super;
 	return class;
+}
+
+const char *cw_loader_role_name(enum cw_loader_role role)
+{
+	static const char *const names[] = {[CW_LOADER_OTHER] = NULL,
+					    [CW_LOADER_BOOTSTRAP] = "bootstrap",
+					    [CW_LOADER_PLATFORM] = "platform",
+					    [CW_LOADER_APP] = "app"};
+	return names[role];
+}
+
+const char *cw_method_title(const struct cw_method *method, struct cw_arena *arena)
+{
+	return cw_arena_format(arena, "%s.%s", method->class->name, method->name);
 }
 
 static const char *add_dotted(struct cw_text *text, const char *name, size_t length)

@@ -1,11 +1,14 @@
-#include "vm/roots.h"
+#include "model/roots.h"
+
+#include "model/source.h"
 
 static bool holds_object(const struct cw_frame_slot *slot)
 {
 	return slot->value && (slot->holds == CW_VALUE_REFERENCE || slot->holds == CW_VALUE_POSSIBLE_REFERENCE);
 }
 
-void cw_stack_report_edges(struct cw_stack *stack, const struct cw_edge_visitor *visitor, struct cw_damage_log *damage)
+void cw_stack_report_edges(const struct cw_stack *stack, const struct cw_edge_visitor *visitor,
+			   struct cw_damage_log *damage)
 {
 	CW_EACH (slot, &stack->slots)
 		if (holds_object(slot))
@@ -13,15 +16,14 @@ void cw_stack_report_edges(struct cw_stack *stack, const struct cw_edge_visitor 
 				       slot->holds == CW_VALUE_REFERENCE ? CW_VIA_FRAME : CW_VIA_POSSIBLE_FRAME);
 	if (damage)
 		cw_damage_merge(damage, &stack->damage);
-	cw_stack_deinit(stack);
 }
 
-static void visit_frames(struct cw_runtime *runtime, const struct cw_thread *thread,
-			 const struct cw_root_visitor *visitor, struct cw_damage_log *damage)
+static void visit_frames(struct cw_model *model, const struct cw_thread *thread, const struct cw_root_visitor *visitor,
+			 struct cw_damage_log *damage)
 {
 	struct cw_stack stack = {.may_walk_heap = true};
 	struct cw_text holder = {0};
-	cw_thread_stack(runtime, thread, true, &stack);
+	cw_thread_stack(model, thread, true, &stack);
 	uint32_t depth = 0;
 	CW_EACH (frame, &stack.frames) {
 		const struct cw_class *class = frame->method.class;
@@ -49,24 +51,36 @@ static void visit_frames(struct cw_runtime *runtime, const struct cw_thread *thr
 	cw_stack_deinit(&stack);
 }
 
-bool cw_roots_visit(struct cw_runtime *runtime, const struct cw_root_visitor *visitor, struct cw_damage_log *damage,
+bool cw_roots_visit(struct cw_model *model, const struct cw_root_visitor *visitor, struct cw_damage_log *damage,
 		    struct cw_job *job, struct cw_error *error)
 {
-	if (!runtime->ops->roots)
-		return cw_runtime_lacks(runtime, "roots", error);
-	const struct cw_threads *threads = cw_all_threads(runtime, job, error);
+	if (!cw_model_needs_java(model, "roots", error))
+		return false;
+	const struct cw_threads *threads = cw_all_threads(model, job, error);
 	if (!threads)
 		return false;
 	cw_damage_merge(damage, &threads->damage);
-	runtime->ops->roots->roots(runtime, visitor, damage);
+	model->source->edges.roots(model, visitor, damage);
 	cw_job_stage(job, "reading stacks", threads->list.count);
 	CW_EACH (thread, &threads->list) {
 		if (!cw_job_goes_on(job, error))
 			return false;
-		visit_frames(runtime, thread, visitor, damage);
+		visit_frames(model, thread, visitor, damage);
 		cw_job_advance(job, 1);
 	}
 	return true;
+}
+
+void cw_root_describe(struct cw_model *model, const struct cw_root *root, struct cw_text *text)
+{
+	const struct cw_threads *threads = root->thread ? cw_all_threads(model, NULL, NULL) : NULL;
+	const struct cw_thread *thread = threads ? cw_thread_at(threads, root->thread) : NULL;
+
+	cw_text_add(text, cw_or_empty(root->holder));
+	if (thread)
+		cw_text_printf(text, "%sthread %s", root->holder ? ", in " : "", thread->name);
+	if (root->is_possible)
+		cw_text_add(text, " (read conservatively)");
 }
 
 const char *cw_strength_name(enum cw_strength strength)
@@ -96,27 +110,4 @@ const char *cw_root_kind_name(enum cw_root_kind kind)
 		[CW_ROOT_VM_HANDLE] = "vm-handle",
 	};
 	return names[kind];
-}
-
-const char *cw_via_name(enum cw_via via)
-{
-	static const char *const names[] = {
-		[CW_VIA_MEMBER] = "",
-		[CW_VIA_CLASS] = "<class>",
-		[CW_VIA_SUPERCLASS] = "<superclass>",
-		[CW_VIA_COMPONENT] = "<component>",
-		[CW_VIA_ARRAY_CLASS] = "<array class>",
-		[CW_VIA_INTERFACE] = "<interface>",
-		[CW_VIA_LOADER] = "<loader>",
-		[CW_VIA_DEFINED_CLASS] = "<defined class>",
-		[CW_VIA_CLASS_SEEN] = "<class seen>",
-		[CW_VIA_LOADER_HANDLE] = "<loader handle>",
-		[CW_VIA_MODULE] = "<module>",
-		[CW_VIA_CONSTANT_POOL] = "<constant pool>",
-		[CW_VIA_CALL_SITE] = "<call site>",
-		[CW_VIA_COMPILED_CODE] = "<compiled code>",
-		[CW_VIA_FRAME] = "<frame>",
-		[CW_VIA_POSSIBLE_FRAME] = "<frame, possibly>",
-	};
-	return names[via];
 }

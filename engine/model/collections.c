@@ -1,4 +1,6 @@
-#include "vm/collections.h"
+#include "model/collections.h"
+
+#include <string.h>
 
 #include "base/limits.h"
 
@@ -57,31 +59,31 @@ static const struct cw_collection_kind {
 	{"Collections$SynchronizedMap", WRAPPER, "m"},
 };
 
-static const struct cw_collection_kind *kind_of(struct cw_runtime *runtime, uint64_t addr)
+static const struct cw_collection_kind *kind_of(struct cw_model *model, uint64_t addr)
 {
 	static const char package[] = "java.util.";
-	for (const struct cw_class *class = cw_object_class(runtime, addr); class; class = class->super)
+	for (const struct cw_class *class = cw_object_class(model, addr); class; class = class->super)
 		for (size_t i = 0; cw_starts_with(class->name, package) && i < CW_COUNT(kinds); i++)
 			if (strcmp(class->name + strlen(package), kinds[i].name) == 0 &&
-			    cw_class_field(runtime, class, kinds[i].store))
+			    cw_class_field(model, class, kinds[i].store))
 				return &kinds[i];
 	return NULL;
 }
 
 static uint64_t get(struct cw_collection *collection, uint64_t addr, const char *path)
 {
-	return cw_object_get(collection->runtime, addr, path, &collection->fault);
+	return cw_object_get(collection->model, addr, path, &collection->fault);
 }
 
 /* Under contention a ConcurrentHashMap keeps part of its count in cells. */
 static uint64_t count_in_cells(struct cw_collection *collection)
 {
 	enum { MOST_CELLS = 4096 };
-	struct cw_runtime *runtime = collection->runtime;
-	uint64_t cells = cw_object_get(runtime, collection->object, "counterCells", CW_IGNORE_FAULT), sum = 0;
-	uint64_t count = cells ? cw_array_length(runtime, cells, &collection->fault) : 0;
+	struct cw_model *model = collection->model;
+	uint64_t cells = cw_object_get(model, collection->object, "counterCells", CW_IGNORE_FAULT), sum = 0;
+	uint64_t count = cells ? cw_array_length(model, cells, &collection->fault) : 0;
 	for (uint64_t i = 0; i < CW_MIN(count, MOST_CELLS); i++) {
-		uint64_t cell = cw_array_get(runtime, cells, i, &collection->fault);
+		uint64_t cell = cw_array_get(model, cells, i, &collection->fault);
 		sum += cell ? get(collection, cell, "value") : 0;
 	}
 	return sum;
@@ -97,11 +99,11 @@ static void measure(struct cw_collection *collection)
 	} else if (kind->shape == FIELDS) {
 		uint64_t second = kind->link ? get(collection, collection->object, kind->link) : 0;
 		collection->size =
-			1 + (second && second != cw_static_get(collection->runtime, "java.util.ImmutableCollections",
+			1 + (second && second != cw_static_get(collection->model, "java.util.ImmutableCollections",
 							       "EMPTY", CW_IGNORE_FAULT));
 	} else if (store) {
 		collection->array = store;
-		collection->length = cw_array_length(collection->runtime, store, &collection->fault);
+		collection->length = cw_array_length(collection->model, store, &collection->fault);
 	}
 	if (kind->shape == BUCKETS)
 		collection->size += count_in_cells(collection);
@@ -119,11 +121,11 @@ static void measure(struct cw_collection *collection)
 		collection->size = 0;
 }
 
-bool cw_collection_open(struct cw_runtime *runtime, uint64_t addr, struct cw_collection *collection)
+bool cw_collection_open(struct cw_model *model, uint64_t addr, struct cw_collection *collection)
 {
 	enum { MOST_WRAPPERS = 8 };
-	*collection = (struct cw_collection){.runtime = runtime, .object = addr};
-	for (unsigned i = 0; i < MOST_WRAPPERS && (collection->kind = kind_of(runtime, collection->object)); i++) {
+	*collection = (struct cw_collection){.model = model, .object = addr};
+	for (unsigned i = 0; i < MOST_WRAPPERS && (collection->kind = kind_of(model, collection->object)); i++) {
 		if (collection->kind->shape > KEYS) {
 			collection->is_map = collection->kind->key && !collection->keys_only;
 			measure(collection);
@@ -137,26 +139,25 @@ bool cw_collection_open(struct cw_runtime *runtime, uint64_t addr, struct cw_col
 
 void cw_collection_close(struct cw_collection *collection)
 {
-	free(collection->read.items);
+	CW_VECTOR_DEINIT(&collection->read);
 }
 
 static struct cw_item item_in_fields(struct cw_collection *collection, uint64_t node, const char *key,
 				     const char *value)
 {
-	struct cw_runtime *runtime = collection->runtime;
+	struct cw_model *model = collection->model;
 	value = collection->keys_only ? key : value;
-	const struct cw_java_field *field = cw_class_field(runtime, cw_object_class(runtime, node), value);
+	const struct cw_java_field *field = cw_class_field(model, cw_object_class(model, node), value);
 	return (struct cw_item){collection->is_map ? get(collection, node, key) : 0, get(collection, node, value),
-				field ? node + field->offset : 0};
+				field ? cw_field_slot(model, node, field) : 0};
 }
 
 static struct cw_item item_in_array(struct cw_collection *collection, uint64_t index, struct cw_fault *fault)
 {
 	struct cw_object object;
-	struct cw_array array;
-	struct cw_item item = {.value = cw_array_get(collection->runtime, collection->array, index, fault)};
-	if (cw_array_at(collection->runtime, collection->array, &object, &array, fault))
-		item.slot = cw_array_element_address(collection->runtime, &array, index, NULL, fault);
+	struct cw_item item = {.value = cw_array_get(collection->model, collection->array, index, fault)};
+	if (cw_object_at(collection->model, collection->array, &object, fault))
+		item.slot = cw_element_slot(collection->model, &object, index, fault);
 	return item;
 }
 
@@ -184,13 +185,13 @@ static uint64_t next_in_tree(struct cw_collection *collection)
 
 static uint64_t next_in_buckets(struct cw_collection *collection)
 {
-	struct cw_runtime *runtime = collection->runtime;
+	struct cw_model *model = collection->model;
 	uint64_t node = collection->read.count ? get(collection, collection->next_node, "next") : 0;
 	while (!node && collection->next_index < collection->length && !cw_failed(&collection->fault)) {
-		node = cw_array_get(runtime, collection->array, collection->next_index++, &collection->fault);
-		if (cw_object_has(runtime, node, "nextTable"))
+		node = cw_array_get(model, collection->array, collection->next_index++, &collection->fault);
+		if (cw_object_has(model, node, "nextTable"))
 			cw_fail(&collection->fault, CW_FAULT_UNSUPPORTED, node, "a map that was being resized");
-		if (cw_object_has(runtime, node, "lockState"))
+		if (cw_object_has(model, node, "lockState"))
 			node = get(collection, node, "first");
 	}
 	return node;

@@ -1,4 +1,4 @@
-#include "vm/memory.h"
+#include "vm/extents.h"
 
 #include "base/limits.h"
 

@@ -1,6 +1,6 @@
 /* Allocation, growable vectors and arenas. */
-#ifndef CW_BASE_MEMORY_H
-#define CW_BASE_MEMORY_H
+#ifndef CW_BASE_ALLOC_H
+#define CW_BASE_ALLOC_H
 
 #include <stdarg.h>
 #include <stddef.h>
@@ -15,11 +15,16 @@
 /* -1, 0 or 1, for qsort. */
 #define CW_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* For the few loops that run once for each object. */
+#define CW_HOT static inline __attribute__((always_inline))
+#define CW_COLD static __attribute__((noinline, cold))
+#define CW_RARELY(condition) __builtin_expect(!!(condition), 0)
+
 /* These end the program when memory runs out, so check a size that a dump chose before passing it. */
 void *cw_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc)); /* zeroed */
 void *cw_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *cw_copy(const char *text) __attribute__((returns_nonnull));
-char *cw_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *cw_new_string(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
 /* qsort that accepts an empty, null array. */
 void cw_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
@@ -43,7 +48,7 @@ static inline size_t cw_first_above(const void *items, size_t count, size_t size
 #define CW_SORT_BY_FIRST(vector) cw_sort((vector)->items, (vector)->count, sizeof *(vector)->items, cw_order_by_first)
 int cw_order_by_first(const void *a, const void *b);
 
-/* A growable array. Starts as `{0}`; release with free(vector.items). */
+/* A growable array. Starts as `{0}`; release with CW_VECTOR_DEINIT, which leaves it empty. */
 #define CW_VECTOR(...)                                                                                                 \
 	struct {                                                                                                       \
 		__VA_ARGS__ *items;                                                                                    \
@@ -54,6 +59,14 @@ void *cw_vector_grow(void *items, size_t count, size_t *capacity, size_t size) _
 	((vector)->items = cw_vector_grow((vector)->items, (vector)->count, &(vector)->capacity,                       \
 					  sizeof(__typeof__(*(vector)->items))),                                       \
 	 (vector)->items[(vector)->count] = (__VA_ARGS__), (void)(vector)->count++)
+/* Makes room for `more` items, to be stored at `items[count++]`. */
+#define CW_RESERVE(vector, more)                                                                                       \
+	(CW_RARELY((vector)->capacity - (vector)->count < (more))                                                      \
+		 ? (void)((vector)->items = cw_vector_grow((vector)->items, (vector)->count + (more),                  \
+							   &(vector)->capacity, sizeof(__typeof__(*(vector)->items)))) \
+		 : (void)0)
+#define CW_VECTOR_DEINIT(vector)                                                                                       \
+	(free((vector)->items), (vector)->items = NULL, (void)((vector)->count = (vector)->capacity = 0))
 #define CW_EACH(item, vector)                                                                                          \
 	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count;   \
 	     item++)

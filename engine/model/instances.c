@@ -1,12 +1,13 @@
 /* A list of instances costs a count for each chunk, and the objects of the one chunk that was last looked at. */
-#include "vm/census.h"
+#include "model/source.h"
 
 struct cw_instances {
-	const struct cw_census *census;
+	const struct cw_inventory *inventory;
 	bool *is_wanted; /* by class index; NULL for all */
-	struct span {
-		uint64_t end; /* how many instances there are up to the end of this chunk */
-	} * spans;
+	struct running_total {
+		uint64_t count; /* of instances up to the end of this chunk */
+	} * totals;
+
 	size_t held_chunk;
 	CW_VECTOR(struct cw_object) held;
 };
@@ -33,29 +34,36 @@ static void count_chunk(void *context, unsigned worker, size_t index)
 	(void)worker;
 	struct counting *counting = context;
 	struct cw_instances *instances = counting->instances;
-	const struct cw_census_chunk *chunk = &instances->census->chunks[index];
-	struct counter counter = {instances->is_wanted, instances->is_wanted ? 0 : chunk->count};
+
+	struct counter counter = {.is_wanted = instances->is_wanted};
 	if (instances->is_wanted)
-		cw_census_walk(instances->census, chunk, count_wanted, &counter);
-	instances->spans[index].end = counter.count;
+		cw_inventory_walk(instances->inventory, index, count_wanted, &counter);
+	else
+		counter.count = instances->inventory->chunks.items[index].count;
+
+	instances->totals[index].count = counter.count;
 	cw_job_advance(counting->job, 1);
 }
 
-struct cw_instances *cw_instances_create(const struct cw_census *census, const struct cw_class *const *classes,
+struct cw_instances *cw_instances_create(const struct cw_inventory *inventory, const struct cw_class *const *classes,
 					 size_t class_count, struct cw_job *job, struct cw_error *error)
 {
+	size_t chunk_count = inventory->chunks.count;
 	struct cw_instances *instances = cw_alloc(1, sizeof *instances);
-	*instances = (struct cw_instances){
-		.census = census, .spans = cw_alloc(census->chunk_count, sizeof(struct span)), .held_chunk = SIZE_MAX};
+	instances->inventory = inventory;
+	instances->totals = cw_alloc(chunk_count, sizeof *instances->totals);
+	instances->held_chunk = SIZE_MAX;
+
 	if (class_count)
-		instances->is_wanted = cw_alloc(cw_classes(census->runtime)->count, sizeof(bool));
+		instances->is_wanted = cw_alloc(cw_classes(inventory->model)->count, sizeof(bool));
 	for (size_t i = 0; i < class_count; i++)
 		instances->is_wanted[classes[i]->index] = true;
-	cw_job_stage(job, "finding instances", census->chunk_count);
-	cw_parallel(census->runtime->workers, census->chunk_count, count_chunk, &(struct counting){instances, job},
-		    job);
-	for (size_t i = 1; i < census->chunk_count; i++)
-		instances->spans[i].end += instances->spans[i - 1].end;
+
+	cw_job_stage(job, "finding instances", chunk_count);
+	cw_parallel(inventory->model->workers, chunk_count, count_chunk, &(struct counting){instances, job}, job);
+	for (size_t i = 1; i < chunk_count; i++)
+		instances->totals[i].count += instances->totals[i - 1].count;
+
 	if (cw_job_goes_on(job, error))
 		return instances;
 	cw_instances_destroy(instances);
@@ -67,19 +75,19 @@ void cw_instances_destroy(struct cw_instances *instances)
 	if (!instances)
 		return;
 	free(instances->is_wanted);
-	free(instances->spans);
-	free(instances->held.items);
+	free(instances->totals);
+	CW_VECTOR_DEINIT(&instances->held);
 	free(instances);
 }
 
 static uint64_t count_before(const struct cw_instances *instances, size_t chunk)
 {
-	return chunk ? instances->spans[chunk - 1].end : 0;
+	return chunk ? instances->totals[chunk - 1].count : 0;
 }
 
 uint64_t cw_instances_count(const struct cw_instances *instances)
 {
-	return count_before(instances, instances->census->chunk_count);
+	return count_before(instances, instances->inventory->chunks.count);
 }
 
 static void hold_wanted(void *context, const struct cw_object *objects, size_t count)
@@ -92,12 +100,26 @@ static void hold_wanted(void *context, const struct cw_object *objects, size_t c
 
 struct cw_object cw_instances_get(struct cw_instances *instances, uint64_t index)
 {
-	size_t chunk = CW_FIRST_ABOVE(instances->spans, instances->census->chunk_count, end, index);
+	size_t chunk = CW_FIRST_ABOVE(instances->totals, instances->inventory->chunks.count, count, index);
 	if (chunk != instances->held_chunk) {
 		instances->held.count = 0;
 		instances->held_chunk = chunk;
-		cw_census_walk(instances->census, &instances->census->chunks[chunk], hold_wanted, instances);
+		cw_inventory_walk(instances->inventory, chunk, hold_wanted, instances);
 	}
+
 	index -= count_before(instances, chunk);
 	return index < instances->held.count ? instances->held.items[index] : (struct cw_object){0};
+}
+
+uint64_t cw_instances_below(struct cw_instances *instances, uint64_t addr)
+{
+	uint64_t low = 0, high = addr ? cw_instances_count(instances) : 0;
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+		if (cw_instances_get(instances, middle).addr < addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }

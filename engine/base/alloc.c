@@ -1,4 +1,4 @@
-#include "base/memory.h"
+#include "base/alloc.h"
 
 #include <stdalign.h>
 #include <stdint.h>
@@ -32,7 +32,7 @@ char *cw_copy(const char *text)
 	return or_exit(strdup(text));
 }
 
-char *cw_format(const char *format, ...)
+char *cw_new_string(const char *format, ...)
 {
 	char *text;
 	va_list arguments;

@@ -1,8 +1,8 @@
 /* The lists, sets and maps of the JDK, read as their items. */
-#ifndef CW_VM_COLLECTIONS_H
-#define CW_VM_COLLECTIONS_H
+#ifndef CW_MODEL_COLLECTIONS_H
+#define CW_MODEL_COLLECTIONS_H
 
-#include "vm/objects.h"
+#include "model/objects.h"
 
 struct cw_item {
 	uint64_t key, value; /* `key` only in a map */
@@ -11,7 +11,7 @@ struct cw_item {
 
 /* For one thread at a time. */
 struct cw_collection {
-	struct cw_runtime *runtime;
+	struct cw_model *model;
 	bool is_map;
 	uint64_t size;
 	struct cw_fault fault;
@@ -24,7 +24,7 @@ struct cw_collection {
 };
 
 /* False if the object is no collection that corewalk knows. Reads only its size. */
-bool cw_collection_open(struct cw_runtime *runtime, uint64_t addr, struct cw_collection *collection);
+bool cw_collection_open(struct cw_model *model, uint64_t addr, struct cw_collection *collection);
 void cw_collection_close(struct cw_collection *collection);
 /* Items come in the order of iteration; getting one reads those before it only where they are linked. */
 bool cw_collection_get(struct cw_collection *collection, uint64_t index, struct cw_item *item, struct cw_fault *fault);

@@ -1,0 +1,16 @@
+/* What a search starts from: a mark for each object, which holds its class until the search has been there. */
+#ifndef CW_ANALYSES_GRAPH_MARKS_H
+#define CW_ANALYSES_GRAPH_MARKS_H
+
+#include "model/numbering.h"
+
+#define CW_UNSEEN UINT32_C(0x80000000)
+
+/*
+ * An array by number, in which each object is CW_UNSEEN | its class's index. Release it with cw_flat_free();
+ * `whole_job` is as in base/flat.h. NULL if cancelled or short of room.
+ */
+uint32_t *cw_unseen_objects(const struct cw_numbering *numbering, uint64_t whole_job, struct cw_job *job,
+			    struct cw_error *error);
+
+#endif
