@@ -20,7 +20,7 @@ endforeach
 
 keys = executable('keys', 'browser/keys.c', dependencies: [engine, browser])
 foreach name : ['browser/screens', 'cli/java_tools', 'cli/native', 'cli/inputs', 'cli/commands', 'cli/project',
-  'browser/terminal']
+  'browser/terminal', 'cli/holders']
   test(fs.name(name), files(name + '.sh'), suite: fs.parent(name), env: test_environment, depends: [corewalk, keys],
     timeout: 900)
 endforeach

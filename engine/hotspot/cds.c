@@ -72,6 +72,19 @@ void cw_hs_read_archive(const struct cw_hs *hs, struct cw_hs_archive *archive)
 	read_regions(hs, archive);
 }
 
+bool cw_hs_describes_archives(const struct cw_hs *hs)
+{
+	return cw_hs_should_have(hs, "FileMapInfo", "_current_info", CW_HS_FROM(17));
+}
+
+const struct cw_hs_archive_region *cw_hs_archive_classes(const struct cw_hs_archive *archive)
+{
+	for (size_t i = 0; i < archive->region_count; i++)
+		if (archive->regions[i].addr && archive->regions[i].is_metadata)
+			return &archive->regions[i];
+	return NULL;
+}
+
 bool cw_hs_archive_holds(const struct cw_hs_archive *archive, uint64_t addr)
 {
 	for (const struct cw_hs_archive_region *region = archive->regions;

@@ -26,6 +26,11 @@ struct cw_hs_archive {
 };
 
 void cw_hs_read_archive(const struct cw_hs *hs, struct cw_hs_archive *archive);
+/* False for JDK 8, whose archives have no exported layout. */
+bool cw_hs_describes_archives(const struct cw_hs *hs);
+/* The mapped region that has the archive's Klasses, or NULL. */
+const struct cw_hs_archive_region *cw_hs_archive_classes(const struct cw_hs_archive *archive);
+/* Whether `addr` is in its metadata. */
 bool cw_hs_archive_holds(const struct cw_hs_archive *archive, uint64_t addr);
 /* Lets the archive's file stand in for what the core left out of it, if it has the same header. */
 void cw_hs_vouch_for_archive(const struct cw_hs *hs);

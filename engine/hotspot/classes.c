@@ -5,222 +5,404 @@
 struct reader {
 	const struct cw_hs *hs;
 	struct cw_classes *classes;
-	struct cw_table by_data, by_object; /* loaders */
-	const struct cw_loader *bootstrap;
-	struct cw_arena scratch;
-	struct cw_member name, layout, super, mirror, access, data, pool, element;
 	struct cw_hs_archive archive;
+	struct cw_arena scratch;
+
+	/* Loaders, by the key that loader_key() makes of a ClassLoaderData or a java.lang.ClassLoader. */
+	struct cw_table by_data, by_object;
+	const struct cw_loader *bootstrap;
+
+	/* Of a Klass, or of one of its subtypes. */
+	struct cw_member name, layout, super, mirror, access, loader_data, pool, element, state;
+	uint64_t undefined_state;
 };
 
-static enum cw_loader_role role_of(struct reader *reader, uint64_t object)
+static void reader_deinit(struct reader *reader)
+{
+	cw_table_deinit(&reader->by_data);
+	cw_table_deinit(&reader->by_object);
+	cw_arena_deinit(&reader->scratch);
+}
+
+/* A table takes no key of 0, which is the bootstrap loader's object. */
+static uint64_t loader_key(uint64_t addr)
+{
+	return addr | 1;
+}
+
+static const char *internal_name_of(struct reader *reader, uint64_t klass, struct cw_fault *fault)
+{
+	return cw_hs_symbol(reader->hs, cw_member_get(reader->name, klass, fault), &reader->scratch, fault);
+}
+
+static enum cw_loader_role role_of(struct reader *reader, uint64_t loader_object)
 {
 	static const struct {
-		const char *name;
+		const char *class_name;
 		enum cw_loader_role role;
-	} roles[] = {{"jdk/internal/loader/ClassLoaders$AppClassLoader", CW_LOADER_APP},
-		     {"jdk/internal/loader/ClassLoaders$PlatformClassLoader", CW_LOADER_PLATFORM},
-		     {"sun/misc/Launcher$AppClassLoader", CW_LOADER_APP},
-		     {"sun/misc/Launcher$ExtClassLoader", CW_LOADER_PLATFORM}};
-	struct cw_fault fault = {0};
-	if (!object)
+	} builtin[] = {
+		{"jdk/internal/loader/ClassLoaders$AppClassLoader", CW_LOADER_APP},
+		{"jdk/internal/loader/ClassLoaders$PlatformClassLoader", CW_LOADER_PLATFORM},
+		{"sun/misc/Launcher$AppClassLoader", CW_LOADER_APP},
+		{"sun/misc/Launcher$ExtClassLoader", CW_LOADER_PLATFORM},
+	};
+	if (!loader_object)
 		return CW_LOADER_BOOTSTRAP;
-	const char *name = cw_hs_symbol(reader->hs,
-					cw_member_get(reader->name, cw_hs_klass_of(reader->hs, object, &fault), &fault),
-					&reader->scratch, &fault);
-	for (size_t i = 0; name && i < CW_COUNT(roles); i++)
-		if (strcmp(name, roles[i].name) == 0)
-			return roles[i].role;
+
+	const char *name =
+		internal_name_of(reader, cw_hs_klass_of(reader->hs, loader_object, CW_IGNORE_FAULT), CW_IGNORE_FAULT);
+	for (size_t i = 0; name && i < CW_COUNT(builtin); i++)
+		if (strcmp(name, builtin[i].class_name) == 0)
+			return builtin[i].role;
 	return CW_LOADER_OTHER;
 }
 
-/* A class that can be unloaded by itself has data of its own, which is younger than that of its loader. */
-static const struct cw_loader *loader_of(struct reader *reader, uint64_t data)
-{
-	struct cw_loader *loader = cw_table_get(&reader->by_data, data | 1);
-	struct cw_fault fault = {0};
-	if (loader)
-		return loader;
-	uint64_t object = cw_hs_oop(
-		reader->hs, cw_ptr_member(cw_hs_ptr(reader->hs, "ClassLoaderData", data), "_class_loader"), &fault);
-	bool is_lost = cw_damage_note(&reader->classes->damage, "class loader", &fault);
-	if (is_lost || !(loader = cw_table_get(&reader->by_object, object | 1))) {
-		loader = cw_classes_add_loader(reader->classes, data);
-		loader->object = object;
-		loader->role = is_lost ? CW_LOADER_OTHER : role_of(reader, object);
-	}
-	if (!is_lost)
-		cw_table_put(&reader->by_object, object | 1, loader);
-	cw_table_put(&reader->by_data, data | 1, loader);
-	return loader;
-}
-
-static void read_layout(struct reader *reader, struct cw_class *class)
-{
-	enum { INTERFACE = 0x200, FIRST_PRIMITIVE = 4 };
-	static const char elements[] = "ZCFDBSIJ";
-	int32_t layout = (int32_t)cw_member_get(reader->layout, class->addr, &class->fault);
-	if (layout >= 0 || !reader->access.field || strcmp(reader->access.field->owner->name, "Klass") == 0)
-		class->modifiers = cw_member_get(reader->access, class->addr, &class->fault) & UINT16_MAX;
-	if (layout < 0) {
-		unsigned element = ((uint32_t)layout >> 8 & UINT8_MAX) - FIRST_PRIMITIVE;
-		class->flags |= CW_CLASS_ARRAY;
-		class->element = element < strlen(elements) ? elements[element] : 'L';
-		return;
-	}
-	class->description = cw_member_get(reader->pool, class->addr, &class->fault);
-	if (class->modifiers & INTERFACE)
-		class->flags |= CW_CLASS_INTERFACE;
-	else
-		class->instance_size = layout & ~(reader->hs->word - 1);
-}
-
-static bool read_class(struct reader *reader, uint64_t addr, bool is_dormant)
+/*
+ * A concurrent collector clears the weak `_holder` of a dead ClassLoaderData some time before it takes that off the
+ * list, and may reuse the memory of its objects in between. The member is not exported: from JDK 11 on it precedes
+ * `_class_loader` (ClassLoaderData::is_alive, in classfile/classLoaderData.cpp).
+ */
+static bool is_being_unloaded(const struct cw_hs *hs, uint64_t loader_data)
 {
 	struct cw_fault fault = {0};
-	const char *internal =
-		cw_hs_symbol(reader->hs, cw_member_get(reader->name, addr, &fault), &reader->scratch, &fault);
-	bool is_instance = (int32_t)cw_member_get(reader->layout, addr, &fault) > 0;
-	if (is_dormant && (cw_failed(&fault) || !*internal))
+	struct cw_ptr class_loader = cw_ptr_member(cw_hs_ptr(hs, "ClassLoaderData", loader_data), "_class_loader");
+	if (!loader_data || !cw_hs_lists_classes_by_loader(hs))
 		return false;
-	/* In JDK 8 an array class does not say, and goes with its elements. */
-	uint64_t data = is_dormant || !(is_instance ||
-					strcmp(reader->data.field ? reader->data.field->owner->name : "", "Klass") == 0)
-				? 0
-				: cw_member_get(reader->data, addr, &fault);
-	struct cw_class *class =
-		cw_classes_add(reader->classes, addr, data ? loader_of(reader, data) : reader->bootstrap);
-	if (!class)
-		return false;
-	class->fault = fault;
-	class->flags = (is_dormant ? CW_CLASS_DORMANT : 0) |
-		       (data && data != class->loader->addr ? CW_CLASS_ANONYMOUS : 0) |
-		       (cw_hs_archive_holds(&reader->archive, addr) ? CW_CLASS_SHARED : 0);
-	class->class_object = is_dormant ? 0 : cw_hs_oop(reader->hs, cw_member_at(reader->mirror, addr), &class->fault);
-	read_layout(reader, class);
-	if (!internal)
-		return true;
-	struct cw_text name = {0};
-	cw_type_name_from_internal(&name, internal);
-	class->name = cw_arena_copy(&reader->classes->arena, cw_text_string(&name));
-	class->flags |= (strstr(class->name, "/0x") ? CW_CLASS_HIDDEN : 0) |
-			(strstr(internal, "jdk/internal/vm/Filler") ? CW_CLASS_FILLER : 0);
-	cw_text_deinit(&name);
-	return true;
+
+	uint64_t holder_slot = cw_ptr_word_at(class_loader, -(int64_t)hs->word, &fault);
+	return holder_slot && !cw_hs_oop_at(hs, holder_slot, &fault) && !cw_failed(&fault);
 }
 
-/* For JDK 8, which lists no classes by loader. */
-static void read_hierarchy(struct reader *reader)
+static const struct cw_loader *add_loader(struct reader *reader, uint64_t loader_data)
 {
 	const struct cw_hs *hs = reader->hs;
 	struct cw_fault fault = {0};
-	cw_addresses pending = {0};
+	uint64_t object =
+		cw_hs_oop(hs, cw_ptr_member(cw_hs_ptr(hs, "ClassLoaderData", loader_data), "_class_loader"), &fault);
+	if (cw_damage_note(&reader->classes->damage, "class loader", &fault))
+		return cw_classes_add_loader(reader->classes, loader_data);
+
+	/* A class that can be unloaded by itself has data of its own, which is younger than that of its loader. */
+	const struct cw_loader *known = cw_table_get(&reader->by_object, loader_key(object));
+	if (known)
+		return known;
+
+	struct cw_loader *loader = cw_classes_add_loader(reader->classes, loader_data);
+	loader->is_dead = is_being_unloaded(hs, loader_data);
+	if (!loader->is_dead) {
+		loader->object = object;
+		loader->role = role_of(reader, object);
+		cw_table_put(&reader->by_object, loader_key(object), loader);
+	}
+	return loader;
+}
+
+static const struct cw_loader *loader_of(struct reader *reader, uint64_t loader_data)
+{
+	const struct cw_loader *loader = cw_table_get(&reader->by_data, loader_key(loader_data));
+
+	if (!loader) {
+		loader = add_loader(reader, loader_data);
+		cw_table_put(&reader->by_data, loader_key(loader_data), loader);
+	}
+	return loader;
+}
+
+/* Negative for an array class; else the size of an instance, with flags in the low bits (oops/klass.hpp). */
+static int32_t layout_helper_of(const struct reader *reader, uint64_t klass, struct cw_fault *fault)
+{
+	return (int32_t)cw_member_get(reader->layout, klass, fault);
+}
+
+/* Members move between Klass and InstanceKlass: `_class_loader_data` up in JDK 11, `_access_flags` down in JDK 26. */
+static bool arrays_have(struct cw_member member)
+{
+	return member.field && strcmp(member.field->owner->name, "Klass") == 0;
+}
+
+/* The second byte of the layout helper is a BasicType (utilities/globalDefinitions.hpp). */
+static char element_descriptor(int32_t layout_helper)
+{
+	enum { T_BOOLEAN = 4 };
+	static const char primitives[] = "ZCFDBSIJ";
+	unsigned index = ((uint32_t)layout_helper >> 8 & UINT8_MAX) - T_BOOLEAN;
+
+	return index < strlen(primitives) ? primitives[index] : 'L';
+}
+
+static void read_layout(const struct reader *reader, struct cw_class *class)
+{
+	enum { ACC_INTERFACE = 0x200 };
+	int32_t layout_helper = layout_helper_of(reader, class->addr, &class->fault);
+	bool is_array = layout_helper < 0;
+
+	if (!is_array || arrays_have(reader->access))
+		class->modifiers = cw_member_get(reader->access, class->addr, &class->fault) & UINT16_MAX;
+	if (is_array) {
+		class->flags |= CW_CLASS_ARRAY;
+		class->element = element_descriptor(layout_helper);
+		return;
+	}
+
+	class->description = cw_member_get(reader->pool, class->addr, &class->fault);
+	if (class->modifiers & ACC_INTERFACE)
+		class->flags |= CW_CLASS_INTERFACE;
+	else
+		class->instance_size = layout_helper & ~(reader->hs->word - 1);
+}
+
+static void set_name(struct reader *reader, struct cw_class *class, const char *internal_name)
+{
+	CW_SCOPED(cw_text_deinit) struct cw_text name = {0};
+
+	cw_type_name_from_internal(&name, internal_name);
+	class->name = cw_arena_copy(&reader->classes->arena, cw_text_string(&name));
+	if (strstr(class->name, "/0x"))
+		class->flags |= CW_CLASS_HIDDEN;
+	if (strstr(internal_name, "jdk/internal/vm/Filler"))
+		class->flags |= CW_CLASS_FILLER;
+}
+
+/* What loaded and dormant classes have in common. NULL if the class is listed already. */
+static struct cw_class *add_class(struct reader *reader, uint64_t klass, const struct cw_loader *loader)
+{
+	struct cw_class *class = cw_classes_add(reader->classes, klass, loader);
+	if (!class)
+		return NULL;
+
+	const char *internal_name = internal_name_of(reader, klass, &class->fault);
+	if (internal_name)
+		set_name(reader, class, internal_name);
+	if (cw_hs_archive_holds(&reader->archive, klass))
+		class->flags |= CW_CLASS_SHARED;
+	read_layout(reader, class);
+	return class;
+}
+
+static uint64_t klass_of_mirror(const struct cw_hs *hs, uint64_t mirror, struct cw_fault *fault)
+{
+	return cw_read_word(hs->dump, mirror + cw_hs_static(hs, "java_lang_Class", "_klass_offset", fault), fault);
+}
+
+static struct cw_class *add_loaded_class(struct reader *reader, uint64_t klass)
+{
+	const struct cw_hs *hs = reader->hs;
+	struct cw_fault fault = {0};
+	bool names_its_loader = layout_helper_of(reader, klass, &fault) > 0 || arrays_have(reader->loader_data);
+	uint64_t loader_data = names_its_loader ? cw_member_get(reader->loader_data, klass, &fault) : 0;
+
+	struct cw_class *class =
+		add_class(reader, klass, loader_data ? loader_of(reader, loader_data) : reader->bootstrap);
+	if (!class)
+		return NULL;
+	cw_fail_like(&class->fault, &fault);
+	class->class_object = cw_hs_oop(hs, cw_member_at(reader->mirror, klass), &class->fault);
+
+	if (loader_data && loader_data != class->loader->addr)
+		class->flags |= CW_CLASS_ANONYMOUS;
+	bool is_dying = class->flags & CW_CLASS_ANONYMOUS ? is_being_unloaded(hs, loader_data) : class->loader->is_dead;
+	if (is_dying) {
+		class->flags |= CW_CLASS_OBSOLETE;
+		if (klass_of_mirror(hs, class->class_object, CW_IGNORE_FAULT) != klass)
+			class->class_object = 0;
+	}
+	return class;
+}
+
+/*
+ * A loader's list also has what was parsed but not defined: a class that is half loaded, one that failed or lost a
+ * race, and the scratch class that a redefinition leaves. None has instances, and even the old methods that a scratch
+ * class keeps name the real class as theirs (ClassLoaderData::loaded_classes_do;
+ * VM_RedefineClasses::redefine_single_class, in prims/jvmtiRedefineClasses.cpp).
+ */
+static bool is_undefined(const struct reader *reader, uint64_t klass)
+{
+	struct cw_fault fault = {0};
+
+	/* A class from an archive brings its array classes along. */
+	for (unsigned dimension = 0; dimension < UINT8_MAX; dimension++) {
+		int32_t layout_helper = layout_helper_of(reader, klass, &fault);
+		if (layout_helper >= 0)
+			return cw_member_get(reader->state, klass, &fault) == reader->undefined_state &&
+			       !cw_failed(&fault);
+		if (element_descriptor(layout_helper) != 'L')
+			break;
+		klass = cw_member_get(reader->element, klass, &fault);
+	}
+	return false;
+}
+
+static void read_classes_of(struct reader *reader, uint64_t loader_data)
+{
+	struct cw_ptr first = cw_ptr_follow(cw_hs_ptr(reader->hs, "ClassLoaderData", loader_data), "_klasses");
+
+	CW_WALK (list, first, "_next_link", &reader->classes->damage, "class list")
+		if (!is_undefined(reader, list.node.addr))
+			add_loaded_class(reader, list.node.addr);
+}
+
+/* JDK 8 exports no lists by loader. Its tree of subclasses has only defined classes, and lacks arrays of objects. */
+static void read_hierarchy(struct reader *reader)
+{
+	const struct cw_hs *hs = reader->hs;
+	CW_SCOPED_MEMORY cw_addresses pending = {0};
+	struct cw_fault fault = {0};
+
 	CW_PUSH(&pending, cw_hs_static(hs, "SystemDictionary",
 				       "_well_known_klasses[SystemDictionary::Object_klass_knum]", &fault));
 	while (pending.count) {
-		struct cw_ptr klass = cw_hs_ptr(hs, "Klass", pending.items[--pending.count]);
-		if (!klass.addr || !read_class(reader, klass.addr, false))
+		uint64_t addr = pending.items[--pending.count];
+		const struct cw_class *class = addr ? add_loaded_class(reader, addr) : NULL;
+		if (!class)
 			continue;
-		bool is_array = cw_class_at(reader->classes, klass.addr)->element;
+
+		struct cw_ptr klass = cw_hs_ptr(hs, class->element ? "ArrayKlass" : "InstanceKlass", addr);
 		CW_PUSH(&pending, cw_ptr_get(klass, "_subklass", &fault));
 		CW_PUSH(&pending, cw_ptr_get(klass, "_next_sibling", &fault));
-		CW_PUSH(&pending, cw_ptr_get(cw_ptr_cast(klass, is_array ? "ArrayKlass" : "InstanceKlass"),
-					     "_higher_dimension|_array_klasses", &fault));
+		CW_PUSH(&pending, cw_ptr_get(klass, "_higher_dimension|_array_klasses", &fault));
 	}
 	cw_damage_note(&reader->classes->damage, "class list", &fault);
-	CW_VECTOR_DEINIT(&pending);
+}
+
+bool cw_hs_lists_classes_by_loader(const struct cw_hs *hs)
+{
+	return cw_hs_should_have(hs, "ClassLoaderData", "_klasses", CW_HS_FROM(11));
 }
 
 static void read_loaded(struct reader *reader)
 {
 	const struct cw_hs *hs = reader->hs;
-	struct cw_damage_log *damage = &reader->classes->damage;
-	cw_addresses all = {0};
-	CW_WALK (list, cw_ptr_load(cw_ptr_static(hs->types, "ClassLoaderDataGraph", "_head")), "_next", damage,
-		 "class loaders")
-		CW_PUSH(&all, list.node.addr);
-	for (size_t i = all.count; i--;)
-		loader_of(reader, all.items[i]);
-	reader->bootstrap = cw_table_get(&reader->by_object, 1);
+	CW_SCOPED_MEMORY cw_addresses newest_first = {0};
+
+	struct cw_ptr head = cw_ptr_load(cw_ptr_static(hs->types, "ClassLoaderDataGraph", "_head"));
+	CW_WALK (list, head, "_next", &reader->classes->damage, "class loaders")
+		CW_PUSH(&newest_first, list.node.addr);
+
+	for (size_t i = newest_first.count; i > 0; i--)
+		loader_of(reader, newest_first.items[i - 1]);
+	reader->bootstrap = cw_table_get(&reader->by_object, loader_key(0));
 	if (!reader->bootstrap)
 		reader->bootstrap = cw_classes_add_loader(reader->classes, 0);
-	bool has_lists = cw_member_find(hs->types, "ClassLoaderData", "_klasses").field;
-	for (size_t i = all.count; has_lists && i--;)
-		CW_WALK (list, cw_ptr_follow(cw_hs_ptr(hs, "ClassLoaderData", all.items[i]), "_klasses"), "_next_link",
-			 damage, "class list")
-			read_class(reader, list.node.addr, false);
-	if (!has_lists)
+
+	if (!cw_hs_lists_classes_by_loader(hs)) {
 		read_hierarchy(reader);
-	CW_VECTOR_DEINIT(&all);
+		return;
+	}
+	for (size_t i = newest_first.count; i > 0; i--)
+		read_classes_of(reader, newest_first.items[i - 1]);
 }
 
-/* No list has them, but they start with the same C++ vtables as the archive's loaded classes. */
+/* The C++ vtables of the classes that were loaded from the archive, which has its own copies (cds/cppVtables.cpp). */
+struct vtables {
+	struct cw_table all;
+	uint64_t lowest, highest;
+};
+
+static void find_vtables(const struct reader *reader, struct vtables *vtables)
+{
+	*vtables = (struct vtables){.lowest = UINT64_MAX};
+	for (size_t i = 0; i < reader->classes->count; i++) {
+		const struct cw_class *class = reader->classes->list[i];
+		if (!(class->flags & CW_CLASS_SHARED))
+			continue;
+
+		uint64_t vtable = cw_read_word(reader->hs->dump, class->addr, CW_IGNORE_FAULT);
+		if (vtable && cw_table_visit(&vtables->all, vtable)) {
+			vtables->lowest = CW_MIN(vtables->lowest, vtable);
+			vtables->highest = CW_MAX(vtables->highest, vtable);
+		}
+	}
+}
+
+static void add_if_dormant(struct reader *reader, uint64_t klass)
+{
+	struct cw_fault fault = {0};
+	bool points_into_archive = cw_hs_archive_holds(&reader->archive, cw_member_get(reader->name, klass, &fault)) &&
+				   cw_hs_archive_holds(&reader->archive, cw_member_get(reader->super, klass, &fault));
+	if (cw_class_at(reader->classes, klass) || !points_into_archive)
+		return;
+
+	const char *internal_name = internal_name_of(reader, klass, &fault);
+	struct cw_class *class = internal_name && *internal_name ? add_class(reader, klass, reader->bootstrap) : NULL;
+	if (class)
+		class->flags |= CW_CLASS_DORMANT;
+}
+
+/* Archived objects may be of classes that were never loaded. No list has those, so they are found by their vtables. */
 static void read_dormant(struct reader *reader)
 {
 	const struct cw_dump *dump = reader->hs->dump;
-	const struct cw_hs_archive_region *writable = reader->archive.regions;
-	struct cw_table vtables = {0};
-	uint64_t lowest = UINT64_MAX, highest = 0;
-	for (size_t i = 0; i < reader->classes->count; i++) {
-		uint64_t vtable = reader->classes->list[i]->flags & CW_CLASS_SHARED
-					  ? cw_read_word(dump, reader->classes->list[i]->addr, CW_IGNORE_FAULT)
-					  : 0;
-		if (vtable && cw_table_visit(&vtables, vtable)) {
-			lowest = CW_MIN(lowest, vtable);
-			highest = CW_MAX(highest, vtable);
-		}
+	const struct cw_hs_archive_region *writable = cw_hs_archive_classes(&reader->archive);
+	if (!writable)
+		return;
+
+	struct vtables vtables;
+	find_vtables(reader, &vtables);
+
+	struct cw_window window = {0};
+	struct cw_fault fault = {0};
+	uint64_t end = writable->addr + (vtables.all.count ? writable->used : 0);
+	for (uint64_t at = writable->addr; at < end && !cw_failed(&fault); at += dump->word_size) {
+		uint64_t word = cw_window_uint(dump, &window, at, dump->word_size, &fault);
+		if (word >= vtables.lowest && word <= vtables.highest && cw_table_get(&vtables.all, word))
+			add_if_dormant(reader, at);
 	}
-	while (writable < reader->archive.regions + reader->archive.region_count &&
-	       !(vtables.count && writable->addr && writable->is_metadata))
-		writable++;
-	struct cw_cursor cursor = cw_cursor_at(dump, writable->addr, vtables.count ? writable->used : 0);
-	while (cursor.at < cursor.end && !cw_failed(&cursor.fault)) {
-		uint64_t word = cw_window_uint(dump, &cursor.window, cursor.at, dump->word_size, &cursor.fault);
-		if (word >= lowest && word <= highest && cw_table_get(&vtables, word) &&
-		    !cw_class_at(reader->classes, cursor.at) &&
-		    cw_hs_archive_holds(&reader->archive, cw_member_get(reader->name, cursor.at, CW_IGNORE_FAULT)) &&
-		    cw_hs_archive_holds(&reader->archive, cw_member_get(reader->super, cursor.at, CW_IGNORE_FAULT)))
-			read_class(reader, cursor.at, true);
-		cursor.at += dump->word_size;
-	}
-	cw_table_deinit(&vtables);
+	cw_table_deinit(&vtables.all);
 }
 
-static enum cw_strength strength_of(const struct cw_class *class)
+static enum cw_strength referent_strength(const struct cw_class *class)
 {
-	static const char *const names[] = {[CW_SOFT] = "SoftReference",
-					    [CW_WEAK] = "WeakReference",
-					    [CW_FINAL] = "FinalReference",
-					    [CW_PHANTOM] = "PhantomReference"};
 	static const char package[] = "java.lang.ref.";
-	for (unsigned depth = 0; class && class->name && depth < CW_LIMIT_CLASS_DEPTH; class = class->super, depth++)
-		for (enum cw_strength i = CW_SOFT; cw_starts_with(class->name, package) && i <= CW_PHANTOM; i++)
-			if (strcmp(class->name + strlen(package), names[i]) == 0)
-				return i;
+	static const char *const names[] = {
+		[CW_SOFT] = "SoftReference",
+		[CW_WEAK] = "WeakReference",
+		[CW_FINAL] = "FinalReference",
+		[CW_PHANTOM] = "PhantomReference",
+	};
+
+	for (unsigned depth = 0; class && class->name && depth < CW_LIMIT_CLASS_DEPTH; class = class->super, depth++) {
+		if (!cw_starts_with(class->name, package))
+			continue;
+		for (enum cw_strength strength = CW_SOFT; strength <= CW_PHANTOM; strength++)
+			if (strcmp(class->name + strlen(package), names[strength]) == 0)
+				return strength;
+	}
 	return CW_STRONG;
 }
 
-static void link_class(struct reader *reader, struct cw_class *class)
+static bool is_array_class(const struct cw_classes *classes, uint64_t klass)
+{
+	const struct cw_class *class = cw_class_at(classes, klass);
+	return class && class->element;
+}
+
+static void link_class(const struct reader *reader, struct cw_class *class)
 {
 	const struct cw_classes *classes = reader->classes;
 	uint64_t super = cw_member_get(reader->super, class->addr, &class->fault);
-	/* The VM chains array classes as their elements are chained; to Java, each extends Object. */
-	for (unsigned depth = 0; class->element && depth < CW_LIMIT_CLASS_DEPTH && cw_class_at(classes, super) &&
-				 cw_class_at(classes, super)->element;
+
+	/* The VM chains array classes as their elements are chained (oops/objArrayKlass.cpp); to Java, each extends
+	 * Object. */
+	for (unsigned depth = 0; class->element && is_array_class(classes, super) && depth < CW_LIMIT_CLASS_DEPTH;
 	     depth++)
 		super = cw_member_get(reader->super, super, &class->fault);
 	class->super = cw_class_at(classes, super);
 	if (class->element == 'L')
 		class->component = cw_class_at(classes, cw_member_get(reader->element, class->addr, &class->fault));
-	if (super && !class->super && !(class->flags & CW_CLASS_DORMANT))
+
+	/* While loaders are being unloaded, that of the superclass may be gone first. */
+	bool may_lack_super = class->flags & (CW_CLASS_DORMANT | CW_CLASS_OBSOLETE);
+	if (super && !class->super && !may_lack_super)
 		cw_fail(&class->fault, CW_FAULT_CORRUPT, class->addr, "its superclass is no known class");
 }
 
-/* In JDK 8 an array class does not name its loader, and the list has arrays in no useful order. */
+/* An array class goes with its elements, which is all that JDK 8 says of it. */
 static void inherit_loader(struct cw_class *class)
 {
 	const struct cw_class *bottom = class;
-	for (unsigned dimensions = 0; bottom->component && dimensions < UINT8_MAX; dimensions++)
+	for (unsigned dimension = 0; bottom->component && dimension < UINT8_MAX; dimension++)
 		bottom = bottom->component;
+
 	class->loader = bottom->loader;
 	class->flags |= bottom->flags & CW_CLASS_ANONYMOUS;
 }
@@ -228,6 +410,8 @@ static void inherit_loader(struct cw_class *class)
 static void load(struct cw_runtime *runtime, struct cw_classes *classes)
 {
 	const struct cw_hs *hs = runtime->vm;
+	struct cw_fault fault = {0};
+	CW_SCOPED(reader_deinit)
 	struct reader reader = {
 		.hs = hs,
 		.classes = classes,
@@ -236,31 +420,41 @@ static void load(struct cw_runtime *runtime, struct cw_classes *classes)
 		.super = cw_member_find(hs->types, "Klass", "_super"),
 		.mirror = cw_member_find(hs->types, "Klass", "_java_mirror"),
 		.access = cw_member_find(hs->types, "InstanceKlass", "_access_flags"),
-		.data = cw_member_find(hs->types, "InstanceKlass", "_class_loader_data"),
+		.loader_data = cw_member_find(hs->types, "InstanceKlass", "_class_loader_data"),
 		.pool = cw_member_find(hs->types, "InstanceKlass", "_constants"),
 		.element = cw_member_find(hs->types, "ObjArrayKlass", "_element_klass"),
+		.state = cw_member_find(hs->types, "InstanceKlass", "_init_state"),
+		.undefined_state = cw_types_constant(hs->types, "InstanceKlass::allocated", &fault),
 	};
+	cw_member_offset(reader.state, &fault);
+	cw_damage_note(&classes->damage, "class list", &fault);
+
 	cw_hs_read_archive(hs, &reader.archive);
+	if (cw_hs_describes_archives(hs))
+		cw_damage_note(&classes->damage, "CDS header", &reader.archive.fault);
+
 	read_loaded(&reader);
 	read_dormant(&reader);
+
 	for (size_t i = 0; i < classes->count; i++)
 		link_class(&reader, classes->list[i]);
 	for (size_t i = 0; i < classes->count; i++) {
 		inherit_loader(classes->list[i]);
-		classes->list[i]->referent = strength_of(classes->list[i]);
+		classes->list[i]->referent = referent_strength(classes->list[i]);
 	}
-	cw_table_deinit(&reader.by_data);
-	cw_table_deinit(&reader.by_object);
-	cw_arena_deinit(&reader.scratch);
 }
 
 static uint64_t mirrored(struct cw_runtime *runtime, uint64_t class_object, struct cw_fault *fault)
 {
-	if (!cw_object_is(runtime->model, class_object, "java.lang.Class"))
-		return 0;
-	return cw_read_word(runtime->dump,
-			    class_object + cw_hs_static(runtime->vm, "java_lang_Class", "_klass_offset", fault), fault);
+	bool is_mirror = cw_object_is(runtime->model, class_object, "java.lang.Class");
+	return is_mirror ? klass_of_mirror(runtime->vm, class_object, fault) : 0;
 }
 
-const struct cw_class_ops cw_hs_class_ops = {load,    cw_hs_class_fields, mirrored,
-					     "Klass", "ConstantPool",	  "ClassLoaderData"};
+const struct cw_class_ops cw_hs_class_ops = {
+	.load = load,
+	.fields = cw_hs_class_fields,
+	.mirrored = mirrored,
+	.class_type = "Klass",
+	.description_type = "ConstantPool",
+	.loader_type = "ClassLoaderData",
+};

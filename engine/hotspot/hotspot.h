@@ -2,6 +2,7 @@
 #ifndef CW_HOTSPOT_HOTSPOT_H
 #define CW_HOTSPOT_HOTSPOT_H
 
+#include "base/scope.h"
 #include "native/modules.h"
 #include "pointers/list.h"
 #include "vm/objects.h"
@@ -95,8 +96,8 @@ static inline struct cw_ptr cw_hs_ptr(const struct cw_hs *hs, const char *type, 
 	return cw_ptr_make(hs->types, type, addr);
 }
 uint64_t cw_hs_static(const struct cw_hs *hs, const char *type, const char *member, struct cw_fault *fault);
-/* Whether the VM holds oops through OopHandles, as it does from JDK 17 on. */
-bool cw_hs_has_handles(const struct cw_hs *hs);
+/* For a list with a link that is not exported: false, and corrupt, if the walk has been at `node` before. */
+bool cw_hs_is_new_node(struct cw_table *seen, uint64_t node, struct cw_fault *fault);
 /* What a member holds, be it an oop or a handle to one; and the slot in which that oop lies, or 0. */
 uint64_t cw_hs_oop(const struct cw_hs *hs, struct cw_ptr member, struct cw_fault *fault);
 uint64_t cw_hs_oop_slot(struct cw_ptr member, struct cw_fault *fault);
@@ -109,6 +110,26 @@ char *cw_hs_pool_text(const struct cw_hs *hs, uint64_t pool, uint64_t index, str
 struct cw_cursor cw_hs_array(const struct cw_hs *hs, uint64_t array, unsigned element_size, struct cw_fault *fault);
 uint32_t cw_hs_stream_number(const struct cw_hs *hs, struct cw_cursor *cursor);
 int32_t cw_hs_stream_signed(const struct cw_hs *hs, struct cw_cursor *cursor);
+
+/*
+ * releases.c: for names that only some releases have. Which layout to read is decided by the name, but where it is
+ * absent only the release can tell an old VM from a renaming, which must not pass in silence.
+ */
+struct cw_hs_releases {
+	unsigned first, last;
+};
+enum { CW_HS_NEWEST = UINT16_MAX };
+#define CW_HS_FROM(first) ((struct cw_hs_releases){first, CW_HS_NEWEST})
+#define CW_HS_UP_TO(last) ((struct cw_hs_releases){8, last})
+bool cw_hs_is_release(const struct cw_hs *hs, struct cw_hs_releases releases);
+/* True if the member is there, or if these releases are known to have it: reading it then faults, by its name. */
+bool cw_hs_should_have(const struct cw_hs *hs, const char *type, const char *member, struct cw_hs_releases releases);
+/* A constant that these releases are known to have. Where another lacks it, it is `otherwise`. */
+uint64_t cw_hs_constant_or(const struct cw_hs *hs, const char *name, struct cw_hs_releases releases, uint64_t otherwise,
+			   struct cw_fault *fault);
+
+/* classes.c: false for JDK 8, which exports no such lists. */
+bool cw_hs_lists_classes_by_loader(const struct cw_hs *hs);
 
 /* fields.c: a field as its class records it, and the bytes of that record. */
 struct cw_hs_field {

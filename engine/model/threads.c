@@ -237,6 +237,7 @@ const char *cw_lock_kind_name(enum cw_lock_kind kind)
 		[CW_LOCK_CONCURRENT] = "java.util.concurrent",
 		[CW_LOCK_CLASS_INIT] = "class initialisation",
 		[CW_LOCK_VM] = "vm",
+		[CW_LOCK_POSSIBLY_HELD] = "biased, possibly held",
 	};
 	return names[kind];
 }

@@ -145,6 +145,7 @@ enum cw_lock_kind {
 	CW_LOCK_CONCURRENT, /* of java.util.concurrent */
 	CW_LOCK_CLASS_INIT,
 	CW_LOCK_VM,
+	CW_LOCK_POSSIBLY_HELD, /* reserved for its owner, whose running frame does not tell if it is held */
 };
 /* Static text: "flat", "inflated", "class initialisation" and so on. */
 const char *cw_lock_kind_name(enum cw_lock_kind kind);

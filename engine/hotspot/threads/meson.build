@@ -1,1 +1,1 @@
-engine_sources += files('cause.c', 'code.c', 'compiled.c', 'monitors.c', 'roots.c', 'stack.c', 'threads.c')
+engine_sources += files('cause.c', 'code.c', 'compiled.c', 'locks.c', 'monitors.c', 'stack.c', 'threads.c')
