@@ -135,10 +135,11 @@ void cw_hs_class_fields(struct cw_runtime *runtime, const struct cw_class *class
 	const struct cw_hs *hs = runtime->vm;
 	unsigned flags = CW_FIELD_HEADER | CW_FIELD_HIDDEN, klass_size = hs->header_size - hs->word;
 	if (!class->super)
-		CW_PUSH(&builder->fields, (struct cw_java_field){klass_size ? "<mark>" : "<mark, class>", "J", class, 0,
-								 hs->word, flags});
+		CW_PUSH(&builder->fields,
+			(struct cw_java_field){klass_size ? "<mark>" : "<mark, class>", "J", class, 0, hs->word,
+					       klass_size ? flags : flags | CW_FIELD_CLASS});
 	if (!class->super && klass_size)
 		CW_PUSH(&builder->fields, (struct cw_java_field){"<class>", klass_size == 4 ? "I" : "J", class,
-								 hs->word, klass_size, flags});
+								 hs->word, klass_size, flags | CW_FIELD_CLASS});
 	cw_hs_each_field(hs, class, builder->arena, add_field, builder, &builder->fault);
 }

@@ -98,7 +98,7 @@ static void add_type(struct loader *loader, struct table *table, const char *nam
 		kind == CW_TYPE_INTEGER && !is_mark && !number(loader, table, IS_UNSIGNED, 4) && !strchr("uU", name[0]);
 	type->target =
 		kind == CW_TYPE_POINTER || kind == CW_TYPE_REFERENCE ? cw_types_find(loader->types, "void") : NULL;
-	type->source = "vmStructs";
+	type->origin = CW_ORIGIN_VM_STRUCTS;
 	cw_types_add(loader->types, type->name, type);
 	if (super)
 		CW_PUSH(&loader->heirs, (struct heir){type, super});
@@ -135,7 +135,7 @@ static void add_field(struct loader *loader, struct table *table, const char *ow
 	const char *spelling = text(loader, table, TYPE);
 	field.offset = field.is_static ? number(loader, table, ADDRESS, loader->source->word_size) + loader->shift
 				       : number(loader, table, OFFSET, 8);
-	if (!field.name || !field.owner || !field.owner->source || cw_failed(&table->fault))
+	if (!field.name || !field.owner || !field.owner->origin || cw_failed(&table->fault))
 		return;
 	/* A member whose type the VM does not state is either where a row of data starts, or a word. */
 	bool is_row = strcmp(field.name, "_data") == 0 || strcmp(field.name, "_body") == 0;

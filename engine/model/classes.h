@@ -61,6 +61,7 @@ enum cw_java_field_flag {
 	CW_FIELD_HEADER = 1 << 1,   /* a class slot, mark word or lock word; hidden too */
 	CW_FIELD_UNTRACED = 1 << 2, /* a reference that is the collector's bookkeeping and keeps nothing alive */
 	CW_FIELD_REFERENT = 1 << 3, /* Reference.referent */
+	CW_FIELD_CLASS = 1 << 4,    /* the part of the header that says which class the object has */
 };
 
 struct cw_java_field {

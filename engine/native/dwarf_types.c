@@ -234,7 +234,7 @@ static const struct cw_type *named_type(struct unit *unit, const struct cw_die *
 					      die->size);
 	type->is_union = die->tag == DW_TAG_union_type;
 	type->is_signed = is_enum && type_at(unit, die->type, NULL, depth + 1)->is_signed;
-	type->source = "DWARF";
+	type->origin = CW_ORIGIN_DWARF;
 	type->source_data = unit;
 	type->source_key = die->offset;
 	type->complete = die->is_declaration ? NULL : complete;

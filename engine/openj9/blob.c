@@ -218,7 +218,7 @@ static void add_structure(struct cw_types *types, struct blob *blob, uint64_t of
 		cw_types_add_constant(types, &constants[i]);
 		type->is_signed = type->is_signed || (is_enum && constants[i].value < 0);
 	}
-	type->source = "DDR";
+	type->origin = CW_ORIGIN_DDR;
 	type->constants = constants;
 	type->constant_count = count;
 	type->complete = complete_structure;

@@ -243,5 +243,5 @@ void cw_j9_class_fields(struct cw_runtime *runtime, const struct cw_class *class
 	/* Offsets worked out from a list with gaps would be wrong. */
 	if (cw_failed(placer.fault))
 		builder->fields.count = 0;
-	add_vm_field(&placer, "<class>", word_signature(j9), 0, CW_FIELD_HEADER);
+	add_vm_field(&placer, "<class>", word_signature(j9), 0, CW_FIELD_HEADER | CW_FIELD_CLASS);
 }

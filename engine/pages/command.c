@@ -110,8 +110,9 @@ static enum cw_effect effect_of(const struct cw_words *words, struct cw_arena *a
 		return alias ? cw_command_effect(alias->command) : CW_EFFECT_NONE;
 	}
 	CW_EACH (word, &words->list)
-		if (strcasestr(command->usage,
-			       cw_arena_format(arena, "[%.*s FILE]", (int)strcspn(word->text, "="), word->text)))
+		if (command->file_option && cw_starts_with(word->text, "--") &&
+		    strcasecmp(command->file_option,
+			       cw_arena_copy_bytes(arena, word->text + 2, strcspn(word->text + 2, "="))) == 0)
 			return CW_EFFECT_FILE;
 	return command->effect;
 }

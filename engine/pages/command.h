@@ -14,7 +14,7 @@ struct cw_request {
 	struct cw_runtime *runtime; /* for pages about memory itself */
 	struct cw_job *job;
 	struct cw_error *error;
-	bool is_browsing; /* the page is for the browser: it should come at once, and leave slow lines to `fuller` */
+	bool is_browsing; /* the page is for the browser: it should come at once, and leave slow lines to `follow_up` */
 	const char **arguments; /* without the command's name and options; NULL past the last */
 	unsigned argument_count;
 	struct cw_arena arena; /* lives as long as the request, not the page */
@@ -51,7 +51,8 @@ struct cw_command {
 	/* NULL, with the request's error set, on failure. */
 	struct cw_page *(*run)(struct cw_request *request);
 	enum cw_subject subject;
-	enum cw_effect effect; /* an option that takes a FILE makes it CW_EFFECT_FILE */
+	enum cw_effect effect;
+	const char *file_option; /* an option, without its dashes, that makes it write a file; or NULL */
 };
 
 /* In the order of the help; NULL past the last. */

@@ -128,7 +128,7 @@ void cw_error_write_json(const char *command, const struct cw_error *error, FILE
 
 bool cw_page_write(struct cw_page *page, const struct cw_print_options *options, FILE *stream)
 {
-	page->is_for_script = options->format != CW_FORMAT_TEXT;
+	page->reader.is_script = options->format != CW_FORMAT_TEXT;
 	uint64_t limit = page->limit ? page->limit : options->limit ? options->limit : UINT64_MAX;
 	if (options->format == CW_FORMAT_JSON)
 		write_json(page, limit, stream);

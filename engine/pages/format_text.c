@@ -62,7 +62,7 @@ static void measure(struct printer *printer, uint64_t limit)
 			if (!(page->columns[column].flags & CW_COLUMN_SCRIPT))
 				printer->widths[column] = CW_MAX(printer->widths[column], 1);
 	}
-	if (!page->hides_header)
+	if (!page->screen.hides_header)
 		measure_row(printer, NULL);
 }
 
@@ -124,12 +124,12 @@ void cw_page_write_text(struct cw_page *page, bool ascii, uint64_t limit, FILE *
 			cw_page_warn(page, "--limit left rows out");
 			break;
 		}
-		if (printed++ == 0 && !page->hides_header)
+		if (printed++ == 0 && !page->screen.hides_header)
 			print_columns(&printer, NULL);
 		print_columns(&printer, row);
 	}
-	if (!printed && page->if_empty) {
-		cw_text_escape(&printer.line, page->if_empty, ascii ? CW_ESCAPE_ASCII : CW_ESCAPE_SCREEN);
+	if (!printed && page->screen.if_empty) {
+		cw_text_escape(&printer.line, page->screen.if_empty, ascii ? CW_ESCAPE_ASCII : CW_ESCAPE_SCREEN);
 		end_line(&printer);
 	}
 	free(printer.widths);

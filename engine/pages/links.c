@@ -59,7 +59,7 @@ const char *cw_typed_address(struct cw_arena *arena, const struct cw_type *type,
 	while (named->target)
 		named = named->target;
 	const struct cw_type *rival = cw_types_find(type->types, named->name);
-	bool is_hidden = named->source && rival && rival != named && strcmp(named->source, "DWARF") == 0;
+	bool is_hidden = named->origin == CW_ORIGIN_DWARF && rival && rival != named;
 	const char *cast = cw_arena_format(arena, "(%s%s *)0x%" PRIx64, is_hidden ? "dwarf:" : "", type->name, addr);
 	return strpbrk(cast, "\"'\\") || strstr(cast, " --") ? cw_quoted(arena, cast) : cast;
 }

@@ -85,7 +85,7 @@ static struct cw_page *list_marks(struct cw_request *request, const json_t *mark
 {
 	static const struct cw_column columns[] = {{"name"}, {"command"}};
 	struct cw_page *page = CW_PAGE(request, columns, "marks");
-	page->if_empty = "No marks yet.";
+	page->screen.if_empty = "No marks yet.";
 	for (size_t i = 0; i < json_array_size(marks); i++) {
 		struct cw_row *row = cw_page_add_row(page);
 		cw_row_text(row, CW_ROLE_NAME, text_of(json_array_get(marks, i), "name"));

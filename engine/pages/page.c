@@ -13,6 +13,7 @@ struct cw_page *cw_page_create(struct cw_session *session, const struct cw_colum
 	page->session = session;
 	page->columns = columns;
 	page->column_count = column_count;
+
 	va_list arguments;
 	va_start(arguments, title);
 	page->title = cw_arena_vformat(&page->arena, title, arguments);
@@ -24,12 +25,12 @@ void cw_page_destroy(struct cw_page *page)
 {
 	if (!page)
 		return;
+
 	if (page->supply.destroy)
 		page->supply.destroy(page->supply.data);
 	CW_VECTOR_DEINIT(&page->rows);
 	CW_VECTOR_DEINIT(&page->warnings);
-	cw_text_deinit(&page->current_value);
-	cw_arena_deinit(&page->supplied_arena);
+	cw_arena_deinit(&page->reader.arena);
 	cw_arena_deinit(&page->arena);
 	free(page);
 }
@@ -57,12 +58,27 @@ struct cw_row *cw_page_add_line(struct cw_page *page, enum cw_role role, const c
 {
 	struct cw_row *row = cw_page_add_row(page);
 	row->flags = CW_ROW_LINE;
+
 	va_list arguments;
 	va_start(arguments, format);
 	const char *text = cw_arena_vformat(&page->arena, format, arguments);
 	va_end(arguments);
+
 	row->cells[row->cell_count++] = (struct cw_cell){.kind = CW_CELL_TEXT, .role = role, .text = text};
 	return row;
+}
+
+void *cw_page_keep(struct cw_page *page, const void *data, size_t size)
+{
+	return cw_arena_clone(&page->arena, data, 1, size);
+}
+
+static bool has_warning(const struct cw_page *page, const char *text)
+{
+	CW_EACH (warning, &page->warnings)
+		if (strcmp(*warning, text) == 0)
+			return true;
+	return false;
 }
 
 static void __attribute__((format(printf, 2, 0)))
@@ -70,11 +86,10 @@ add_warning(struct cw_page *page, const char *format, va_list arguments)
 {
 	if (page->warnings.count > MOST_WARNINGS)
 		return;
+
 	struct cw_text text = {0};
 	cw_text_vprintf(&text, format, arguments);
-	bool is_new = true;
-	CW_EACH (warning, &page->warnings)
-		is_new = is_new && strcmp(*warning, cw_text_string(&text)) != 0;
+	bool is_new = !has_warning(page, cw_text_string(&text));
 	if (is_new && page->warnings.count == MOST_WARNINGS)
 		CW_PUSH(&page->warnings, "further warnings are left out");
 	else if (is_new)
@@ -93,6 +108,7 @@ void cw_page_warn(struct cw_page *page, const char *format, ...)
 void cw_page_warn_partial(struct cw_page *page, const char *format, ...)
 {
 	page->is_partial = true;
+
 	va_list arguments;
 	va_start(arguments, format);
 	add_warning(page, format, arguments);
@@ -111,6 +127,7 @@ void cw_page_add_damage(struct cw_page *page, const struct cw_damage_log *damage
 		else
 			cw_page_warn_partial(page, "%s: %s", report->where, cause.text);
 	}
+
 	if (damage->count > shown)
 		cw_page_warn_partial(page, "%s more places could not be read",
 				     cw_figure_count(damage->count - shown).text);
@@ -125,6 +142,7 @@ void cw_page_add_inventory(struct cw_page *page, const struct cw_inventory *inve
 		cw_page_warn(page, "%s", inventory->remark);
 	if (inventory->unreliable)
 		cw_page_warn_partial(page, "%s", inventory->unreliable);
+
 	cw_page_add_damage(page, &inventory->damage);
 	if (inventory->damage.count)
 		cw_page_warn_partial(page, "parts of the heap could not be read: totals are lower bounds");
@@ -167,15 +185,16 @@ void cw_page_select(struct cw_page *page, uint64_t addr)
 	uint64_t narrowest = UINT64_MAX;
 	for (size_t i = 0; i < page->rows.count; i++) {
 		const struct cw_selection *own = &page->rows.items[i]->selection;
-		if (cw_row_is_for_screen(page->rows.items[i]) && addr - own->addr < own->length &&
-		    own->length <= narrowest) {
+		bool holds_it = addr - own->addr < own->length;
+		if (holds_it && own->length <= narrowest && cw_row_is_for_screen(page->rows.items[i])) {
 			narrowest = own->length;
-			page->first_selected = i;
+			page->screen.first_selected = i;
 		}
 	}
+
 	uint64_t supplied = page->supply.locate ? page->supply.locate(page->supply.data, addr) : UINT64_MAX;
 	if (supplied < page->supply.count)
-		page->first_selected = page->rows.count + supplied;
+		page->screen.first_selected = page->rows.count + supplied;
 }
 
 uint64_t cw_page_row_count(const struct cw_page *page)
@@ -187,9 +206,10 @@ const struct cw_row *cw_page_row(struct cw_page *page, uint64_t index)
 {
 	if (index < page->rows.count)
 		return page->rows.items[index];
-	cw_arena_deinit(&page->supplied_arena);
-	init_row(&page->supplied_row, page, &page->supplied_arena);
+
+	cw_arena_deinit(&page->reader.arena);
+	init_row(&page->reader.row, page, &page->reader.arena);
 	if (index < cw_page_row_count(page))
-		page->supply.fill(page->supply.data, index - page->rows.count, &page->supplied_row);
-	return &page->supplied_row;
+		page->supply.fill(page->supply.data, index - page->rows.count, &page->reader.row);
+	return &page->reader.row;
 }

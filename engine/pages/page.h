@@ -56,6 +56,8 @@ enum cw_column_flag {
 	CW_COLUMN_TREE = 1 << 3,     /* indented by the row's depth, and bears the fold mark */
 	CW_COLUMN_OPTIONAL = 1 << 4, /* the first to go when a pane is narrow */
 	CW_COLUMN_PLACE = 1 << 5,    /* a file and a line: what follows the colon is the last to be cut */
+	CW_COLUMN_VALUE = 1 << 6,    /* what the row comes down to: copying the row takes this cell alone */
+	CW_COLUMN_BAR = 1 << 7,	     /* it only draws another column, so it is not worth sorting by */
 };
 
 struct cw_column {
@@ -75,8 +77,8 @@ enum cw_row_flag {
 	CW_ROW_SCREEN = 1 << 0,
 	CW_ROW_SCRIPT = 1 << 1,
 	CW_ROW_LINE = 1 << 2,	 /* its cells run on as one line of prose, wrapped, outside the columns; screen only */
-	CW_ROW_HANGING = 1 << 4, /* such a line wraps beneath its second cell */
-	CW_ROW_FOLDED = 1 << 3,	 /* the browser starts with the deeper rows that follow it hidden */
+	CW_ROW_HANGING = 1 << 3, /* such a line wraps beneath its second cell */
+	CW_ROW_FOLDED = 1 << 4,	 /* the browser starts with the deeper rows that follow it hidden */
 };
 
 struct cw_row {
@@ -103,38 +105,47 @@ struct cw_row_supply {
 	uint64_t (*locate)(void *data, uint64_t addr);
 };
 
+/* What a page suggests to a screen. None of it is part of the answer, and scripts never see it. */
+struct cw_screen_hints {
+	bool hides_header;	 /* the columns need no names */
+	const char *if_empty;	 /* shown when there are no rows */
+	uint64_t first_selected; /* the row that the cursor starts on */
+	const char *other_view;	 /* a command for the same subject, raw or as a value; or NULL */
+	/* A slower command that says more. The browser runs it in the background and then shows it instead. */
+	const char *follow_up;
+};
+
+/* The side of whoever reads the rows. It sets the first two before reading, since supplied rows heed them. */
+struct cw_page_reader {
+	bool is_script;		      /* so that a row may leave out what only a screen shows */
+	struct cw_deferral *deferral; /* set by a reader that must not wait (analyses/whatis/whatis.h) */
+
+	struct cw_row row; /* the supplied row that was last asked for */
+	struct cw_arena arena;
+};
+
+/* For one thread at a time. It must be destroyed before its session is closed. */
 struct cw_page {
 	struct cw_session *session;
-	const char *command; /* that gives this page again */
-	const char *title;   /* short: it is also the breadcrumb */
+	const char *command;	       /* that gives this page again */
+	const char *title;	       /* short: it is also the breadcrumb */
+	struct cw_selection selection; /* the page's own subject */
+
 	const struct cw_column *columns;
 	unsigned column_count;
-	bool hides_header;	       /* on screen, the columns need no names */
-	const char *if_empty;	       /* shown on screen when there are no rows */
-	struct cw_selection selection; /* the page's own subject */
-	uint64_t first_selected;       /* the row that the cursor starts on */
-	const char *other_view;	       /* a command for the same subject, raw or as a value; or NULL */
-	/* A slower command that says more. The browser runs it in the background and then shows it instead. */
-	const char *fuller;
-
-	const char *outcome; /* what the command stored, in words, for a user who does not see the page; or NULL */
-	bool has_written;    /* a file, so that its command must not be run again unasked */
-	bool is_for_script;  /* set by the reader, so that supplied rows may leave out what only a screen shows */
-	uint64_t limit;	     /* how many rows the command asked to have printed; 0 for all */
-	bool is_partial;     /* exit status 3 */
-	CW_VECTOR(const char *) warnings;
-
 	CW_VECTOR(struct cw_row *) rows;
 	struct cw_row_supply supply;
-	struct cw_arena arena;
+	uint64_t limit; /* how many rows the command asked to have printed; 0 for all */
 
-	/* The supplied row that was last asked for. */
-	struct cw_row supplied_row;
-	struct cw_arena supplied_arena;
-	/* Where a caller of the public functions has got to. */
-	uint64_t next_index;
-	const struct cw_row *current_row;
-	struct cw_text current_value;
+	bool is_partial; /* exit status 3 */
+	CW_VECTOR(const char *) warnings;
+	const char *outcome; /* what the command stored, in words, for a user who does not see the page; or NULL */
+	bool has_written;    /* a file, so that its command must not be run again unasked */
+
+	struct cw_screen_hints screen;
+	struct cw_page_reader reader;
+	struct cw_page_iterator *iterator; /* of corewalk.h, made on first use; only public.c knows it */
+	struct cw_arena arena;
 };
 
 /* `columns` must outlive the page. */
@@ -147,6 +158,9 @@ struct cw_row *cw_page_add_row(struct cw_page *page) __attribute__((returns_nonn
 /* A CW_ROW_LINE row: a heading, a sentence, or with "%s", "" a blank line. */
 struct cw_row *cw_page_add_line(struct cw_page *page, enum cw_role role, const char *format, ...)
 	__attribute__((format(printf, 3, 4), returns_nonnull));
+
+/* Copies `size` bytes into the page, where they live as long as it does: for the `data` of a supply. */
+void *cw_page_keep(struct cw_page *page, const void *data, size_t size) __attribute__((returns_nonnull));
 
 /* A remark that leaves the answer complete. Repeats are dropped. */
 void cw_page_warn(struct cw_page *page, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -189,6 +203,11 @@ void cw_row_bool(struct cw_row *row, bool value);
 void cw_row_bar(struct cw_row *row, uint64_t part, uint64_t whole);
 /* "unreadable: 0xe7f00010 not saved", with cw_page_add_fault. */
 void cw_row_fault(struct cw_row *row, const struct cw_fault *fault);
+/* The cell that was just added, to amend. */
+static inline struct cw_cell *cw_row_last_cell(struct cw_row *row)
+{
+	return &row->cells[row->cell_count - 1];
+}
 
 /* Quote any name that a command holds with cw_quoted(). */
 void cw_row_link(struct cw_row *row, const char *command, ...) __attribute__((format(printf, 2, 3)));

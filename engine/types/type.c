@@ -133,7 +133,7 @@ const struct cw_field *cw_type_search_field(const struct cw_type *type, const ch
 {
 	const struct cw_field *field = cw_type_field(type, name);
 	const struct cw_type_source *debug = &type->types->debug;
-	if (field || !debug->find_type || !type->source || strcmp(type->source, "DWARF") == 0)
+	if (field || !debug->find_type || type->origin == CW_ORIGIN_NONE || type->origin == CW_ORIGIN_DWARF)
 		return field;
 	const struct cw_type *twin = debug->find_type(debug->data, type->name, job);
 	return twin && twin->size == type->size ? cw_type_field(twin, name) : NULL;

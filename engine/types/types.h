@@ -41,6 +41,9 @@ struct cw_field {
 	size_t flag_count;
 };
 
+/* Where a type's description comes from; built-in and derived types have none. */
+enum cw_type_origin { CW_ORIGIN_NONE, CW_ORIGIN_DDR, CW_ORIGIN_VM_STRUCTS, CW_ORIGIN_DWARF };
+
 struct cw_type {
 	struct cw_types *types;
 	const char *name; /* as C spells it: "J9Class", "J9Class*", "U8[16]" */
@@ -50,7 +53,7 @@ struct cw_type {
 	bool is_union;
 	const struct cw_type *target; /* of a pointer, array or relative pointer; never NULL for those */
 	uint64_t length;	      /* of an array; 0 if unknown */
-	const char *source;	      /* "DDR", "vmStructs" or "DWARF"; NULL for built-in and derived types */
+	enum cw_type_origin origin;
 
 	/* Filled by the source, perhaps on demand: read them only through cw_type_complete(). */
 	const struct cw_type *super; /* lies at offset 0 */

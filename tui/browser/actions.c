@@ -104,9 +104,9 @@ static void arrange(struct browser *browser, enum action action)
 		browser_say(browser, false, "Sorted by %s.",
 			    list->sort_column < 0 ? "the page's own order"
 						  : list->page->columns[list->sort_column].name);
-	else if (action == DO_OTHER_VIEW && list->page->other_view)
+	else if (action == DO_OTHER_VIEW && list->page->screen.other_view)
 		tasks_start(browser, (struct task){list == browser->tree ? TASK_TREE : TASK_PAGE},
-			    list->page->other_view);
+			    list->page->screen.other_view);
 	else if (action == DO_OTHER_VIEW)
 		refusal = "This page has no other view.";
 	else if (action != DO_SORT && list->search.text && *list->search.text)
@@ -145,7 +145,7 @@ static void add_row_value(const struct cw_page *page, const struct cw_row *row, 
 {
 	bool is_line = row->flags & CW_ROW_LINE;
 	for (unsigned i = 0; !is_line && i < page->column_count; i++)
-		if (strcmp(page->columns[i].name, "value") == 0)
+		if (page->columns[i].flags & CW_COLUMN_VALUE)
 			cw_cell_for_script(&row->cells[i], text);
 	for (unsigned i = 0, count = text->length ? 0 : row->cell_count; i < count; i++) {
 		if (!is_line && (i >= page->column_count || page->columns[i].flags & CW_COLUMN_SCRIPT ||

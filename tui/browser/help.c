@@ -18,7 +18,7 @@ static struct cw_page *own_page(struct browser *browser, const char *title)
 {
 	struct cw_page *page = cw_page_create(browser->session, columns, CW_COUNT(columns), "%s", title);
 	page->command = page->title;
-	page->hides_header = true;
+	page->screen.hides_header = true;
 	return page;
 }
 
@@ -55,7 +55,7 @@ void help_open(struct browser *browser)
 	}
 	add_entry(page, ":trail FILE", "Save the way here as commands that replay in batch", NULL);
 	add_entry(page, ":theme NAME", "Switch to dark, light, colour-blind, mono or your own", NULL);
-	page->first_selected = 1;
+	page->screen.first_selected = 1;
 	trail_push(browser, page, false, PANE_INSPECTOR);
 }
 
@@ -96,7 +96,7 @@ void help_draw_hints(struct browser *browser, int y)
 		add_keys(browser, action, 1, &key);
 		int width = (int)(key.length + strlen(actions[action].name)) + 3;
 		if (!key.length || (i && action == DO_FOLLOW) ||
-		    (action == DO_OTHER_VIEW && !(list && list->page->other_view)) ||
+		    (action == DO_OTHER_VIEW && !(list && list->page->screen.other_view)) ||
 		    (i < count && x + width + KEPT_FOR_HELP > canvas->width))
 			continue;
 		x += canvas_text(canvas, x, y, width, ROLE_KEY, key.bytes) + 1;

@@ -93,9 +93,9 @@ static void ask_for_more(struct browser *browser, struct view *view)
 {
 	if (!view)
 		return;
-	if (view->page->fuller && !view->is_filling) {
+	if (view->page->screen.follow_up && !view->is_filling) {
 		view->is_filling = true;
-		tasks_start(browser, (struct task){TASK_FULLER, .serial = view->serial}, view->page->fuller);
+		tasks_start(browser, (struct task){TASK_FULLER, .serial = view->serial}, view->page->screen.follow_up);
 	}
 	CW_EACH (nest, &view->nests)
 		ask_for_more(browser, nest->view);

@@ -96,10 +96,11 @@ struct view *view_create(struct cw_page *page, bool is_nested)
 	struct view *view = cw_alloc(1, sizeof *view);
 	*view = (struct view){.is_nested = is_nested, .sort_column = -1};
 	adopt_page(view, page);
-	uint64_t first = page->first_selected;
+	uint64_t first = page->screen.first_selected;
 	const struct cw_row *top = page->rows.count ? page->rows.items[0] : NULL;
 	/* A heading that leads nowhere is no place to start. */
-	if (!first && top && top->flags & CW_ROW_LINE && !top->link && !top->selection.addr && !page->hides_header)
+	if (!first && top && top->flags & CW_ROW_LINE && !top->link && !top->selection.addr &&
+	    !page->screen.hides_header)
 		first = 1;
 	view_reveal(view, first);
 	return view;
@@ -312,7 +313,7 @@ const char *view_sort_by_next(struct view *view)
 	do
 		view->sort_column++;
 	while (view->sort_column < (int)page->column_count &&
-	       (!view->widths[view->sort_column] || strcmp(page->columns[view->sort_column].name, "share") == 0));
+	       (!view->widths[view->sort_column] || page->columns[view->sort_column].flags & CW_COLUMN_BAR));
 	if (view->sort_column == (int)page->column_count)
 		view->sort_column = -1;
 	view->cursor = view->top = 0;

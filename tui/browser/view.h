@@ -12,7 +12,7 @@ struct view {
 	uint64_t serial;      /* by which finished work finds it again */
 	uint64_t cursor, top; /* in lines, which count the rows of unfolded pages too */
 	bool is_nested, needs_centring;
-	bool is_filling; /* its page's `fuller` has been started */
+	bool is_filling; /* its page's `follow_up` has been started */
 
 	/* The rows shown. Unless `is_complete`, all supplied rows follow these. */
 	shown_list order;

@@ -55,7 +55,7 @@ static void measure(struct painter *painter, const struct line *line)
 		int width = cw_text_width(spell(painter, cell));
 		if (page->columns[i].flags & CW_COLUMN_TREE)
 			width += 2 + (layout == painter->root ? indent_of(line) : 0);
-		if (width && !page->hides_header && layout == painter->root)
+		if (width && !page->screen.hides_header && layout == painter->root)
 			width = CW_MAX(width, (int)strlen(page->columns[i].name) +
 						      (page->columns[i].flags & CW_COLUMN_TREE ? 2 : 0));
 		layout->widths[i] = CW_MAX(layout->widths[i], width);
@@ -292,7 +292,7 @@ void view_draw(struct view *view, struct canvas *canvas, struct area area, bool 
 		if (cw_row_is_for_screen(view->page->rows.items[i]))
 			measure(&painter,
 				&(struct line){view, i, view->page->rows.items[i], view->page->rows.items[i]->depth});
-	bool has_header = !view->page->hides_header && area.height > 2 &&
+	bool has_header = !view->page->screen.hides_header && area.height > 2 &&
 			  (view->page->supply.count || total_width(view, view->widths, 1) > 0);
 	painter.area.height -= has_header;
 	scroll_to_cursor(&painter);
@@ -325,6 +325,6 @@ void view_draw(struct view *view, struct canvas *canvas, struct area area, bool 
 		canvas_raw(canvas, painter.area.x, painter.area.y, area.width - 2, CW_ROLE_DIM, "%s",
 			   view->is_arranging ? "Looking..."
 			   : view->filter     ? "No row matches; Esc shows them all."
-					      : cw_or_empty(view->page->if_empty));
+					      : cw_or_empty(view->page->screen.if_empty));
 	cw_text_deinit(&painter.text);
 }

@@ -36,7 +36,7 @@ enum cw_status cache_run(const struct options *options)
 		say("warning: %s stays, which a running corewalk is using", cw_figure_bytes(left).text);
 	struct cw_page *page = cw_page_create(NULL, columns, CW_COUNT(columns), "cache");
 	page->command = page->title;
-	page->if_empty = "The cache is empty.";
+	page->screen.if_empty = "The cache is empty.";
 	cw_cache_list(add_item, page);
 	bool is_written = cw_page_write(page, &options->print, stdout);
 	cw_page_destroy(page);

@@ -31,12 +31,6 @@ void cw_java_value_words(char descriptor, uint64_t value, struct cw_text *text)
 	cw_text_add(text, "'");
 }
 
-bool cw_header_holds_class(const struct cw_java_field *field)
-{
-	/* "<class>", or "<mark, class>" in a compact header. */
-	return cw_ends_with(field->name, "class>");
-}
-
 static void add_string(struct cw_model *model, uint64_t addr, struct cw_text *text, struct cw_fault *fault)
 {
 	cw_text_add(text, "\"");

@@ -14,7 +14,4 @@ void cw_java_value_text(char descriptor, uint64_t value, struct cw_text *text);
 /* The same for people: a char is shown in quotes. */
 void cw_java_value_words(char descriptor, uint64_t value, struct cw_text *text);
 
-/* Whether a field of an object's header says which class the object has. */
-bool cw_header_holds_class(const struct cw_java_field *field);
-
 #endif

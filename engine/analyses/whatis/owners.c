@@ -38,7 +38,7 @@ static void add_fields(struct cw_runtime *runtime, struct cw_slots *slots, const
 						    cw_read_uint(runtime->dump, slot->low, field->size, &slot->fault),
 						    &text);
 		slot->value = cw_slots_text(slots, "%s", cw_text_string(&text));
-		slot->target = cw_header_holds_class(field) ? object->class->addr : 0;
+		slot->target = field->flags & CW_FIELD_CLASS ? object->class->addr : 0;
 		cw_text_deinit(&text);
 	}
 	const struct cw_class *mirrored = cw_class_mirrored_by(runtime->model, object->addr);

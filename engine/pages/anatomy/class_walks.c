@@ -1,6 +1,6 @@
 /* Every slot of a class, and their sums. */
+#include "analyses/tallies/totals.h"
 #include "pages/tables.h"
-#include "pages/totals.h"
 
 static void add_slot(void *context, const struct cw_slot *slot)
 {
@@ -39,11 +39,10 @@ static void add_slot(void *context, const struct cw_slot *slot)
 
 static struct cw_page *walk_page(struct cw_request *request, enum cw_class_part part)
 {
-	static const struct cw_column columns[] = {{"low", CW_COLUMN_OPTIONAL},	 {"high", CW_COLUMN_SCRIPT},
-						   {"size", CW_COLUMN_OPTIONAL}, {"depth", CW_COLUMN_SCRIPT},
-						   {"kind", CW_COLUMN_SCRIPT},	 {"name", CW_COLUMN_TREE},
-						   {"type", CW_COLUMN_SCRIPT},	 {"value"},
-						   {"target", CW_COLUMN_SCRIPT}};
+	static const struct cw_column columns[] = {
+		{"low", CW_COLUMN_OPTIONAL}, {"high", CW_COLUMN_SCRIPT}, {"size", CW_COLUMN_OPTIONAL},
+		{"depth", CW_COLUMN_SCRIPT}, {"kind", CW_COLUMN_SCRIPT}, {"name", CW_COLUMN_TREE},
+		{"type", CW_COLUMN_SCRIPT},  {"value", CW_COLUMN_VALUE}, {"target", CW_COLUMN_SCRIPT}};
 	const struct cw_class *class = cw_argument_class(request, request->arguments[0]);
 	if (!class)
 		return NULL;
@@ -51,9 +50,9 @@ static struct cw_page *walk_page(struct cw_request *request, enum cw_class_part 
 				       cw_short_class_name(class->name));
 	struct cw_damage_log damage = {0};
 	page->selection.class = class->addr;
-	page->if_empty = "This class has no such part.";
-	page->other_view = cw_arena_format(&page->arena, "%s 0x%" PRIx64,
-					   part == CW_CLASS_RAM ? "romclass" : "ramclass", class->addr);
+	page->screen.if_empty = "This class has no such part.";
+	page->screen.other_view = cw_arena_format(&page->arena, "%s 0x%" PRIx64,
+						  part == CW_CLASS_RAM ? "romclass" : "ramclass", class->addr);
 	cw_class_walk(request->runtime, class, part, &(struct cw_slot_visitor){add_slot, page, true}, &damage, NULL);
 	cw_page_add_damage(page, &damage);
 	cw_damage_deinit(&damage);
@@ -114,8 +113,11 @@ static void add_part(struct cw_request *request, struct cw_page *page, const str
 
 static struct cw_page *run_footprint(struct cw_request *request)
 {
-	static const struct cw_column columns[] = {
-		{"part", CW_COLUMN_SCRIPT}, {"bytes"}, {"share", CW_COLUMN_SCREEN}, {"count"}, {"section"}};
+	static const struct cw_column columns[] = {{"part", CW_COLUMN_SCRIPT},
+						   {"bytes"},
+						   {"share", CW_COLUMN_BAR | CW_COLUMN_SCREEN},
+						   {"count"},
+						   {"section"}};
 	const struct cw_classes *all = cw_classes(request->model);
 	const struct cw_class **classes = cw_arena_alloc(&request->arena, all->count, sizeof *classes);
 	const char *loader_text = cw_request_option(request, "loader");

@@ -69,7 +69,7 @@ static struct cw_page *run_methods(struct cw_request *request)
 		return NULL;
 	}
 	struct cw_page *page = CW_PAGE(request, columns, "methods");
-	page->if_empty = "No methods.";
+	page->screen.if_empty = "No methods.";
 	CW_EACH (method, &found) {
 		struct cw_row *row = cw_page_add_row(page);
 		cw_row_address(row, method->addr);
@@ -152,7 +152,7 @@ static struct cw_page *run_bytecode(struct cw_request *request)
 	if (!cw_needs_java(request, "methods") || !argument_method(request, request->arguments[0], &method))
 		return NULL;
 	struct cw_page *page = CW_PAGE(request, columns, "%s.%s", cw_short_class_name(method.class->name), method.name);
-	page->if_empty = "A native or abstract method has no bytecode.";
+	page->screen.if_empty = "A native or abstract method has no bytecode.";
 	cw_row_link_class(
 		cw_page_add_line(page, CW_ROLE_HEADING, "%s.%s%s", method.class->name, method.name, method.signature),
 		method.class);

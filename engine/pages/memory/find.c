@@ -108,7 +108,7 @@ static struct cw_page *run_find(struct cw_request *request)
 		return NULL;
 	}
 	struct cw_page *page = CW_PAGE(request, columns, "find %s", request->arguments[0]);
-	page->if_empty = "Not found in the bytes that the dump saved.";
+	page->screen.if_empty = "Not found in the bytes that the dump saved.";
 	page->supply = (struct cw_row_supply){matches.found.count, fill_match, destroy_matches,
 					      cw_arena_clone(&page->arena, &matches, 1, sizeof matches)};
 	cw_page_add_scan(page, matches.found.count > CW_LIMIT_LIST_ITEMS, CW_LIMIT_LIST_ITEMS);

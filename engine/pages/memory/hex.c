@@ -67,7 +67,7 @@ static struct cw_page *run_hex(struct cw_request *request)
 	if (!request->is_browsing)
 		cw_whatis_prepare_if_quick(request->runtime, request->job);
 	struct cw_page *page = CW_PAGE(request, columns, "hex 0x%" PRIx64, lines.low);
-	page->hides_header = true;
+	page->screen.hides_header = true;
 	page->supply = (struct cw_row_supply){(lines.length + LINE - 1) / LINE, fill_line, destroy_lines,
 					      cw_arena_clone(&page->arena, &lines, 1, sizeof lines)};
 	return page;

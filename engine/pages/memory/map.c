@@ -81,7 +81,7 @@ static struct cw_page *run_map(struct cw_request *request)
 	struct cw_page *page =
 		!path || write_picture(request, map, title, path) ? CW_PAGE(request, columns, "map") : NULL;
 	if (page) {
-		page->hides_header = true;
+		page->screen.hides_header = true;
 		cw_page_add_line(page, CW_ROLE_HEADING, "%s", title);
 		add_lines(page, map);
 		if (map->remark)
@@ -99,6 +99,7 @@ static struct cw_page *run_map(struct cw_request *request)
 
 const struct cw_command cw_map_commands[] = {
 	{"map", "[ADDR] [--zoom N] [--overlay KIND] [--class CLASS] [--retained-by ADDR] [--svg FILE] [--overwrite]",
-	 "Draw the address space (--zoom 0), the heap, or a closer view", run_map, CW_SUBJECT_EXPRESSION},
+	 "Draw the address space (--zoom 0), the heap, or a closer view", run_map, CW_SUBJECT_EXPRESSION,
+	 .file_option = "svg"},
 	{0},
 };

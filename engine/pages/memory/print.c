@@ -7,7 +7,7 @@
 static const struct cw_column columns[] = {{"offset", CW_COLUMN_RIGHT | CW_COLUMN_OPTIONAL},
 					   {"field", CW_COLUMN_TREE},
 					   {"type", CW_COLUMN_OPTIONAL},
-					   {"value"},
+					   {"value", CW_COLUMN_VALUE},
 					   {"meaning"}};
 
 static void link_shown(struct cw_row *row, const struct cw_type *type, struct cw_ptr link)
@@ -167,7 +167,7 @@ static struct cw_page *run_print(struct cw_request *request)
 		value = (struct cw_value){CW_VALUE_IS_SCALAR, cw_type_pointer_to(value.type), value.place.addr};
 	struct cw_page *page = CW_PAGE(request, columns, "%s", request->arguments[0]);
 	struct cw_row *row = cw_page_add_row(page);
-	page->hides_header = true;
+	page->screen.hides_header = true;
 	cw_row_skip(row);
 	cw_row_text(row, CW_ROLE_HEADING, request->arguments[0]);
 	if (value.kind == CW_VALUE_IS_TEXT) {

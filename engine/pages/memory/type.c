@@ -44,8 +44,8 @@ static struct cw_page *run_type(struct cw_request *request)
 	size_t count;
 	const struct cw_field **members = cw_type_members(type, &count);
 	cw_page_add_line(page, CW_ROLE_HEADING, "%s%s%s, %" PRIu64 " bytes%s%s", type->name, type->super ? " : " : "",
-			 type->super ? type->super->name : "", type->size, type->source ? ", from " : "",
-			 cw_or_empty(type->source));
+			 type->super ? type->super->name : "", type->size, type->origin ? ", from " : "",
+			 (const char *[]){"", "DDR", "vmStructs", "DWARF"}[type->origin]);
 	for (size_t i = 0; i < count; i++)
 		add_member(page, members[i]);
 	for (size_t i = 0; i < type->constant_count; i++)
@@ -57,9 +57,9 @@ static struct cw_page *run_type(struct cw_request *request)
 
 static struct cw_page *value_page(struct cw_request *request, uint64_t value)
 {
-	static const struct cw_column columns[] = {{"value"}};
+	static const struct cw_column columns[] = {{"value", CW_COLUMN_VALUE}};
 	struct cw_page *page = CW_PAGE(request, columns, "%s", request->arguments[request->argument_count - 1]);
-	page->hides_header = true;
+	page->screen.hides_header = true;
 	cw_row_integer(cw_page_add_row(page), (int64_t)value);
 	return page;
 }
@@ -83,7 +83,7 @@ static struct cw_page *run_sizeof(struct cw_request *request)
 
 static struct cw_page *statistics_page(struct cw_request *request)
 {
-	static const struct cw_column columns[] = {{"key"}, {"value"}};
+	static const struct cw_column columns[] = {{"key"}, {"value", CW_COLUMN_VALUE}};
 	struct cw_type_statistics all = cw_types_statistics(request->runtime->types);
 	const struct {
 		const char *key;
@@ -138,7 +138,7 @@ static struct cw_page *run_types(struct cw_request *request)
 		add_name(&names, own[i]->name);
 	cw_sort(names.list.items, names.list.count, sizeof *names.list.items, by_name);
 	struct cw_page *page = CW_PAGE(request, columns, "types");
-	page->if_empty = "No type matches.";
+	page->screen.if_empty = "No type matches.";
 	CW_EACH (name, &names.list) {
 		if (name > names.list.items && strcmp(name[-1], *name) == 0)
 			continue;

@@ -68,7 +68,7 @@ static struct cw_page *whatis_page(struct cw_request *request, uint64_t addr, co
 		struct cw_row *row = add_holder(page, place);
 		row->link = command_for(runtime, place, addr, row->arena);
 		row->selection = (struct cw_selection){addr, CW_MIN(place->high - addr, runtime->dump->word_size)};
-		page->first_selected = place - chain->list.items;
+		page->screen.first_selected = place - chain->list.items;
 		if (place->nature == CW_NATURE_DAMAGE)
 			cw_page_warn_partial(page, "the heap is damaged here");
 	}

@@ -46,7 +46,7 @@ static struct cw_page *run_modules(struct cw_request *request)
 	static const struct cw_column columns[] = {
 		{"low"}, {"high", CW_COLUMN_SCRIPT}, {"name"}, {"build_id", CW_COLUMN_OPTIONAL}, {"file"}};
 	struct cw_page *page = CW_PAGE(request, columns, "modules");
-	page->if_empty = "The core names no mapped files.";
+	page->screen.if_empty = "The core names no mapped files.";
 	CW_EACH (each, &cw_modules(request->runtime)->list) {
 		struct cw_module *module = *each;
 		struct cw_row *row = cw_page_add_row(page);
@@ -127,7 +127,7 @@ static struct cw_page *run_symbols(struct cw_request *request)
 	}
 	cw_text_deinit(&name);
 	page->supply = (struct cw_row_supply){list->count, fill_symbol, destroy_symbols, list, locate_symbol};
-	page->if_empty = "No symbols.";
+	page->screen.if_empty = "No symbols.";
 	if (!cw_module_file(module))
 		cw_page_warn(page, "the same build of %s is not on this machine (--sysroot); symbols come from %s",
 			     module->path, symbols->source ? symbols->source : "nowhere else");

@@ -1,7 +1,7 @@
 /* Where the process's memory went. */
+#include "analyses/tallies/totals.h"
 #include "analyses/whatis/places.h"
 #include "pages/tables.h"
-#include "pages/totals.h"
 #include "vm/census.h"
 
 enum { USES = CW_MEMORY_USE_COUNT };
@@ -53,7 +53,7 @@ static struct cw_page *run_memory(struct cw_request *request)
 	static const struct cw_column columns[] = {{"table", CW_COLUMN_SCRIPT},
 						   {"name", CW_COLUMN_TREE},
 						   {"bytes"},
-						   {"share", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
+						   {"share", CW_COLUMN_BAR | CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
 						   {"reserved"},
 						   {"allocations"},
 						   {"depth", CW_COLUMN_SCRIPT}};
@@ -130,7 +130,7 @@ static struct cw_page *run_allocations(struct cw_request *request)
 	if (!runtime->ops->memory || !runtime->ops->memory->allocations)
 		return cw_runtime_lacks(runtime, "record of native allocations", request->error), NULL;
 	struct sites sites = {CW_PAGE(request, columns, "allocations"), request->arguments[0]};
-	sites.page->if_empty = "No such allocations.";
+	sites.page->screen.if_empty = "No such allocations.";
 	runtime->ops->memory->allocations(runtime, &(struct cw_extent_visitor){count_block, &sites}, request->job);
 	cw_totals_sort(&sites.totals);
 	CW_EACH (site, &sites.totals.list)

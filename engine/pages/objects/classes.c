@@ -48,7 +48,7 @@ static struct cw_page *run_classes(struct cw_request *request)
 			list[count++] = class;
 	}
 	cw_sort(list, count, sizeof *list, by_name);
-	page->if_empty = "No class matches.";
+	page->screen.if_empty = "No class matches.";
 	page->supply = (struct cw_row_supply){count, fill_class, NULL, list};
 	cw_page_add_damage(page, &classes->damage);
 	return page;
@@ -89,12 +89,9 @@ static void add_statics(struct cw_page *page, const struct cw_class *class)
 
 static struct cw_page *run_statics(struct cw_request *request)
 {
-	static const struct cw_column columns[] = {{"class", CW_COLUMN_SCRIPT},
-						   {"name", CW_COLUMN_OPTIONAL},
-						   {"field"},
-						   {"signature", CW_COLUMN_SCRIPT},
-						   {"value"},
-						   {"preview"}};
+	static const struct cw_column columns[] = {
+		{"class", CW_COLUMN_SCRIPT},	 {"name", CW_COLUMN_OPTIONAL}, {"field"},
+		{"signature", CW_COLUMN_SCRIPT}, {"value", CW_COLUMN_VALUE},   {"preview"}};
 	const struct cw_classes *all = cw_classes(request->model);
 	const struct cw_class **classes = (const struct cw_class **)all->list;
 	size_t count = all->count;
@@ -102,7 +99,7 @@ static struct cw_page *run_statics(struct cw_request *request)
 	    (request->arguments[0] && !(classes = cw_argument_classes(request, request->arguments[0], &count))))
 		return NULL;
 	struct cw_page *page = CW_PAGE(request, columns, "statics");
-	page->if_empty = "No static fields.";
+	page->screen.if_empty = "No static fields.";
 	for (size_t i = 0; i < count; i++)
 		if (!(classes[i]->flags & CW_CLASS_DORMANT))
 			add_statics(page, classes[i]);
@@ -115,7 +112,7 @@ static void add_instances_note(struct cw_page *page, const struct cw_class *clas
 			       const struct cw_error *why)
 {
 	const struct cw_tally *tally = inventory ? &inventory->by_class[class->index] : NULL;
-	page->first_selected = page->rows.count;
+	page->screen.first_selected = page->rows.count;
 	struct cw_row *row =
 		tally ? cw_page_add_note(page, "Instances", "%s%s, taking %s",
 					 inventory->damage.count ? "at least " : "", cw_figure_count(tally->count).text,
@@ -164,11 +161,11 @@ static struct cw_page *run_class(struct cw_request *request)
 		return NULL;
 	const struct cw_layout *layout = cw_class_layout(runtime->model, class);
 	struct cw_page *page = CW_PAGE(request, cw_field_columns, "%s", cw_short_class_name(class->name));
-	page->hides_header = true;
+	page->screen.hides_header = true;
 	page->selection =
 		(struct cw_selection){class->addr, runtime->dump->word_size, 0, class->addr, class->class_object};
 	if (!inventory && !counts)
-		page->fuller = cw_arena_format(&page->arena, "class 0x%" PRIx64 " --count", class->addr);
+		page->screen.follow_up = cw_arena_format(&page->arena, "class 0x%" PRIx64 " --count", class->addr);
 	cw_page_add_line(page, CW_ROLE_HEADING, "%s%s %s",
 			 class->flags & CW_CLASS_HIDDEN	     ? "hidden "
 			 : class->flags & CW_CLASS_ANONYMOUS ? "anonymous "

@@ -3,12 +3,13 @@
 
 static struct cw_page *facts_page(struct cw_request *request, enum cw_fact_list list, const char *title)
 {
-	static const struct cw_column columns[] = {{"name"}, {"value"}, {"detail", CW_COLUMN_OPTIONAL}};
+	static const struct cw_column columns[] = {
+		{"name"}, {"value", CW_COLUMN_VALUE}, {"detail", CW_COLUMN_OPTIONAL}};
 	struct cw_facts facts = {0};
 	struct cw_page *page = NULL;
 	if (request->runtime->ops->facts(request->runtime, list, &facts, request->job, request->error)) {
 		page = CW_PAGE(request, columns, "%s", title);
-		page->if_empty = "None.";
+		page->screen.if_empty = "None.";
 		cw_page_add_damage(page, &facts.damage);
 	}
 	CW_EACH (fact, &facts.list) {

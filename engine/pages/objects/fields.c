@@ -8,7 +8,7 @@ const struct cw_column cw_field_columns[CW_FIELD_COLUMNS] = {
 	{"field", CW_COLUMN_TREE},
 	{"signature", CW_COLUMN_SCRIPT},
 	{"type", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
-	{"value", CW_COLUMN_SCRIPT},
+	{"value", CW_COLUMN_SCRIPT | CW_COLUMN_VALUE},
 	{"preview"},
 	{"address", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
 };
@@ -69,7 +69,7 @@ static void add_header_value(struct cw_row *row, const struct cw_object *object,
 		cw_row_fault(row, &fault);
 	else
 		cw_row_text(row, CW_ROLE_DIM, text.bytes);
-	if (cw_header_holds_class(field))
+	if (field->flags & CW_FIELD_CLASS)
 		cw_row_link_class(row, object->class);
 	cw_text_deinit(&text);
 }

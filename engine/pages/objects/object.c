@@ -93,7 +93,7 @@ static uint64_t read_ahead(struct cw_request *request, struct cw_page *page, str
 	bool is_linked = collection->read.count;
 	if (count == collection->size || !is_linked || cw_failed(&fault))
 		return collection->size;
-	page->fuller = cw_arena_format(&page->arena, "%s --all", page->command);
+	page->screen.follow_up = cw_arena_format(&page->arena, "%s --all", page->command);
 	cw_page_warn_partial(page, "only the first %s items have been read so far", cw_figure_count(count).text);
 	return count;
 }
@@ -149,12 +149,12 @@ static void add_fields(struct cw_page *page, const struct cw_object *object)
 		add_text(page, object->addr);
 	if (mirrored)
 		cw_row_link_class(cw_page_add_note(page, "Stands for", "%s", mirrored->name), mirrored);
-	page->first_selected = page->rows.count;
+	page->screen.first_selected = page->rows.count;
 	for (size_t i = 0; i < layout->field_count; i++) {
 		cw_page_add_field(page, object, &layout->fields[i]);
-		if (layout->fields[i].flags & CW_FIELD_HEADER && page->first_selected + 1 == page->rows.count &&
+		if (layout->fields[i].flags & CW_FIELD_HEADER && page->screen.first_selected + 1 == page->rows.count &&
 		    (i + 1 < layout->field_count || object->class->element))
-			page->first_selected++;
+			page->screen.first_selected++;
 	}
 	cw_page_add_layout(page, object->class);
 	if (object->class->element)
@@ -176,24 +176,24 @@ static struct cw_page *run_object(struct cw_request *request)
 				       object.class->name);
 	struct cw_page *page = CW_PAGE(request, cw_field_columns, "%s 0x%" PRIx64,
 				       cw_short_class_name(object.class->name), object.addr);
-	page->hides_header = true;
+	page->screen.hides_header = true;
 	page->selection = (struct cw_selection){object.addr, object.span, object.addr, object.class->addr};
 	add_heading(page, &object, request->is_browsing);
 	if (is_collection) {
-		page->other_view = cw_arena_format(&page->arena, "object 0x%" PRIx64 " --%s", object.addr,
-						   shows_items ? "raw" : "items");
+		page->screen.other_view = cw_arena_format(&page->arena, "object 0x%" PRIx64 " --%s", object.addr,
+							  shows_items ? "raw" : "items");
 		struct cw_row *row =
 			cw_page_add_line(page, CW_ROLE_DIM, "%s %s; --%s shows %s",
 					 cw_figure_count(collection.size).text, collection.is_map ? "entries" : "items",
 					 shows_items ? "raw" : "items", shows_items ? "its fields" : "them");
-		row->link = page->other_view;
+		row->link = page->screen.other_view;
 	}
 	if (!shows_items) {
 		add_fields(page, &object);
 		return page;
 	}
 	page->command = cw_arena_format(&page->arena, "object 0x%" PRIx64 " --items", object.addr);
-	page->first_selected = collection.size ? page->rows.count : 0;
+	page->screen.first_selected = collection.size ? page->rows.count : 0;
 	if (cw_failed(&collection.fault))
 		cw_page_warn_partial(page, "its items cannot be read: %s", cw_fault_words(&collection.fault).text);
 	uint64_t count = request->is_browsing ? read_ahead(request, page, &collection) : collection.size;
@@ -204,7 +204,7 @@ static struct cw_page *run_object(struct cw_request *request)
 
 static struct cw_page *run_string(struct cw_request *request)
 {
-	static const struct cw_column columns[] = {{"value"}};
+	static const struct cw_column columns[] = {{"value", CW_COLUMN_VALUE}};
 	struct cw_object object;
 	struct cw_text text = {0};
 	struct cw_fault fault = {0};
@@ -213,7 +213,7 @@ static struct cw_page *run_string(struct cw_request *request)
 	cw_string_read(request->model, object.addr, UINT32_MAX, &text, &fault);
 	struct cw_page *page = cw_failed(&fault) ? NULL : CW_PAGE(request, columns, "string 0x%" PRIx64, object.addr);
 	if (page) {
-		page->hides_header = true;
+		page->screen.hides_header = true;
 		cw_row_text(cw_page_add_row(page), CW_ROLE_STRING, cw_text_string(&text));
 	} else {
 		cw_error_from_fault(request->error, "it as a string", &fault);
@@ -268,7 +268,7 @@ static void fill_instance(void *data, uint64_t index, struct cw_row *row)
 	cw_row_address(row, object.addr);
 	cw_row_count(row, object.size);
 	cw_row_address(row, object.class->addr);
-	if (row->page->is_for_script)
+	if (row->page->reader.is_script)
 		return;
 	add_glance(row, listing->runtime, &object);
 	cw_row_link_object(row, object.addr);
@@ -330,7 +330,7 @@ static struct cw_page *run_objects(struct cw_request *request)
 	uint64_t end = high == UINT64_MAX ? cw_instances_count(listing.instances)
 					  : cw_instances_below(listing.instances, CW_MAX(high, low));
 	struct cw_page *page = CW_PAGE(request, columns, "%s instances", name);
-	page->if_empty = "No instances.";
+	page->screen.if_empty = "No instances.";
 	page->supply = (struct cw_row_supply){end - listing.first, fill_instance, destroy_listing,
 					      cw_arena_clone(&page->arena, &listing, 1, sizeof listing)};
 	cw_page_add_inventory(page, inventory);

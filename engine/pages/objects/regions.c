@@ -55,7 +55,7 @@ static struct cw_row *add_fact(struct cw_page *page, const char *key)
 
 static struct cw_page *run_region(struct cw_request *request)
 {
-	static const struct cw_column fact_columns[] = {{"key"}, {"value"}};
+	static const struct cw_column fact_columns[] = {{"key"}, {"value", CW_COLUMN_VALUE}};
 	uint64_t addr;
 	if (!cw_needs_java(request, "heap") || !cw_argument_address(request, request->arguments[0], &addr))
 		return NULL;
@@ -63,11 +63,11 @@ static struct cw_page *run_region(struct cw_request *request)
 	if (!region)
 		return cw_request_fail(request, CW_FAILED, "0x%" PRIx64 " lies in no region of the heap", addr);
 	struct cw_page *page = CW_PAGE(request, fact_columns, "region 0x%" PRIx64, region->low);
-	page->hides_header = true;
+	page->screen.hides_header = true;
 	page->selection = (struct cw_selection){addr, 1};
 	cw_page_add_line(page, CW_ROLE_HEADING, "%s region, %s", region->kind,
 			 cw_figure_bytes(region->high - region->low).text);
-	page->first_selected = 1;
+	page->screen.first_selected = 1;
 	struct cw_row *row = add_fact(page, "contains_objects");
 	cw_row_bool(row, region->contains_objects);
 	cw_row_link(row, "objects --from 0x%" PRIx64 " --to 0x%" PRIx64, region->low, region->high);

@@ -102,8 +102,8 @@ static void add_entries(struct cw_page *page, const struct entry *entries, size_
 static struct cw_page *module_tree(struct cw_request *request)
 {
 	struct cw_page *page = CW_PAGE(request, columns, "Modules");
-	page->hides_header = true;
-	page->if_empty = "No modules.";
+	page->screen.hides_header = true;
+	page->screen.if_empty = "No modules.";
 	CW_EACH (module, &cw_modules(request->runtime)->list) {
 		struct cw_row *row = cw_page_add_row(page);
 		cw_row_text(row, CW_ROLE_NAME, (*module)->name);
@@ -123,7 +123,7 @@ static struct cw_page *run_tree(struct cw_request *request)
 		return NULL;
 	if (!runtime->ops->classes || grouping > BY_SUPER) {
 		struct cw_page *page = module_tree(request);
-		page->other_view = runtime->ops->classes ? "tree --by loader" : NULL;
+		page->screen.other_view = runtime->ops->classes ? "tree --by loader" : NULL;
 		return page;
 	}
 	bool counts = !request->is_browsing || cw_request_option(request, "count");
@@ -140,10 +140,10 @@ static struct cw_page *run_tree(struct cw_request *request)
 			entries[count++] = place_class(classes->list[i], grouping, &request->arena);
 	cw_sort(entries, count, sizeof *entries, by_key);
 	struct cw_page *page = CW_PAGE(request, columns, "Classes");
-	page->hides_header = true;
-	page->other_view = cw_arena_format(&page->arena, "tree --by %s", groupings[grouping + 1]);
+	page->screen.hides_header = true;
+	page->screen.other_view = cw_arena_format(&page->arena, "tree --by %s", groupings[grouping + 1]);
 	if (!inventory && !counts)
-		page->fuller = cw_arena_format(&page->arena, "tree --by %s --count", groupings[grouping]);
+		page->screen.follow_up = cw_arena_format(&page->arena, "tree --by %s --count", groupings[grouping]);
 	add_entries(page, entries, count, grouping, inventory);
 	if (inventory)
 		cw_page_add_inventory(page, inventory);

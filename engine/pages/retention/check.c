@@ -11,8 +11,8 @@ static struct cw_page *run_check(struct cw_request *request)
 	    cw_check_heap(request->runtime, &findings, request->job, request->error)) {
 		const struct cw_inventory *inventory = cw_inventory_peek(request->model);
 		page = CW_PAGE(request, columns, "check");
-		page->if_empty = cw_arena_format(&page->arena, "No faults in %s objects and the roots.",
-						 cw_figure_count(inventory->total.count).text);
+		page->screen.if_empty = cw_arena_format(&page->arena, "No faults in %s objects and the roots.",
+							cw_figure_count(inventory->total.count).text);
 		if (findings.list.count)
 			cw_page_warn_partial(page, "the check has %s finding%s%s",
 					     cw_figure_count(findings.list.count + findings.left_out).text,

@@ -22,7 +22,7 @@ static void fill_child(void *data, uint64_t index, struct cw_row *row)
 	cw_row_preview(row, object.addr);
 	struct cw_edge edge;
 	struct cw_text via = {0};
-	if (!row->page->is_for_script && cw_object_at(model, children->parent, &parent, CW_IGNORE_FAULT) &&
+	if (!row->page->reader.is_script && cw_object_at(model, children->parent, &parent, CW_IGNORE_FAULT) &&
 	    parent.size < WIDEST_SEARCHED && cw_edge_between(children->tree->edges, parent.addr, object.addr, &edge)) {
 		cw_edge_name(&edge, &via);
 		row->cells[3].text = cw_arena_format(row->arena, "%s: %s", via.bytes, row->cells[3].text);
@@ -66,7 +66,7 @@ static const struct cw_class *class_for_loader(struct cw_runtime *runtime, const
 static struct cw_page *grouped_page(struct cw_request *request, const struct children *children, bool by_loader)
 {
 	static const struct cw_column columns[] = {{"retained"},
-						   {"share", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
+						   {"share", CW_COLUMN_BAR | CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
 						   {"count"},
 						   {"name"},
 						   {"address", CW_COLUMN_OPTIONAL},
@@ -136,7 +136,7 @@ static void add_heading(struct cw_page *page, const struct children *children, u
 static struct cw_page *run_dominators(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {{"retained"},
-						   {"share", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
+						   {"share", CW_COLUMN_BAR | CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
 						   {"name", CW_COLUMN_SCRIPT},
 						   {"object", CW_COLUMN_SCREEN | CW_COLUMN_TREE},
 						   {"address", CW_COLUMN_OPTIONAL},
@@ -158,7 +158,7 @@ static struct cw_page *run_dominators(struct cw_request *request)
 		grouping ? grouped_page(request, &children, grouping == 2) : CW_PAGE(request, columns, "dominators");
 	if (object.addr)
 		page->title = cw_arena_format(&page->arena, "under %s", cw_short_class_name(object.class->name));
-	page->other_view =
+	page->screen.other_view =
 		cw_arena_format(&page->arena, object.addr ? "dominators --by %s 0x%" PRIx64 : "dominators --by %s",
 				groupings[(grouping + 1) % 3], object.addr);
 	if (is_garbage)
@@ -167,7 +167,7 @@ static struct cw_page *run_dominators(struct cw_request *request)
 									  : CW_NOT_REACHED);
 	else if (!grouping)
 		add_heading(page, &children, node);
-	page->first_selected = grouping || !children.list.count ? 0 : page->rows.count;
+	page->screen.first_selected = grouping || !children.list.count ? 0 : page->rows.count;
 	page->supply = (struct cw_row_supply){grouping ? 0 : children.list.count, fill_child, destroy_children,
 					      cw_arena_clone(&page->arena, &children, 1, sizeof children)};
 	cw_page_add_graph(page, &children.tree->wholeness);
@@ -186,7 +186,7 @@ static struct cw_page *run_leaks(struct cw_request *request)
 			 leaks->list.count ? "Suspects, in a live heap of %s"
 					   : "Nothing holds a tenth of the live heap of %s",
 			 cw_figure_bytes(leaks->tree->retained[0]).text);
-	page->first_selected = leaks->list.count ? 1 : 0;
+	page->screen.first_selected = leaks->list.count ? 1 : 0;
 	CW_EACH (suspect, &leaks->list) {
 		struct cw_text sentence = {0};
 		cw_suspect_describe(leaks, suspect, &sentence);

@@ -2,11 +2,14 @@
 #include "analyses/graph/dominators.h"
 #include "pages/tables.h"
 
-static const struct cw_column columns[] = {
-	{"class", CW_COLUMN_SCRIPT}, {"bytes"}, {"share", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL}, {"count"}, {"name"}};
+static const struct cw_column columns[] = {{"class", CW_COLUMN_SCRIPT},
+					   {"bytes"},
+					   {"share", CW_COLUMN_BAR | CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
+					   {"count"},
+					   {"name"}};
 static const struct cw_column full_columns[] = {{"class", CW_COLUMN_SCRIPT},
 						{"bytes"},
-						{"share", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
+						{"share", CW_COLUMN_BAR | CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
 						{"count"},
 						{"live"},
 						{"dead", CW_COLUMN_OPTIONAL},
@@ -77,11 +80,11 @@ static struct cw_page *run_histogram(struct cw_request *request)
 	struct cw_row *heading = cw_page_add_line(
 		page, CW_ROLE_HEADING, "%s%s objects take %s", inventory->damage.count ? "At least " : "",
 		cw_figure_count(inventory->total.count).text, cw_figure_bytes(inventory->total.bytes).text);
-	page->other_view =
+	page->screen.other_view =
 		cw_arena_format(&page->arena, "histogram%s%s%s", *pattern ? " " : "",
 				*pattern ? cw_quoted(&request->arena, pattern) : "", is_full ? "" : " --retained");
-	page->if_empty = "No class with instances matches.";
-	page->first_selected = 1;
+	page->screen.if_empty = "No class with instances matches.";
+	page->screen.first_selected = 1;
 	cw_page_add_inventory(page, inventory);
 	if (is_full) {
 		lines.tree = cw_dominators_peek(runtime->model);
@@ -90,7 +93,7 @@ static struct cw_page *run_histogram(struct cw_request *request)
 		cw_page_add_damage(page, &lines.tree->wholeness.damage);
 	} else {
 		cw_row_text(heading, CW_ROLE_DIM, "; --retained adds live, dead and retained");
-		heading->link = page->other_view;
+		heading->link = page->screen.other_view;
 	}
 	page->supply = (struct cw_row_supply){lines.list.count, fill_line, destroy_lines,
 					      cw_arena_clone(&page->arena, &lines, 1, sizeof lines)};

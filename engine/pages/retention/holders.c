@@ -185,9 +185,9 @@ static struct cw_page *run_referrers(struct cw_request *request)
 		find_raw_words(request, page, addr, is_in_heap, &known, &holders);
 	}
 	const char *raw_command = cw_arena_format(&page->arena, "referrers 0x%" PRIx64 " --raw", addr);
-	page->fuller = wants_raw ? NULL : raw_command;
-	page->if_empty = wants_raw ? "Nothing in the dump points here."
-				   : "No object or root points here; --raw searches all other memory.";
+	page->screen.follow_up = wants_raw ? NULL : raw_command;
+	page->screen.if_empty = wants_raw ? "Nothing in the dump points here."
+					  : "No object or root points here; --raw searches all other memory.";
 	page->supply = (struct cw_row_supply){holders.list.count + holders.raw.count, fill_holder, destroy_holders,
 					      cw_arena_clone(&page->arena, &holders, 1, sizeof holders)};
 	if (is_walked)
@@ -286,15 +286,17 @@ static struct cw_page *run_path(struct cw_request *request)
 			     is_sure ? "garbage: no root reaches it" : CW_NOT_REACHED);
 	} else if (strength && !cw_request_option(request, "weak")) {
 		cw_page_warn(page, "this %s is only held %s; --weak shows how", object.class->name, adverbs[strength]);
-		page->other_view = cw_arena_format(&page->arena, "path 0x%" PRIx64 " --weak", object.addr);
+		page->screen.other_view = cw_arena_format(&page->arena, "path 0x%" PRIx64 " --weak", object.addr);
 		cw_page_add_line(page, CW_ROLE_PLAIN, "Only held %s: no strong path.", adverbs[strength])->link =
-			page->other_view;
+			page->screen.other_view;
 	} else {
 		for (; number != CW_FROM_ROOT; number = path.paths->before[number])
 			CW_PUSH(&path.numbers, number);
 		find_far_edges(&path, &page->arena, request->job);
 	}
-	page->if_empty = !is_garbage ? NULL : is_sure ? "Garbage: no root reaches it." : "It is " CW_NOT_REACHED ".";
+	page->screen.if_empty = !is_garbage ? NULL
+				: is_sure   ? "Garbage: no root reaches it."
+					    : "It is " CW_NOT_REACHED ".";
 	page->supply = (struct cw_row_supply){path.numbers.count, fill_step, destroy_path,
 					      cw_arena_clone(&page->arena, &path, 1, sizeof path)};
 	return cw_request_finish(request, page);

@@ -60,7 +60,7 @@ static struct cw_page *run_locks(struct cw_request *request)
 	struct cw_locks locks = {0};
 	if (!threads)
 		return NULL;
-	page->if_empty = "No lock is held or waited for.";
+	page->screen.if_empty = "No lock is held or waited for.";
 	cw_find_locks(request->model, threads, &locks);
 	struct queues queues = queues_of(threads, &request->arena);
 	for (size_t i = 0; i < locks.list.count && !cw_job_cancelled(request->job); i++)
@@ -85,7 +85,7 @@ static struct cw_page *run_deadlocks(struct cw_request *request)
 	if (!threads)
 		return NULL;
 	cw_deadlocks found = cw_find_deadlocks(threads);
-	page->if_empty = "No deadlock.";
+	page->screen.if_empty = "No deadlock.";
 	CW_EACH (each, &found) {
 		struct cw_row *row = cw_page_add_row(page);
 		cw_row_integer(row, each->cycle);

@@ -80,8 +80,8 @@ static void add_stack(struct cw_request *request, struct cw_page *page, const st
 	if (with_native)
 		cw_stack_add_machine_frames(request->runtime, thread, &stack);
 	add_heading(request, page, thread);
-	if (!page->first_selected && stack.frames.count)
-		page->first_selected = page->rows.count;
+	if (!page->screen.first_selected && stack.frames.count)
+		page->screen.first_selected = page->rows.count;
 	CW_EACH (frame, &stack.frames) {
 		if (frame->is_warning) {
 			cw_page_add_line(page, CW_ROLE_GUESS, "%s", frame->label);
@@ -135,11 +135,11 @@ static struct cw_page *run_stack(struct cw_request *request)
 		return NULL;
 	bool with_native = cw_request_option(request, "native") || !runtime->ops->classes;
 	struct cw_page *page = CW_PAGE(request, columns, "%s", only ? only->name : "stacks");
-	page->hides_header = true;
+	page->screen.hides_header = true;
 	if (runtime->vm_is_lost)
 		cw_page_warn_partial(page, "there are no Java frames: %s", runtime->no_vm_reason.bytes);
 	if (only) {
-		page->other_view =
+		page->screen.other_view =
 			cw_arena_format(&page->arena, "%s 0x%" PRIx64 "%s", with_native ? "registers" : "stack",
 					only->addr, with_native ? "" : " --native");
 		add_stack(request, page, only, with_native);
@@ -214,7 +214,7 @@ static struct cw_page *run_slots(struct cw_request *request)
 						   {"address", CW_COLUMN_OPTIONAL},
 						   {"kind", CW_COLUMN_OPTIONAL},
 						   {"place", CW_COLUMN_SCRIPT},
-						   {"value"},
+						   {"value", CW_COLUMN_VALUE},
 						   {"preview"}};
 	const struct cw_thread *thread =
 		cw_needs_java(request, "Java frames") ? cw_argument_thread(request, request->arguments[0]) : NULL;
@@ -224,8 +224,8 @@ static struct cw_page *run_slots(struct cw_request *request)
 	if (!thread || (chosen_text && !cw_argument_count(request, chosen_text, &chosen)))
 		return NULL;
 	struct cw_page *page = CW_PAGE(request, columns, "slots");
-	page->hides_header = true;
-	page->if_empty = "No Java frames.";
+	page->screen.hides_header = true;
+	page->screen.if_empty = "No Java frames.";
 	cw_thread_stack(request->model, thread, true, &stack);
 	CW_EACH (frame, &stack.frames) {
 		bool is_java = cw_frame_is_java(frame);
@@ -234,7 +234,7 @@ static struct cw_page *run_slots(struct cw_request *request)
 		if (frame->is_gap)
 			cw_page_warn_partial(page, "%s", frame->label);
 		if (is_java && depth == chosen)
-			page->first_selected = page->rows.count;
+			page->screen.first_selected = page->rows.count;
 		struct cw_row *row = cw_page_add_line(page, CW_ROLE_DIM, is_java ? "%" PRIu64 " " : "", depth);
 		cw_row_text(row, frame->kind == CW_FRAME_BROKEN ? CW_ROLE_FAULT : CW_ROLE_HEADING,
 			    cw_frame_title(frame, row->arena));
@@ -260,7 +260,7 @@ static struct cw_page *run_slots(struct cw_request *request)
 
 static struct cw_page *run_registers(struct cw_request *request)
 {
-	static const struct cw_column columns[] = {{"register"}, {"value"}, {"what"}};
+	static const struct cw_column columns[] = {{"register"}, {"value", CW_COLUMN_VALUE}, {"what"}};
 	const struct cw_dump *dump = request->session->dump;
 	const struct cw_processor *processor = cw_processor_of(dump);
 	const struct cw_thread *thread = cw_argument_thread(request, request->arguments[0]);
@@ -274,7 +274,7 @@ static struct cw_page *run_registers(struct cw_request *request)
 				       processor ? thread->name : cw_dump_machine_name(dump));
 	cw_whatis_prepare_if_quick(request->runtime, request->job);
 	struct cw_page *page = CW_PAGE(request, columns, "registers");
-	page->other_view = cw_arena_format(&page->arena, "stack 0x%" PRIx64, thread->addr);
+	page->screen.other_view = cw_arena_format(&page->arena, "stack 0x%" PRIx64, thread->addr);
 	cw_page_add_line(page, CW_ROLE_HEADING, "%s, %s", thread->name,
 			 thread->context ? "at the fault" : "when the core was written");
 	for (unsigned i = 0; i < processor->register_count; i++) {

@@ -128,7 +128,7 @@ static void add_evidence(struct summary *summary)
 		cw_row_printf(row, CW_ROLE_PLAIN, ", in %s (%s)", cw_frame_title(java, arena),
 			      cw_frame_place(java, arena));
 	cw_row_link(row, "stack 0x%" PRIx64 "%s", thread->addr, is_crash ? " --native" : "");
-	summary->page->first_selected = summary->page->rows.count - 1;
+	summary->page->screen.first_selected = summary->page->rows.count - 1;
 }
 
 static void add_heap(struct summary *summary)
@@ -323,7 +323,7 @@ static void find_cause(struct summary *summary)
 
 static struct cw_page *run_summary(struct cw_request *request)
 {
-	static const struct cw_column columns[] = {{"key"}, {"value"}};
+	static const struct cw_column columns[] = {{"key"}, {"value", CW_COLUMN_VALUE}};
 	struct cw_runtime *runtime = request->runtime;
 	struct summary summary = {request, runtime, CW_PAGE(request, columns, "summary"),
 				  .is_full = cw_request_option(request, "full")};
@@ -341,7 +341,7 @@ static struct cw_page *run_summary(struct cw_request *request)
 		if (request->is_browsing)
 			cw_row_link(add_line(&summary, "Warning", CW_ROLE_WARNING, "%s", *warning),
 				    runtime->dump->promised_size > runtime->dump->file_size ? "maps" : "check");
-	summary.page->fuller = summary.is_full || !runtime->ops->heap ? NULL : "summary --full";
+	summary.page->screen.follow_up = summary.is_full || !runtime->ops->heap ? NULL : "summary --full";
 	cw_facts_deinit(&facts);
 	cw_facts_deinit(&summary.cause.evidence);
 	cw_stack_deinit(&summary.stack);

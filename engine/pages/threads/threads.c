@@ -139,7 +139,7 @@ static struct cw_page *run_threads(struct cw_request *request)
 			!cw_threads_are_all_listed(runtime->model);
 	struct cw_page *page = CW_PAGE(request, columns, "threads");
 	const struct cw_threads *threads = cw_threads_for(request, page, !is_quick);
-	page->fuller = is_quick ? "threads --all" : NULL;
+	page->screen.follow_up = is_quick ? "threads --all" : NULL;
 	if (request->is_browsing)
 		add_folded(request, page, threads);
 	for (size_t i = 0; !request->is_browsing && i < threads->list.count; i++)

@@ -1,6 +1,6 @@
 /* Bytes and counts, summed by name. */
-#ifndef CW_PAGES_TOTALS_H
-#define CW_PAGES_TOTALS_H
+#ifndef CW_ANALYSES_TALLIES_TOTALS_H
+#define CW_ANALYSES_TALLIES_TOTALS_H
 
 #include "base/alloc.h"
 #include "base/table.h"

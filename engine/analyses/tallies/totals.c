@@ -1,4 +1,4 @@
-#include "pages/totals.h"
+#include "analyses/tallies/totals.h"
 
 #include <string.h>
 
