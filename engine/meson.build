@@ -12,7 +12,7 @@ engine_dependencies = [
 # From the lowest layer to the highest.
 foreach folder : [
   'base', 'dump', 'types', 'pointers', 'model', 'vm', 'native',
-  'openj9', 'openj9/anatomy', 'openj9/threads', 'hotspot', 'hotspot/anatomy', 'hotspot/threads',
+  'openj9', 'openj9/anatomy', 'openj9/extents', 'openj9/threads', 'hotspot', 'hotspot/anatomy', 'hotspot/threads',
   'hotspot/roots',
   'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis',
   'analyses/map', 'analyses/expressions', 'analyses/tallies', 'session',

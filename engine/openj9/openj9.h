@@ -5,16 +5,26 @@
 #include "pointers/list.h"
 #include "vm/objects.h"
 
+/*
+ * Comments in this folder cite upstream: "runtime/" and "debugtools/" are in eclipse-openj9/openj9, and "omr" is
+ * eclipse-openj9/openj9-omr. A release such as 0.22 is that of OpenJ9, whatever its Java version.
+ */
 struct cw_j9 {
 	struct cw_runtime *runtime;
 	const struct cw_dump *dump;
 	struct cw_types *types;
-	struct cw_ptr ras, vm, extensions;
-	unsigned word, reference_size;	  /* an object's header is one reference wide too */
-	uint64_t hole_bit, forwarded_bit; /* in a class slot; 0 if the type data lacks them */
-	uint64_t blob, blob_size;
-	struct cw_dump *donor; /* the core of --types, or NULL */
+	struct cw_ptr ras, vm, extensions;   /* J9RAS, J9JavaVM and MM_GCExtensions */
+	unsigned word, reference_size;	     /* an object's header is one reference wide too */
+	uint64_t hole_bit, forwarded_bit;    /* in a class slot; 0 if the type data lacks them */
+	struct cw_j9_collection *collection; /* openj9/collection.h */
+	uint64_t blob, blob_size;	     /* the type data; its address is 0 if it is the donor's */
+	struct cw_dump *donor;		     /* the core of --types, or NULL */
 };
+
+/* The first word of every J9Class (runtime/vm/createramclass.cpp). */
+#define CW_J9_CLASS_EYECATCHER UINT64_C(0x99669966)
+/* The names that releases give to the tag of a forwarding pointer. */
+#define CW_J9_FORWARDED_TAG "OMR_FORWARDED_TAG|FORWARDED_TAG|_forwardedTag"
 
 cw_attach_vm cw_openj9_attach;
 
@@ -27,9 +37,6 @@ extern const struct cw_memory_ops cw_j9_memory_ops;
 bool cw_j9_facts(struct cw_runtime *runtime, enum cw_fact_list list, struct cw_facts *facts, struct cw_job *job,
 		 struct cw_error *error);
 
-/* heap.c: in a dump taken during a collection, makes the encoding lead to the new copy of each moved object. */
-void cw_j9_learn_forwarding(struct cw_j9 *j9);
-
 static inline struct cw_ptr cw_j9_ptr(const struct cw_j9 *j9, const char *type, uint64_t addr)
 {
 	return cw_ptr_make(j9->types, type, addr);
@@ -41,7 +48,15 @@ static inline uint64_t cw_j9_flag(const struct cw_j9 *j9, const char *name)
 	return cw_types_constant_or(j9->types, name, 0);
 }
 
-/* A count that a class file bounds; 0 if this VM has no such member. */
+/* For a read that a healthy core may well fail: only a name that the type data lacks is logged. */
+static inline void cw_j9_note_missing_name(struct cw_damage_log *damage, const char *where,
+					   const struct cw_fault *fault)
+{
+	if (fault->kind == CW_FAULT_NO_TYPE || fault->kind == CW_FAULT_NO_FIELD || fault->kind == CW_FAULT_NO_CONSTANT)
+		cw_damage_note(damage, where, fault);
+}
+
+/* A count that a class file bounds, of something that only some releases have; 0 if this VM has no such member. */
 static inline uint64_t cw_j9_count(struct cw_ptr owner, const char *member, struct cw_fault *fault)
 {
 	return cw_ptr_has(owner, member) ? cw_ptr_count(owner, member, UINT16_MAX, fault) : 0;
@@ -60,6 +75,11 @@ void cw_j9_pool_each(struct cw_ptr pool, cw_j9_visit *visit, void *context, stru
 void cw_j9_table_each(struct cw_ptr table, cw_j9_visit *visit, void *context, struct cw_damage_log *damage);
 /* `link` is "leftChild" or "rightChild". */
 uint64_t cw_j9_tree_child(const struct cw_j9 *j9, uint64_t node, const char *link, struct cw_fault *fault);
+
+/* Visits the memory of each layer of the shared class cache. */
+typedef void cw_j9_visit_area(void *context, uint64_t low, uint64_t size);
+void cw_j9_each_shared_cache(const struct cw_j9 *j9, cw_j9_visit_area *visit, void *context,
+			     struct cw_damage_log *damage);
 
 /* Declares `list`, and runs the statement for each J9VMThread. */
 #define CW_J9_EACH_THREAD(list, j9, damage)                                                                            \

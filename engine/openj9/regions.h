@@ -1,18 +1,30 @@
-/* Heap regions, and the stretches in them that threads hold for allocation. */
+/* The regions of the heap. */
 #ifndef CW_OPENJ9_REGIONS_H
 #define CW_OPENJ9_REGIONS_H
 
 #include "openj9/openj9.h"
 
-/* How a region is walked: cw_region.walk_data[0]. The second word is the cell size. */
-enum cw_j9_walk { CW_J9_LINEAR, CW_J9_CELLS, CW_J9_ONE_OBJECT, CW_J9_MARKED, CW_J9_EMPTY };
-
-struct cw_j9_collection {
-	const char *name; /* as cw_heap.collection; NULL if none is under way */
-	bool is_compacting;
+/* How the objects of a region are found. */
+enum cw_j9_walk {
+	CW_J9_LINEAR,	  /* objects and holes follow one another */
+	CW_J9_CELLS,	  /* likewise, but each takes whole cells of one size */
+	CW_J9_ONE_OBJECT, /* at its start */
+	CW_J9_MARKED,	  /* by the mark map alone: what lies between may be of classes that are gone */
+	CW_J9_EMPTY,
 };
-struct cw_j9_collection cw_j9_collection(const struct cw_j9 *j9);
 
+static inline enum cw_j9_walk cw_j9_walk_of(const struct cw_region *region)
+{
+	return region->walk_data[0];
+}
+
+/* 0 unless the walk is CW_J9_CELLS. */
+static inline uint64_t cw_j9_cell_size(const struct cw_region *region)
+{
+	return region->walk_data[1];
+}
+
+/* Also sets the heap's capacity, and what it says of a collection under way. */
 void cw_j9_load_regions(const struct cw_j9 *j9, struct cw_heap *heap);
 
 #endif

@@ -34,6 +34,17 @@ void cw_slots_section(struct cw_slots *slots, uint64_t low, uint64_t high, const
 	section->value = value;
 }
 
+size_t cw_slots_open_section(struct cw_slots *slots, uint64_t low, const char *name)
+{
+	cw_slots_section(slots, low, low, name, NULL);
+	return slots->list.count - 1;
+}
+
+void cw_slots_close_section(struct cw_slots *slots, size_t section, uint64_t high)
+{
+	slots->list.items[section].high = high;
+}
+
 struct cw_slot *cw_slots_number(struct cw_slots *slots, uint64_t addr, unsigned size, const char *name)
 {
 	struct cw_slot *slot = cw_slots_add(slots, addr, size, CW_SLOT_ROLE_PRIMITIVE, name);

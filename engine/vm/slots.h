@@ -53,6 +53,9 @@ struct cw_slots {
 const char *cw_slots_text(struct cw_slots *slots, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* An empty section is dropped. `value` may be NULL. Of two with the same bounds, the first holds the second. */
 void cw_slots_section(struct cw_slots *slots, uint64_t low, uint64_t high, const char *name, const char *value);
+/* For a section whose end is known only when what it holds has been added. Closing takes what opening returned. */
+size_t cw_slots_open_section(struct cw_slots *slots, uint64_t low, const char *name);
+void cw_slots_close_section(struct cw_slots *slots, size_t section, uint64_t high);
 /* Each of these returns the new slot, which the caller may amend until the next is added. */
 struct cw_slot *cw_slots_add(struct cw_slots *slots, uint64_t low, uint64_t size, enum cw_slot_role role,
 			     const char *name);

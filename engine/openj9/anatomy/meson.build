@@ -1,1 +1,2 @@
-engine_sources += files('constants.c', 'methods.c', 'ram_class.c', 'rom_class.c', 'rom_methods.c')
+engine_sources += files('constants.c', 'debug_tables.c', 'dialect.c', 'methods.c', 'ram_class.c', 'rom_class.c',
+  'rom_methods.c', 'rom_stack_maps.c', 'rom_strings.c')

@@ -1,204 +1,196 @@
-/* Methods, and the tables that follow their bytecode. */
-#include "openj9/anatomy/rom.h"
+/* Methods, and the parts that follow their bytecode. */
+#include "openj9/anatomy/ram.h"
 
-/* Returns where the part starts, and moves `end` past it. */
-static uint64_t take(struct cw_j9_rom_method *method, uint64_t size)
+struct cw_j9_exceptions cw_j9_exceptions_at(const struct cw_j9 *j9, uint64_t addr, struct cw_fault *fault)
 {
-	method->end += size;
-	return method->end - size;
+	struct cw_j9_exceptions exceptions = {.handlers = addr + CW_J9_EXCEPTION_INFO_SIZE};
+	exceptions.handler_count = cw_read_uint(j9->dump, addr, 2, fault);
+	exceptions.thrown_count = cw_read_uint(j9->dump, addr + 2, 2, fault);
+	exceptions.thrown = exceptions.handlers + exceptions.handler_count * CW_J9_HANDLER_SIZE;
+	exceptions.end = exceptions.thrown + exceptions.thrown_count * CW_J9_SRP_SIZE;
+	return exceptions;
 }
 
+/* A method whose end is being found, part by part. */
+struct method_reader {
+	const struct cw_j9 *j9;
+	struct cw_j9_rom_method method;
+	struct cw_fault *fault;
+};
+
+/* Both return where the next part starts, and move the method's end past it. */
+static uint64_t take_until(struct method_reader *reader, uint64_t end)
+{
+	uint64_t start = reader->method.end;
+	reader->method.end = end;
+	return start;
+}
+
+static uint64_t take(struct method_reader *reader, uint64_t size)
+{
+	return take_until(reader, reader->method.end + size);
+}
+
+/* The number that the next part starts with. */
+static uint64_t peek(struct method_reader *reader, unsigned size)
+{
+	return cw_read_uint(reader->j9->dump, reader->method.end, size, reader->fault);
+}
+
+static bool has_flag(struct method_reader *reader, uint64_t modifiers, const char *flag)
+{
+	return modifiers && modifiers & cw_types_constant(reader->j9->types, flag, reader->fault);
+}
+
+static bool has_part(struct method_reader *reader, const char *flag)
+{
+	return has_flag(reader, reader->method.modifiers, flag);
+}
+
+static void take_annotations(struct method_reader *reader, uint64_t extended_modifiers)
+{
+	static const struct {
+		const char *flag;
+		bool is_extended;
+	} kinds[CW_J9_METHOD_ANNOTATION_KINDS] = {
+		[CW_J9_ON_METHOD] = {"J9AccMethodHasMethodAnnotations"},
+		[CW_J9_ON_PARAMETERS] = {"J9AccMethodHasParameterAnnotations"},
+		[CW_J9_DEFAULT_VALUE] = {"J9AccMethodHasDefaultAnnotation"},
+		[CW_J9_ON_METHOD_TYPES] = {"CFR_METHOD_EXT_HAS_METHOD_TYPE_ANNOTATIONS", .is_extended = true},
+		[CW_J9_ON_CODE_TYPES] = {"CFR_METHOD_EXT_HAS_CODE_TYPE_ANNOTATIONS", .is_extended = true},
+	};
+	struct cw_j9_rom_method *method = &reader->method;
+	for (size_t i = 0; i < CW_COUNT(kinds); i++)
+		if (has_flag(reader, kinds[i].is_extended ? extended_modifiers : method->modifiers, kinds[i].flag))
+			method->annotations[i] =
+				take_until(reader, cw_j9_block_end(reader->j9, method->end, reader->fault));
+}
+
+/* With its low bit set, the first word is the size of information that lies right here. Otherwise it points at it. */
+static void take_debug_info(struct method_reader *reader)
+{
+	struct cw_j9_rom_method *method = &reader->method;
+	uint64_t word = peek(reader, 4);
+	if (word & 1) {
+		method->debug_slot = take(reader, word - 1);
+		method->debug = method->debug_slot;
+	} else {
+		method->debug_slot = take(reader, CW_J9_SRP_SIZE);
+		method->debug = cw_j9_srp(reader->j9, method->debug_slot, reader->fault);
+	}
+}
+
+static uint64_t bytecode_size(struct cw_ptr rom_method, struct cw_fault *fault)
+{
+	uint16_t low = cw_ptr_get(rom_method, "bytecodeSizeLow", fault);
+	uint8_t high = cw_ptr_get(rom_method, "bytecodeSizeHigh", fault);
+	return (uint64_t)high << 16 | low;
+}
+
+/* nextROMMethod in runtime/util/mthutil.c */
 struct cw_j9_rom_method cw_j9_rom_method_at(const struct cw_j9 *j9, uint64_t addr, struct cw_fault *fault)
 {
-	static const char *const blocks[CW_J9_METHOD_BLOCKS] = {
-		"J9AccMethodHasMethodAnnotations", "J9AccMethodHasParameterAnnotations",
-		"J9AccMethodHasDefaultAnnotation", "CFR_METHOD_EXT_HAS_METHOD_TYPE_ANNOTATIONS",
-		"CFR_METHOD_EXT_HAS_CODE_TYPE_ANNOTATIONS"};
 	struct cw_ptr header = cw_j9_ptr(j9, "J9ROMMethod", addr);
-	struct cw_j9_rom_method method = {.addr = addr,
-					  .end = addr + cw_ptr_target_size(header),
-					  .modifiers = cw_ptr_get(header, "modifiers", fault)};
-	method.code_size =
-		cw_ptr_get(header, "bytecodeSizeLow", fault) + (cw_ptr_get(header, "bytecodeSizeHigh", fault) << 16);
-	method.code = take(&method, CW_ALIGN_UP(method.code_size, 4));
-	if (method.modifiers & cw_j9_flag(j9, "J9AccMethodHasExtendedModifiers"))
-		method.extended_modifiers = take(&method, 4);
-	uint64_t extended = method.extended_modifiers ? cw_read_uint(j9->dump, method.extended_modifiers, 4, fault) : 0;
-	if (method.modifiers & cw_types_constant(j9->types, "J9AccMethodHasGenericSignature", fault))
-		method.signature = take(&method, 4);
-	if (method.modifiers & cw_types_constant(j9->types, "J9AccMethodHasExceptionInfo", fault))
-		method.exceptions = take(&method, 4 + 16 * cw_read_uint(j9->dump, method.end, 2, fault) +
-							  4 * cw_read_uint(j9->dump, method.end + 2, 2, fault));
-	for (size_t i = 0; i < CW_J9_METHOD_BLOCKS; i++)
-		if ((blocks[i][0] == 'J' ? method.modifiers : extended) & cw_j9_flag(j9, blocks[i]))
-			method.annotations[i] = take(&method, cw_j9_block_end(j9, method.end, fault) - method.end);
-	if (method.modifiers & cw_types_constant(j9->types, "J9AccMethodHasDebugInfo", fault)) {
-		uint64_t word = cw_read_uint(j9->dump, method.end, 4, fault);
-		method.debug_slot = take(&method, word & 1 ? word - 1 : 4);
-		method.debug = word & 1 ? method.debug_slot : cw_j9_srp(j9, method.debug_slot, fault);
+	struct method_reader reader = {
+		.j9 = j9, .method = {.addr = addr, .end = addr + cw_ptr_target_size(header)}, .fault = fault};
+	struct cw_j9_rom_method *method = &reader.method;
+	method->modifiers = cw_ptr_get(header, "modifiers", fault);
+	method->code_size = bytecode_size(header, fault);
+	method->code = take(&reader, CW_ALIGN_UP(method->code_size, 4));
+
+	uint64_t extended_modifiers = 0;
+	if (has_part(&reader, "J9AccMethodHasExtendedModifiers")) {
+		extended_modifiers = peek(&reader, 4);
+		method->extended_modifiers = take(&reader, 4);
 	}
-	if (method.modifiers & cw_types_constant(j9->types, "J9AccMethodHasStackMap", fault))
-		method.stack_map = take(&method, cw_read_uint(j9->dump, method.end, 4, fault));
-	if (method.modifiers & cw_j9_flag(j9, "J9AccMethodHasMethodParameters"))
-		method.parameters = take(&method, CW_ALIGN_UP(1 + 6 * cw_read_uint(j9->dump, method.end, 1, fault), 4));
-	return method;
+	if (has_part(&reader, "J9AccMethodHasGenericSignature"))
+		method->signature = take(&reader, CW_J9_SRP_SIZE);
+	if (has_part(&reader, "J9AccMethodHasExceptionInfo"))
+		method->exceptions = take_until(&reader, cw_j9_exceptions_at(j9, method->end, fault).end);
+	take_annotations(&reader, extended_modifiers);
+	if (has_part(&reader, "J9AccMethodHasDebugInfo"))
+		take_debug_info(&reader);
+	if (has_part(&reader, "J9AccMethodHasStackMap"))
+		method->stack_map = take(&reader, peek(&reader, 4));
+	if (has_part(&reader, "J9AccMethodHasMethodParameters"))
+		method->parameters = take(&reader, CW_ALIGN_UP(1 + CW_J9_PARAMETER_SIZE * peek(&reader, 1), 4));
+	return *method;
 }
 
-static struct cw_j9_rom_method rom_method_of(const struct cw_j9 *j9, const struct cw_method *method,
-					     struct cw_fault *fault)
+/* It lies just before the bytecode (J9_ROM_METHOD_FROM_RAM_METHOD in runtime/oti/rommeth.h). */
+static struct cw_ptr rom_method_of(const struct cw_j9 *j9, const struct cw_method *method)
 {
-	return cw_j9_rom_method_at(j9, method->code - cw_types_size_of(j9->types, "J9ROMMethod", fault), fault);
+	return cw_ptr_subtract(cw_j9_ptr(j9, "J9ROMMethod", method->code), 1);
 }
 
-struct cw_j9_debug cw_j9_debug_at(const struct cw_j9 *j9, uint64_t addr, struct cw_fault *fault)
+static void read_handlers(const struct cw_j9 *j9, uint64_t addr, struct cw_method_tables *tables)
 {
-	struct cw_ptr header = cw_j9_ptr(j9, "J9MethodDebugInfo", addr);
-	uint64_t packed = cw_ptr_get(header, "lineNumberCount", fault);
-	struct cw_j9_debug debug = {
-		.lines = addr + cw_ptr_target_size(header) + (packed & 1 ? 4 : 0),
-		.lines_size = packed & 1 ? (uint32_t)cw_ptr_int_at(cw_ptr_add(header, 1), 0, fault) : packed >> 16,
-		.line_count = CW_MIN((packed & 1 ? packed : packed & UINT16_MAX) >> 1, UINT16_MAX),
-		.variable_count = CW_MIN(cw_ptr_get(header, "varInfoCount", fault), UINT16_MAX),
-	};
-	debug.variables =
-		cw_ptr_int_at(header, 0, fault) & 1 ? debug.lines + debug.lines_size : cw_j9_srp(j9, addr, fault);
-	return debug;
-}
-
-static int32_t signed_bits(uint64_t value, unsigned low, unsigned count)
-{
-	return (int32_t)cw_sign_extend(value >> low, count);
-}
-
-void cw_j9_next_line(struct cw_cursor *cursor, struct cw_line *line)
-{
-	uint64_t value = cw_cursor_uint(cursor, 1);
-	if (value < 0x80) {
-		line->pc += value >> 2;
-		line->line += value & 3;
-	} else if (value < 0xc0) {
-		value = value << 8 | cw_cursor_uint(cursor, 1);
-		line->pc += value >> 9 & 0x1f;
-		line->line += signed_bits(value, 0, 9);
-	} else if (value < 0xe0) {
-		value = value << 16 | cw_cursor_uint(cursor, 2);
-		line->pc += value >> 14 & 0x7f;
-		line->line += signed_bits(value, 0, 14);
-	} else {
-		line->pc += cw_cursor_uint(cursor, 2);
-		line->line += cw_cursor_uint(cursor, 2);
+	struct cw_j9_exceptions exceptions = cw_j9_exceptions_at(j9, addr, &tables->fault);
+	for (uint64_t i = 0; i < exceptions.handler_count && !cw_failed(&tables->fault); i++) {
+		uint64_t at = exceptions.handlers + i * CW_J9_HANDLER_SIZE;
+		struct cw_handler handler;
+		handler.start = cw_read_uint(j9->dump, at, 4, &tables->fault);
+		handler.end = cw_read_uint(j9->dump, at + 4, 4, &tables->fault);
+		handler.target = cw_read_uint(j9->dump, at + 8, 4, &tables->fault);
+		CW_PUSH(&tables->handlers, handler);
 	}
-	line->pc &= UINT16_MAX;
-	line->line &= UINT16_MAX;
-}
-
-void cw_j9_next_variable(struct cw_cursor *cursor, struct cw_j9_variable *variable)
-{
-	enum { HAS_GENERIC = 0x10000 };
-	uint64_t value = cw_cursor_uint(cursor, 1);
-	uint32_t slot, start = 0, length;
-	if (value < 0x80) {
-		slot = value >> 6;
-		length = signed_bits(value, 0, 6);
-	} else if (value < 0xc0) {
-		slot = value >> 5 & 1;
-		start = signed_bits(value, 0, 5);
-		length = signed_bits(cw_cursor_uint(cursor, 1), 0, 8);
-	} else if (value < 0xe0) {
-		value = value << 16 | cw_cursor_uint(cursor, 2);
-		slot = value >> 20 & 1;
-		start = signed_bits(value, 11, 9);
-		length = signed_bits(value, 0, 11);
-	} else if (value < 0xf0) {
-		slot = value >> 2 & 3;
-		length = signed_bits(value << 16 | cw_cursor_uint(cursor, 2), 0, 18);
-		start = signed_bits(cw_cursor_uint(cursor, 2), 0, 16);
-	} else {
-		slot = cw_cursor_uint(cursor, 4);
-		start = cw_cursor_uint(cursor, 4);
-		length = cw_cursor_uint(cursor, 4);
-	}
-	length += variable->length;
-	*variable = (struct cw_j9_variable){variable->slot + slot, variable->start + start, length & ~HAS_GENERIC,
-					    cursor->at, length & HAS_GENERIC};
-	cw_cursor_skip(cursor, variable->has_generic ? 12 : 8);
-}
-
-static void read_debug_tables(const struct cw_j9 *j9, uint64_t addr, unsigned wanted, struct cw_method_tables *tables)
-{
-	struct cw_j9_debug debug = cw_j9_debug_at(j9, addr, &tables->fault);
-	struct cw_cursor cursor = cw_cursor_at(j9->dump, debug.lines, debug.lines_size);
-	struct cw_line line = {0};
-	for (uint64_t i = 0; wanted & CW_TABLE_LINES && i < debug.line_count &&
-			     (cw_j9_next_line(&cursor, &line), !cw_failed(&cursor.fault));
-	     i++)
-		CW_PUSH(&tables->lines, line);
-	cw_fail_like(&tables->fault, &cursor.fault);
-
-	cursor = cw_cursor_at(j9->dump, debug.variables, UINT32_MAX);
-	struct cw_j9_variable variable = {0};
-	for (uint64_t i = 0; wanted & CW_TABLE_LOCALS && i < debug.variable_count && !cw_failed(&cursor.fault); i++) {
-		cw_j9_next_variable(&cursor, &variable);
-		const char *name =
-			cw_j9_utf8(j9, cw_j9_srp(j9, variable.names, &cursor.fault), &tables->arena, &cursor.fault);
-		const char *signature =
-			cw_j9_utf8(j9, cw_j9_srp(j9, variable.names + 4, &cursor.fault), &tables->arena, &cursor.fault);
-		if (!cw_failed(&cursor.fault))
-			CW_PUSH(&tables->locals, (struct cw_local_variable){name, signature, variable.slot,
-									    variable.start, variable.length});
-	}
-	cw_fail_like(&tables->fault, &cursor.fault);
 }
 
 static void read_tables(struct cw_runtime *runtime, const struct cw_method *method, unsigned wanted,
 			struct cw_method_tables *tables)
 {
 	const struct cw_j9 *j9 = runtime->vm;
-	struct cw_j9_rom_method rom = rom_method_of(j9, method, &tables->fault);
+	uint64_t addr = cw_ptr_address(rom_method_of(j9, method), &tables->fault);
+	struct cw_j9_rom_method rom = cw_j9_rom_method_at(j9, addr, &tables->fault);
+
 	if (rom.debug && wanted & (CW_TABLE_LINES | CW_TABLE_LOCALS))
-		read_debug_tables(j9, rom.debug, wanted, tables);
-	uint64_t count = rom.exceptions && wanted & CW_TABLE_HANDLERS
-				 ? cw_read_uint(j9->dump, rom.exceptions, 2, &tables->fault)
-				 : 0;
-	for (uint64_t at = rom.exceptions + 4; count-- && !cw_failed(&tables->fault); at += 16)
-		CW_PUSH(&tables->handlers, (struct cw_handler){cw_read_uint(j9->dump, at, 4, &tables->fault),
-							       cw_read_uint(j9->dump, at + 4, 4, &tables->fault),
-							       cw_read_uint(j9->dump, at + 8, 4, &tables->fault)});
+		cw_j9_read_debug_tables(j9, rom.debug, wanted, tables);
+	if (rom.exceptions && wanted & CW_TABLE_HANDLERS)
+		read_handlers(j9, rom.exceptions, tables);
+}
+
+/* J9_CLASS_FROM_METHOD in runtime/oti/j9cp.h */
+struct cw_ptr cw_j9_class_of_method(const struct cw_j9 *j9, uint64_t method)
+{
+	enum { STATUS_BITS = 0xf };
+	struct cw_ptr tagged_pool = cw_ptr_follow(cw_j9_ptr(j9, "J9Method", method), "constantPool");
+	return cw_ptr_follow(cw_ptr_untag_mask(tagged_pool, STATUS_BITS), "ramClass");
 }
 
 static bool read_method(struct cw_runtime *runtime, uint64_t addr, struct cw_arena *arena, struct cw_method *method,
 			struct cw_fault *fault)
 {
-	enum { STATUS_BITS = 0xf };
 	const struct cw_j9 *j9 = runtime->vm;
-	struct cw_ptr ram = cw_j9_ptr(j9, "J9Method", addr);
-	method->class = cw_class_at(
-		cw_classes(runtime->model),
-		cw_ptr_get(cw_ptr_untag_mask(cw_ptr_follow(ram, "constantPool"), STATUS_BITS), "ramClass", fault));
+	method->class = cw_class_at(cw_classes(runtime->model), cw_ptr_address(cw_j9_class_of_method(j9, addr), fault));
 	if (!method->class)
 		return cw_fail(fault, CW_FAULT_CORRUPT, addr, "a method of no known class");
-	method->code = cw_ptr_get(ram, "bytecodes", fault);
-	struct cw_ptr rom = cw_ptr_subtract(cw_j9_ptr(j9, "J9ROMMethod", method->code), 1);
+
+	method->code = cw_ptr_get(cw_j9_ptr(j9, "J9Method", addr), "bytecodes", fault);
+	struct cw_ptr rom = rom_method_of(j9, method);
 	method->name = cw_j9_utf8(j9, cw_ptr_get(rom, "nameAndSignature->name", fault), arena, fault);
 	method->signature = cw_j9_utf8(j9, cw_ptr_get(rom, "nameAndSignature->signature", fault), arena, fault);
 	method->modifiers = cw_ptr_get(rom, "modifiers", fault) & UINT16_MAX;
+
 	method->argument_slots = (uint8_t)cw_ptr_get(rom, "argCount", fault);
 	method->local_slots = method->argument_slots + (uint16_t)cw_ptr_get(rom, "tempCount", fault);
 	method->stack_slots = (uint16_t)cw_ptr_get(rom, "maxStack", fault);
+
+	/* A native method keeps its signature where the bytecode would be. */
 	if (!(method->modifiers & (CW_NATIVE | CW_ABSTRACT)))
-		method->code_size = (uint16_t)cw_ptr_get(rom, "bytecodeSizeLow", fault) +
-				    ((uint8_t)cw_ptr_get(rom, "bytecodeSizeHigh", fault) << 16);
+		method->code_size = bytecode_size(rom, fault);
 	return !cw_failed(fault);
 }
 
 static void list_methods(struct cw_runtime *runtime, const struct cw_class *class, cw_addresses *methods,
 			 struct cw_fault *fault)
 {
-	struct cw_ptr ram = cw_j9_ptr(runtime->vm, "J9Class", class->addr), first = cw_ptr_follow(ram, "ramMethods");
-	uint64_t count = class->flags & CW_CLASS_ARRAY
-				 ? 0
-				 : CW_MIN(cw_ptr_get(ram, "romClass->romMethodCount", fault), UINT16_MAX);
-	for (uint64_t i = 0; i < count && cw_ptr_check(first, fault); i++)
+	if (class->flags & CW_CLASS_ARRAY)
+		return;
+
+	struct cw_ptr ram = cw_j9_ptr(runtime->vm, "J9Class", class->addr);
+	struct cw_ptr first = cw_ptr_follow(ram, "ramMethods");
+	uint64_t count = cw_ptr_get(ram, "romClass->romMethodCount", fault);
+	for (uint64_t i = 0; i < CW_MIN(count, UINT16_MAX) && cw_ptr_check(first, fault); i++)
 		CW_PUSH(methods, cw_ptr_add(first, (int64_t)i).addr);
 }
 
@@ -206,16 +198,26 @@ static const char *source_file(struct cw_runtime *runtime, const struct cw_class
 {
 	const struct cw_j9 *j9 = runtime->vm;
 	struct cw_fault fault = {0};
-	uint64_t slot = cw_j9_optional_slot(cw_j9_ptr(j9, "J9ROMClass", class->description),
-					    cw_j9_flag(j9, "J9_ROMCLASS_OPTINFO_SOURCE_FILE_NAME"), &fault);
-	return cw_j9_utf8(j9, cw_j9_srp(j9, slot, &fault), arena, &fault);
+	uint64_t flag = cw_types_constant(j9->types, "J9_ROMCLASS_OPTINFO_SOURCE_FILE_NAME", &fault);
+	uint64_t slot = cw_j9_optional_slot(cw_j9_ptr(j9, "J9ROMClass", class->description), flag, &fault);
+	return slot ? cw_j9_text_via(j9, slot, arena, &fault) : NULL;
 }
 
 static void walk(struct cw_runtime *runtime, const struct cw_class *class, enum cw_class_part part,
 		 struct cw_slots *slots, struct cw_fault *fault)
 {
-	(part == CW_CLASS_RAM ? cw_j9_walk_ram_class : cw_j9_walk_rom_class)(runtime->vm, class, slots, fault);
+	if (part == CW_CLASS_RAM)
+		cw_j9_walk_ram_class(runtime->vm, class, slots, fault);
+	else
+		cw_j9_walk_rom_class(runtime->vm, class, slots, fault);
 }
 
-const struct cw_anatomy_ops cw_j9_anatomy_ops = {walk,	      list_methods,   read_method, read_tables,
-						 source_file, &cw_j9_dialect, "J9Method"};
+const struct cw_anatomy_ops cw_j9_anatomy_ops = {
+	.walk = walk,
+	.methods = list_methods,
+	.method = read_method,
+	.tables = read_tables,
+	.source_file = source_file,
+	.dialect = &cw_j9_dialect,
+	.method_type = "J9Method",
+};

@@ -1,4 +1,4 @@
-/* The parts of a RAM class that hold objects. */
+/* The parts of a RAM class: what the VM builds when it loads one (runtime/vm/createramclass.cpp). */
 #ifndef CW_OPENJ9_ANATOMY_RAM_H
 #define CW_OPENJ9_ANATOMY_RAM_H
 
@@ -13,5 +13,8 @@ enum { CW_J9_OBJECT_TABLES = 4 };
 extern const struct cw_j9_object_table {
 	const char *member, *count;
 } cw_j9_object_tables[CW_J9_OBJECT_TABLES];
+
+void cw_j9_walk_ram_class(const struct cw_j9 *j9, const struct cw_class *class, struct cw_slots *slots,
+			  struct cw_fault *fault);
 
 #endif

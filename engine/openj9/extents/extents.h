@@ -1,0 +1,13 @@
+/* The VM's memory outside the heap. Each of these is the member of cw_memory_ops that has its name. */
+#ifndef CW_OPENJ9_EXTENTS_EXTENTS_H
+#define CW_OPENJ9_EXTENTS_EXTENTS_H
+
+#include "openj9/openj9.h"
+#include "vm/extents.h"
+
+void cw_j9_list_categories(struct cw_runtime *runtime, struct cw_categories *categories);
+void cw_j9_list_allocations(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor, struct cw_job *job);
+void cw_j9_list_details(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor,
+			struct cw_damage_log *damage, struct cw_job *job);
+
+#endif

@@ -1,0 +1,1 @@
+engine_sources += files('allocations.c', 'areas.c', 'structures.c')
