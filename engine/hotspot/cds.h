@@ -7,20 +7,31 @@
 
 #define CW_HS_STATIC_MAGIC UINT32_C(0xf00baba2)
 #define CW_HS_DYNAMIC_MAGIC UINT32_C(0xf00baba8)
+
+static inline bool cw_hs_is_archive_magic(uint32_t magic)
+{
+	return magic == CW_HS_STATIC_MAGIC || magic == CW_HS_DYNAMIC_MAGIC;
+}
+
 /* Where an archive file is placed, since address 0 is null. */
-enum { CW_HS_ARCHIVE_BASE = 0x10000000, CW_HS_MOST_ARCHIVE_REGIONS = 9 };
+enum { CW_HS_ARCHIVE_BASE = 0x10000000 };
+/* NUM_CDS_REGIONS of JDK 11, which has the most (include/cds.h). */
+enum { CW_HS_MOST_ARCHIVE_REGIONS = 9 };
+
+struct cw_hs_archive_region {
+	const char *name;
+	uint64_t entry; /* in the header */
+	uint64_t addr;	/* 0 if it is not mapped */
+	uint64_t file_offset, used;
+	uint32_t checksum;
+	bool is_metadata;
+};
 
 struct cw_hs_archive {
 	struct cw_ptr header; /* not set if there is no archive */
 	uint32_t magic, checksum, version;
 	uint64_t header_size, summed_from; /* the checksum covers the header from there on */
-	struct cw_hs_archive_region {
-		const char *name;
-		uint64_t entry, addr; /* `addr` is 0 if it is not mapped */
-		uint64_t file_offset, used;
-		uint32_t checksum;
-		bool is_metadata;
-	} regions[CW_HS_MOST_ARCHIVE_REGIONS + 1];
+	struct cw_hs_archive_region regions[CW_HS_MOST_ARCHIVE_REGIONS]; /* those that are not empty */
 	size_t region_count;
 	struct cw_fault fault;
 };

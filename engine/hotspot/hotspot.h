@@ -136,6 +136,8 @@ struct cw_hs_field {
 	struct cw_java_field field;
 	uint64_t low, high;
 };
+/* Whether those records are a stream of compressed numbers, or rows of 16-bit ones. */
+bool cw_hs_has_field_streams(const struct cw_hs *hs);
 void cw_hs_each_field(const struct cw_hs *hs, const struct cw_class *class, struct cw_arena *arena,
 		      void (*visit)(void *context, const struct cw_hs_field *field), void *context,
 		      struct cw_fault *fault);

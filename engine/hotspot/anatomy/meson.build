@@ -1,1 +1,1 @@
-engine_sources += files('class_slots.c', 'constants.c', 'methods.c')
+engine_sources += files('constants.c', 'description_slots.c', 'dialect.c', 'klass_slots.c', 'methods.c', 'walk.c')
