@@ -13,7 +13,7 @@ engine_dependencies = [
 foreach folder : [
   'base', 'dump', 'types', 'pointers', 'model', 'vm', 'native',
   'openj9', 'openj9/anatomy', 'openj9/extents', 'openj9/threads', 'hotspot', 'hotspot/anatomy', 'hotspot/threads',
-  'hotspot/roots',
+  'hotspot/heap', 'hotspot/roots',
   'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis',
   'analyses/map', 'analyses/expressions', 'analyses/tallies', 'session',
   'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/retention', 'pages/native',

@@ -23,6 +23,14 @@ enum { CW_HS_LOCKED, CW_HS_UNLOCKED, CW_HS_HAS_MONITOR, CW_HS_FORWARDED, CW_HS_L
 /* ZGC's tables have an entry for each granule of the heap. */
 enum { CW_HS_GRANULE_SHIFT = 21 };
 
+/* Whether the VM had stopped the program to collect. ZGC's pauses move nothing, and do not count. */
+enum cw_hs_pause {
+	CW_HS_NO_PAUSE,
+	CW_HS_YOUNG_PAUSE, /* any that may copy objects, but slides none */
+	CW_HS_FULL_PAUSE,
+	CW_HS_UNKNOWN_PAUSE,
+};
+
 struct cw_hs_flag {
 	const char *name;
 	uint64_t entry, addr;
@@ -36,6 +44,11 @@ struct cw_hs {
 	unsigned word;
 	enum cw_hs_collector collector;
 	struct cw_ptr heap;
+	enum cw_hs_pause pause;
+	bool may_have_copies; /* so that a mark may name the place that its object has moved to */
+	struct {
+		uint64_t low, high;
+	} cms_space;		/* set only if there may be copies */
 	unsigned klass_in_mark; /* the shift to it under compact headers; else 0 */
 	unsigned header_size;
 	unsigned stream_bias; /* of each byte of an UNSIGNED5 number */
@@ -49,6 +62,7 @@ struct cw_hs {
 		uint64_t granules;	 /* how many those tables cover */
 		struct cw_member start, shift, length, users;
 		uint64_t entries_at;
+		struct cw_fault fault; /* why those tables cannot be read */
 	} z;
 	struct cw_dump *donor; /* the core of --types, or the image of the library that lays out an archive */
 	struct cw_arena arena;
@@ -80,13 +94,11 @@ bool cw_hs_facts(struct cw_runtime *runtime, enum cw_fact_list list, struct cw_f
 /* A performance counter. The VM may keep none, and a core may leave their file out. */
 uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name, struct cw_fault *fault);
 
-/* references.c: fills in the encoding, with what follows colours and forwarding. */
+/* heap/references.c: fills in the encoding, with what follows colours and forwarding. */
 void cw_hs_learn_encoding(struct cw_hs *hs, struct cw_fault *fault);
-bool cw_hs_is_collecting(const struct cw_hs *hs);
-/* Whether ZGC has begun to empty the page at `addr`, and not finished. The old copies bear no mark. */
-bool cw_hs_is_relocating(const struct cw_hs *hs, uint64_t addr);
 /* From the header alone, before any class is known. */
 uint64_t cw_hs_klass_of(const struct cw_hs *hs, uint64_t object, struct cw_fault *fault);
+bool cw_hs_is_forwarded(const struct cw_hs *hs, uint64_t object, uint64_t mark);
 /* The finished copy that a forwarded object has, or 0. */
 uint64_t cw_hs_copy_of(const struct cw_hs *hs, uint64_t object, uint64_t mark);
 

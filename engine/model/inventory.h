@@ -27,6 +27,9 @@ struct cw_inventory {
 	struct cw_tally total;
 	const struct cw_tally *by_class; /* by cw_class.index */
 	CW_VECTOR(struct cw_chunk) chunks;
+	uint64_t in_use;       /* the bytes of objects and fillers together; 0 if the source has no fillers */
+	uint64_t filler_bytes; /* with unused buffers, padding, and the objects of any CW_CLASS_FILLER */
+	const struct cw_class *filler_lookalike; /* some of its dead instances may be fillers too; or NULL */
 
 	const char *collection;	     /* the collection that was under way, such as "a scavenge"; else NULL */
 	const char *unreliable;	     /* why objects may be missed or counted twice; else NULL */

@@ -337,7 +337,7 @@ static bool object_at(const struct cw_heap *heap, uint64_t addr, struct cw_objec
 	cursor.fault = (struct cw_fault){0};
 	cursor.window = (struct cw_window){0};
 	cursor.orphaned = 0;
-	cursor.followers[0] = NULL;
+	cursor.next_shapes[0] = NULL;
 
 	enum cw_found found = decode(walker, &cursor, addr, &(struct cw_stride){0}, slot, swapped, object);
 	bool is_old_copy = found == CW_FOUND_SPACE && object->class;

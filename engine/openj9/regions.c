@@ -32,8 +32,8 @@ struct loader {
 
 static void set_walk(struct cw_region *region, enum cw_j9_walk walk, uint64_t cell_size)
 {
-	region->walk_data[0] = walk;
-	region->walk_data[1] = cell_size;
+	region->walk_kind = walk;
+	region->cell_size = cell_size;
 }
 
 static const struct region_type *type_of(struct cw_ptr descriptor, struct cw_fault *fault)

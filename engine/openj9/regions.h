@@ -15,13 +15,13 @@ enum cw_j9_walk {
 
 static inline enum cw_j9_walk cw_j9_walk_of(const struct cw_region *region)
 {
-	return region->walk_data[0];
+	return region->walk_kind;
 }
 
 /* 0 unless the walk is CW_J9_CELLS. */
 static inline uint64_t cw_j9_cell_size(const struct cw_region *region)
 {
-	return region->walk_data[1];
+	return region->cell_size;
 }
 
 /* Also sets the heap's capacity, and what it says of a collection under way. */

@@ -1,259 +1,389 @@
 /*
- * A region can only be walked from its start, but threads must share it. So each guesses where an object starts in its
- * piece and walks on from there. One pass in order then checks every guess against where the walk before it really
- * ended, and walks again the few chunks for which the guess was wrong.
+ * A region can only be walked from its start, but threads must share it. So the census goes in steps:
+ *
+ *   1. The VM surveys the heap, for gaps that only a walk can find.
+ *   2. The regions are cut into chunks, and runs of chunks into pieces.
+ *   3. Each thread takes a piece, guesses where an object starts in it, and counts on from there.
+ *   4. One pass in order checks every guess against where the walk before it really ended, and counts again the few
+ *      chunks for which the guess was wrong.
+ *   5. The VM picks out the fillers that were counted as objects, and they become gaps.
+ *   6. The chunks get their ordinals, and the threads' tallies are summed.
  */
 #include "vm/census.h"
 
-enum { BATCH = 128, LEAST_CHUNK = 64 << 10, MOST_CHUNKS = 1 << 18, PIECE = 4 << 20 };
+#include "base/scope.h"
 
-/* Where a walk stands. */
-struct position {
-	uint64_t at;
-	bool is_lost;
-	uint64_t orphaned; /* in the chunk that it has just left */
+enum { LEAST_CHUNK = 64 << 10, MOST_CHUNKS = 1 << 18, LEAST_PIECE = 4 << 20, LEAST_CHUNKS_IN_PIECE = 16 };
+
+typedef CW_VECTOR(struct cw_lookalike) suspect_list;
+
+/* What is known of a chunk only while the census is taken. */
+struct chunk_notes {
+	struct cw_chunk_outcome outcome;
+	suspect_list suspects;
 };
 
-static void note_skip(struct cw_damage_log *log, const struct cw_fault *fault, uint64_t low, uint64_t high)
-{
-	if (log && cw_failed(fault)) {
-		cw_damage_add(log, (struct cw_damage){"heap", *fault, low, high - low});
-	} else if (log) {
-		log->skipped += high - low;
-		if (log->count && log->count == log->reports.count)
-			log->reports.items[log->count - 1].skipped += high - low;
-	}
-}
+struct count {
+	struct cw_census *census;
+	struct cw_heap *heap; /* the census's */
+	struct cw_job *job;
+	size_t class_count;
+	struct cw_tally **tallies; /* for each worker, by class */
+	struct chunk_notes *notes; /* for each chunk */
+	cw_addresses piece_starts; /* indexes of chunks, and their count after the last */
+};
 
-/* Returns where the next chunk starts. */
-static struct position walk_chunk(const struct cw_heap *heap, const struct cw_census_chunk *chunk,
-				  cw_object_batch *visit, void *context, struct cw_damage_log *log, bool *is_damaged)
+static void lay_out_chunks(struct count *count)
 {
-	struct cw_heap_cursor cursor = {.region = chunk->region, .at = chunk->start, .limit = chunk->high};
-	struct cw_object objects[BATCH];
-	bool is_lost = chunk->starts_lost;
-	while (cursor.at < cursor.limit) {
-		if (!is_lost) {
-			size_t count = heap->ops->walk(heap, &cursor, objects, BATCH);
-			if (count && visit)
-				visit(context, objects, count);
-			if (!cw_failed(&cursor.fault))
-				continue;
+	const struct cw_heap *heap = count->heap;
+	uint64_t extent = cw_heap_extent(heap), chunk_size = LEAST_CHUNK;
+	while (extent / chunk_size > MOST_CHUNKS)
+		chunk_size *= 2;
+	uint64_t piece_size = CW_MAX(LEAST_PIECE, LEAST_CHUNKS_IN_PIECE * chunk_size), in_piece = piece_size;
+
+	CW_VECTOR(struct cw_census_chunk) chunks = {0};
+	CW_EACH (region, &heap->regions) {
+		for (uint64_t low = region->low; region->contains_objects && low < region->walkable_high;
+		     low += chunk_size) {
+			/* A piece that starts with a region needs no guess, so the one before may end early. */
+			if (in_piece >= (low == region->low ? piece_size / 2 : piece_size)) {
+				CW_PUSH(&count->piece_starts, chunks.count);
+				in_piece = 0;
+			}
+
+			uint64_t size = CW_MIN(chunk_size, region->walkable_high - low);
+			CW_PUSH(&chunks, (struct cw_census_chunk){.region = region, .low = low, .high = low + size});
+			in_piece += size;
 		}
-		struct cw_fault fault = cursor.fault;
-		uint64_t from = cursor.at;
-		cursor.at += is_lost ? 0 : heap->alignment;
-		cursor.fault = (struct cw_fault){0};
-		heap->ops->resume(heap, &cursor);
-		note_skip(log, &fault, from, cursor.at);
-		*is_damaged = true;
-		if (cursor.at >= cursor.limit)
-			return (struct position){cursor.at, true, cursor.orphaned};
-		is_lost = false;
 	}
-	return (struct position){cursor.at, false, cursor.orphaned};
+	CW_PUSH(&count->piece_starts, chunks.count);
+
+	count->census->chunks = chunks.items;
+	count->census->chunk_count = chunks.count;
+	cw_job_stage(count->job, "counting objects", extent);
 }
 
-void cw_census_walk(const struct cw_census *census, const struct cw_census_chunk *chunk, cw_object_batch *visit,
-		    void *context)
-{
-	if (chunk->count)
-		walk_chunk(census->heap, chunk, visit, context, NULL, &(bool){false});
-}
-
+/* The count of one chunk. */
 struct counter {
+	const struct cw_heap *heap;
 	struct cw_tally *tallies;
 	struct cw_census_chunk *chunk;
+	const struct cw_tally *lookalikes; /* the tally of the class that fillers have, if they can be told here */
+	suspect_list *suspects;
 };
+
+static void gather_suspects(struct counter *counter, const struct cw_object *objects, size_t count)
+{
+	enum { MOST_SUSPECTS = 64 };
+	const struct cw_heap *heap = counter->heap;
+	uint64_t least = counter->chunk->region->space == CW_SPACE_EDEN ? heap->least_eden_filler : 0;
+	for (const struct cw_object *object = objects; object < objects + count; object++)
+		if (object->class == heap->filler_lookalike && object->span >= least)
+			CW_PUSH(counter->suspects,
+				(struct cw_lookalike){.low = object->addr, .high = object->addr + object->span});
+
+	/* Among so many, one would stand in a filler's place by chance. */
+	if (counter->suspects->count > MOST_SUSPECTS) {
+		CW_VECTOR_DEINIT(counter->suspects);
+		counter->lookalikes = NULL;
+	}
+}
 
 static void count_objects(void *context, const struct cw_object *objects, size_t count)
 {
 	struct counter *counter = context;
-	uint64_t occupied = 0;
+	uint64_t lookalikes_before = counter->lookalikes ? counter->lookalikes->count : 0, occupied = 0;
 	for (const struct cw_object *object = objects; object < objects + count; object++) {
 		struct cw_tally *tally = &counter->tallies[object->class->index];
 		tally->count++;
 		tally->bytes += object->size;
 		occupied += object->span;
 	}
+
 	counter->chunk->count += count;
 	counter->chunk->occupied += occupied;
 	counter->chunk->last_end = objects[count - 1].addr + objects[count - 1].span;
+	if (counter->lookalikes && counter->lookalikes->count != lookalikes_before)
+		gather_suspects(counter, objects, count);
 }
 
-static void uncount_objects(void *tallies, const struct cw_object *objects, size_t count)
+/* One worker's tallies may wrap below zero: only the sum over all of them counts. */
+static void uncount_objects(void *context, const struct cw_object *objects, size_t count)
 {
+	struct cw_tally *tallies = context;
 	for (const struct cw_object *object = objects; object < objects + count; object++) {
-		((struct cw_tally *)tallies)[object->class->index].count--;
-		((struct cw_tally *)tallies)[object->class->index].bytes -= object->size;
+		tallies[object->class->index].count--;
+		tallies[object->class->index].bytes -= object->size;
 	}
 }
 
-struct taker {
-	struct cw_census *census;
-	size_t class_count;
-	struct cw_tally **tallies; /* for each worker */
-	struct position *ends;	   /* for each chunk */
-	cw_addresses piece_starts; /* chunk indexes, and the count after the last */
-	uint64_t orphaned;
-	struct cw_job *job;
-};
-
-static struct position count_chunk(struct taker *taker, unsigned worker, size_t index, struct position from)
+/* Returns where the next chunk's walk starts. */
+static struct cw_walk_position count_chunk(struct count *count, unsigned worker, size_t index,
+					   struct cw_walk_position from)
 {
-	struct cw_census_chunk *chunk = &taker->census->chunks[index];
+	struct cw_census_chunk *chunk = &count->census->chunks[index];
+	struct chunk_notes *notes = &count->notes[index];
 	*chunk = (struct cw_census_chunk){.region = chunk->region,
 					  .low = chunk->low,
 					  .high = chunk->high,
 					  .start = from.at,
 					  .starts_lost = from.is_lost};
-	struct counter counter = {taker->tallies[worker], chunk};
-	return taker->ends[index] =
-		       walk_chunk(taker->census->heap, chunk, count_objects, &counter, NULL, &chunk->is_damaged);
+	notes->suspects.count = 0;
+
+	struct counter counter = {
+		.heap = count->heap, .tallies = count->tallies[worker], .chunk = chunk, .suspects = &notes->suspects};
+	bool is_young = chunk->region->space == CW_SPACE_EDEN || chunk->region->space == CW_SPACE_SURVIVOR;
+	if (is_young && count->heap->filler_lookalike)
+		counter.lookalikes = &counter.tallies[count->heap->filler_lookalike->index];
+
+	notes->outcome = cw_walk_chunk(count->heap, chunk, count_objects, &counter, NULL);
+	chunk->is_damaged = notes->outcome.is_damaged;
+	return notes->outcome.end;
+}
+
+/* Where an object seems to start in the chunk, or 0. */
+static uint64_t guess_start(const struct cw_heap *heap, const struct cw_census_chunk *chunk)
+{
+	struct cw_heap_cursor guess = {.region = chunk->region, .at = chunk->low, .limit = chunk->high};
+	heap->ops->resume(heap, &guess);
+	return guess.at < guess.limit ? guess.at : 0;
 }
 
 static void count_piece(void *context, unsigned worker, size_t piece)
 {
-	enum { TRIES = 2 };
-	struct taker *taker = context;
-	const struct cw_heap *heap = taker->census->heap;
-	size_t first = taker->piece_starts.items[piece], end = taker->piece_starts.items[piece + 1];
-	struct position position = {0};
-	uint64_t asked_for = 0;
-	for (size_t index = first, misses = 0; index < end; index++) {
-		const struct cw_census_chunk *chunk = &taker->census->chunks[index];
-		cw_job_advance(taker->job, chunk->high - chunk->low);
+	enum { MOST_GUESSES = 2, MANY_OBJECTS = 128 };
+	struct count *count = context;
+	const struct cw_census_chunk *chunks = count->census->chunks;
+	size_t first = count->piece_starts.items[piece], end = count->piece_starts.items[piece + 1];
+	struct cw_walk_position position = {0};
+	unsigned guesses = 0;
+	uint64_t read_ahead_to = 0;
+
+	for (size_t index = first; index < end; index++) {
+		const struct cw_census_chunk *chunk = &chunks[index];
+		cw_job_advance(count->job, chunk->high - chunk->low);
+
 		if (chunk->low == chunk->region->low) {
-			position = (struct position){chunk->low, false};
+			position = (struct cw_walk_position){.at = chunk->low};
 		} else if (!position.at || position.is_lost) {
 			/* Amid a huge array or hole there is nothing to find, and the pass in order will leap over it.
 			 */
-			struct cw_heap_cursor guess = {.region = chunk->region, .at = chunk->low, .limit = chunk->high};
-			if (misses++ >= TRIES)
+			if (guesses++ >= MOST_GUESSES)
 				continue;
-			heap->ops->resume(heap, &guess);
-			position = (struct position){guess.at < guess.limit ? guess.at : 0, false};
+			position = (struct cw_walk_position){.at = guess_start(count->heap, chunk)};
 			if (!position.at)
 				continue;
 		}
-		if (chunk->low >= asked_for && index > first && chunk[-1].count > BATCH)
-			cw_dump_will_read(
-				heap->runtime->dump, chunk->low,
-				asked_for = CW_MIN(chunk->region->walkable_high, taker->census->chunks[end - 1].high));
-		position = count_chunk(taker, worker, index, position);
+
+		/* Small objects touch every page, so the rest is worth asking for at once. Large arrays touch few. */
+		bool is_dense = index > first && chunks[index - 1].count > MANY_OBJECTS;
+		if (is_dense && chunk->low >= read_ahead_to) {
+			read_ahead_to = CW_MIN(chunk->region->walkable_high, chunks[end - 1].high);
+			cw_dump_will_read(count->heap->runtime->dump, chunk->low, read_ahead_to);
+		}
+		position = count_chunk(count, worker, index, position);
 	}
 }
 
-static void check_guesses(struct taker *taker)
+/* It also logs the damage, so that the reports are in order, and the same for any number of threads. */
+static void check_guesses(struct count *count)
 {
-	struct cw_census *census = taker->census;
-	struct position position = {0};
-	uint64_t reached = 0;
-	for (size_t index = 0; index < census->chunk_count && !cw_job_cancelled(taker->job); index++) {
-		struct cw_census_chunk *chunk = &census->chunks[index];
+	struct cw_census *census = count->census;
+	struct cw_walk_position position = {0};
+
+	for (size_t index = 0; index < census->chunk_count && !cw_job_cancelled(count->job); index++) {
+		const struct cw_census_chunk *chunk = &census->chunks[index];
 		if (chunk->low == chunk->region->low)
-			position = (struct position){chunk->low, false};
-		if (chunk->start != position.at || chunk->starts_lost != position.is_lost) {
-			cw_census_walk(census, chunk, uncount_objects, taker->tallies[0]);
-			count_chunk(taker, 0, index, position);
+			position = (struct cw_walk_position){.at = chunk->low};
+
+		bool was_guessed_right = chunk->start == position.at && chunk->starts_lost == position.is_lost;
+		if (!was_guessed_right) {
+			cw_census_walk(census, chunk, uncount_objects, count->tallies[0]);
+			count_chunk(count, 0, index, position);
 		}
-		position = taker->ends[index];
-		taker->orphaned += position.orphaned;
+
 		if (chunk->is_damaged)
-			walk_chunk(census->heap, chunk, NULL, NULL, &census->damage, &chunk->is_damaged);
+			cw_walk_chunk(count->heap, chunk, NULL, NULL, &census->damage);
+		position = count->notes[index].outcome.end;
+	}
+}
+
+static void turn_into_gap(struct count *count, const struct cw_lookalike *filler)
+{
+	struct cw_census *census = count->census;
+	struct cw_census_chunk *chunk = &census->chunks[cw_census_chunk_at(census, filler->low) - census->chunks];
+	uint64_t size = filler->high - filler->low;
+	struct cw_object counted = {.class = count->heap->filler_lookalike, .size = size};
+	uncount_objects(count->tallies[0], &counted, 1);
+
+	chunk->count--;
+	chunk->occupied -= size;
+	if (chunk->last_end == filler->high)
+		chunk->last_end = filler->low;
+	CW_PUSH(&count->heap->gaps,
+		(struct cw_heap_gap){.low = filler->low, .high = filler->high, .what = "a collector's filler"});
+}
+
+static void take_out_fillers(struct count *count)
+{
+	CW_SCOPED_MEMORY suspect_list suspects = {0};
+	for (size_t index = 0; index < count->census->chunk_count; index++)
+		CW_EACH (suspect, &count->notes[index].suspects)
+			CW_PUSH(&suspects, *suspect);
+	if (!suspects.count)
+		return;
+
+	count->heap->ops->pick_fillers(count->heap, suspects.items, suspects.count);
+	/* From the last, so that of two in a row at a chunk's end, each is the last in its turn. */
+	for (size_t i = suspects.count; i > 0; i--)
+		if (suspects.items[i - 1].is_filler)
+			turn_into_gap(count, &suspects.items[i - 1]);
+	cw_heap_order_gaps(count->heap);
+}
+
+static void number_chunks(struct cw_census *census)
+{
+	uint64_t reached = 0; /* the end of the objects so far */
+	for (struct cw_census_chunk *chunk = census->chunks; chunk < census->chunks + census->chunk_count; chunk++) {
 		chunk->ordinal = census->total.count;
 		census->total.count += chunk->count;
+
 		/* An object that reaches past its chunk occupies the next ones. */
-		chunk->occupied -=
-			chunk->last_end > chunk->high ? CW_MIN(chunk->occupied, chunk->last_end - chunk->high) : 0;
-		chunk->occupied += reached > chunk->low ? CW_MIN(reached, chunk->high) - chunk->low : 0;
+		if (chunk->last_end > chunk->high)
+			chunk->occupied -= CW_MIN(chunk->occupied, chunk->last_end - chunk->high);
+		if (reached > chunk->low)
+			chunk->occupied += CW_MIN(reached, chunk->high) - chunk->low;
 		reached = CW_MAX(reached, chunk->last_end);
 	}
 }
 
-static void lay_out_chunks(struct taker *taker)
+static void sum_tallies(const struct count *count)
 {
-	const struct cw_heap *heap = taker->census->heap;
-	CW_VECTOR(struct cw_census_chunk) chunks = {0};
-	uint64_t total = cw_heap_extent(heap), size = LEAST_CHUNK, in_piece = PIECE;
-	while (total / size > MOST_CHUNKS)
-		size *= 2;
-	CW_EACH (region, &heap->regions) {
-		for (uint64_t low = region->low; region->contains_objects && low < region->walkable_high; low += size) {
-			if (in_piece >= CW_MAX(PIECE, 16 * size) >> (low == region->low)) {
-				CW_PUSH(&taker->piece_starts, chunks.count);
-				in_piece = 0;
-			}
-			CW_PUSH(&chunks,
-				(struct cw_census_chunk){.region = region,
-							 .low = low,
-							 .high = low + CW_MIN(size, region->walkable_high - low)});
-			in_piece += chunks.items[chunks.count - 1].high - low;
-		}
+	struct cw_census *census = count->census;
+	census->by_class = cw_alloc(count->class_count, sizeof *census->by_class);
+	for (size_t i = 0; i < count->class_count; i++) {
+		for (unsigned worker = 0; worker < census->runtime->workers; worker++)
+			cw_tally_add(&census->by_class[i], count->tallies[worker][i]);
+		census->total.bytes += census->by_class[i].bytes;
 	}
-	CW_PUSH(&taker->piece_starts, chunks.count);
-	taker->census->chunks = chunks.items;
-	taker->census->chunk_count = chunks.count;
-	cw_job_stage(taker->job, "counting objects", total);
 }
 
-static void destroy_census(void *result)
+static void account_for_the_rest(const struct count *count)
 {
-	struct cw_census *census = result;
-	free(census->remark);
-	free(census->by_class);
-	free(census->chunks);
-	cw_damage_deinit(&census->damage);
-	free(census);
+	struct cw_census *census = count->census;
+	uint64_t orphaned = 0, free_bytes = 0;
+	for (size_t index = 0; index < census->chunk_count; index++) {
+		orphaned += count->notes[index].outcome.orphaned;
+		free_bytes += count->notes[index].outcome.free_bytes;
+	}
+	if (orphaned)
+		census->remark = cw_new_string(
+			"%s of objects with no known class were passed over, as dead objects of unloaded classes",
+			cw_figure_bytes(orphaned).text);
+	if (!count->heap->has_fillers)
+		return;
+
+	uint64_t extent = cw_heap_extent(count->heap),
+		 explained = census->total.bytes + orphaned + census->damage.skipped;
+	census->in_use = extent - CW_MIN(extent, free_bytes);
+	census->filler_bytes = census->in_use - CW_MIN(census->in_use, explained);
+
+	const struct cw_classes *classes = cw_classes(census->runtime->model);
+	for (size_t i = 0; i < classes->count; i++)
+		if (classes->list[i]->flags & CW_CLASS_FILLER)
+			census->filler_bytes += census->by_class[i].bytes;
 }
 
-static void *build_census(void *owner, struct cw_job *job, struct cw_error *error)
+static void count_deinit(struct count *count)
+{
+	for (unsigned worker = 0; worker < count->census->runtime->workers; worker++)
+		free(count->tallies[worker]);
+	for (size_t index = 0; index < count->census->chunk_count; index++)
+		CW_VECTOR_DEINIT(&count->notes[index].suspects);
+	free(count->tallies);
+	free(count->notes);
+	CW_VECTOR_DEINIT(&count->piece_starts);
+}
+
+/* The steps at the top of this file. What it leaves is of no use if the job was cancelled. */
+static void take_census(struct cw_census *census, struct cw_heap *heap, struct cw_job *job)
+{
+	struct cw_runtime *runtime = census->runtime;
+	const struct cw_classes *classes = cw_classes(runtime->model);
+	if (heap->ops->survey) {
+		heap->ops->survey(heap, job);
+		cw_heap_order_gaps(heap);
+	}
+	cw_damage_merge(&census->damage, &classes->damage);
+	cw_damage_merge(&census->damage, &heap->damage);
+
+	CW_SCOPED(count_deinit)
+	struct count count = {.census = census, .heap = heap, .job = job, .class_count = classes->count};
+	lay_out_chunks(&count);
+	count.notes = cw_alloc(census->chunk_count, sizeof *count.notes);
+	count.tallies = cw_alloc(runtime->workers, sizeof *count.tallies);
+	for (unsigned worker = 0; worker < runtime->workers; worker++)
+		count.tallies[worker] = cw_alloc(count.class_count, sizeof **count.tallies);
+
+	cw_parallel(runtime->workers, count.piece_starts.count - 1, count_piece, &count, job);
+	check_guesses(&count);
+	if (cw_job_cancelled(job))
+		return;
+
+	take_out_fillers(&count);
+	number_chunks(census);
+	sum_tallies(&count);
+	account_for_the_rest(&count);
+}
+
+/* A census with the heap that it points to. */
+struct result {
+	struct cw_census census;
+	struct cw_heap heap;
+};
+
+static void destroy_result(void *own)
+{
+	struct result *result = own;
+	free(result->census.remark);
+	free(result->census.by_class);
+	free(result->census.chunks);
+	cw_damage_deinit(&result->census.damage);
+	cw_heap_give_back(&result->heap);
+	free(result);
+}
+
+static bool can_be_walked(const struct cw_heap *heap, struct cw_error *error)
+{
+	if (!heap->ops)
+		return cw_runtime_lacks(heap->runtime, "Java heap", error);
+	if (!heap->unwalkable)
+		return true;
+	if (!heap->damage.count)
+		return cw_error_set(error, CW_FAILED, "the heap cannot be walked: %s", heap->unwalkable);
+	return cw_error_set(error, CW_FAILED, "the heap cannot be walked: %s: %s", heap->unwalkable,
+			    cw_fault_words(&heap->damage.reports.items->fault).text);
+}
+
+static void *build_result(void *owner, struct cw_job *job, struct cw_error *error)
 {
 	struct cw_runtime *runtime = owner;
 	const struct cw_heap *heap = cw_heap(runtime);
-	if (!heap->ops)
-		return cw_runtime_lacks(runtime, "Java heap", error), NULL;
-	if (heap->unwalkable)
-		return cw_error_set(error, CW_FAILED, "the heap cannot be walked: %s%s%s", heap->unwalkable,
-				    heap->damage.count ? ": " : "",
-				    heap->damage.count ? cw_fault_words(&heap->damage.reports.items->fault).text : ""),
-		       NULL;
-	struct cw_census *census = cw_alloc(1, sizeof *census);
-	*census = (struct cw_census){.runtime = runtime, .heap = heap};
-	struct taker taker = {.census = census, .class_count = cw_classes(runtime->model)->count, .job = job};
-	lay_out_chunks(&taker);
-	taker.ends = cw_alloc(census->chunk_count, sizeof *taker.ends);
-	taker.tallies = cw_alloc(runtime->workers, sizeof *taker.tallies);
-	for (unsigned i = 0; i < runtime->workers; i++)
-		taker.tallies[i] = cw_alloc(taker.class_count, sizeof **taker.tallies);
-	cw_damage_merge(&census->damage, &cw_classes(runtime->model)->damage);
-	cw_damage_merge(&census->damage, &heap->damage);
-	cw_parallel(runtime->workers, taker.piece_starts.count - 1, count_piece, &taker, job);
-	check_guesses(&taker);
+	if (!can_be_walked(heap, error))
+		return NULL;
 
-	census->by_class = cw_alloc(taker.class_count, sizeof *census->by_class);
-	for (unsigned worker = 0; worker < runtime->workers; free(taker.tallies[worker++])) {
-		for (size_t i = 0; i < taker.class_count; i++) {
-			census->by_class[i].count += taker.tallies[worker][i].count;
-			census->by_class[i].bytes += taker.tallies[worker][i].bytes;
-			census->total.bytes += taker.tallies[worker][i].bytes;
-		}
-	}
-	free(taker.tallies);
-	free(taker.ends);
-	CW_VECTOR_DEINIT(&taker.piece_starts);
+	struct result *result = cw_alloc(1, sizeof *result);
+	result->heap = cw_heap_borrow(heap);
+	result->census = (struct cw_census){.runtime = runtime, .heap = &result->heap};
+	take_census(&result->census, &result->heap, job);
 	if (!cw_job_goes_on(job, error)) {
-		destroy_census(census);
+		destroy_result(result);
 		return NULL;
 	}
-	if (taker.orphaned)
-		census->remark = cw_new_string(
-			"%s of objects with no known class were passed over, as dead objects of unloaded classes",
-			cw_figure_bytes(taker.orphaned).text);
-	return census;
+	return result;
 }
 
-static const struct cw_recipe recipe = {build_census, destroy_census};
+static const struct cw_recipe recipe = {build_result, destroy_result};
 
 const struct cw_census *cw_census(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error)
 {
@@ -263,58 +393,4 @@ const struct cw_census *cw_census(struct cw_runtime *runtime, struct cw_job *job
 const struct cw_census *cw_census_peek(struct cw_runtime *runtime)
 {
 	return cw_store_peek(runtime->store, &recipe);
-}
-
-const struct cw_census_chunk *cw_census_chunk_at(const struct cw_census *census, uint64_t addr)
-{
-	size_t at = CW_FIRST_ABOVE(census->chunks, census->chunk_count, high, addr);
-	return at < census->chunk_count && census->chunks[at].low <= addr ? &census->chunks[at] : NULL;
-}
-
-struct range_walk {
-	uint64_t low, high;
-	cw_object_batch *visit;
-	void *context;
-};
-
-static void visit_overlapping(void *context, const struct cw_object *objects, size_t count)
-{
-	const struct range_walk *walk = context;
-	while (count && objects[count - 1].addr >= walk->high)
-		count--;
-	for (; count && objects->addr + objects->span <= walk->low; count--)
-		objects++;
-	if (count)
-		walk->visit(walk->context, objects, count);
-}
-
-void cw_census_walk_range(const struct cw_census *census, uint64_t low, uint64_t high, cw_object_batch *visit,
-			  void *context)
-{
-	struct range_walk walk = {low, high, visit, context};
-	size_t index = CW_FIRST_ABOVE(census->chunks, census->chunk_count, high, low);
-	if (index < census->chunk_count && low < census->chunks[index].start) {
-		/* The chunk where the object that covers `low` starts is the last whose ordinal is lower. */
-		uint64_t ordinal = census->chunks[index].ordinal;
-		const struct cw_census_chunk *before =
-			ordinal ? &census->chunks[CW_FIRST_ABOVE(census->chunks, index, ordinal, ordinal - 1) - 1]
-				: NULL;
-		if (before && before->last_end > low)
-			cw_census_walk(census, before, visit_overlapping, &walk);
-	}
-	for (; index < census->chunk_count && census->chunks[index].low < high; index++)
-		cw_census_walk(census, &census->chunks[index], visit_overlapping, &walk);
-}
-
-static void keep_first(void *object, const struct cw_object *objects, size_t count)
-{
-	(void)count;
-	*(struct cw_object *)object = *objects;
-}
-
-bool cw_census_object_holding(const struct cw_census *census, uint64_t addr, struct cw_object *object)
-{
-	object->class = NULL;
-	cw_census_walk_range(census, addr, addr + 1, keep_first, object);
-	return object->class;
 }

@@ -22,21 +22,23 @@ struct cw_census_chunk {
 
 struct cw_census {
 	struct cw_runtime *runtime;
-	const struct cw_heap *heap;
+	const struct cw_heap *heap; /* cw_heap(), with the gaps and the doubts that the census has added */
 	struct cw_tally total;
 	struct cw_tally *by_class;	/* by cw_class.index */
 	struct cw_census_chunk *chunks; /* by address */
 	size_t chunk_count;
+	uint64_t in_use;       /* bytes: objects, fillers and what was skipped. 0 unless the heap `has_fillers` */
+	uint64_t filler_bytes; /* the part of that in fillers, unused buffers, padding and old copies */
 	struct cw_damage_log damage;
 	char *remark; /* what was passed over, though nothing is wrong; else NULL */
 };
 
-/* NULL if cancelled, or if the heap cannot be walked. */
+/* census.c. NULL if cancelled, or if the heap cannot be walked. */
 const struct cw_census *cw_census(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
 /* NULL until it is ready. Never waits. */
 const struct cw_census *cw_census_peek(struct cw_runtime *runtime);
 
-/* Gives exactly the objects that the census counted in a chunk, by address, in batches. */
+/* landmarks.c. Gives exactly the objects that the census counted in a chunk, by address, in batches. */
 void cw_census_walk(const struct cw_census *census, const struct cw_census_chunk *chunk, cw_object_batch *visit,
 		    void *context);
 /* The same for the objects that overlap [low, high). */
@@ -46,5 +48,21 @@ void cw_census_walk_range(const struct cw_census *census, uint64_t low, uint64_t
 const struct cw_census_chunk *cw_census_chunk_at(const struct cw_census *census, uint64_t addr);
 /* The object whose span holds `addr`. */
 bool cw_census_object_holding(const struct cw_census *census, uint64_t addr, struct cw_object *object);
+
+/* Where a walk stands. */
+struct cw_walk_position {
+	uint64_t at;
+	bool is_lost; /* amid damage, so that it must first find an object */
+};
+
+/* What a walk of one chunk met besides objects. */
+struct cw_chunk_outcome {
+	struct cw_walk_position end;   /* where the next chunk's starts */
+	uint64_t orphaned, free_bytes; /* as in cw_heap_cursor */
+	bool is_damaged;
+};
+/* For the census itself: walks a chunk from its `start`, going on past damage. `visit` and `log` may be NULL. */
+struct cw_chunk_outcome cw_walk_chunk(const struct cw_heap *heap, const struct cw_census_chunk *chunk,
+				      cw_object_batch *visit, void *context, struct cw_damage_log *log);
 
 #endif

@@ -13,21 +13,27 @@ static int by_low(const void *a, const void *b)
 	return CW_ORDER(((const struct cw_region *)a)->low, ((const struct cw_region *)b)->low);
 }
 
-/* What is left is safe to walk: in order, apart, aligned, and within what the process had mapped. */
-static void drop_impossible_regions(struct cw_heap *heap)
+static bool has_sound_bounds(const struct cw_dump *dump, const struct cw_region *region)
 {
-	const struct cw_dump *dump = heap->runtime->dump;
+	bool is_ordered = region->low < region->high && region->low <= region->walkable_high &&
+			  region->walkable_high <= region->high;
+	if (!is_ordered || region->low % 8 || region->high - region->low > CW_LIMIT_UNPACKED_BYTES)
+		return false;
+
+	bool is_walked = region->contains_objects && region->walkable_high > region->low;
+	return !is_walked ||
+	       (cw_dump_segment_at(dump, region->low) && cw_dump_segment_at(dump, region->walkable_high - 1));
+}
+
+/* What is left is safe to walk: in order, apart, aligned, and within what the process had mapped. */
+static void order_regions(struct cw_heap *heap)
+{
 	size_t kept = 0;
 	cw_sort(heap->regions.items, heap->regions.count, sizeof *heap->regions.items, by_low);
+
 	CW_EACH (region, &heap->regions) {
-		bool is_sound = region->low < region->high && region->high - region->low <= CW_LIMIT_UNPACKED_BYTES &&
-				!(region->low % 8) && region->walkable_high >= region->low &&
-				region->walkable_high <= region->high &&
-				(!kept || region->low >= heap->regions.items[kept - 1].high);
-		if (is_sound && region->contains_objects && region->walkable_high > region->low)
-			is_sound = cw_dump_segment_at(dump, region->low) &&
-				   cw_dump_segment_at(dump, region->walkable_high - 1);
-		if (is_sound)
+		bool overlaps = kept && region->low < heap->regions.items[kept - 1].high;
+		if (!overlaps && has_sound_bounds(heap->runtime->dump, region))
 			heap->regions.items[kept++] = *region;
 		else
 			cw_damage_note(
@@ -38,15 +44,19 @@ static void drop_impossible_regions(struct cw_heap *heap)
 	heap->regions.count = kept;
 }
 
-static void drop_impossible_gaps(struct cw_heap *heap)
+void cw_heap_order_gaps(struct cw_heap *heap)
 {
 	size_t kept = 0;
 	CW_SORT_BY_FIRST(&heap->gaps);
+
 	CW_EACH (gap, &heap->gaps) {
-		const struct cw_region *region = cw_heap_region_at(heap, gap->low);
-		if (gap->low >= gap->high || (kept && gap->high <= heap->gaps.items[kept - 1].high))
+		bool is_covered = kept && gap->high <= heap->gaps.items[kept - 1].high;
+		if (gap->low >= gap->high || is_covered)
 			continue;
-		if (region && gap->high <= region->high && !(gap->high % 8))
+
+		const struct cw_region *region = cw_heap_region_at(heap, gap->low);
+		bool lies_in_region = region && gap->high <= region->high && gap->high % 8 == 0;
+		if (lies_in_region)
 			heap->gaps.items[kept++] = *gap;
 		else if (heap->regions.count)
 			cw_damage_note(
@@ -59,16 +69,16 @@ static void drop_impossible_gaps(struct cw_heap *heap)
 static void *build_heap(void *owner, struct cw_job *job, struct cw_error *error)
 {
 	(void)job, (void)error;
+	struct cw_runtime *runtime = owner;
 	struct cw_heap *heap = cw_alloc(1, sizeof *heap);
-	heap->runtime = owner;
-	heap->ops = heap->runtime->ops->heap;
-	heap->alignment = 8;
+	*heap = (struct cw_heap){.runtime = runtime, .ops = runtime->ops->heap, .alignment = 8};
 	if (heap->ops)
-		heap->ops->load(owner, heap);
+		heap->ops->load(runtime, heap);
 	else
 		heap->unwalkable = "there is no Java heap";
-	drop_impossible_regions(heap);
-	drop_impossible_gaps(heap);
+
+	order_regions(heap);
+	cw_heap_order_gaps(heap);
 	return heap;
 }
 
@@ -87,6 +97,24 @@ const struct cw_heap *cw_heap(struct cw_runtime *runtime)
 {
 	static const struct cw_recipe recipe = {build_heap, destroy_heap};
 	return cw_store_get(runtime->store, &recipe, NULL, NULL);
+}
+
+struct cw_heap cw_heap_borrow(const struct cw_heap *heap)
+{
+	struct cw_heap borrowed = *heap;
+	memset(&borrowed.gaps, 0, sizeof borrowed.gaps);
+	CW_EACH (gap, &heap->gaps)
+		CW_PUSH(&borrowed.gaps, *gap);
+
+	borrowed.damage = (struct cw_damage_log){0};
+	cw_damage_merge(&borrowed.damage, &heap->damage);
+	return borrowed;
+}
+
+void cw_heap_give_back(struct cw_heap *borrowed)
+{
+	CW_VECTOR_DEINIT(&borrowed->gaps);
+	cw_damage_deinit(&borrowed->damage);
 }
 
 uint64_t cw_heap_extent(const struct cw_heap *heap)

@@ -26,13 +26,14 @@ struct cw_region {
 	int age; /* -1 if the collector keeps none */
 	uint64_t type_flags;
 	bool contains_objects, valid_mark_map;
-	uint64_t walk_data[2]; /* the walker's own */
+	unsigned walk_kind, walk_flags; /* how to walk it, as the VM's regions.h defines */
+	uint64_t cell_size;		/* if not 0, objects start only at multiples of it */
 };
 
 /* Bytes inside a region that hold no object and that the walk passes over, such as an unused thread-local heap. */
 struct cw_heap_gap {
 	uint64_t low, high;
-	uint64_t thread;
+	uint64_t thread; /* that it belongs to, or 0 */
 	const char *what;
 };
 
@@ -45,6 +46,11 @@ struct cw_heap {
 	const char *unwalkable;		     /* why objects cannot be listed at all; else NULL */
 	const char *unreliable;		     /* why a walk may be wrong, as in a compaction; else NULL */
 	struct cw_damage_log damage;
+
+	bool has_fillers;			 /* what the walk passes over counts as in use, but for free chunks */
+	const struct cw_class *filler_lookalike; /* a class that fillers share with the program's objects, or NULL */
+	uint64_t least_eden_filler;		 /* in bytes: a smaller instance of it in eden is no suspect */
+
 	struct cw_runtime *runtime;
 	void *walker; /* the implementation's own, freed by its `release` */
 	const struct cw_heap_ops *ops;
@@ -60,16 +66,28 @@ struct cw_array {
 	uint64_t leaf_size; /* a power of two */
 };
 
-/* A stretch of one region, being walked. */
+/* An instance of the heap's `filler_lookalike`. */
+struct cw_lookalike {
+	uint64_t low, high;
+	bool is_filler;
+};
+
+/* A stretch of one region, being walked. The caller sets the first three members, and leaves the rest 0. */
 struct cw_heap_cursor {
 	const struct cw_region *region;
 	uint64_t at;	       /* the start of an object, a hole or a gap */
 	uint64_t limit;	       /* stop once `at` is here or beyond; an object that starts below it is taken whole */
 	struct cw_fault fault; /* set when what lies at `at` is none of those */
+
 	bool is_trial;	       /* it only tests a place, and must not look for another */
+	bool wants_old_copies; /* of forwarded objects, each at its old address; for the VM's own `survey` */
 	uint64_t orphaned;     /* the bytes passed over as dead objects of unloaded classes */
+	uint64_t free_bytes;   /* and as free chunks, where the heap `has_fillers` */
+
+	/* These only make it fast: vm/walker.h. */
+	uint64_t next_gap;
 	struct cw_window window;
-	const struct cw_shape *followers[64]; /* vm/walker.h */
+	const struct cw_shape *next_shapes[64];
 };
 
 struct cw_heap_ops {
@@ -96,10 +114,25 @@ struct cw_heap_ops {
 	/* Appends what a CW_FIELD_HEADER field holding `raw` means, such as "age 3, hashed" or "unlocked". */
 	void (*describe_header)(const struct cw_heap *heap, const struct cw_object *object,
 				const struct cw_java_field *field, uint64_t raw, struct cw_text *text);
+
+	/*
+	 * Before the census, on its own copy of the heap: adds the gaps that only a walk can find, in any order, and
+	 * may call the heap unreliable. May be NULL.
+	 */
+	void (*survey)(struct cw_heap *heap, struct cw_job *job);
+	/* After it, if there is a `filler_lookalike`: marks the suspects, which are in order, that are surely fillers.
+	 */
+	void (*pick_fillers)(const struct cw_heap *heap, struct cw_lookalike *suspects, size_t count);
 };
 
 /* Loaded on first use. Never NULL: with no JVM it is empty and unwalkable. */
 const struct cw_heap *cw_heap(struct cw_runtime *runtime);
+/* A copy whose gaps and damage are its own, and all else shared. It must not outlive the original. */
+struct cw_heap cw_heap_borrow(const struct cw_heap *heap);
+void cw_heap_give_back(struct cw_heap *borrowed);
+/* After gaps were added: sorts them, and drops those that cannot be. */
+void cw_heap_order_gaps(struct cw_heap *heap);
+
 /* The bytes that a walk has to cover. */
 uint64_t cw_heap_extent(const struct cw_heap *heap);
 /* NULL if none holds the address. */

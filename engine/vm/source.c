@@ -53,6 +53,9 @@ static bool take_inventory(struct cw_model *model, struct cw_inventory *inventor
 	inventory->index = census;
 	inventory->total = census->total;
 	inventory->by_class = census->by_class;
+	inventory->in_use = census->in_use;
+	inventory->filler_bytes = census->filler_bytes;
+	inventory->filler_lookalike = census->heap->filler_lookalike;
 	inventory->collection = census->heap->collection;
 	inventory->unreliable = census->heap->unreliable;
 	inventory->remark = census->remark;

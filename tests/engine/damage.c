@@ -367,7 +367,7 @@ static void a_sampled_buffer_keeps_its_real_end(void **state)
 	assert_status("histogram", CW_OK);
 }
 
-static void a_page_being_relocated_is_unreliable(void **state)
+static void a_page_relocated_in_place_is_unreliable(void **state)
 {
 	struct cw_runtime *runtime = admit(state);
 	const struct cw_hs *hs = runtime->vm;
@@ -383,7 +383,10 @@ static void a_page_being_relocated_is_unreliable(void **state)
 	wound(cw_ptr_member(forwarding, "_ref_count"), 0);
 	assert_null(cw_heap(reopen())->unreliable);
 	wound(cw_ptr_member(forwarding, "_ref_count"), 1);
-	assert_contains(cw_or_empty(cw_heap(reopen())->unreliable), "relocating");
+	assert_null(cw_heap(reopen())->unreliable);
+	assert_contains(cw_or_empty(cw_heap(reopen())->collection), "relocation");
+	wound(cw_ptr_member(forwarding, "_ref_count"), UINT32_MAX);
+	assert_contains(cw_or_empty(cw_heap(reopen())->unreliable), "in place");
 }
 
 static void an_unreadable_flag_is_not_false(void **state)
@@ -586,7 +589,7 @@ int main(int count, char **arguments)
 		ON(a_blank_region_is_missed, "local Serial idle"),
 		ON(a_region_in_no_known_state_is_missed, "local Shenandoah idle"),
 		ON(a_sampled_buffer_keeps_its_real_end, "local G1 uncollected"),
-		ON(a_page_being_relocated_is_unreliable, "25 Z idle"),
+		ON(a_page_relocated_in_place_is_unreliable, "25 Z idle"),
 		ON(an_unreadable_flag_is_not_false, "local G1 idle"),
 		ON(a_header_that_is_cut_off_is_truncated, "optthruput-full"),
 		ON(a_lock_in_no_frame_has_its_owner, "local G1 idle"),

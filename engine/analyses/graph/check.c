@@ -181,6 +181,11 @@ bool cw_check_heap(struct cw_runtime *runtime, struct cw_findings *findings, str
 					error);
 	add_references(findings, cw_census_peek(runtime), tree, checkers);
 	add_damage(findings, cw_census_peek(runtime), tree);
+
+	/* Halfway through moving objects, a collector leaves just what damage would. */
+	if (tree->numbering->inventory->unreliable)
+		CW_EACH (finding, &findings->list)
+			finding->is_error = false;
 	cw_sort(findings->list.items, findings->list.count, sizeof *findings->list.items, by_place);
 	free(checkers);
 	return is_done;

@@ -2,6 +2,7 @@
  * The constants of compiled code (nmethod::oops_do, in code/nmethod.cpp). They are weak roots: the collector discards
  * code whose constants have died, unless a thread is in it.
  */
+#include "hotspot/heap/zgc.h"
 #include "hotspot/roots/scanner.h"
 #include "hotspot/threads/stack.h"
 
@@ -31,6 +32,7 @@ static void scan_blob(void *context, const struct cw_hs_blob *blob, struct cw_fa
 		return;
 
 	/* ZGC brings the constants up to date only when the code is next entered. */
+	uint64_t colour = cw_hs_z_code_colour(hs, blob);
 	bool may_be_stale = hs->collector == CW_HS_Z || hs->collector == CW_HS_OLD_Z;
 	code->scanner->pattern = (struct cw_root){
 		.kind = CW_ROOT_COMPILED_CODE,
@@ -43,7 +45,7 @@ static void scan_blob(void *context, const struct cw_hs_blob *blob, struct cw_fa
 	count = cw_checked_count(count, MOST_CONSTANTS, blob->header.addr, fault);
 	for (uint64_t i = 0; i < count && !cw_failed(fault); i++) {
 		uint64_t slot = scopes.oops + i * hs->word;
-		uint64_t constant = cw_hs_oop_at(hs, slot, fault);
+		uint64_t constant = cw_hs_z_oop_at(hs, slot, colour, fault);
 
 		/* A slot that is not in use holds Universe::non_oop_word. */
 		if (cw_heap_region_at(cw_heap(hs->runtime), constant))

@@ -1,4 +1,5 @@
 /* HotSpot's roots, and the references that it holds for classes, loaders and continuations. */
+#include "hotspot/heap/zgc.h"
 #include "hotspot/roots/scanner.h"
 #include "hotspot/threads/stack.h"
 
@@ -24,7 +25,7 @@ void cw_hs_report_slot(void *scanner, uint64_t slot)
 	struct cw_hs_scanner *own = scanner;
 	struct cw_fault fault = {0};
 
-	cw_hs_report_object(own, cw_hs_oop_at(own->hs, slot, &fault), slot);
+	cw_hs_report_object(own, cw_hs_z_oop_at(own->hs, slot, own->colour, &fault), slot);
 	cw_damage_note(own->damage, "roots", &fault);
 }
 

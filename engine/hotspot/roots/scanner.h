@@ -15,6 +15,7 @@ struct cw_hs_scanner {
 
 	const struct cw_root_visitor *roots; /* NULL if they are edges */
 	struct cw_root pattern;		     /* all of the next root but its slot and target */
+	uint64_t colour;		     /* of the plain addresses in the next slots, under ZGC: heap/zgc.h */
 
 	const struct cw_edge_visitor *edges;
 	enum cw_via via;

@@ -3,6 +3,7 @@
  * JDK 21, runtime/javaThread.cpp. They also visit the lock stack and the entries of continuations, which only repeat
  * what frames hold.
  */
+#include "hotspot/heap/zgc.h"
 #include "hotspot/roots/scanner.h"
 #include "hotspot/threads/stack.h"
 
@@ -11,7 +12,6 @@ static void each_handle_of_frame(const struct cw_hs *hs, uint64_t first_block,
 				 void (*visit)(void *context, uint64_t slot), void *context,
 				 struct cw_damage_log *damage)
 {
-	const struct cw_heap *heap = cw_heap(hs->runtime);
 	struct cw_fault fault = {0};
 	uint64_t capacity = cw_types_constant(hs->types, "JNIHandleBlock::block_size_in_oops", &fault) & UINT8_MAX;
 
@@ -21,7 +21,7 @@ static void each_handle_of_frame(const struct cw_hs *hs, uint64_t first_block,
 
 		/* A freed slot holds a link to the next, and so points outside the heap. */
 		for (uint64_t slot = slots; slot < slots + used * hs->word && !cw_failed(&fault); slot += hs->word)
-			if (cw_heap_region_at(heap, cw_hs_oop_at(hs, slot, &fault)))
+			if (cw_hs_is_heap_address(hs, cw_hs_oop_at(hs, slot, &fault)))
 				visit(context, slot);
 
 		/* Blocks after one that is not full are kept for reuse, with their old contents. */
@@ -174,6 +174,7 @@ void cw_hs_scan_thread(struct cw_hs_scanner *scanner, const struct cw_thread *th
 	struct cw_ptr java_thread = cw_hs_ptr(scanner->hs, "JavaThread", thread->addr);
 	struct cw_fault fault = {0};
 
+	scanner->colour = cw_hs_z_thread_colour(scanner->hs, thread->addr, &fault);
 	scanner->pattern = (struct cw_root){.kind = CW_ROOT_THREAD, .thread = thread->addr};
 	scan_exported_members(scanner, java_thread);
 	scan_hidden_members(scanner, java_thread);
@@ -186,4 +187,5 @@ void cw_hs_scan_thread(struct cw_hs_scanner *scanner, const struct cw_thread *th
 
 	scanner->pattern = (struct cw_root){.kind = CW_ROOT_VM_HANDLE, .is_possible = true, .thread = thread->addr};
 	scan_handle_area(scanner, java_thread);
+	scanner->colour = 0;
 }

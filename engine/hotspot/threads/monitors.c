@@ -1,6 +1,8 @@
 /* ObjectMonitors: which there are, and who owns each (runtime/objectMonitor.hpp and synchronizer.cpp). */
 #include "hotspot/threads/monitors.h"
 
+#include "hotspot/heap/zgc.h"
+
 /* So that a virtual thread can leave its carrier while it holds one. */
 static bool owners_are_thread_ids(const struct cw_hs *hs)
 {
@@ -129,8 +131,9 @@ void cw_hs_read_lock_stack(const struct cw_hs *hs, const struct cw_thread *threa
 	uint64_t end = thread->addr + cw_ptr_get(java_thread, "_lock_stack->_top", &own);
 	uint64_t count = cw_checked_count((end - start) / hs->word, MOST_ENTRIES, start, &own);
 
+	uint64_t colour = count ? cw_hs_z_thread_colour(hs, thread->addr, &own) : 0;
 	for (uint64_t i = 0; i < count && !cw_failed(&own); i++)
-		CW_PUSH(objects, cw_hs_oop_at(hs, start + i * hs->word, &own));
+		CW_PUSH(objects, cw_hs_z_oop_at(hs, start + i * hs->word, colour, &own));
 	cw_fail_like(fault, &own);
 }
 

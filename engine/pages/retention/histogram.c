@@ -59,6 +59,19 @@ static int by_bytes(const void *left, const void *right)
 						: CW_ORDER(a->class->addr, b->class->addr);
 }
 
+static void add_use_line(struct cw_page *page, const struct cw_inventory *inventory, uint64_t live)
+{
+	uint64_t dead = inventory->in_use - CW_MIN(inventory->in_use, live + inventory->filler_bytes);
+	struct cw_row *line =
+		cw_page_add_line(page, CW_ROLE_DIM, "In use: %s = %s live + %s dead + %s in fillers and unused buffers",
+				 cw_figure_bytes(inventory->in_use).text, cw_figure_bytes(live).text,
+				 cw_figure_bytes(dead).text, cw_figure_bytes(inventory->filler_bytes).text);
+	if (inventory->filler_lookalike)
+		cw_row_printf(line, CW_ROLE_DIM, "; some dead %s may be fillers too",
+			      inventory->filler_lookalike->name);
+	page->screen.first_selected++;
+}
+
 static struct cw_page *run_histogram(struct cw_request *request)
 {
 	struct cw_runtime *runtime = request->runtime;
@@ -90,6 +103,8 @@ static struct cw_page *run_histogram(struct cw_request *request)
 		lines.tree = cw_dominators_peek(runtime->model);
 		cw_row_printf(heading, CW_ROLE_HEADING, "; %s of that is live",
 			      cw_figure_bytes(lines.tree->total_live.bytes).text);
+		if (inventory->in_use && cw_graph_is_whole(&lines.tree->wholeness))
+			add_use_line(page, inventory, lines.tree->total_live.bytes);
 		cw_page_add_damage(page, &lines.tree->wholeness.damage);
 	} else {
 		cw_row_text(heading, CW_ROLE_DIM, "; --retained adds live, dead and retained");

@@ -1,0 +1,165 @@
+/*
+ * Up to JDK 18, the VM closes a buffer with an int[] that covers its unused end (CollectedHeap::fill_with_array). No
+ * bit tells that from one of the program's, so only its place can. Where that leaves any doubt, it stays an int[].
+ */
+#include "hotspot/heap/heap.h"
+
+/* The suspects of one region, by address. */
+struct lineup {
+	const struct cw_heap *heap;
+	const struct cw_hs_heap *walker;
+	const struct cw_region *region;
+	struct cw_lookalike *suspects;
+	size_t count;
+};
+
+/* A filler is never locked, hashed or copied, and covers whole words. */
+static bool is_untouched(const struct lineup *lineup, const struct cw_lookalike *suspect)
+{
+	const struct cw_hs *hs = lineup->walker->hs;
+	uint64_t mark = cw_read_word(hs->dump, suspect->low, CW_IGNORE_FAULT);
+	uint64_t length = cw_read_uint(hs->dump, suspect->low + hs->header_size, 4, CW_IGNORE_FAULT);
+	return mark == CW_HS_UNLOCKED && length * 4 % hs->word == 0;
+}
+
+static struct cw_lookalike *suspect_ending_at(const struct lineup *lineup, uint64_t end)
+{
+	size_t at = CW_FIRST_ABOVE(lineup->suspects, lineup->count, high, end - 1);
+	bool is_found = at < lineup->count && lineup->suspects[at].high == end;
+	return is_found && is_untouched(lineup, &lineup->suspects[at]) ? &lineup->suspects[at] : NULL;
+}
+
+static uint64_t size_of_object_at(const struct lineup *lineup, uint64_t addr)
+{
+	struct cw_object object;
+	return cw_hs_object_at(lineup->heap, addr, &object, CW_IGNORE_FAULT) ? object.span : 0;
+}
+
+/* The end of eden's closed buffers: its top, or a buffer that is still in use. */
+static bool ends_the_chain(const struct lineup *lineup, uint64_t addr)
+{
+	return addr >= lineup->region->walkable_high || cw_hs_holds_value(&lineup->walker->buffers.starts, addr);
+}
+
+/*
+ * The suspect that would close a buffer at `start`, if that were of the `choice`th size; or NULL. A buffer has the size
+ * that its thread asks for, plus that of its first object. It is cut down to the largest allowed, or to what the region
+ * has left: ThreadLocalAllocBuffer::compute_size.
+ */
+static struct cw_lookalike *closer_of(const struct lineup *lineup, uint64_t start, uint64_t first_size, size_t choice)
+{
+	const cw_addresses *sizes = &lineup->walker->buffers.sizes;
+	uint64_t end = choice < sizes->count ? start + first_size + sizes->items[choice]
+					     : start + sizes->items[sizes->count - 1];
+	return suspect_ending_at(lineup, CW_MIN(end, lineup->region->high));
+}
+
+/* Between buffers lie the objects that were too large for them: larger than the 64th that a buffer may waste. */
+static bool may_lie_outside_buffers(const struct lineup *lineup, uint64_t size, unsigned in_a_row)
+{
+	enum { WASTE_FRACTION = 64, LONGEST_ROW = 64 };
+	return size > lineup->walker->buffers.sizes.items[0] / WASTE_FRACTION && in_a_row < LONGEST_ROW;
+}
+
+static bool chain_goes_on(const struct lineup *lineup, uint64_t start)
+{
+	for (unsigned outside = 0; !ends_the_chain(lineup, start); outside++) {
+		uint64_t size = size_of_object_at(lineup, start);
+		for (size_t choice = 0; choice <= lineup->walker->buffers.sizes.count; choice++)
+			if (closer_of(lineup, start, size, choice))
+				return true;
+		if (!may_lie_outside_buffers(lineup, size, outside))
+			return false;
+		start += size;
+	}
+	return true;
+}
+
+/* The filler of the next closed buffer from `start` on, if just one suspect fits and the chain goes on after it. */
+static struct cw_lookalike *next_filler(const struct lineup *lineup, uint64_t start)
+{
+	for (unsigned outside = 0; !ends_the_chain(lineup, start); outside++) {
+		uint64_t size = size_of_object_at(lineup, start);
+		struct cw_lookalike *found = NULL;
+		for (size_t choice = 0; choice <= lineup->walker->buffers.sizes.count; choice++) {
+			struct cw_lookalike *closer = closer_of(lineup, start, size, choice);
+			if (!closer || closer == found || !chain_goes_on(lineup, closer->high))
+				continue;
+			/* Nearly any buffer could be the region's last, so that explains the least. */
+			if (found && closer->high != lineup->region->high && found->high != lineup->region->high)
+				return NULL;
+			if (!found || found->high == lineup->region->high)
+				found = closer;
+		}
+		if (found)
+			return found;
+		if (!may_lie_outside_buffers(lineup, size, outside))
+			return NULL;
+		start += size;
+	}
+	return NULL;
+}
+
+static void follow_chain(const struct lineup *lineup, uint64_t start)
+{
+	for (struct cw_lookalike *filler = next_filler(lineup, start); filler && filler->high > start;
+	     filler = next_filler(lineup, start)) {
+		filler->is_filler = true;
+		start = filler->high;
+	}
+}
+
+/* Eden is a chain of buffers, which can be followed from its bottom and from each buffer that is in use. */
+static void pick_in_eden(const struct lineup *lineup)
+{
+	const struct cw_heap *heap = lineup->heap;
+	const struct cw_region *region = lineup->region;
+	if (!lineup->walker->buffers.sizes.count)
+		return;
+
+	follow_chain(lineup, region->low);
+	for (const struct cw_heap_gap *gap = cw_heap_gap_from(heap, region->low); gap && gap->low < region->high;
+	     gap = cw_heap_gap_from(heap, gap->high))
+		follow_chain(lineup, gap->high);
+
+	/* G1 fills what it cannot use of a region: G1AllocRegion::fill_up_remaining_space. Equal arrays may tile one.
+	 */
+	struct cw_lookalike *last = suspect_ending_at(lineup, region->high);
+	if (last && (region->high - region->low) % (last->high - last->low))
+		last->is_filler = true;
+}
+
+/*
+ * Whatever was copied to a survivor space has an age. The full collections of Serial and CMS clear the ages of objects
+ * that stay there, and so may those of Parallel in JDK 8 without UseParallelOldGC.
+ */
+static void pick_among_survivors(const struct lineup *lineup)
+{
+	const struct cw_hs *hs = lineup->walker->hs;
+	bool has_old_flag = cw_name_table_get(&hs->flags_by_name, "UseParallelOldGC");
+	bool parallel_keeps_ages = !has_old_flag || cw_hs_flag(hs, "UseParallelOldGC", 1, CW_IGNORE_FAULT);
+	bool keeps_ages = hs->collector == CW_HS_G1 || (hs->collector == CW_HS_PARALLEL && parallel_keeps_ages);
+	for (size_t i = 0; keeps_ages && i < lineup->count; i++)
+		lineup->suspects[i].is_filler = is_untouched(lineup, &lineup->suspects[i]);
+}
+
+void cw_hs_pick_fillers(const struct cw_heap *heap, struct cw_lookalike *suspects, size_t count)
+{
+	const struct cw_hs_heap *walker = heap->walker;
+	/* A pause resizes the buffers, and a full one may leave objects of any age in eden. */
+	if (walker->hs->pause)
+		return;
+
+	for (size_t first = 0; first < count;) {
+		struct lineup lineup = {.heap = heap,
+					.walker = walker,
+					.region = cw_heap_region_at(heap, suspects[first].low),
+					.suspects = suspects + first};
+		lineup.count = CW_FIRST_ABOVE(lineup.suspects, count - first, low, lineup.region->high - 1);
+		if (lineup.region->space == CW_SPACE_EDEN)
+			pick_in_eden(&lineup);
+		else
+			pick_among_survivors(&lineup);
+		first += lineup.count;
+	}
+}

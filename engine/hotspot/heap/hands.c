@@ -1,0 +1,157 @@
+/*
+ * A thread that is making an object knows its address. That tells a place which has no header yet from one that has
+ * lost it. What cannot be read here costs only that excuse: the walk then reports damage.
+ */
+#include "hotspot/heap/heap.h"
+#include "vm/processor.h"
+
+/* The words of the newest C++ frames of a thread that has called into the VM. They lie below its last Java frame. */
+static void read_vm_frames(const struct cw_hs *hs, struct cw_ptr thread, uint64_t sp, cw_addresses *words)
+{
+	enum { DEPTH_OF_ALLOCATION = 2048 };
+	uint64_t java_sp = cw_ptr_get(thread, "_anchor->_last_Java_sp", CW_IGNORE_FAULT);
+	uint64_t size = java_sp > sp ? CW_MIN(java_sp - sp, DEPTH_OF_ALLOCATION) : DEPTH_OF_ALLOCATION;
+
+	struct cw_cursor frames = cw_cursor_at(hs->dump, sp, size);
+	while (frames.at < frames.end && !cw_failed(&frames.fault))
+		CW_PUSH(words, cw_cursor_uint(&frames, hs->word));
+}
+
+/* Memory that a collection has set aside for a thread which has not woken yet. */
+typedef CW_VECTOR(struct cw_heap_gap) grant_list;
+
+/*
+ * A thread that found no room waits for a collection, which allocates for it. The request lies on its stack: a
+ * VM_CollectForAllocation, which names the thread and ends with a size in words and the result (gcVMOperations.hpp).
+ */
+static void find_grants(const struct cw_heap *heap, uint64_t thread, const cw_addresses *words, grant_list *grants)
+{
+	enum { REQUEST_WORDS = 12 };
+	uint64_t word = heap->runtime->dump->word_size;
+	size_t words_since_thread = REQUEST_WORDS;
+
+	for (size_t i = 1; i < words->count; i++) {
+		words_since_thread = words->items[i] == thread ? 0 : words_since_thread + 1;
+		uint64_t size = words->items[i - 1], result = words->items[i];
+		const struct cw_region *region =
+			words_since_thread < REQUEST_WORDS ? cw_heap_region_at(heap, result) : NULL;
+		if (!region || !size || result >= region->walkable_high)
+			continue;
+
+		uint64_t room = region->walkable_high - result;
+		bool fits = size <= room / word;
+		if (fits || region->walk_kind == CW_HS_ONE_OBJECT)
+			CW_PUSH(grants, (struct cw_heap_gap){.low = result,
+							     .high = result + (fits ? size * word : room),
+							     .thread = thread,
+							     .what = "an object that is being allocated"});
+	}
+}
+
+static bool something_starts_at(const struct cw_heap *heap, const struct cw_region *region, const grant_list *grants,
+				uint64_t addr)
+{
+	const struct cw_hs_heap *walker = heap->walker;
+	if (addr == region->walkable_high || cw_hs_holds_value(&walker->buffers.starts, addr))
+		return true;
+	size_t above = CW_FIRST_ABOVE(grants->items, grants->count, low, addr);
+	if (above && grants->items[above - 1].low == addr)
+		return true;
+
+	struct cw_object object;
+	return cw_hs_object_at(heap, addr, &object, CW_IGNORE_FAULT);
+}
+
+/* An old request may linger on a stack, so the heap must agree. The row of objects is known to go on at `from`. */
+static bool is_open_grant(const struct cw_heap *heap, const grant_list *grants, const struct cw_heap_gap *grant,
+			  uint64_t from)
+{
+	const struct cw_region *region = cw_heap_region_at(heap, grant->low);
+	struct cw_object object;
+	if (region->walk_kind == CW_HS_ONE_OBJECT)
+		return grant->low == region->low && !cw_hs_object_at(heap, grant->low, &object, CW_IGNORE_FAULT);
+
+	from = CW_MAX(from, region->low);
+	return from <= grant->low && something_starts_at(heap, region, grants, grant->high) &&
+	       cw_hs_sound_up_to(heap, region, grant->low, grant->high) != grant->high &&
+	       cw_hs_sound_up_to(heap, region, from, grant->low) == grant->low;
+}
+
+static void add_open_grants(struct cw_heap *heap, grant_list *grants)
+{
+	uint64_t from = 0;
+	CW_SORT_BY_FIRST(grants);
+	CW_EACH (grant, grants) {
+		if (!is_open_grant(heap, grants, grant, from))
+			continue;
+		from = grant->high;
+		CW_PUSH(&heap->gaps, *grant);
+		cw_heap_order_gaps(heap);
+	}
+}
+
+static bool read_registers(const struct cw_hs *hs, struct cw_ptr thread, struct cw_registers *registers)
+{
+	struct cw_thread known = {.os_id = cw_ptr_get(thread, "_osthread->_thread_id", CW_IGNORE_FAULT),
+				  .native_stack_high = cw_ptr_get(thread, "_stack_base", CW_IGNORE_FAULT)};
+	known.native_stack_low = known.native_stack_high - cw_ptr_get(thread, "_stack_size", CW_IGNORE_FAULT);
+
+	/* A core lists first the thread that crashed, and the address in its hand may be that of the damage. */
+	return cw_thread_note(hs->dump, &known) != hs->dump->threads &&
+	       cw_thread_registers(hs->dump, &known, false, registers);
+}
+
+void cw_hs_look_at_hands(struct cw_heap *heap)
+{
+	struct cw_hs_heap *walker = heap->walker;
+	const struct cw_hs *hs = walker->hs;
+	const struct cw_processor *processor = cw_processor_of(hs->dump);
+	uint64_t in_native = cw_types_constant_or(hs->types, "_thread_in_native", UINT64_MAX);
+	uint64_t blocked = cw_types_constant_or(hs->types, "_thread_blocked", UINT64_MAX);
+	uint64_t in_java = cw_types_constant_or(hs->types, "_thread_in_Java", UINT64_MAX);
+
+	CW_SCOPED_MEMORY cw_addresses threads = {0};
+	CW_SCOPED_MEMORY cw_addresses words = {0};
+	CW_SCOPED_MEMORY grant_list grants = {0};
+	cw_addresses in_hand = {0};
+	cw_hs_list_threads(hs, &threads, NULL);
+
+	CW_EACH (addr, &threads) {
+		struct cw_ptr thread = cw_hs_ptr(hs, "JavaThread", *addr);
+		uint64_t state = cw_ptr_get(thread, "_thread_state", CW_IGNORE_FAULT);
+		struct cw_registers registers;
+		if (state == in_native || !read_registers(hs, thread, &registers))
+			continue;
+
+		words.count = 0;
+		if (state != in_java)
+			read_vm_frames(hs, thread, registers.values[processor->sp], &words);
+		find_grants(heap, *addr, &words, &grants);
+		if (state == blocked)
+			continue;
+
+		for (unsigned i = 0; i < processor->register_count; i++)
+			CW_PUSH(&in_hand, registers.values[i]);
+		CW_EACH (word, &words)
+			CW_PUSH(&in_hand, *word);
+	}
+
+	/* The grants are judged by walks that have no excuses yet. */
+	CW_VECTOR_DEINIT(&walker->in_hand);
+	add_open_grants(heap, &grants);
+	CW_SORT_BY_FIRST(&in_hand);
+	walker->in_hand = in_hand;
+}
+
+bool cw_hs_is_in_hand(const struct cw_hs_heap *walker, uint64_t value)
+{
+	return cw_hs_holds_value(&walker->in_hand, value);
+}
+
+bool cw_hs_has_hand_near(const struct cw_hs_heap *walker, uint64_t addr)
+{
+	enum { NEAR = 1024 };
+	const cw_addresses *values = &walker->in_hand;
+	size_t above = cw_first_above(values->items, values->count, sizeof *values->items, 0, addr);
+	return above && addr - values->items[above - 1] < NEAR;
+}

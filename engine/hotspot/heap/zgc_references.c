@@ -1,0 +1,234 @@
+/* ZGC's coloured references, and its tables of moved objects. */
+#include "hotspot/heap/zgc.h"
+
+/* A reference of the generational ZGC, as zAddress.hpp lays it out. */
+enum {
+	COLOUR_BITS = 16,
+	REMEMBERED_MASK = 3 << 4,
+	REMAPPED_SHIFT = 12, /* to four bits, of which one is set */
+	REMAPPED_MASK = 15,
+};
+
+/* The number of that one bit has a bit for each generation, which flips whenever that generation starts to relocate. */
+enum { YOUNG_FLIP = 1, OLD_FLIP = 2 };
+enum generation { YOUNG, OLD };
+
+/* The ZForwarding of the page that held `offset`, or 0 if the generation's last relocation left that page alone. */
+static uint64_t forwarding_for(const struct cw_hs *hs, enum generation generation, uint64_t offset)
+{
+	uint64_t table = hs->z.forwardings[generation], granule = offset >> CW_HS_GRANULE_SHIFT;
+	if (!table || granule >= hs->z.granules)
+		return 0;
+	return cw_read_word(hs->dump, table + granule * hs->word, CW_IGNORE_FAULT);
+}
+
+/* Thomas Wang's 32-bit mix, by which ZGC places its entries: zHash.inline.hpp. */
+static uint32_t spread_bits(uint32_t key)
+{
+	key = (key << 15) - key - 1;
+	key = (key ^ key >> 12) * 5;
+	key = (key ^ key >> 4) * 2057;
+	return key ^ key >> 16;
+}
+
+/*
+ * The object's new offset in the heap, or the old one if it has not moved. A ZForwarding is followed by an open hash
+ * table (ZForwarding::find), whose entries hold a bit for "in use", the new offset, and the object's index in its old
+ * page (zForwardingEntry.hpp).
+ */
+static uint64_t moved_offset(const struct cw_hs *hs, uint64_t forwarding, uint64_t offset)
+{
+	enum { IN_USE = 1, INDEX_SHIFT = 46, LONGEST_PROBE = 4096 };
+	if (!forwarding)
+		return offset;
+
+	struct cw_fault fault = {0};
+	uint64_t page = cw_read_word(hs->dump, cw_member_at(hs->z.start, forwarding).addr, &fault);
+	uint64_t index = (offset - page) >> (cw_member_get(hs->z.shift, forwarding, &fault) & 63);
+	uint64_t mask = cw_member_get(hs->z.length, forwarding, &fault) - 1;
+
+	for (uint64_t probe = 0; probe < LONGEST_PROBE; probe++) {
+		uint64_t place = (spread_bits(index) + probe) & mask;
+		uint64_t entry = cw_read_uint(hs->dump, forwarding + hs->z.entries_at + place * 8, 8, &fault);
+		if (!(entry & IN_USE) || cw_failed(&fault))
+			break;
+		if (entry >> INDEX_SHIFT == index)
+			return (entry & ((UINT64_C(1) << INDEX_SHIFT) - 1)) >> 1;
+	}
+	return offset;
+}
+
+/* A forwarding outlasts its page, but has users only until that is empty. 0 if no such one covers `offset`. */
+static uint64_t busy_forwarding(const struct cw_hs *hs, uint64_t offset, int32_t *users)
+{
+	for (enum generation generation = YOUNG; generation <= OLD; generation++) {
+		uint64_t forwarding = forwarding_for(hs, generation, offset);
+		*users = forwarding ? (int32_t)cw_member_get(hs->z.users, forwarding, CW_IGNORE_FAULT) : 0;
+		if (*users)
+			return forwarding;
+	}
+	return 0;
+}
+
+enum cw_hs_z_relocation cw_hs_z_relocation_at(const struct cw_hs *hs, uint64_t addr)
+{
+	int32_t users;
+	if (!busy_forwarding(hs, addr - hs->z.base, &users))
+		return CW_HS_Z_SETTLED;
+	/* ZForwarding::in_place_relocation_claim_page negates the count. */
+	return users < 0 ? CW_HS_Z_IN_PLACE : CW_HS_Z_EMPTYING;
+}
+
+uint64_t cw_hs_z_copy_of(const struct cw_hs *hs, uint64_t object)
+{
+	int32_t users;
+	uint64_t offset = object - hs->z.base;
+	uint64_t moved = moved_offset(hs, busy_forwarding(hs, offset, &users), offset);
+	return moved == offset ? 0 : hs->z.base + moved;
+}
+
+/* The number of the colour's remapped bit. */
+static unsigned flips_seen(uint64_t colour)
+{
+	return __builtin_ctzll((colour >> REMAPPED_SHIFT & REMAPPED_MASK) | 8);
+}
+
+/* One bit of each kind: remembered, marked in the young and in the old generation, and remapped. */
+bool cw_hs_z_is_colour(uint64_t value)
+{
+	enum { MARKED_YOUNG_MASK = 3 << 8, MARKED_OLD_MASK = 3 << 10 };
+	return __builtin_popcountll(value) == 4 && value & REMEMBERED_MASK && value & MARKED_YOUNG_MASK &&
+	       value & MARKED_OLD_MASK && value >> REMAPPED_SHIFT & REMAPPED_MASK;
+}
+
+/* Whose table a stale reference goes through: ZBarrier::remap_generation, in zBarrier.inline.hpp. */
+static enum generation generation_to_ask(const struct cw_hs *hs, uint64_t offset, uint64_t colour,
+					 unsigned missed_flips)
+{
+	if (missed_flips != (YOUNG_FLIP | OLD_FLIP))
+		return missed_flips == YOUNG_FLIP ? YOUNG : OLD;
+
+	/* Young collections pass over references between old objects, whose address a young page may since have had. */
+	bool is_between_old_objects = (colour & REMEMBERED_MASK) == REMEMBERED_MASK;
+	return !is_between_old_objects && forwarding_for(hs, YOUNG, offset) ? YOUNG : OLD;
+}
+
+uint64_t cw_hs_z_current_address(const struct cw_hs *hs, uint64_t addr, uint64_t colour)
+{
+	uint64_t offset = addr - hs->z.base;
+	unsigned missed_flips = flips_seen(colour) ^ flips_seen(hs->z.good_mask);
+	bool has_colour = colour >> REMAPPED_SHIFT & REMAPPED_MASK;
+	if (!has_colour || !missed_flips || offset > hs->z.offset_mask)
+		return addr;
+
+	enum generation generation = generation_to_ask(hs, offset, colour, missed_flips);
+	return hs->z.base + moved_offset(hs, forwarding_for(hs, generation, offset), offset);
+}
+
+/* On x86 the address starts right above the remapped bit that is set: ZPointer::load_shift_lookup. */
+static uint64_t resolve_generational(const void *context, uint64_t reference)
+{
+	const struct cw_hs *hs = context;
+	if (!(reference >> COLOUR_BITS))
+		return 0; /* null has a colour too */
+
+	bool is_plain_address = reference < 2 * hs->z.base || !(reference >> REMAPPED_SHIFT & REMAPPED_MASK);
+	if (is_plain_address)
+		return reference;
+	return cw_hs_z_current_address(hs, reference >> (REMAPPED_SHIFT + flips_seen(reference) + 1), reference);
+}
+
+/* Here the colour is four bits above the offset, and the heap is mapped once for each: zGlobals.hpp, in JDK 17. */
+static uint64_t resolve_single_generation(const void *context, uint64_t reference)
+{
+	const struct cw_hs *hs = context;
+	bool is_coloured = reference > hs->z.offset_mask && reference >> 5 <= hs->z.offset_mask;
+	if (!is_coloured)
+		return reference;
+
+	uint64_t offset = reference & hs->z.offset_mask;
+	if (reference & hs->z.good_mask)
+		return hs->z.base + offset;
+	return hs->z.base + moved_offset(hs, forwarding_for(hs, YOUNG, offset), offset);
+}
+
+/*
+ * The generations lie within the ZHeap, and are not exported. Each starts with its number, pointers to two members that
+ * are exported, and its table as a length and a pointer (zGeneration.hpp, zGranuleMap.hpp).
+ */
+static void find_generations(struct cw_hs *hs, struct cw_ptr heap, struct cw_fault *fault)
+{
+	enum { LARGEST_ZHEAP = 1 << 20 };
+	uint64_t allocator = cw_ptr_member(heap, "_page_allocator").addr;
+	uint64_t page_table = cw_ptr_member(heap, "_page_table").addr;
+	uint64_t end = heap.addr + CW_MIN(cw_ptr_target_size(heap), LARGEST_ZHEAP);
+
+	for (uint64_t at = heap.addr; at < end; at += hs->word) {
+		if (cw_read_word(hs->dump, at, fault) != allocator ||
+		    cw_read_word(hs->dump, at + hs->word, fault) != page_table)
+			continue;
+		uint64_t number = cw_read_uint(hs->dump, at - hs->word, 1, fault);
+		uint64_t length = cw_read_word(hs->dump, at + 2 * hs->word, fault);
+		/* In JDK 25 the table is shorter than the address space. */
+		if (number <= OLD && length && length <= hs->z.granules) {
+			hs->z.granules = length;
+			hs->z.forwardings[number] = cw_read_word(hs->dump, at + 3 * hs->word, fault);
+		}
+	}
+
+	if (!hs->z.forwardings[YOUNG] || !hs->z.forwardings[OLD])
+		cw_fail(&hs->z.fault, CW_FAULT_UNSUPPORTED, heap.addr, "ZGC's forwarding tables, which were not found");
+}
+
+/* Without any of these, stale references would pass for current ones. */
+static void learn_forwarding_layout(struct cw_hs *hs, const char *type)
+{
+	struct cw_hs_z *z = &hs->z;
+	z->start = cw_member_find(hs->types, type, "_virtual");
+	z->shift = cw_member_find(hs->types, type, "_object_alignment_shift");
+	z->length = cw_member_find(hs->types, type, "_entries");
+	z->users = cw_member_find(hs->types, type, "_ref_count");
+	z->entries_at = cw_types_size_of(hs->types, type, &z->fault);
+
+	const struct cw_member needed[] = {z->start, z->shift, z->length, z->users};
+	for (size_t i = 0; i < CW_COUNT(needed); i++)
+		cw_member_offset(needed[i], &z->fault);
+}
+
+/* The masks are variables, which a ZGlobalsForVMStructs points to: vmStructs_z.hpp. */
+static void learn_masks(struct cw_hs *hs, bool is_generational, struct cw_fault *fault)
+{
+	const char *type = is_generational ? "ZGlobalsForVMStructs" : "XGlobalsForVMStructs|ZGlobalsForVMStructs";
+	struct cw_ptr globals = cw_ptr_load(cw_ptr_static(hs->types, type, "_instance_p"));
+	struct cw_ptr offset_mask = cw_ptr_follow(globals, "_XAddressOffsetMask|_ZAddressOffsetMask");
+	struct cw_ptr good_mask = cw_ptr_follow(globals, is_generational ? "_ZPointerLoadGoodMask"
+									 : "_XAddressGoodMask|_ZAddressGoodMask");
+
+	struct cw_hs_z *z = &hs->z;
+	/* In JDK 11 it is a constant. */
+	z->offset_mask = offset_mask.type ? cw_ptr_value(offset_mask, fault)
+					  : cw_types_constant(hs->types, "ZAddressOffsetMask", fault);
+	z->good_mask = cw_ptr_value(good_mask, fault);
+	z->granules = (z->offset_mask >> CW_HS_GRANULE_SHIFT) + 1;
+	z->base = is_generational ? z->offset_mask + 1 : z->good_mask;
+}
+
+void cw_hs_z_learn_colours(struct cw_hs *hs, struct cw_fault *fault)
+{
+	bool is_generational = hs->collector == CW_HS_Z;
+	struct cw_ptr heap = cw_ptr_member(hs->heap, "_heap");
+	learn_masks(hs, is_generational, fault);
+
+	if (is_generational) {
+		learn_forwarding_layout(hs, "ZForwarding");
+		if (cw_ptr_check(heap, fault))
+			find_generations(hs, heap, fault);
+		cw_damage_note(&hs->runtime->damage, "ZGC", &hs->z.fault);
+		hs->runtime->encoding.resolve = resolve_generational;
+	} else {
+		/* JDK 11 keeps a table in each page instead, which is not read. */
+		learn_forwarding_layout(hs, "XForwarding|ZForwarding");
+		hs->z.forwardings[YOUNG] = cw_ptr_get(heap, "_forwarding_table->_map->_map", CW_IGNORE_FAULT);
+		hs->runtime->encoding.resolve = resolve_single_generation;
+	}
+}
