@@ -194,6 +194,9 @@ static void add_header(const struct cw_hs *hs, const struct cw_class *class, str
 
 void cw_hs_class_fields(struct cw_runtime *runtime, const struct cw_class *class, struct cw_layout_builder *builder)
 {
+	/* It may have lost its superclass, and those fields with it. */
+	cw_fail_like(&builder->fault, &class->fault);
+
 	if (!class->super)
 		add_header(runtime->vm, class, builder);
 	cw_hs_each_field(runtime->vm, class, builder->arena, add_field, builder, &builder->fault);

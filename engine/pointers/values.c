@@ -28,6 +28,9 @@ uint64_t cw_ptr_value(struct cw_ptr ptr, struct cw_fault *fault)
 	if (!addr)
 		return 0;
 	const struct cw_type *type = unwrapped(ptr.type);
+	if (cw_type_is_only_named(type))
+		return cw_fail(fault, CW_FAULT_NO_TYPE, addr, type->name);
+
 	const struct cw_types *types = type->types;
 	unsigned size = type->size <= 8 ? (unsigned)type->size : 0, bits = ptr.bit_width ? ptr.bit_width : 8 * size;
 	uint64_t value = cw_read_uint(types->dump, addr, size, fault);

@@ -143,10 +143,15 @@ uint64_t cw_types_constant_or(const struct cw_types *types, const char *name, ui
 	return cw_types_find_constant(types, name, &value) ? (uint64_t)value : otherwise;
 }
 
+bool cw_type_is_only_named(const struct cw_type *type)
+{
+	return type->kind == CW_TYPE_VOID && strcmp(type->name, "void") != 0;
+}
+
 uint64_t cw_types_size_of(const struct cw_types *types, const char *name, struct cw_fault *fault)
 {
 	const struct cw_type *type = cw_types_find(types, name);
-	return type ? type->size : cw_fail(fault, CW_FAULT_NO_TYPE, 0, name);
+	return type && !cw_type_is_only_named(type) ? type->size : cw_fail(fault, CW_FAULT_NO_TYPE, 0, name);
 }
 
 const struct cw_type *const *cw_types_list(const struct cw_types *types, size_t *count)

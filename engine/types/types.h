@@ -152,6 +152,8 @@ const struct cw_field *cw_type_field_bytes(const struct cw_type *type, const cha
 const struct cw_field **cw_type_members(const struct cw_type *type, size_t *count);
 /* The name of an enum's value, or NULL. */
 const char *cw_type_constant_name(const struct cw_type *type, int64_t value);
+/* Whether members mention the type, but the type data does not describe it. */
+bool cw_type_is_only_named(const struct cw_type *type);
 /* Whether a value of this type is one number, which cw_ptr_value can read. */
 bool cw_type_is_scalar(const struct cw_type *type);
 

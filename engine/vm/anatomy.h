@@ -74,8 +74,10 @@ struct cw_frame_map {
 	const enum cw_slot_use *locals, *operands; /* operands from the bottom up; a long or double takes two */
 	size_t local_count, operand_count;
 };
-/* By bytecode flow; it lives as long as the runtime. NULL if the bytecode is unreadable or makes no sense. */
-const struct cw_frame_map *cw_method_frame_map(struct cw_runtime *runtime, const struct cw_method *method, uint32_t pc);
+/* By bytecode flow; it lives as long as the runtime. NULL if the bytecode makes no sense or, with a fault, is
+ * unreadable. */
+const struct cw_frame_map *cw_method_frame_map(struct cw_runtime *runtime, const struct cw_method *method, uint32_t pc,
+					       struct cw_fault *fault);
 /* What each slot of a method's arguments holds, `this` first. Returns how many there are, up to `most`. */
 size_t cw_argument_uses(const char *signature, bool has_this, enum cw_slot_use *uses, size_t most);
 

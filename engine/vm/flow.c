@@ -183,7 +183,7 @@ static void fill_map(const struct flow *flow, const struct cw_instruction *at, b
 }
 
 static void work_out(struct cw_runtime *runtime, const struct cw_method *method, uint32_t pc, struct cw_arena *arena,
-		     struct cw_frame_map *map)
+		     struct cw_frame_map *map, struct cw_fault *fault)
 {
 	struct flow flow = {.method = method,
 			    .locals = method->local_slots,
@@ -200,12 +200,21 @@ static void work_out(struct cw_runtime *runtime, const struct cw_method *method,
 		if (!flow.is_broken && flow.depths[at - flow.code.list.items] != UNSEEN)
 			fill_map(&flow, at, runtime->ops->anatomy->dialect->keeps_dead_locals, arena, map);
 	}
+	cw_fail_like(fault, &flow.code.fault);
+	cw_fail_like(fault, &flow.tables.fault);
+	CW_EACH (instruction, &flow.code.list)
+		cw_fail_like(fault, &instruction->fault);
 	free(flow.states);
 	free(flow.depths);
 	CW_VECTOR_DEINIT(&flow.pending);
 	cw_method_tables_deinit(&flow.tables);
 	cw_code_deinit(&flow.code);
 }
+
+struct known_map {
+	struct cw_frame_map map;
+	struct cw_fault fault;
+};
 
 /* Thousands of threads stand at the same few places. */
 struct known_maps {
@@ -231,19 +240,24 @@ static void destroy_known(void *result)
 	free(known);
 }
 
-const struct cw_frame_map *cw_method_frame_map(struct cw_runtime *runtime, const struct cw_method *method, uint32_t pc)
+const struct cw_frame_map *cw_method_frame_map(struct cw_runtime *runtime, const struct cw_method *method, uint32_t pc,
+					       struct cw_fault *fault)
 {
 	static const struct cw_recipe recipe = {build_known, destroy_known};
 	if (pc >= method->code_size)
 		return NULL;
 	struct known_maps *known = cw_store_get(runtime->store, &recipe, NULL, NULL);
 	pthread_mutex_lock(&known->lock);
-	struct cw_frame_map *map = cw_table_get(&known->by_code, method->code + pc);
-	if (!map) {
-		map = cw_arena_alloc(&known->arena, 1, sizeof *map);
-		work_out(runtime, method, pc, &known->arena, map);
-		cw_table_put(&known->by_code, method->code + pc, map);
+	struct known_map *found = cw_table_get(&known->by_code, method->code + pc);
+	if (!found) {
+		found = cw_arena_alloc(&known->arena, 1, sizeof *found);
+		work_out(runtime, method, pc, &known->arena, &found->map, &found->fault);
+		cw_table_put(&known->by_code, method->code + pc, found);
 	}
 	pthread_mutex_unlock(&known->lock);
-	return map->locals ? map : NULL;
+
+	if (found->map.locals)
+		return &found->map;
+	cw_fail_like(fault, &found->fault);
+	return NULL;
 }

@@ -110,6 +110,13 @@ struct cw_frame_slot cw_local_slot(struct cw_stack *stack, const struct cw_metho
 	return slot;
 }
 
+/* Slots that cannot be typed are read conservatively, and say so. A name that a new VM lacks is still worth telling. */
+static void note_missing_name(struct cw_stack *stack, const char *where, const struct cw_fault *fault)
+{
+	if (fault->kind == CW_FAULT_NO_FIELD || fault->kind == CW_FAULT_NO_TYPE || fault->kind == CW_FAULT_NO_CONSTANT)
+		cw_damage_note(&stack->damage, where, fault);
+}
+
 void cw_stack_add_interpreted(struct cw_runtime *runtime, struct cw_stack *stack, uint64_t first_local,
 			      uint64_t first_operand, uint64_t operand_count)
 {
@@ -117,9 +124,12 @@ void cw_stack_add_interpreted(struct cw_runtime *runtime, struct cw_stack *stack
 	const struct cw_frame frame = stack->frames.items[stack->frames.count - 1];
 	if (!stack->wants_slots || !frame.method.addr)
 		return;
-	const struct cw_frame_map *map = cw_method_frame_map(runtime, &frame.method, frame.bytecode_index);
+	struct cw_fault fault = {0};
+	const struct cw_frame_map *map = cw_method_frame_map(runtime, &frame.method, frame.bytecode_index, &fault);
+	note_missing_name(stack, "bytecode", &fault);
 	struct cw_method_tables tables = {0};
 	runtime->ops->anatomy->tables(runtime, &frame.method, CW_TABLE_LOCALS, &tables);
+	note_missing_name(stack, "names of locals", &tables.fault);
 	uint64_t word = runtime->dump->word_size;
 	for (uint32_t i = 0; i < frame.method.local_slots; i++) {
 		struct cw_frame_slot slot = cw_local_slot(stack, &tables, i);
@@ -145,6 +155,7 @@ void cw_stack_add_interpreted(struct cw_runtime *runtime, struct cw_stack *stack
 
 void cw_vm_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack)
 {
+	note_missing_name(stack, "thread", &thread->fault);
 	if (runtime->ops->threads->stack)
 		runtime->ops->threads->stack(runtime, thread, stack);
 	CW_EACH (frame, &stack->frames) {

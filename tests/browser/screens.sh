@@ -5,7 +5,13 @@
 # shellcheck source=tests/cli/cores.sh
 . "$COREWALK_SOURCE/tests/cli/cores.sh"
 keys=$(dirname "$COREWALK")/tests/keys
-core=
+core='' screen=''
+
+# press SIZE SCRIPT: leaves the last screen in $screen. A browser that dies, even as it quits, fails the test.
+press() {
+	screen=$("$keys" "$core" "$@") || fail "the browser ended with status $? after: $2"
+	[ -n "$screen" ] || fail "nothing was drawn after: $2"
+}
 
 # golden NAME DUMP SIZE SCRIPT [ascii]
 golden() {
@@ -49,25 +55,34 @@ test_a_class_walk_opens_at_the_slot() {
 }
 
 test_back_restores_the_place() {
+	local before
 	need core hotspot-core local G1 idle
-	equal "$("$keys" "$core" 80x24 '@Zoo.samples<Enter>jjj<Space>j<Enter>[' | tail -n +3)" \
-		"$("$keys" "$core" 80x24 '@Zoo.samples<Enter>jjj<Space>j' | tail -n +3)"
+	press 80x24 '@Zoo.samples<Enter>jjj<Space>j'
+	before=$(tail -n +3 <<<"$screen")
+	contains "$before" '›'
+	press 80x24 '@Zoo.samples<Enter>jjj<Space>j<Enter>'
+	[ "$(tail -n +3 <<<"$screen")" != "$before" ] || fail 'Enter led nowhere'
+	press 80x24 '@Zoo.samples<Enter>jjj<Space>j<Enter>['
+	equal "$(tail -n +3 <<<"$screen")" "$before"
 }
 
 test_the_end_of_a_large_array() {
 	need core hotspot-core local G1 idle
-	contains "$("$keys" "$core" 80x24 '@Zoo.samples<Enter>/wide<Enter><Enter>G')" '"last"'
+	press 80x24 '@Zoo.samples<Enter>/wide<Enter><Enter>G'
+	contains "$screen" '"last"'
 }
 
 test_completion_and_history() {
 	need core hotspot-core local G1 idle
-	contains "$("$keys" "$core" 80x24 ':prin<Tab>Zoo.chai<Tab>.ne<Tab><Enter>:<Up>')" ':print Zoo.chain.next'
+	press 80x24 ':prin<Tab>Zoo.chai<Tab>.ne<Tab><Enter>:<Up>'
+	contains "$screen" ':print Zoo.chain.next'
 }
 
 test_marks_and_trails_last() {
 	need core hotspot-core local G1 idle
-	"$keys" "$core" 80x24 '@Zoo.chain<Enter>mhead<Enter>?<Esc>T:trail way<Enter>' >/dev/null
-	contains "$("$keys" "$core" 80x24 "'<Enter>")" '99999'
+	press 80x24 '@Zoo.chain<Enter>mhead<Enter>?<Esc>T:trail way<Enter>'
+	press 80x24 "'<Enter>"
+	contains "$screen" '99999'
 	expect 0 "$core" -cmdfile way
 	contains "$out" 'deadlock-left'
 	contains "$out" '99999'
@@ -93,89 +108,113 @@ test_settings_and_themes_as_people_save_them() {
 	mkdir -p corewalk/themes
 	printf '\xef\xbb\xbf[Settings]\r\n\r\nTheme = mine\r\nASCII = Yes\r\n[KEYS]\r\nThreads = F\r\n' >corewalk/settings.ini
 	printf '\xef\xbb\xbf[THEME]\r\nInherits = Light\r\n[Roles]\r\nLink = Red BOLD\r\nlink = sparkly\r\n' >corewalk/themes/mine.ini
-	contains "$("$keys" "$core" 80x24 '')" 'mine, line 5'
-	contains "$("$keys" "$core" 80x24 F)" '+- [ threads ]'
+	press 80x24 ''
+	contains "$screen" 'mine, line 5'
+	press 80x24 F
+	contains "$screen" '+- [ threads ]'
 }
 
 test_unnamed_marks_do_not_replace_one_another() {
 	need_tangle
 	export XDG_STATE_HOME=$PWD
-	contains "$("$keys" "$core" 80x24 'Tm<Enter>jm<Enter>')" 'Marked as "threads 2"'
-	contains "$("$keys" "$core" 80x24 'mthreads<Enter>')" 'exists already'
+	press 80x24 'Tm<Enter>jm<Enter>'
+	contains "$screen" 'Marked as "threads 2"'
+	press 80x24 'mthreads<Enter>'
+	contains "$screen" 'exists already'
 	equal "$("$COREWALK" "$core" marks | grep -c 'threads --at')" 2
 }
 
 test_an_export_tells_its_outcome_after_the_user_has_moved_on() {
 	need_tangle
-	contains "$("$keys" "$core" 80x24 '<Hurry>:export hprof out<Enter>T<Wait>')" 'Wrote out.'
-	contains "$("$keys" "$core" 80x24 '<Hurry>:map --svg out<Enter>T<Wait>')" 'out exists already'
-	contains "$("$keys" "$core" 80x24 '<Hurry>:dumpheap other<Enter>q')" 'quit again'
+	press 80x24 '<Hurry>:export hprof out<Enter>T<Wait>'
+	contains "$screen" 'Wrote out.'
+	press 80x24 '<Hurry>:map --svg out<Enter>T<Wait>'
+	contains "$screen" 'out exists already'
+	press 80x24 '<Hurry>:dumpheap other<Enter>q'
+	contains "$screen" 'quit again'
 }
 
 test_a_slow_page_leaves_prompt_and_focus_alone() {
 	need_tangle
-	contains "$("$keys" "$core" 80x24 'j<Hurry>T:<Wait>')" '[ summary ]'
-	contains "$("$keys" "$core" 80x24 'j<Hurry>T:<Wait><Esc>')" '[ threads ]'
-	contains "$("$keys" "$core" 80x24 'j<Hurry>T<Tab><Wait>')" '[ Map'
+	press 80x24 'j<Hurry>T:<Wait>'
+	contains "$screen" '[ summary ]'
+	press 80x24 'j<Hurry>T:<Wait><Esc>'
+	contains "$screen" '[ threads ]'
+	press 80x24 'j<Hurry>T<Tab><Wait>'
+	contains "$screen" '[ Map'
 }
 
 test_cancelled_work_starts_again() {
-	local screen
 	need core stored big core
-	screen=$("$keys" "$core" 120x36 '<Hurry><Ctrl-C><Ctrl-C><Wait>T')
+	press 120x36 '<Hurry><Ctrl-C><Ctrl-C><Wait>T'
 	contains "$screen" '1 cell ='
 	grep -qE 'Zoo\$Cat +1,000' <<<"$screen"
 }
 
 test_a_crowd_shows_only_the_wait_that_all_share() {
-	local screen
 	need_tangle
-	screen=$("$keys" "$core" 200x40 Tz)
+	press 200x40 Tz
 	contains "$(grep '2 threads: twin' <<<"$screen")" CountDownLatch
-	lacks "$(grep '2 threads: listener' <<<"$screen" || echo notify)" notify
+	contains "$screen" '2 threads: listener'
+	lacks "$(grep '2 threads: listener' <<<"$screen")" notify
 }
 
 test_a_long_linked_list_fills_in() {
 	need_tangle
-	contains "$("$keys" "$core" 80x24 '@Tangle.linked<Enter>G')" '[24999]'
-	contains "$("$keys" "$core" 80x24 '@Tangle<Enter>/linked<Enter><Space>/[24999]<Enter>')" '24999 '
-	equal "$("$keys" "$core" 80x24 '@Tangle<Enter>/linked<Enter><Space>/[24999]<Enter>h' | grep -c '›.*linked')" 1
+	press 80x24 '@Tangle.linked<Enter>G'
+	contains "$screen" '[24999]'
+	press 80x24 '@Tangle<Enter>/linked<Enter><Space>/[24999]<Enter>'
+	contains "$screen" '24999 '
+	press 80x24 '@Tangle<Enter>/linked<Enter><Space>/[24999]<Enter>h'
+	equal "$(grep -c '›.*linked' <<<"$screen")" 1
 }
 
 test_many_rows_are_sorted_and_filtered() {
 	need core stored gencon core
-	contains "$("$keys" "$core" 80x24 ':objects Zoo$Link<Enter>sssG' | grep '│›')" 'n=99999'
-	contains "$("$keys" "$core" 80x24 ':objects Zoo$Link<Enter>sssjj' | grep '│›')" 'n=2 '
-	contains "$("$keys" "$core" 80x24 ':objects Zoo$Session<Enter>\=499<Enter>')" '11 of 5,000'
+	press 80x24 ':objects Zoo$Link<Enter>sssG'
+	contains "$(grep '│›' <<<"$screen")" 'n=99999'
+	press 80x24 ':objects Zoo$Link<Enter>sssjj'
+	contains "$(grep '│›' <<<"$screen")" 'n=2 '
+	press 80x24 ':objects Zoo$Session<Enter>\=499<Enter>'
+	contains "$screen" '11 of 5,000'
 }
 
 test_the_other_histogram_keeps_the_pattern() {
 	need_tangle
-	contains "$("$keys" "$core" 80x24 ':histogram Parcel<Enter>vY')" 'histogram Parcel --retained'
+	press 80x24 ':histogram Parcel<Enter>vY'
+	contains "$screen" 'histogram Parcel --retained'
 }
 
 test_the_hex_pane_learns_frames_and_symbols() {
 	need_tangle
-	contains "$("$keys" "$core" 160x40 ':slots left<Enter>')" 'frame of '
-	contains "$("$keys" "$core" 160x40 ':symbols libjvm.so gHotSpotVMTypes<Enter>' | tail -n 12)" gHotSpotVMTypes
+	press 160x40 ':slots left<Enter>'
+	contains "$screen" 'frame of '
+	press 160x40 ':symbols libjvm.so gHotSpotVMTypes<Enter>'
+	contains "$(tail -n 12 <<<"$screen")" gHotSpotVMTypes
 }
 
 test_unreadable_text_is_not_copied_and_warns_when_unfolded() {
 	spoil '&Zoo.samples.head.key.value'
-	contains "$("$keys" "$core" 80x24 '@Zoo.samples.head.key<Enter>gy')" 'Nothing was copied'
-	lacks "$("$keys" "$core" 80x24 '@Zoo<Enter>/samples<Enter>')" partial
-	contains "$("$keys" "$core" 80x24 '@Zoo<Enter>/samples<Enter><Space>j')" '! partial'
-	contains "$("$keys" "$core" 80x24 '@Zoo<Enter>/samples<Enter><Space>!')" 'some values are unreadable'
+	press 80x24 '@Zoo.samples.head.key<Enter>gy'
+	contains "$screen" 'Nothing was copied'
+	press 80x24 '@Zoo<Enter>/samples<Enter>'
+	lacks "$screen" partial
+	press 80x24 '@Zoo<Enter>/samples<Enter><Space>j'
+	contains "$screen" '! partial'
+	press 80x24 '@Zoo<Enter>/samples<Enter><Space>!'
+	contains "$screen" 'some values are unreadable'
 }
 
 test_random_keys_and_sizes() {
 	need core hotspot-core local G1 idle
-	contains "$("$keys" "$core" 120x36 "<Random ${RANDOM_KEYS:-700} ${RANDOM_SEED:-1}>")" corewalk
+	press 120x36 "<Random ${RANDOM_KEYS:-700} ${RANDOM_SEED:-1}>"
+	contains "$screen" corewalk
 }
 
 test_random_keys_on_openj9() {
 	need core stored balanced core
-	contains "$("$keys" "$core" 120x36 "<Random ${RANDOM_KEYS:-700} ${RANDOM_SEED:-2}>")" corewalk
+	press 120x36 "<Random ${RANDOM_KEYS:-700} ${RANDOM_SEED:-2}>"
+	contains "$screen" corewalk
 }
 
 run_tests "$@"

@@ -1,6 +1,7 @@
 /* What Zoo's source says, asked of both VMs in the same words. A core is a stored dump, or hotspot-core's arguments. */
 #include <inttypes.h>
 
+#include "base/scope.h"
 #include "support/patient.h"
 #include "support/support.h"
 #include "vm/objects.h"
@@ -119,9 +120,7 @@ static void check_classes_and_roots(bool is_hotspot)
 		if (classes->list[i]->component)
 			assert_ptr_equal(classes->list[i]->loader, classes->list[i]->component->loader);
 	assert_true(count_rows("roots", "kind", "compiled-code") || !is_hotspot);
-	/* JDK 11 exports no way to its table. */
-	assert_true(count_rows("roots", "kind", "string-table") ||
-		    cw_starts_with(ask("summary", "key", "java_version", "value"), "11"));
+	assert_true(count_rows("roots", "kind", "string-table"));
 }
 
 static FILE *open_beside(const char *name)
@@ -131,50 +130,142 @@ static FILE *open_beside(const char *name)
 	return stream;
 }
 
-/* Shenandoah and ZGC leave some garbage where it lies, and jcmd counts only the living. */
-static void check_against_jcmd(void)
+/* Instances by the name of their class. Several classes may have one name. */
+struct tally {
+	uint64_t count, bytes;
+};
+struct tallies {
+	struct tally jcmd, live, all;
+};
+
+/* Without the suffix of a hidden or anonymous class, which only jcmd has before JDK 15. */
+static struct tallies *tallies_for(struct cw_name_table *by_name, const char *name, struct cw_arena *arena)
+{
+	const char *suffix = name + strcspn(name, "/");
+	const char *key = cw_arena_format(arena, "%.*s%s", (int)(suffix - name), name, suffix + strcspn(suffix, "["));
+
+	if (!cw_name_table_get(by_name, key))
+		cw_name_table_put(by_name, key, cw_arena_alloc(arena, 1, sizeof(struct tallies)));
+	return cw_name_table_get(by_name, key);
+}
+
+static void add_to(struct tally *tally, uint64_t count, uint64_t bytes)
+{
+	tally->count += count;
+	tally->bytes += bytes;
+}
+
+/* Lines such as "   1:   100000   2400000  [Ljava.lang.String; (java.base@17)". */
+static void read_jcmd_histogram(struct cw_name_table *by_name, struct cw_arena *arena)
 {
 	FILE *stream = open_beside("histogram.txt");
-	struct table ours = table_run(session_of(core), "histogram --retained"),
-		     frames = table_run(session_of(core), "stack");
-	size_t compared = 0, row = 0;
-	for (char line[1024], *name, *end; fgets(line, sizeof line, stream);) {
-		if (!(name = strstr(line, " Zoo$")) || strstr(name, "$$") || strstr(name, "Plugin\n") ||
-		    strstr(name, "Caf"))
+
+	for (char line[1024], *rest; fgets(line, sizeof line, stream);) {
+		if (!strtoull(line, &rest, 10) || !cw_starts_with(rest, ": "))
 			continue;
-		/* Under Shenandoah, jcmd traces through weak references that no collection has cleared. */
-		if (strstr(core, "Shenandoah") && strstr(name, "WeaklyHeld"))
-			continue;
-		size_t at = table_find(&ours, "name", text_of("%.*s", (int)strcspn(name + 1, " \n"), name + 1));
-		assert_int_equal(table_number(&ours, at, "live"), strtoull(strchr(line, ':') + 1, &end, 10));
-		assert_int_equal(table_number(&ours, at, "live_bytes"), strtoull(end, NULL, 10));
-		compared++;
+		uint64_t count = strtoull(rest + 1, &rest, 10);
+		uint64_t bytes = strtoull(rest, &rest, 10);
+		rest += strspn(rest, " ");
+		rest[strcspn(rest, " /\n")] = '\0';
+
+		CW_SCOPED(cw_text_deinit) struct cw_text name = {0};
+		cw_type_name_from_internal(&name, rest);
+		add_to(&tallies_for(by_name, cw_text_string(&name), arena)->jcmd, count, bytes);
 	}
-	assert_true(compared > 15);
 	fclose(stream);
-	stream = open_beside("threads.txt");
-	struct table threads = table_run(session_of(core), "threads");
-	for (char line[1024]; fgets(line, sizeof line, stream) && !cw_starts_with(line, "Found");) {
-		size_t thread = line[0] == '"' ? table_find(&threads, "name",
-							    text_of("%.*s", (int)strcspn(line + 1, "\""), line + 1))
-					       : 0;
-		if (line[0] == '"')
-			row = thread < threads.row_count
-				      ? table_find(&frames, "thread", table_get(&threads, thread, "thread"))
-				      : SIZE_MAX;
-		if (!cw_starts_with(line, "\tat ") || row == SIZE_MAX)
+}
+
+/* jcmd counts the collector's fillers among these, and they are not live. */
+static bool may_be_filler(const char *name)
+{
+	return strcmp(name, "int[]") == 0 || strcmp(name, "java.lang.Object") == 0 ||
+	       cw_starts_with(name, "jdk.internal.vm.Filler");
+}
+
+/* What survived jcmd's collection must be live, and nothing else: this holds our roots and edges to the VM's own. */
+static void check_histogram_against_jcmd(void)
+{
+	struct cw_name_table by_name = {0};
+	struct cw_arena arena = {0};
+	struct table ours = table_run(session_of(core), "histogram --retained");
+	assert_int_equal(ours.status, CW_OK);
+
+	read_jcmd_histogram(&by_name, &arena);
+	assert_true(by_name.count > 250);
+	for (size_t i = 0; i < ours.row_count; i++) {
+		struct tallies *tallies = tallies_for(&by_name, table_get(&ours, i, "name"), &arena);
+		add_to(&tallies->live, table_number(&ours, i, "live"), table_number(&ours, i, "live_bytes"));
+		add_to(&tallies->all, table_number(&ours, i, "count"), table_number(&ours, i, "bytes"));
+	}
+
+	size_t differences = 0;
+	for (size_t i = 0; i < by_name.capacity; i++) {
+		const char *name = by_name.entries[i].name;
+		const struct tallies *tallies = by_name.entries[i].value;
+		if (!name || memcmp(&tallies->live, &tallies->jcmd, sizeof(struct tally)) == 0)
 			continue;
+		if (may_be_filler(name) && tallies->live.count < tallies->jcmd.count)
+			continue;
+
+		print_message("%s: jcmd has %" PRIu64 " in %" PRIu64 " bytes; we have %" PRIu64 " live in %" PRIu64
+			      ", of %" PRIu64 "\n",
+			      name, tallies->jcmd.count, tallies->jcmd.bytes, tallies->live.count, tallies->live.bytes,
+			      tallies->all.count);
+		differences++;
+	}
+
+	table_deinit(&ours);
+	cw_name_table_deinit(&by_name);
+	cw_arena_deinit(&arena);
+	assert_int_equal(differences, 0);
+}
+
+/* Our frames of the thread whose quoted name starts the line. The VM's own threads have none. */
+static size_t first_frame_of(const char *line, const struct table *threads, const struct table *frames)
+{
+	size_t thread = table_find(threads, "name", text_of("%.*s", (int)strcspn(line + 1, "\""), line + 1));
+
+	if (thread == threads->row_count)
+		return frames->row_count;
+	return table_find(frames, "thread", table_get(threads, thread, "thread"));
+}
+
+/* Every frame of every thread, and no more of ours. */
+static void check_stacks_against_jcmd(void)
+{
+	struct table threads = table_run(session_of(core), "threads");
+	struct table frames = table_run(session_of(core), "stack");
+	assert_int_equal(frames.status, CW_OK);
+
+	FILE *stream = open_beside("threads.txt");
+	size_t compared = 0, row = frames.row_count;
+	const char *thread = "";
+	for (char line[1024]; fgets(line, sizeof line, stream) && !cw_starts_with(line, "Found");) {
+		bool has_more = row < frames.row_count && strcmp(table_get(&frames, row, "thread"), thread) == 0;
+		if (line[0] == '\n' && has_more)
+			fail_msg("jcmd has no frame of %s", table_get(&frames, row, "method"));
+		if (line[0] == '"') {
+			row = first_frame_of(line, &threads, &frames);
+			thread = row < frames.row_count ? table_get(&frames, row, "thread") : "";
+		}
+		if (!cw_starts_with(line, "\tat "))
+			continue;
+
+		if (!has_more)
+			fail_msg("we have no frame%s", line);
+		const char *class = table_get(&frames, row, "class");
+		assert_contains(line, text_of("at %.*s", (int)strcspn(class, "/"), class));
 		assert_contains(line, text_of(".%s(", table_get(&frames, row, "method")));
 		if (strchr(line, ':'))
 			assert_contains(line, text_of(":%s)", table_get(&frames, row, "line")));
 		row++;
 		compared++;
 	}
-	assert_true(compared > 350);
+
 	fclose(stream);
 	table_deinit(&threads);
 	table_deinit(&frames);
-	table_deinit(&ours);
+	assert_true(compared > 330);
 }
 
 static void reads_as_its_source_says(void **state)
@@ -194,8 +285,10 @@ static void reads_as_its_source_says(void **state)
 	check_locks(is_modern);
 	check_retention(is_modern);
 	check_classes_and_roots(strchr(*state, ' '));
-	if (strstr(*state, "idle"))
-		check_against_jcmd();
+	if (strstr(*state, "idle")) {
+		check_histogram_against_jcmd();
+		check_stacks_against_jcmd();
+	}
 }
 
 static void garbage_is_dead(void **state)
@@ -310,7 +403,8 @@ static void every_link_leads_somewhere(void **state)
 	}
 #define ZOO(dump) ON(reads_as_its_source_says, dump)
 
-int main(void)
+/* An argument such as "* 25 Z *" picks tests by name. */
+int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		ZOO("gencon"),
@@ -367,10 +461,26 @@ int main(void)
 		ZOO("25 G1+full idle"),
 		ZOO("25 Shenandoah idle"),
 		ZOO("25 Epsilon uncollected"),
+		ZOO("26 Serial idle"),
+		ZOO("26 Parallel idle"),
+		ZOO("26 G1 idle"),
+		ZOO("26 Shenandoah idle"),
+		ZOO("26 Z idle"),
+		ZOO("26 Epsilon uncollected"),
+		ZOO("27 Serial idle"),
+		ZOO("27 Parallel idle"),
+		ZOO("27 G1 idle"),
+		ZOO("27 Shenandoah idle"),
+		ZOO("27 Z idle"),
+		ZOO("27 Epsilon uncollected"),
+		ON(has_the_right_verdict, "27 G1 crash"),
+		ON(has_the_right_verdict, "27 G1 oom"),
 		ON(garbage_is_dead, "25 G1 uncollected"),
 		ON(has_the_right_verdict, "25 G1 crash"),
 		ON(has_the_right_verdict, "25 G1 oom"),
 	};
+	if (argc > 1)
+		cmocka_set_test_filter(argv[1]);
 	return cmocka_run_group_tests(tests, NULL, NULL) +
 	       (getenv("ZOO_MATRIX") ? cmocka_run_group_tests(matrix, NULL, NULL) : 0);
 }

@@ -137,6 +137,10 @@ static void add_mounted_threads(const struct cw_hs *hs, struct cw_threads *threa
 	if (!cw_hs_should_have(hs, "JavaThread", "_vthread", CW_HS_FROM(21)))
 		return;
 
+	/* Without their class it would seem that there are none. */
+	if (!cw_class_named(hs->runtime->model, "java.lang.VirtualThread"))
+		cw_damage_merge(&threads->damage, &cw_classes(hs->runtime->model)->damage);
+
 	struct cw_member vthread = cw_member_find(hs->types, "JavaThread", "_vthread");
 	struct cw_fault fault = {0};
 	size_t platform_count = threads->list.count;

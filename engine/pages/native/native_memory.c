@@ -67,6 +67,8 @@ static struct cw_page *run_memory(struct cw_request *request)
 	for (int use = 0; use < USES; use++)
 		total += mapped[use];
 	struct cw_page *page = CW_PAGE(request, columns, "memory");
+	if (runtime->vm_is_lost)
+		cw_page_warn_partial(page, "the JVM's own memory is not told apart: %s", runtime->no_vm_reason.bytes);
 	cw_page_add_line(page, CW_ROLE_HEADING, "The process's mappings, by use: %s accessible",
 			 cw_figure_bytes(total).text);
 	for (int i = 1; i <= USES; i++) {
