@@ -49,6 +49,8 @@ struct cw_dump {
 
 	struct cw_segment *segments;
 	size_t segment_count;
+	bool names_all_files;	  /* false if the kernel left out its list, so that data files have no `path` */
+	bool names_all_libraries; /* by that list, or else by the dynamic linker's */
 	struct cw_os_thread *threads;
 	size_t thread_count;
 
@@ -74,6 +76,13 @@ struct cw_dump *cw_dump_open(const char *path, const struct cw_settings *setting
 struct cw_dump *cw_dump_open_plain(const char *path, uint64_t base, const struct cw_settings *settings,
 				   struct cw_error *error);
 void cw_dump_close(struct cw_dump *dump);
+
+/*
+ * While any file is mapped, a handler of SIGBUS turns a read of a file that has shrunk into a fault. It passes other
+ * signals to the handler that it replaced, and puts that back when the last dump closes. With `false` there is no such
+ * handler from then on, in the whole process, and such a read raises SIGBUS in the caller. Thread-safe; cannot fail.
+ */
+void cw_catch_bus_errors(bool is_allowed);
 
 /* NULL if nothing is mapped there. */
 const struct cw_segment *cw_dump_segment_at(const struct cw_dump *dump, uint64_t addr);

@@ -13,11 +13,15 @@ struct cw_mapping {
 	_Atomic uint64_t present; /* how many bytes the file still has */
 };
 
-/* Takes over the descriptor, even on failure. NULL, with errno set, on failure. */
+/* Keeps a duplicate of the descriptor. NULL, with errno set, on failure. */
 struct cw_mapping *cw_mapping_create(int descriptor);
-/* A regular file that is not empty; NULL otherwise. */
+/* A regular file that is not empty. NULL, with errno set, for anything else. */
 struct cw_mapping *cw_mapping_open(const char *path);
+/* `mapping` may be NULL. */
 void cw_mapping_destroy(struct cw_mapping *mapping);
+/* For CW_SCOPED. */
+void cw_mapping_release(struct cw_mapping **mapping);
+/* Lowers `present` to the file's size of now. */
 void cw_mapping_refresh(struct cw_mapping *mapping);
 
 #endif

@@ -14,7 +14,7 @@ bool cw_window_move(const struct cw_dump *dump, struct cw_window *window, uint64
 	uint64_t offset = addr - segment->low;
 	uint64_t present = atomic_load_explicit(&dump->private->core->present, memory_order_relaxed);
 	if (offset < segment->saved && segment->core_offset + offset < present) {
-		struct cw_run run = dump->private->runs[segment - dump->segments];
+		struct cw_saved_stretch run = dump->private->stretches[segment - dump->segments];
 		*window = (struct cw_window){
 			run.low, segment->low + CW_MIN(run.high - segment->low, present - segment->core_offset),
 			segment->bytes - (segment->low - run.low)};

@@ -203,7 +203,14 @@ static void explain_no_core(const struct cw_unpacked *unpacked, const char *name
 	CW_EACH (file, &unpacked->members)
 		if (file->kind >= CW_FILE_HPROF && file->kind != CW_FILE_CLASS)
 			telling = file;
-	if (unpacked->problem)
+	/* libarchive keeps libzstd's default bound on the window, 128 MiB, and passes on its words. */
+	if (unpacked->problem && strstr(unpacked->problem, "requires too much memory"))
+		cw_error_set(
+			error, CW_FAILED,
+			"%s was packed by `zstd --long` with a window over 128M: unpack it with `zstd -d --long=31 "
+			"FILE`, or run `zstd -dc --long=31 FILE | corewalk -`",
+			name);
+	else if (unpacked->problem)
 		cw_error_set(error, CW_FAILED, "cannot unpack a core from %s: %s", name, unpacked->problem);
 	else if (telling)
 		cw_error_set(error, CW_FAILED, "what %s holds is %s", name, cw_file_kind_words(telling->kind));

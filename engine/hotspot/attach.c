@@ -61,18 +61,16 @@ static bool load_types(struct cw_hs *hs, struct cw_job *job, struct cw_error *wh
 	if (cw_hs_load_structs(hs->types, hs->library, 0, &hs->runtime->damage, &fault))
 		return true;
 	const struct cw_mapped_file *file = cw_mapped_file(hs->dump, hs->library->path);
-	if (fault.kind == CW_FAULT_NOT_SAVED && !file->is_library)
-		return cw_error_set(why, CW_FAILED,
-				    "this HotSpot core lacks the ELF header of %s (bit 4 of coredump_filter), so no "
-				    "file here can be checked against it; give the very same build with --sysroot DIR",
-				    file->path);
-	if (fault.kind == CW_FAULT_NOT_SAVED && !file->mapping)
+	bool needs_file = fault.kind == CW_FAULT_NOT_SAVED && !file->mapping;
+	if (needs_file && !file->has_elf_header)
 		return cw_error_set(
 			why, CW_FAILED,
-			"this HotSpot core needs the very file %s%s%s, %s%s; give a copy with --sysroot DIR",
-			file->path, hs->library->build_id ? ", build id " : "", cw_or_empty(hs->library->build_id),
-			file->found_at ? "and another build is at " : "which is not on this machine",
-			cw_or_empty(file->found_at));
+			"this HotSpot core lacks the ELF header of %s (bit 4 of coredump_filter), so no "
+			"file here can be checked against it; give the very same build with --sysroot DIR%s%s",
+			file->path, file->refusal ? "; " : "", cw_or_empty(file->refusal));
+	if (needs_file)
+		return cw_error_set(why, CW_FAILED, "this HotSpot core lacks its type data, so %s",
+				    cw_module_file_problem(hs->library, &hs->arena));
 	return cw_error_set(why, CW_FAILED,
 			    "this is a HotSpot core, but its type data is unreadable (%s); --types FILE takes that "
 			    "from another core of the same build",
@@ -135,7 +133,7 @@ enum cw_attach cw_hotspot_attach(struct cw_runtime *runtime, struct cw_job *job,
 	const struct cw_dump *dump = runtime->dump;
 	/* OpenJ9 has a libjvm.so too. */
 	const struct cw_segment *start = start_of(dump, "libj9vm") ? NULL : start_of(dump, "libjvm.so");
-	if (start && cw_mapped_file_assume(dump, start->path))
+	if (start && cw_mapped_file(dump, start->path)->is_on_trust)
 		cw_damage_note(&runtime->damage, "libjvm.so",
 			       &(struct cw_fault){CW_FAULT_NOT_SAVED, start->low,
 						  "its ELF header, so the copy that was given is taken on trust"});

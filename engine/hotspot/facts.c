@@ -125,6 +125,7 @@ static void add_summary(const struct cw_hs *hs, struct cw_facts *facts)
 	cw_facts_add_encoding(facts, hs->runtime);
 	cw_facts_add(facts, "pid", NULL, "%" PRIu64, hs->dump->pid);
 	add_command_line(hs, facts);
+	cw_process_name_launcher(hs->dump, facts);
 }
 
 bool cw_hs_facts(struct cw_runtime *runtime, enum cw_fact_list list, struct cw_facts *facts, struct cw_job *job,

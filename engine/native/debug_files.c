@@ -1,193 +1,254 @@
-/* Finding a module's DWARF: in its own file, by build id, by debuglink, and from debuginfod if the user asks. */
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <gelf.h>
-#include <sys/mman.h>
-#include <unistd.h>
+/*
+ * Finding a module's DWARF: in its own file, by build id, by debuglink, and from debuginfod if the user asks. The
+ * places are those of gdb's manual, "Debugging Information in Separate Files".
+ */
 #include <zlib.h>
 
+#include "dump/elf_file.h"
 #include "dump/mapped_files.h"
+#include "native/debuginfod.h"
 #include "native/dwarf_calls.h"
 #include "native/modules.h"
 
-/* What a file says of itself. */
-struct traits {
-	bool has_dwarf;
-	char build_id[129], link[256];
-	uint32_t link_checksum;
+/* How one file names another. */
+struct link {
+	const char *path; /* NULL if there is no such link */
+	uint32_t checksum;
+	struct cw_build_id id;
+	bool is_supplementary; /* the id is in the other file's .debug_sup, not in a note */
 };
-
-static void read_build_id(Elf_Data *data, struct traits *traits)
-{
-	GElf_Nhdr note;
-	size_t name_at, id_at;
-	if (gelf_getnote(data, 0, &note, &name_at, &id_at) && 2 * (size_t)note.n_descsz < sizeof traits->build_id)
-		for (size_t i = 0; i < note.n_descsz; i++)
-			snprintf(traits->build_id + 2 * i, 3, "%02x", ((const uint8_t *)data->d_buf)[id_at + i]);
-}
-
-static struct traits traits_of(const struct cw_mapping *file)
-{
-	struct traits traits = {0};
-	Elf *elf = elf_begin(file->descriptor, ELF_C_READ, NULL);
-	size_t names;
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL;
-	     elf && !elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-		if (!name || header.sh_type == SHT_NOBITS)
-			continue;
-		traits.has_dwarf = traits.has_dwarf || cw_ends_with(name, "debug_info");
-		bool is_id = strcmp(name, ".note.gnu.build-id") == 0;
-		Elf_Data *data = is_id || strcmp(name, ".gnu_debuglink") == 0 ? elf_getdata(section, NULL) : NULL;
-		if (data && is_id) {
-			read_build_id(data, &traits);
-		} else if (data && data->d_size > 4 && data->d_size < sizeof traits.link) {
-			memcpy(traits.link, data->d_buf, data->d_size - 4);
-			memcpy(&traits.link_checksum, (const char *)data->d_buf + data->d_size - 4, 4);
-		}
-	}
-	elf_end(elf);
-	return traits;
-}
 
 struct search {
 	struct cw_module *module;
-	struct traits own;
+	struct link link;
+	const char *found;
 };
+
+static bool has_dwarf(Elf *elf)
+{
+	return cw_elf_section(elf, ".debug_info") || cw_elf_section(elf, ".zdebug_info");
+}
+
+static bool has_call_frames(Elf *elf)
+{
+	return cw_elf_section(elf, ".debug_frame") || cw_elf_section(elf, ".zdebug_frame");
+}
+
+/* Each kind of link has a path, `path_at` bytes into its section. Gives what follows that, or NULL. */
+static const uint8_t *read_link_path(Elf *elf, const char *name, size_t path_at, struct cw_arena *arena,
+				     struct link *link, size_t *rest_size)
+{
+	Elf_Data *data = cw_elf_section_bytes(elf, name);
+
+	if (!data || data->d_size <= path_at)
+		return NULL;
+
+	const char *path = (const char *)data->d_buf + path_at, *end = memchr(path, '\0', data->d_size - path_at);
+	if (!end)
+		return NULL;
+
+	link->path = cw_arena_copy(arena, path);
+	*rest_size = data->d_size - path_at - (end + 1 - path);
+	return (const uint8_t *)end + 1;
+}
+
+/* .gnu_debuglink: a file name, padding, and the CRC-32 of that file. */
+static struct link read_debug_link(struct cw_module *module, Elf *elf)
+{
+	struct link link = {0};
+	size_t size;
+	const uint8_t *rest = read_link_path(elf, ".gnu_debuglink", 0, &module->arena, &link, &size);
+
+	if (rest && size >= 4)
+		link.checksum = cw_load(rest + size - 4, 4, module->dump->swapped);
+	return link;
+}
+
+/* .debug_sup (DWARF 5, 7.3.6): a version, a flag, a path, and an id after its size. Both files have one. */
+static struct link read_supplementary_link(struct cw_module *module, Elf *elf)
+{
+	enum { PATH_AT = 3 };
+	struct link link = {.is_supplementary = true};
+	size_t size;
+	const uint8_t *rest = read_link_path(elf, ".debug_sup", PATH_AT, &module->arena, &link, &size);
+
+	if (rest && size && rest[0] < size)
+		link.id = cw_build_id_from_bytes(rest + 1, rest[0]);
+	return link;
+}
+
+/* .gnu_debugaltlink, which dwz writes unless asked for DWARF 5: a path, and that file's build id. */
+static struct link read_shared_link(struct cw_module *module, Elf *elf)
+{
+	struct link link = {0};
+	size_t size;
+	const uint8_t *rest = read_link_path(elf, ".gnu_debugaltlink", 0, &module->arena, &link, &size);
+
+	if (!rest)
+		return read_supplementary_link(module, elf);
+
+	link.id = cw_build_id_from_bytes(rest, size);
+	return link;
+}
+
+/* NULL if the file is the one that is wanted; else why not. */
+static const char *object_to(const struct search *search, const struct cw_mapping *file, Elf *elf)
+{
+	const struct link *link = &search->link;
+
+	if (!*link->id.text)
+		return crc32_z(0, file->bytes, file->size) == link->checksum ? NULL : "its checksum is another build's";
+
+	struct cw_build_id id =
+		link->is_supplementary ? read_supplementary_link(search->module, elf).id : cw_elf_build_id(elf);
+	if (strcmp(id.text, link->id.text) == 0)
+		return NULL;
+	return cw_arena_format(&search->module->arena, "its build id is %s, not %s", *id.text ? id.text : "missing",
+			       link->id.text);
+}
 
 static bool try_file(void *context, const char *path)
 {
 	struct search *search = context;
 	struct cw_module *module = search->module;
-	struct cw_mapping *file = cw_mapping_open(path);
-	if (!file)
+	CW_SCOPED(cw_mapping_release) struct cw_mapping *file = cw_mapping_open(path);
+	CW_SCOPED_ELF Elf *elf = cw_elf_open(file);
+
+	if (!has_dwarf(elf) && !has_call_frames(elf))
 		return false;
-	struct traits traits = traits_of(file);
-	if (traits.has_dwarf && (module->build_id ? strcmp(module->build_id, traits.build_id) == 0
-						  : crc32_z(0, file->bytes, file->size) == search->own.link_checksum))
-		module->debug_file = cw_arena_copy(&module->arena, path);
-	cw_mapping_destroy(file);
-	return module->debug_file;
+
+	const char *objection = object_to(search, file, elf);
+	if (!objection)
+		search->found = cw_arena_copy(&module->arena, path);
+	else if (!module->debug_problem)
+		module->debug_problem =
+			cw_arena_format(&module->arena, "the debug file %s was refused: %s", path, objection);
+	return search->found;
 }
 
-static bool try_places(struct search *search, const char *library)
+static bool try_place(struct search *search, const char *path)
+{
+	return cw_dump_find_file(search->module->dump, path, try_file, search);
+}
+
+static bool try_build_id(struct search *search)
+{
+	const char *id = search->link.id.text;
+
+	if (!*id)
+		return false;
+
+	CW_SCOPED_MEMORY char *path = cw_new_string("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
+	return try_place(search, path);
+}
+
+static int folder_length(const char *path)
+{
+	return (int)(cw_base_name(path) - path);
+}
+
+static bool try_debug_link(struct search *search, const char *library)
 {
 	static const char *const forms[] = {"%.*s%s", "%.*s.debug/%s", "/usr/lib/debug%.*s%s"};
-	struct cw_module *module = search->module;
-	const char *link = cw_base_name(search->own.link);
-	for (size_t i = 0; *link && i < CW_COUNT(forms) && !module->debug_file; i++)
-		cw_dump_find_file(module->dump,
-				  cw_arena_format(&module->arena, forms[i], (int)(cw_base_name(library) - library),
-						  library, link),
-				  try_file, search);
-	return module->debug_file;
-}
 
-/* The library pulls in a whole HTTP client, so it is loaded only when it is wanted. */
-static void *open_debuginfod(void)
-{
-	return dlopen("libdebuginfod.so.1", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-}
+	for (size_t i = 0; search->link.path && library && i < CW_COUNT(forms); i++) {
+		CW_SCOPED_MEMORY char *path =
+			cw_new_string(forms[i], folder_length(library), library, cw_base_name(search->link.path));
 
-static void download(struct search *search, struct cw_job *job)
-{
-	void *library = open_debuginfod();
-	if (!library)
-		return;
-	void *(*begin)(void) = dlsym(library, "debuginfod_begin");
-	int (*find)(void *, const char *, int, char **) = dlsym(library, "debuginfod_find_debuginfo");
-	void (*end)(void *) = dlsym(library, "debuginfod_end");
-	void *client = begin && find && end ? begin() : NULL;
-	if (client) {
-		char *path = NULL;
-		cw_job_stage(job, "downloading debug files", 0);
-		int descriptor = find(client, search->module->build_id, 0, &path);
-		if (descriptor >= 0) {
-			close(descriptor);
-			try_file(search, path);
-		}
-		free(path);
-		end(client);
+		if (try_place(search, path))
+			return true;
 	}
-	dlclose(library);
+	return false;
 }
 
-static void find_debug_file(struct cw_module *module, struct cw_job *job)
+static bool try_download(struct search *search, struct cw_job *job)
+{
+	if (!*search->link.id.text || !search->module->dump->settings->debuginfod)
+		return false;
+
+	CW_SCOPED_MEMORY char *path = cw_download_debug_file(search->link.id.text, job);
+	return path && try_file(search, path);
+}
+
+static const char *find_debug_file(struct cw_module *module, struct cw_job *job)
 {
 	const struct cw_mapped_file *own = cw_mapped_file(module->dump, module->path);
-	struct search search = {module, own->mapping ? traits_of(own->mapping) : (struct traits){0}};
-	const char *id = module->build_id;
-	if (search.own.has_dwarf) {
-		module->debug_file = own->found_at;
-		return;
+	CW_SCOPED_ELF Elf *elf = cw_elf_open(own->mapping);
+
+	if (has_dwarf(elf))
+		return own->found_at;
+
+	struct search search = {.module = module, .link = read_debug_link(module, elf)};
+	snprintf(search.link.id.text, sizeof search.link.id.text, "%s", cw_or_empty(module->build_id));
+
+	if (try_build_id(&search) || try_debug_link(&search, module->path) || try_debug_link(&search, own->found_at) ||
+	    try_download(&search, job))
+		module->debug_problem = NULL;
+	return search.found;
+}
+
+/* A relative path starts where the debug file really is, not at the link to it under .build-id. */
+static bool try_shared_link(struct search *search)
+{
+	const char *path = search->link.path;
+	CW_SCOPED_MEMORY char *real = realpath(search->module->debug_file, NULL);
+	CW_SCOPED_MEMORY char *beside = real ? cw_new_string("%.*s%s", folder_length(real), real, path) : NULL;
+
+	if (path[0] != '/' && beside && try_file(search, beside))
+		return true;
+	return try_place(search, path);
+}
+
+static const char *find_shared_file(struct cw_module *module, struct cw_job *job)
+{
+	CW_SCOPED(cw_mapping_release) struct cw_mapping *file = cw_mapping_open(module->debug_file);
+	CW_SCOPED_ELF Elf *elf = cw_elf_open(file);
+	struct search search = {.module = module, .link = read_shared_link(module, elf)};
+
+	if (!search.link.path || !*search.link.path)
+		return NULL;
+
+	if (try_shared_link(&search) || try_build_id(&search) || try_download(&search, job)) {
+		module->debug_problem = NULL;
+		return search.found;
 	}
-	if (id &&
-	    cw_dump_find_file(module->dump,
-			      cw_arena_format(&module->arena, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2),
-			      try_file, &search))
-		return;
-	if (try_places(&search, module->path) || (own->mapping && try_places(&search, own->found_at)))
-		return;
-	if (id && module->dump->settings->debuginfod)
-		download(&search, job);
-}
 
-bool cw_can_download_debug_files(struct cw_error *error)
-{
-	void *library = open_debuginfod();
-	if (!library)
-		return cw_error_set(error, CW_FAILED, "--debuginfod needs elfutils' libdebuginfod: %s", dlerror());
-	dlclose(library);
-	return *cw_or_empty(getenv("DEBUGINFOD_URLS")) ||
-	       cw_error_set(error, CW_USAGE, "--debuginfod needs a server: set DEBUGINFOD_URLS");
-}
-
-const char *cw_module_file(struct cw_module *module)
-{
-	const struct cw_mapped_file *file = cw_mapped_file(module->dump, module->path);
-	return file->mapping ? file->found_at : NULL;
+	const char *refusal = module->debug_problem;
+	module->debug_problem = cw_arena_format(
+		&module->arena,
+		"some types and names of %s are missing: they are in %s (build id %s), which is not here%s%s",
+		module->name, search.link.path, search.link.id.text, refusal ? "; " : "", cw_or_empty(refusal));
+	return NULL;
 }
 
 const char *cw_module_debug_file(struct cw_module *module, struct cw_job *job)
 {
 	pthread_mutex_lock(&module->lock);
-	if (!module->tried_debug_file)
-		find_debug_file(module, job);
-	module->tried_debug_file = true;
+	if (!module->tried_debug_file) {
+		module->debug_file = find_debug_file(module, job);
+		if (module->debug_file)
+			module->shared_debug_file = find_shared_file(module, job);
+		module->tried_debug_file = true;
+	}
 	pthread_mutex_unlock(&module->lock);
+
 	return module->debug_file;
+}
+
+const char *cw_module_debug_problem(struct cw_module *module)
+{
+	cw_module_debug_file(module, NULL);
+	return module->debug_problem;
 }
 
 struct cw_dwarf *cw_module_debug_info(struct cw_module *module, struct cw_job *job)
 {
-	if (!module->tried_debug_info)
-		module->debug_info = cw_dwarf_open(cw_module_debug_file(module, job));
+	if (module->tried_debug_info)
+		return module->debug_info;
+
+	module->debug_info = cw_dwarf_open(cw_module_debug_file(module, job));
+	if (module->debug_info)
+		cw_dwarf_add_shared_file(module->debug_info, module->shared_debug_file);
 	module->tried_debug_info = true;
 	return module->debug_info;
-}
-
-/* It has no file, but the core holds all of its image. */
-static struct cw_dwarf *open_vdso(const struct cw_module *module)
-{
-	enum { LARGEST = 1 << 20 };
-	uint64_t size = CW_MIN(cw_dump_segment_at(module->dump, module->low)->high - module->low, LARGEST);
-	const uint8_t *image = cw_read_in_place(module->dump, module->low, size, CW_IGNORE_FAULT);
-	int descriptor = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
-	if (descriptor < 0)
-		return NULL;
-	char *path = cw_new_string("/proc/self/fd/%d", descriptor);
-	struct cw_dwarf *dwarf = write(descriptor, image, size) == (ssize_t)size ? cw_dwarf_open(path) : NULL;
-	free(path);
-	close(descriptor);
-	return dwarf;
-}
-
-struct cw_dwarf *cw_module_call_frames(struct cw_module *module)
-{
-	if (!module->tried_call_frames)
-		module->call_frames =
-			cw_module_is_vdso(module) ? open_vdso(module) : cw_dwarf_open(cw_module_file(module));
-	module->tried_call_frames = true;
-	return module->call_frames;
 }

@@ -122,7 +122,8 @@ bool cw_dwarf_index_load(struct cw_dwarf_index *index, struct cw_module *module,
 	/* Tools such as dwz keep the build id, but move every entry. */
 	if (file && module->build_id && stat(file, &status) == 0 &&
 	    cw_cache_hold(&entry,
-			  cw_arena_format(&index->arena, "dwarf-1-%s-%jd", module->build_id, (intmax_t)status.st_size),
+			  cw_arena_format(&index->arena, "dwarf-2-%s-%jd%s", module->build_id, (intmax_t)status.st_size,
+					  module->shared_debug_file ? "-shared" : ""),
 			  file, fill_entry, &indexer, job, &unused)) {
 		indexer.is_built = indexer.is_built || read_entry(index, entry.path);
 		cw_cache_release(&entry);

@@ -20,9 +20,9 @@ struct cw_symbols {
 
 struct cw_module {
 	uint64_t low, high;
-	uint64_t data_low; /* what it may write lies in [data_low, high) */
-	uint64_t bias;	   /* from the addresses in its file to those in the process */
-	uint64_t dynamic;
+	uint64_t data_low;		   /* what it may write lies in [data_low, high) */
+	uint64_t bias;			   /* from the addresses in its file to those in the process */
+	uint64_t dynamic, eh_frame_header; /* where those sections are, or 0 */
 	const char *path, *name;
 	const char *build_id; /* in hexadecimal, or NULL */
 	const struct cw_dump *dump;
@@ -31,8 +31,8 @@ struct cw_module {
 	pthread_mutex_t lock;
 	struct cw_arena arena;
 	struct cw_symbols symbols;
-	const char *debug_file;
-	struct cw_dwarf *debug_info, *call_frames;
+	const char *debug_file, *shared_debug_file, *debug_problem;
+	struct cw_dwarf *debug_info, *file_frames, *saved_frames;
 	atomic_bool has_symbols; /* read without the lock, which indexing holds for long */
 	bool tried_debug_file, tried_debug_info, tried_call_frames;
 };
@@ -68,10 +68,18 @@ bool cw_name_address(struct cw_runtime *runtime, uint64_t addr, struct cw_text *
 /* Where this machine has the very file that was loaded, and the one with its DWARF. NULL if it has none. */
 const char *cw_module_file(struct cw_module *module);
 const char *cw_module_debug_file(struct cw_module *module, struct cw_job *job);
+/*
+ * Each gives a sentence for the user, or NULL if there is nothing to say. The first says which build is needed and why
+ * a file was refused, or that one is taken on trust; the second, that a debug file was refused or lacks its other part.
+ */
+const char *cw_module_file_problem(struct cw_module *module, struct cw_arena *arena);
+const char *cw_module_debug_problem(struct cw_module *module);
 /* False, with what is missing, if the debuginfod setting could do nothing here. */
 bool cw_can_download_debug_files(struct cw_error *error);
-/* Hold the module's lock while using these (native/dwarf_calls.h). NULL if there is no such file. */
+/* Hold the module's lock while using it (native/dwarf_calls.h). NULL if there is no such file. */
 struct cw_dwarf *cw_module_debug_info(struct cw_module *module, struct cw_job *job);
-struct cw_dwarf *cw_module_call_frames(struct cw_module *module);
+/* How to unwind from the instruction at `addr`. False if nothing on this machine or in the core says. */
+struct cw_unwind_row;
+bool cw_module_unwind_row(struct cw_module *module, uint64_t addr, unsigned register_count, struct cw_unwind_row *row);
 
 #endif

@@ -9,6 +9,13 @@ void cw_native_attach(struct cw_runtime *runtime);
 
 /* Adds the environment, as the process was given it. */
 bool cw_process_environment(const struct cw_dump *dump, struct cw_facts *facts, struct cw_error *error);
+/* Adds `command_line`, as the process was given it. */
+void cw_process_command_line(const struct cw_dump *dump, struct cw_facts *facts);
+/*
+ * A VM knows only its own options, and puts "java" before them. Where another program created it, this makes that
+ * program's the `command_line`, and adds `program` and `jvm_options`.
+ */
+void cw_process_name_launcher(const struct cw_dump *dump, struct cw_facts *facts);
 /* What the core's own signal says. For a JVM it is only a guess, used when the VM recorded nothing. */
 void cw_process_cause(struct cw_runtime *runtime, struct cw_cause *cause);
 /* A thread that has only registers. Its `addr` is its id. */

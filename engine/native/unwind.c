@@ -1,42 +1,117 @@
-/* C and C++ frames, from .eh_frame. */
+/* C and C++ frames, by call frame information (DWARF 5, 6.4). */
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "native/dwarf_calls.h"
+#include "base/scope.h"
+#include "dump/mapped_files.h"
+#include "native/cfi_expression.h"
 #include "native/modules.h"
 #include "native/native.h"
-#include "vm/processor.h"
+
+_Static_assert((int)CW_MOST_REGISTERS <= (int)CW_MOST_UNWIND_RULES, "each register needs a rule");
 
 struct unwinder {
 	struct cw_runtime *runtime;
 	const struct cw_processor *processor;
 	struct cw_stack *stack;
 	struct cw_registers registers;
-	bool is_exact; /* the pc is an instruction that was running, not a return address */
+	bool was_interrupted; /* the pc is an instruction that was running, not a return address */
 	unsigned signal_frames;
+	struct cw_table met_modules;
 	CW_VECTOR(struct cw_frame) frames;
 };
 
-static const char *demangled(struct unwinder *unwinder, const char *name)
+static struct cw_frame machine_frame(const struct unwinder *unwinder)
 {
-	struct cw_text text = {0};
-	cw_demangle(name, &text);
-	name = cw_arena_copy(&unwinder->stack->arena, cw_text_string(&text));
-	cw_text_deinit(&text);
-	return name;
+	return (struct cw_frame){
+		.kind = CW_FRAME_MACHINE,
+		.line = -1,
+		.bytecode_index = -1,
+		.first_slot = unwinder->stack->slots.count,
+	};
 }
 
-/* Adds the frame, after one for each function that was inlined at `inside`. */
-static void add_frames(struct unwinder *unwinder, struct cw_module *module, uint64_t inside, struct cw_frame frame)
+static void add_remark(struct unwinder *unwinder, const char *label)
 {
+	struct cw_frame remark = machine_frame(unwinder);
+
+	remark.is_warning = true;
+	remark.label = label;
+	CW_PUSH(&unwinder->frames, remark);
+}
+
+/* Says why the frames stop. Returns false, to suit a step that ends the stack. */
+static bool __attribute__((format(printf, 2, 3))) stop(struct unwinder *unwinder, const char *format, ...)
+{
+	struct cw_arena *arena = &unwinder->stack->arena;
+	va_list arguments;
+
+	va_start(arguments, format);
+	add_remark(unwinder,
+		   cw_arena_format(arena, "native frames stop: %s", cw_arena_vformat(arena, format, arguments)));
+	va_end(arguments);
+	return false;
+}
+
+/* Once in a stack: that a module's names are in doubt, or that they are missing although a file is there. */
+static void remark_on_files(struct unwinder *unwinder, struct cw_module *module)
+{
+	const struct cw_mapped_file *file = cw_mapped_file(module->dump, module->path);
+
+	if (!cw_table_visit(&unwinder->met_modules, (uintptr_t)module))
+		return;
+
+	if (file->is_on_trust || (file->refusal && !cw_module_debug_file(module, NULL)))
+		add_remark(unwinder, cw_module_file_problem(module, &unwinder->stack->arena));
+	if (!unwinder->stack->skips_native_lines && cw_module_debug_problem(module))
+		add_remark(unwinder, cw_module_debug_problem(module));
+}
+
+static const char *demangled(struct unwinder *unwinder, const char *name)
+{
+	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
+
+	cw_demangle(name, &text);
+	return cw_arena_copy(&unwinder->stack->arena, cw_text_string(&text));
+}
+
+static const char *label_of(struct unwinder *unwinder, struct cw_module *module, uint64_t instruction, uint64_t pc)
+{
+	CW_SCOPED(cw_text_deinit) struct cw_text place = {0};
+	const struct cw_symbol *symbol = cw_module_symbol_at(module, instruction);
+
+	if (!symbol)
+		cw_name_address(unwinder->runtime, pc, &place);
+	return demangled(unwinder, symbol ? symbol->name : cw_text_string(&place));
+}
+
+static const struct cw_source_place *places_of(const struct unwinder *unwinder, struct cw_module *module,
+					       uint64_t instruction)
+{
+	static const struct cw_source_place unknown = {.line = -1};
+
+	if (unwinder->stack->skips_native_lines)
+		return &unknown;
+
 	pthread_mutex_lock(&module->lock);
-	struct cw_dwarf *dwarf = unwinder->stack->skips_native_lines ? NULL : cw_module_debug_info(module, NULL);
-	const struct cw_source_place *place =
-		dwarf ? cw_dwarf_places(dwarf, inside - module->bias) : &(struct cw_source_place){.line = -1};
+	struct cw_dwarf *dwarf = cw_module_debug_info(module, NULL);
+	const struct cw_source_place *places = dwarf ? cw_dwarf_places(dwarf, instruction - module->bias) : &unknown;
 	pthread_mutex_unlock(&module->lock);
+
+	return places;
+}
+
+/* Adds the frame, after one for each function that was inlined at the instruction. */
+static void add_frames(struct unwinder *unwinder, struct cw_module *module, uint64_t instruction, struct cw_frame frame)
+{
+	const struct cw_source_place *place = places_of(unwinder, module, instruction);
+
+	remark_on_files(unwinder, module);
 	frame.module = module->name;
+
 	for (; place->inlined; place++) {
 		struct cw_frame inlined = frame;
+
 		inlined.is_inlined = true;
 		inlined.high = inlined.low;
 		inlined.label = demangled(unwinder, place->inlined);
@@ -44,146 +119,236 @@ static void add_frames(struct unwinder *unwinder, struct cw_module *module, uint
 		inlined.line = place->line;
 		CW_PUSH(&unwinder->frames, inlined);
 	}
-	struct cw_text text = {0};
-	const struct cw_symbol *symbol = cw_module_symbol_at(module, inside);
-	if (!symbol)
-		cw_name_address(unwinder->runtime, frame.pc, &text);
-	frame.label = demangled(unwinder, symbol ? symbol->name : cw_text_string(&text));
+
+	frame.label = label_of(unwinder, module, instruction, frame.pc);
 	frame.file = place->file;
 	frame.line = place->line;
 	CW_PUSH(&unwinder->frames, frame);
-	cw_text_deinit(&text);
 }
 
-/* Returns false, to suit a step that ends the stack. */
-static bool remark(struct unwinder *unwinder, const char *label)
+/* The value that a rule gives, unless it is CW_RULE_SAME or CW_RULE_UNDEFINED. */
+static uint64_t apply_rule(const struct cw_cfi_context *context, const struct cw_unwind_rule *rule,
+			   struct cw_fault *fault)
 {
-	CW_PUSH(&unwinder->frames, (struct cw_frame){.kind = CW_FRAME_MACHINE,
-						     .is_warning = true,
-						     .label = label,
-						     .line = -1,
-						     .bytecode_index = -1,
-						     .first_slot = unwinder->stack->slots.count});
-	return false;
+	uint64_t value;
+
+	if (rule->kind == CW_RULE_EXPRESSION)
+		value = cw_cfi_evaluate(context, rule, fault);
+	else if (rule->kind == CW_RULE_REGISTER)
+		value = cw_cfi_register(context, rule->from, fault) + rule->offset;
+	else
+		value = context->frame + rule->offset;
+
+	return rule->is_address ? cw_read_word(context->dump, value, fault) : value;
+}
+
+static bool gives_value(const struct cw_unwind_rule *rule)
+{
+	return rule->kind != CW_RULE_SAME && rule->kind != CW_RULE_UNDEFINED;
+}
+
+static void set_register(struct cw_registers *registers, unsigned number, uint64_t value, bool is_known)
+{
+	uint64_t bit = UINT64_C(1) << number;
+
+	registers->values[number] = is_known ? value : 0;
+	registers->known = is_known ? registers->known | bit : registers->known & ~bit;
+}
+
+/* Faults only for the frame, the stack pointer and the return address. Any other register just becomes unknown. */
+static struct cw_registers callers_registers(const struct unwinder *unwinder, const struct cw_module *module,
+					     const struct cw_unwind_row *row, struct cw_fault *fault)
+{
+	const struct cw_processor *processor = unwinder->processor;
+	struct cw_cfi_context context = {.dump = module->dump, .registers = &unwinder->registers, .bias = module->bias};
+	struct cw_registers caller = unwinder->registers;
+
+	context.frame = apply_rule(&context, &row->frame, fault);
+	context.has_frame = true;
+
+	for (unsigned i = 0; i < processor->register_count; i++) {
+		const struct cw_unwind_rule *rule = &row->registers[i];
+		struct cw_fault own = {0};
+		uint64_t value = gives_value(rule) ? apply_rule(&context, rule, &own) : 0;
+
+		if (rule->kind != CW_RULE_SAME)
+			set_register(&caller, i, value, gives_value(rule) && !cw_failed(&own));
+		if (i == processor->pc || i == processor->sp)
+			cw_fail_like(fault, &own);
+	}
+
+	/* The frame is by definition the caller's stack pointer, unless a rule says otherwise, as that of longjmp does.
+	 */
+	if (!gives_value(&row->registers[processor->sp]))
+		set_register(&caller, processor->sp, context.frame, true);
+	return caller;
+}
+
+static bool count_signal_frame(struct unwinder *unwinder)
+{
+	unwinder->was_interrupted = true;
+	unwinder->signal_frames++;
+	return unwinder->signal_frames <= CW_LIMIT_SIGNAL_FRAMES ||
+	       stop(unwinder, "more nested signals than the limit");
+}
+
+static bool step_by_rules(struct unwinder *unwinder, const struct cw_module *module, const struct cw_unwind_row *row)
+{
+	const struct cw_processor *processor = unwinder->processor;
+	struct cw_fault fault = {0};
+	struct cw_registers caller = callers_registers(unwinder, module, row, &fault);
+	uint64_t old_sp = unwinder->registers.values[processor->sp], sp = caller.values[processor->sp];
+
+	if (fault.kind == CW_FAULT_UNSUPPORTED)
+		return stop(unwinder, "%s", fault.what);
+	if (cw_damage_note(&unwinder->stack->damage, "native stack", &fault))
+		return false;
+
+	/* A running function may have its return address in a register, and so nothing on the stack, as vfork does. */
+	bool has_moved_up = sp > old_sp || (sp == old_sp && unwinder->was_interrupted);
+	unwinder->registers = caller;
+	unwinder->was_interrupted = false;
+
+	/* A handler may have run on a stack of its own, and what it interrupted may have been a call to 0. */
+	if (row->is_signal_frame)
+		return count_signal_frame(unwinder);
+
+	bool is_outermost = !caller.values[processor->pc];
+	if (is_outermost)
+		return false;
+	return has_moved_up || stop(unwinder, "the caller's frame is not above this one");
+}
+
+static bool stop_for_lack_of_rules(struct unwinder *unwinder, struct cw_module *module)
+{
+	if (!cw_module_file(module) && !cw_module_is_vdso(module))
+		return stop(unwinder, "%s", cw_module_file_problem(module, &unwinder->stack->arena));
+
+	if (module->build_id && !cw_module_debug_file(module, NULL))
+		return stop(unwinder, "%s does not say how to unwind this one; its debug file may (build id %s)",
+			    module->path, module->build_id);
+	return stop(unwinder, "%s does not say how to unwind this one", module->path);
 }
 
 /* Moves the registers to the caller. False at the end of the stack, or with a remark on why not. */
-static bool step(struct unwinder *unwinder, struct cw_module *module, uint64_t inside)
+static bool step(struct unwinder *unwinder, struct cw_module *module, uint64_t instruction)
 {
 	const struct cw_processor *processor = unwinder->processor;
+	struct cw_unwind_row row;
+
+	bool has_rules = cw_module_unwind_row(module, instruction, processor->register_count, &row);
+	if (has_rules && gives_value(&row.frame) && row.registers[processor->pc].kind != CW_RULE_SAME)
+		return step_by_rules(unwinder, module, &row);
+
+	/* musl has no rules for the way back from a signal handler, but what the kernel pushed can be recognised. */
+	uint64_t sp = unwinder->registers.values[processor->sp];
+	if (cw_is_signal_context(module->dump, sp))
+		return count_signal_frame(unwinder) && cw_context_registers(module->dump, sp, &unwinder->registers);
+
+	return stop_for_lack_of_rules(unwinder, module);
+}
+
+/* No instruction ran there, so the return address of the call that led to it is still on top of the stack. */
+static void step_over_wild_call(struct unwinder *unwinder, struct cw_frame frame)
+{
 	const struct cw_dump *dump = unwinder->runtime->dump;
-	struct cw_registers *registers = &unwinder->registers, old = *registers;
-	struct cw_unwind_rule frame, rules[CW_MOST_REGISTERS];
-	pthread_mutex_lock(&module->lock);
-	struct cw_dwarf *dwarf = cw_module_call_frames(module);
-	bool has_rules =
-		dwarf && cw_dwarf_unwind_rules(dwarf, inside - module->bias, &frame, rules, processor->register_count);
-	pthread_mutex_unlock(&module->lock);
-	/* The way back from a signal handler is written as expressions, but is always the same. */
-	unwinder->is_exact = (!has_rules || frame.kind == CW_RULE_EXPRESSION) &&
-			     cw_is_signal_context(dump, old.values[processor->sp]);
-	if (unwinder->is_exact && unwinder->signal_frames++ == CW_LIMIT_SIGNAL_FRAMES)
-		return remark(unwinder, "native frames stop: more nested signals than the limit");
-	if (unwinder->is_exact)
-		return cw_context_registers(dump, old.values[processor->sp], registers);
-	if (!has_rules || frame.kind != CW_RULE_REGISTER || frame.from >= processor->register_count ||
-	    !(old.known >> frame.from & 1))
-		return remark(
-			unwinder,
-			cw_arena_format(&unwinder->stack->arena,
-					dwarf || cw_module_is_vdso(module)
-						? "native frames stop: %s does not say how to unwind this one"
-						: "native frames stop: the same build of %s is needed (--sysroot)",
-					module->path));
-	uint64_t base = old.values[frame.from] + frame.offset;
-	for (unsigned i = 0; i < processor->register_count; i++) {
-		struct cw_fault fault = {0};
-		if (rules[i].kind == CW_RULE_SAME)
-			continue;
-		bool is_copy = rules[i].kind == CW_RULE_REGISTER && rules[i].from < processor->register_count;
-		registers->values[i] =
-			is_copy ? old.values[rules[i].from] : cw_read_word(dump, base + rules[i].offset, &fault);
-		bool is_known = is_copy || (rules[i].kind == CW_RULE_SAVED && !cw_failed(&fault));
-		registers->known = (registers->known & ~(UINT64_C(1) << i)) | (uint64_t)is_known << i;
-		if (i == processor->pc && rules[i].kind == CW_RULE_SAVED)
-			cw_damage_note(&unwinder->stack->damage, "native stack", &fault);
-	}
-	registers->values[processor->sp] = base;
-	if (!(registers->known >> processor->pc & 1) || !registers->values[processor->pc])
-		return false;
-	return base > old.values[processor->sp] ||
-	       remark(unwinder, "native frames stop: the caller's frame is not above this one");
+	uint64_t *values = unwinder->registers.values;
+
+	frame.label = "a jump to unmapped memory";
+	CW_PUSH(&unwinder->frames, frame);
+
+	values[unwinder->processor->pc] = cw_read_word(dump, frame.low, CW_IGNORE_FAULT);
+	values[unwinder->processor->sp] += dump->word_size;
+	unwinder->was_interrupted = false;
 }
 
-/* Stops at code outside every module, which the VM explains if its own frames follow. */
-static void unwind(struct unwinder *unwinder, bool vm_follows)
+/* Adds a frame, and moves to its caller. Code outside every module ends the run; the VM explains it if its frames
+ * follow. */
+static bool unwind_one(struct unwinder *unwinder, bool do_vm_frames_follow)
 {
 	const struct cw_processor *processor = unwinder->processor;
-	uint64_t *values = unwinder->registers.values;
-	for (bool goes_on = true; goes_on;) {
-		if (unwinder->frames.count + unwinder->stack->frames.count >= CW_LIMIT_FRAMES) {
-			remark(unwinder, "native frames stop: more frames than the limit");
-			return;
-		}
-		struct cw_frame frame = {.kind = CW_FRAME_MACHINE,
-					 .line = -1,
-					 .bytecode_index = -1,
-					 .pc = values[processor->pc],
-					 .low = values[processor->sp],
-					 .first_slot = unwinder->stack->slots.count};
-		uint64_t inside = frame.pc - !unwinder->is_exact;
-		struct cw_module *module = cw_module_at(unwinder->runtime, inside);
-		if (!module && unwinder->is_exact && !cw_dump_segment_at(unwinder->runtime->dump, frame.pc)) {
-			frame.label = "a jump to unmapped memory";
-			CW_PUSH(&unwinder->frames, frame);
-			values[processor->pc] = cw_read_word(unwinder->runtime->dump, frame.low, CW_IGNORE_FAULT);
-			values[processor->sp] += unwinder->runtime->dump->word_size;
-			unwinder->is_exact = false;
-			continue;
-		}
-		if (!module && !vm_follows)
-			remark(unwinder,
-			       cw_arena_format(&unwinder->stack->arena,
-					       "native frames stop: 0x%" PRIx64 " is in no library", frame.pc));
-		if (!module)
-			return;
-		add_frames(unwinder, module, inside, frame);
-		size_t index = unwinder->frames.count - 1;
-		goes_on = step(unwinder, module, inside);
-		unwinder->frames.items[index].high = unwinder->is_exact ? frame.low : values[processor->sp];
+	const uint64_t *values = unwinder->registers.values;
+
+	if (unwinder->frames.count + unwinder->stack->frames.count >= CW_LIMIT_FRAMES)
+		return stop(unwinder, "more frames than the limit");
+
+	struct cw_frame frame = machine_frame(unwinder);
+	frame.pc = values[processor->pc];
+	frame.low = values[processor->sp];
+
+	/* A return address lies after the call, and so perhaps in the next function. */
+	uint64_t instruction = unwinder->was_interrupted ? frame.pc : frame.pc - 1;
+	struct cw_module *module = cw_module_at(unwinder->runtime, instruction);
+	if (!module && unwinder->was_interrupted && !cw_dump_segment_at(unwinder->runtime->dump, frame.pc)) {
+		step_over_wild_call(unwinder, frame);
+		return true;
 	}
+	if (!module)
+		return !do_vm_frames_follow && stop(unwinder, "0x%" PRIx64 " is in no library", frame.pc);
+
+	add_frames(unwinder, module, instruction, frame);
+	size_t index = unwinder->frames.count - 1;
+	bool has_caller = step(unwinder, module, instruction);
+
+	unwinder->frames.items[index].high = unwinder->was_interrupted ? frame.low : values[processor->sp];
+	return has_caller;
 }
 
+static void unwind(struct unwinder *unwinder, bool do_vm_frames_follow)
+{
+	while (unwind_one(unwinder, do_vm_frames_follow))
+		continue;
+}
+
+/* The VM's stub through which C calls Java starts by pushing the frame pointer, just below its return address. */
 static void start_at_entry(struct unwinder *unwinder, uint64_t fp)
 {
 	const struct cw_processor *processor = unwinder->processor;
 	const struct cw_dump *dump = unwinder->runtime->dump;
 	struct cw_registers *registers = &unwinder->registers;
-	registers->values[processor->fp] = cw_read_word(dump, fp, CW_IGNORE_FAULT);
-	registers->values[processor->pc] = cw_read_word(dump, fp + dump->word_size, CW_IGNORE_FAULT);
-	registers->values[processor->sp] = fp + 2 * dump->word_size;
-	registers->known = UINT64_C(1) << processor->fp | UINT64_C(1) << processor->pc | UINT64_C(1) << processor->sp;
-	unwinder->is_exact = false;
+
+	registers->known = 0;
+	set_register(registers, processor->fp, cw_read_word(dump, fp, CW_IGNORE_FAULT), true);
+	set_register(registers, processor->pc, cw_read_word(dump, fp + dump->word_size, CW_IGNORE_FAULT), true);
+	set_register(registers, processor->sp, fp + 2 * dump->word_size, true);
+	unwinder->was_interrupted = false;
+}
+
+static void unwind_from_registers(struct unwinder *unwinder, const struct cw_thread *thread)
+{
+	/* The registers of a carrier belong to the virtual thread that it carries. */
+	bool is_carrying = thread->partner && !thread->is_virtual;
+
+	if (!unwinder->processor)
+		add_remark(unwinder, "native frames cannot be unwound on this processor");
+	else if (!is_carrying && cw_thread_registers(unwinder->runtime->dump, thread, true, &unwinder->registers))
+		unwind(unwinder, unwinder->stack->frames.count > 0);
+	else if (!is_carrying && !thread->is_virtual)
+		add_remark(unwinder, "no native frames: the core has no registers for this thread");
 }
 
 void cw_stack_add_machine_frames(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack)
 {
-	struct unwinder unwinder = {runtime, cw_processor_of(runtime->dump), stack, .is_exact = true};
-	bool is_carrying = thread->partner && !thread->is_virtual;
-	if (!unwinder.processor)
-		remark(&unwinder, "native frames cannot be unwound on this processor");
-	else if (!is_carrying && cw_thread_registers(runtime->dump, thread, true, &unwinder.registers))
-		unwind(&unwinder, stack->frames.count);
-	else if (!thread->is_virtual && !is_carrying)
-		remark(&unwinder, "no native frames: the core has no registers for this thread");
-	CW_EACH (frame, &stack->frames) {
+	struct unwinder unwinder = {
+		.runtime = runtime,
+		.processor = cw_processor_of(runtime->dump),
+		.stack = stack,
+		.was_interrupted = true,
+	};
+
+	unwind_from_registers(&unwinder, thread);
+	for (size_t i = 0; i < stack->frames.count; i++) {
+		const struct cw_frame *frame = &stack->frames.items[i];
+
 		CW_PUSH(&unwinder.frames, *frame);
 		if (frame->machine_fp && unwinder.processor) {
 			start_at_entry(&unwinder, frame->machine_fp);
-			unwind(&unwinder, frame + 1 < stack->frames.items + stack->frames.count);
+			unwind(&unwinder, i + 1 < stack->frames.count);
 		}
 	}
-	CW_VECTOR_DEINIT(&stack->frames);
+
+	cw_table_deinit(&unwinder.met_modules);
+	free(stack->frames.items);
 	stack->frames.items = unwinder.frames.items;
 	stack->frames.count = unwinder.frames.count;
 	stack->frames.capacity = unwinder.frames.capacity;

@@ -27,19 +27,11 @@ static const char *vm_library(const struct cw_dump *dump)
 	return NULL;
 }
 
-static bool names_files(const struct cw_dump *dump)
-{
-	for (size_t i = 0; i < dump->segment_count; i++)
-		if (dump->segments[i].path)
-			return true;
-	return false;
-}
-
 /* It lies near the start of a low mapping, or in the VM's library, so the heap is searched only as a last resort. */
 static bool find_ras(const struct cw_dump *dump, uint64_t *ras)
 {
 	enum { NEAR = 1 << 20 };
-	if (names_files(dump) && !vm_library(dump))
+	if (dump->names_all_libraries && !vm_library(dump))
 		return false;
 
 	for (size_t i = 0; i < dump->segment_count; i++) {

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "native/native.h"
 #include "openj9/openj9.h"
 
 struct property_reader {
@@ -145,6 +146,7 @@ static void add_summary(const struct cw_j9 *j9, struct cw_facts *facts)
 	cw_facts_add(facts, "pid", &pid_fault, "%" PRIu64, pid);
 
 	add_command_line(j9, facts, &properties);
+	cw_process_name_launcher(j9->dump, facts);
 	add_from_property(facts, "java_home", &properties, "java.home");
 	cw_facts_deinit(&properties);
 }

@@ -1,5 +1,6 @@
 /* The process's mappings, modules and symbols. */
 #include "analyses/whatis/places.h"
+#include "dump/mapped_files.h"
 #include "native/modules.h"
 #include "pages/tables.h"
 
@@ -35,10 +36,34 @@ static struct cw_page *run_maps(struct cw_request *request)
 	struct cw_page *page = CW_PAGE(request, columns, "mappings");
 	page->supply = (struct cw_row_supply){dump->segment_count, fill_mapping, NULL, request->runtime};
 	cw_page_add_damage(page, &dump->damage);
+	if (!dump->names_all_files && dump->names_all_libraries)
+		cw_page_warn(page, "the core has no list of mapped files, which the kernel leaves out when it is long: "
+				   "only the program and its libraries are named");
 	if (dump->promised_size > dump->file_size)
 		cw_page_warn_partial(page, "the core is cut off: %s that its headers promise are missing",
 				     cw_figure_bytes(dump->promised_size - dump->file_size).text);
 	return page;
+}
+
+static void add_module(struct cw_page *page, struct cw_module *module)
+{
+	const struct cw_mapped_file *file = cw_mapped_file(module->dump, module->path);
+	struct cw_row *row = cw_page_add_row(page);
+
+	cw_row_address(row, module->low);
+	cw_row_address(row, module->high);
+	cw_row_text(row, CW_ROLE_NAME, module->path);
+	cw_row_text(row, CW_ROLE_DIM, module->build_id);
+	if (!file->found_at)
+		cw_row_text(row, CW_ROLE_DIM, "not here");
+	else
+		cw_row_text(row, file->is_on_trust ? CW_ROLE_GUESS : CW_ROLE_GOOD,
+			    strcmp(file->found_at, module->path) == 0 ? "here" : file->found_at);
+	cw_row_link(row, "symbols 0x%" PRIx64, module->low);
+	row->selection = (struct cw_selection){module->low, 1};
+
+	if (file->refusal || file->is_on_trust)
+		cw_page_warn(page, "%s", cw_module_file_problem(module, &page->arena));
 }
 
 static struct cw_page *run_modules(struct cw_request *request)
@@ -46,23 +71,12 @@ static struct cw_page *run_modules(struct cw_request *request)
 	static const struct cw_column columns[] = {
 		{"low"}, {"high", CW_COLUMN_SCRIPT}, {"name"}, {"build_id", CW_COLUMN_OPTIONAL}, {"file"}};
 	struct cw_page *page = CW_PAGE(request, columns, "modules");
+	const struct cw_modules *modules = cw_modules(request->runtime);
+
 	page->screen.if_empty = "The core names no mapped files.";
-	CW_EACH (each, &cw_modules(request->runtime)->list) {
-		struct cw_module *module = *each;
-		struct cw_row *row = cw_page_add_row(page);
-		const char *file = cw_module_file(module);
-		cw_row_address(row, module->low);
-		cw_row_address(row, module->high);
-		cw_row_text(row, CW_ROLE_NAME, module->path);
-		cw_row_text(row, CW_ROLE_DIM, module->build_id);
-		cw_row_text(row, file ? CW_ROLE_GOOD : CW_ROLE_DIM,
-			    !file			 ? "not here"
-			    : strcmp(file, module->path) ? file
-							 : "here");
-		cw_row_link(row, "symbols 0x%" PRIx64, module->low);
-		row->selection = (struct cw_selection){module->low, 1};
-	}
-	cw_page_add_damage(page, &request->session->dump->damage);
+	CW_EACH (module, &modules->list)
+		add_module(page, *module);
+	cw_page_add_damage(page, &request->runtime->dump->damage);
 	return page;
 }
 
@@ -128,9 +142,13 @@ static struct cw_page *run_symbols(struct cw_request *request)
 	cw_text_deinit(&name);
 	page->supply = (struct cw_row_supply){list->count, fill_symbol, destroy_symbols, list, locate_symbol};
 	page->screen.if_empty = "No symbols.";
-	if (!cw_module_file(module))
-		cw_page_warn(page, "the same build of %s is not on this machine (--sysroot); symbols come from %s",
-			     module->path, symbols->source ? symbols->source : "nowhere else");
+
+	const char *problem = cw_module_file_problem(module, &page->arena);
+	if (problem)
+		cw_page_warn(page, "%s; symbols come from %s", problem,
+			     symbols->source ? symbols->source : "nowhere else");
+	if (cw_module_debug_problem(module))
+		cw_page_warn(page, "%s", cw_module_debug_problem(module));
 	return page;
 }
 

@@ -307,12 +307,6 @@ static void find_cause(struct summary *summary)
 	runtime->ops->threads->cause(runtime, &summary->cause);
 	if (summary->cause.reason == CW_REASON_UNKNOWN && !summary->cause.evidence.list.count)
 		cw_process_cause(runtime, &summary->cause);
-	/* The VM writes its own core by a signal, so without the VM's record that signal says nothing. */
-	if (runtime->vm_is_lost) {
-		cw_facts_deinit(&summary->cause.evidence);
-		summary->cause =
-			(struct cw_cause){.detail = "The cause is unknown: the JVM's own records cannot be read"};
-	}
 	summary->thread = cw_thread_at(cw_threads(runtime->model), summary->cause.thread);
 	summary->stack.skips_native_lines = true;
 	if (summary->thread)
