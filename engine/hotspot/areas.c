@@ -14,10 +14,10 @@ static void report_metaspace(struct cw_runtime *runtime, const struct cw_extent_
 		const struct cw_segment *segment =
 			cw_dump_segment_at(runtime->dump, i % 2 ? class->description : class->addr);
 		if (segment && !(class->flags & CW_CLASS_SHARED) && cw_table_visit(&seen, segment->high))
-			cw_extent_report(
-				visitor,
-				(struct cw_extent){segment->low, segment->high, "area", .use = CW_MEMORY_CLASSES},
-				"a mapping that holds metaspace");
+			cw_extent_report(visitor,
+					 (struct cw_extent){segment->low, segment->high, CW_PLACE_AREA,
+							    .use = CW_MEMORY_CLASSES},
+					 "a mapping that holds metaspace");
 	}
 	cw_table_deinit(&seen);
 }
@@ -30,7 +30,8 @@ static void report_areas(struct cw_runtime *runtime, const struct cw_extent_visi
 	cw_addresses heaps = {0};
 	uint64_t start = cw_ptr_get(hs->heap, "_reserved->_start", &fault),
 		 words = cw_ptr_get(hs->heap, "_reserved->_word_size", &fault);
-	cw_extent_report(visitor, (struct cw_extent){start, start + words * hs->word, "area", .use = CW_MEMORY_HEAP},
+	cw_extent_report(visitor,
+			 (struct cw_extent){start, start + words * hs->word, CW_PLACE_AREA, .use = CW_MEMORY_HEAP},
 			 "reserved for the Java heap");
 	cw_hs_list_code_heaps(hs, &heaps, &fault);
 	CW_EACH (addr, &heaps) {
@@ -41,7 +42,7 @@ static void report_areas(struct cw_runtime *runtime, const struct cw_extent_visi
 	}
 	cw_extent_report(visitor,
 			 (struct cw_extent){cw_hs_static(hs, "PerfMemory", "_start", CW_IGNORE_FAULT),
-					    cw_hs_static(hs, "PerfMemory", "_end", CW_IGNORE_FAULT), "area"},
+					    cw_hs_static(hs, "PerfMemory", "_end", CW_IGNORE_FAULT), CW_PLACE_AREA},
 			 "performance counters");
 	report_metaspace(runtime, visitor);
 	cw_hs_report_archive(hs, visitor);
@@ -63,12 +64,13 @@ static void report_blob(void *context, const struct cw_hs_blob *blob, struct cw_
 	bool is_method =
 		blob->method && cw_method_at(reporter->runtime, blob->method, &arena, &method, CW_IGNORE_FAULT);
 	cw_extent_report(reporter->visitor,
-			 (struct cw_extent){blob->block, blob->end, is_method ? "compiled-method" : "stub",
+			 (struct cw_extent){blob->block, blob->end,
+					    is_method ? CW_PLACE_COMPILED_METHOD : CW_PLACE_STUB,
 					    .use = CW_MEMORY_CODE},
 			 "%s", is_method ? cw_method_title(&method, &arena) : blob->name);
 	cw_extent_report(reporter->visitor,
-			 (struct cw_extent){blob->header.addr, blob->header.addr + blob->header.type->size, "structure",
-					    .type = blob->header.type},
+			 (struct cw_extent){blob->header.addr, blob->header.addr + blob->header.type->size,
+					    CW_PLACE_STRUCTURE, .type = blob->header.type},
 			 "%s", blob->header.type->name);
 	cw_arena_deinit(&arena);
 }

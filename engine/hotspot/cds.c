@@ -230,7 +230,7 @@ void cw_hs_report_archive(const struct cw_hs *hs, const struct cw_extent_visitor
 		struct cw_extent header = {
 			.low = archive.header.addr,
 			.high = archive.header.addr + archive.header.type->size,
-			.kind = "structure",
+			.kind = CW_PLACE_STRUCTURE,
 			.type = archive.header.type,
 		};
 		cw_extent_report(visitor, header, "FileMapHeader");
@@ -241,7 +241,7 @@ void cw_hs_report_archive(const struct cw_hs *hs, const struct cw_extent_visitor
 		struct cw_extent extent = {
 			.low = region->addr,
 			.high = region->addr + region->used,
-			.kind = "archive",
+			.kind = CW_PLACE_ARCHIVE,
 			.use = CW_MEMORY_CLASSES,
 		};
 		cw_extent_report(visitor, extent, "CDS archive, %s region", region->name);

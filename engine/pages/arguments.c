@@ -43,7 +43,7 @@ const struct cw_class **cw_argument_classes(struct cw_request *request, const ch
 	/* "Face" and "Cafe" are names, though they read as hexadecimal. */
 	if (is_address && strchr("0123456789", text[0]) && request->runtime->ops->classes)
 		return cw_request_fail(request, CW_FAILED, "no class at 0x%" PRIx64, addr);
-	return cw_lookup_classes(request->runtime, text, &request->arena, count, request->error);
+	return cw_lookup_classes(request->model, text, &request->arena, count, request->error);
 }
 
 const struct cw_class *cw_argument_class(struct cw_request *request, const char *text)

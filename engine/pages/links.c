@@ -66,27 +66,16 @@ const char *cw_typed_address(struct cw_arena *arena, const struct cw_type *type,
 
 void cw_row_target(struct cw_row *row, uint64_t addr)
 {
-	struct cw_text text = {0};
-	cw_whatis_briefly(&row->page->session->runtime, addr, &text);
+	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
+	cw_whatis_briefly(&row->page->session->runtime, addr, row->page->reader.deferral, &text);
 	cw_row_text(row, CW_ROLE_DIM, text.bytes);
-	cw_text_deinit(&text);
 }
 
 void cw_row_whereabouts(struct cw_row *row, uint64_t addr)
 {
-	struct cw_places chain = {0};
-	struct cw_text text = {0};
-	cw_whatis(&row->page->session->runtime, addr, true, &chain);
-	const struct cw_place *last = chain.list.count ? &chain.list.items[chain.list.count - 1] : NULL, *owner = last;
-	CW_EACH (place, &chain.list)
-		owner = place->owner ? place : owner;
-	if (owner)
-		cw_text_printf(&text, "%s %s", owner->kind, owner->what);
-	if (last != owner)
-		cw_text_printf(&text, ", %s", last->what);
+	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
+	cw_whatis_whereabouts(&row->page->session->runtime, addr, row->page->reader.deferral, &text);
 	cw_row_text(row, CW_ROLE_PLAIN, text.bytes);
-	cw_text_deinit(&text);
-	cw_whatis_deinit(&chain);
 }
 
 void cw_row_copied_text(struct cw_row *row, enum cw_role role, const char *text)

@@ -7,6 +7,8 @@
 #ifndef CW_PAGES_PAGE_H
 #define CW_PAGES_PAGE_H
 
+#include "base/scope.h"
+#include "model/inventory.h"
 #include "session/session.h"
 
 /* What a cell means; a theme gives each a look. */

@@ -77,7 +77,8 @@ static bool claim(struct cw_explorer *explorer, struct cw_ptr structure, bool ta
 static void report(const struct cw_explorer *explorer, struct cw_discovery found)
 {
 	const struct cw_type *type = found.structure.type;
-	struct cw_extent extent = {found.structure.addr, found.structure.addr + type->size, "structure", .type = type};
+	struct cw_extent extent = {found.structure.addr, found.structure.addr + type->size, CW_PLACE_STRUCTURE,
+				   .type = type};
 	if (found.via)
 		cw_extent_report(explorer->visitor, extent, "%s, from %s.%s", type->name, found.via->owner->name,
 				 found.via->name);

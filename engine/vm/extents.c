@@ -21,6 +21,6 @@ void cw_extent_report_area(const struct cw_extent_visitor *visitor, struct cw_pt
 {
 	cw_extent_report(visitor,
 			 (struct cw_extent){cw_ptr_get(owner, low, CW_IGNORE_FAULT),
-					    cw_ptr_get(owner, high, CW_IGNORE_FAULT), "area", .use = use},
+					    cw_ptr_get(owner, high, CW_IGNORE_FAULT), CW_PLACE_AREA, .use = use},
 			 "%s", what);
 }

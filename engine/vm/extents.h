@@ -18,11 +18,46 @@ enum cw_memory_use {
 	CW_MEMORY_USE_COUNT,
 };
 
+/* What a stretch of memory is. cw_place_kind_name() in analyses/whatis/places.c has the word for each. */
+enum cw_place_kind {
+	/* Those that a VM reports as extents. */
+	CW_PLACE_AREA,
+	CW_PLACE_SEGMENT,
+	CW_PLACE_ARCHIVE,
+	CW_PLACE_TYPE_DATA,
+	CW_PLACE_STRUCTURE,
+	CW_PLACE_TABLE,
+	CW_PLACE_ELEMENT,
+	CW_PLACE_ALLOCATION,
+	CW_PLACE_COMPILED_METHOD,
+	CW_PLACE_STUB,
+
+	/* Those that whatis finds by itself. */
+	CW_PLACE_MAPPING,
+	CW_PLACE_MODULE,
+	CW_PLACE_FUNCTION,
+	CW_PLACE_VARIABLE,
+	CW_PLACE_STACK,
+	CW_PLACE_REGION,
+	CW_PLACE_OBJECT,
+	CW_PLACE_ARRAY_ELEMENTS,
+	CW_PLACE_BUFFER,
+	CW_PLACE_FREE,
+	CW_PLACE_DAMAGE,
+	CW_PLACE_RAM_CLASS,
+	CW_PLACE_ROM_CLASS,
+	CW_PLACE_INSTRUCTION,
+	CW_PLACE_SECTION,
+	CW_PLACE_SLOT,
+	CW_PLACE_PADDING,
+	CW_PLACE_KIND_COUNT,
+};
+
 /* A stretch of memory with a known purpose. Extents may nest. */
 struct cw_extent {
 	uint64_t low, high;
-	const char *kind; /* static: "segment", "structure", "compiled-method", "allocation", "archive" and so on */
-	const char *what; /* raw text that lives only for the call */
+	enum cw_place_kind kind;
+	const char *what;	    /* raw text that lives only for the call */
 	const struct cw_type *type; /* if it is one structure or an array of them */
 	enum cw_memory_use use;
 };

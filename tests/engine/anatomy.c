@@ -109,7 +109,7 @@ static void assert_found_again(struct cw_runtime *runtime, struct cw_place owner
 {
 	struct sample sample = {&owner, random_next(seed)};
 	struct cw_places chain = {0};
-	cw_owner_slots(runtime, &owner, owner.low, CW_MIN(owner.high, owner.low + 4096),
+	cw_owner_slots(runtime, &owner, owner.low, CW_MIN(owner.high, owner.low + 4096), NULL,
 		       &(struct cw_slot_visitor){pick_slot, &sample, true});
 	if (!sample.seen)
 		return;
@@ -119,7 +119,7 @@ static void assert_found_again(struct cw_runtime *runtime, struct cw_place owner
 	if (owner.owner != CW_OWNER_OBJECT &&
 	    (inner->subject != owner.subject || inner->type != owner.type || inner->owner != owner.owner))
 		return;
-	cw_whatis(runtime, addr, true, &chain);
+	cw_whatis(runtime, addr, NULL, &chain);
 	bool has_owner = false, has_slot = false;
 	CW_EACH (place, &chain.list) {
 		has_owner = has_owner || (place->owner == owner.owner && place->subject == owner.subject);
@@ -127,10 +127,10 @@ static void assert_found_again(struct cw_runtime *runtime, struct cw_place owner
 					cw_starts_with(place->what, sample.name));
 	}
 	if (!has_owner || !has_slot)
-		fail_msg("0x%" PRIx64 " is not found as %s of the %s at 0x%" PRIx64, addr, sample.name, owner.kind,
-			 owner.low);
+		fail_msg("0x%" PRIx64 " is not found as %s of the %s at 0x%" PRIx64, addr, sample.name,
+			 cw_place_kind_name(owner.kind), owner.low);
 	counts[owner.owner]++;
-	cw_whatis_deinit(&chain);
+	cw_places_deinit(&chain);
 }
 
 static void whatis_names_what_the_walk_gave(void **state)
@@ -146,7 +146,7 @@ static void whatis_names_what_the_walk_gave(void **state)
 	for (int round = 0; round < 1500; round++) {
 		struct cw_object object = cw_instances_get(objects, random_next(&seed) % cw_instances_count(objects));
 		assert_found_again(runtime,
-				   (struct cw_place){object.addr, object.addr + object.span, "object", "",
+				   (struct cw_place){object.addr, object.addr + object.span, CW_PLACE_OBJECT, "",
 						     CW_OWNER_OBJECT, object.addr},
 				   &seed, counts);
 		assert_found_again(runtime, places->list.items[random_next(&seed) % places->list.count], &seed, counts);
@@ -167,12 +167,12 @@ static void no_false_structure_covers_a_class(void **state)
 	assert_true(cw_whatis_prepare(runtime, NULL, NULL));
 	for (size_t i = 0; i < classes->count; i++) {
 		struct cw_places chain = {0};
-		cw_whatis(runtime, classes->list[i]->addr, false, &chain);
+		cw_whatis_holders(runtime, classes->list[i]->addr, NULL, &chain, &(uint64_t){UINT64_MAX});
 		assert_true(chain.list.count > 1);
 		CW_EACH (place, &chain.list)
 			if (place->owner == CW_OWNER_STRUCTURE)
 				fail_msg("%s lies in a %s", classes->list[i]->name, place->what);
-		cw_whatis_deinit(&chain);
+		cw_places_deinit(&chain);
 	}
 }
 

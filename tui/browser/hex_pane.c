@@ -29,7 +29,7 @@ static void read_bytes(struct browser *browser, struct area area)
 	}
 	browser->hex.top = top;
 	if (browser->hex.is_stale || browser->hex.bytes.low != top || browser->hex.bytes.size != size)
-		cw_hex_read(browser->runtime, top, size, &browser->hex.bytes);
+		cw_hex_read(browser->runtime, top, size, &browser->unexplained, &browser->hex.bytes);
 	browser->hex.is_stale = false;
 }
 

@@ -222,7 +222,7 @@ static void draw_status(struct browser *browser, int y)
 		uint64_t target = browser->focus == PANE_HEX ? hex_target(browser) : 0;
 		cw_text_printf(&text, target ? "0x%" PRIx64 " points to 0x%" PRIx64 ", " : "0x%" PRIx64 ": ", addr,
 			       target);
-		if (!cw_whatis_briefly(browser->runtime, target ? target : addr, &text))
+		if (!cw_whatis_briefly(browser->runtime, target ? target : addr, &browser->unexplained, &text))
 			cw_text_add(&text, "unmapped");
 	} else if (list && list->page->warnings.count) {
 		cw_text_add(&text, list->page->warnings.items[0]);

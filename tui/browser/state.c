@@ -3,8 +3,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "analyses/whatis/patience.h"
-
 static void describe_dump(struct browser *browser)
 {
 	struct cw_runtime *runtime = browser->runtime;
@@ -33,7 +31,6 @@ struct browser *browser_create(struct cw_session *session, const struct browser_
 		return NULL;
 	}
 	describe_dump(browser);
-	cw_whatis_never_wait(&browser->unexplained);
 	trail_open(browser, "summary");
 	tasks_start(browser, (struct task){TASK_TREE}, "tree");
 	tasks_start(browser, (struct task){TASK_INDEX}, "");
@@ -44,7 +41,6 @@ void browser_destroy(struct browser *browser)
 {
 	tasks_cancel(browser);
 	tasks_finish(browser);
-	cw_whatis_never_wait(NULL);
 	CW_EACH (step, &browser->trail) {
 		view_destroy(step->view);
 		free(step->command);
@@ -53,7 +49,7 @@ void browser_destroy(struct browser *browser)
 	view_destroy(browser->tree);
 	cw_map_destroy(browser->map.drawn);
 	prompt_deinit(&browser->prompt);
-	cw_arena_deinit(&browser->hex.bytes.arena);
+	cw_hex_deinit(&browser->hex.bytes);
 	void *blocks[] = {browser->trail.items,	    browser->tasks.items,    browser->hot_spots.items,
 			  browser->hex.links.items, browser->canvas.glyphs,  browser->identity.bytes,
 			  browser->message.bytes,   browser->clipboard.bytes};

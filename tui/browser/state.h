@@ -99,10 +99,10 @@ struct browser {
 	} map;
 
 	CW_VECTOR(struct task *) tasks;
-	struct task *held;    /* a page that came while a prompt was open */
-	bool is_interrupted;  /* the browser's own work was cancelled, and is to be started again */
-	uint64_t unexplained; /* an address that drawing could not explain without waiting, or 0 */
-	int wake_up;	      /* an eventfd that finished tasks write to */
+	struct task *held;		/* a page that came while a prompt was open */
+	bool is_interrupted;		/* the browser's own work was cancelled, and is to be started again */
+	struct cw_deferral unexplained; /* what drawing could not explain without waiting */
+	int wake_up;			/* an eventfd that finished tasks write to */
 	struct prompt prompt;
 	struct cw_text identity, message, clipboard;
 	bool is_complaint;

@@ -7,8 +7,8 @@
 static void explain(struct cw_runtime *runtime, uint64_t addr)
 {
 	struct cw_places chain = {0};
-	cw_whatis(runtime, addr, true, &chain);
-	cw_whatis_deinit(&chain);
+	cw_whatis(runtime, addr, NULL, &chain);
+	cw_places_deinit(&chain);
 }
 
 static void *run(void *argument)
@@ -23,6 +23,8 @@ static void *run(void *argument)
 		explain(browser->runtime, task->addr);
 	else
 		task->page = cw_command_run(browser->session, task->command, true, &task->job, &task->error);
+	if (task->page)
+		task->page->reader.deferral = &browser->unexplained;
 	task->is_done = true;
 	eventfd_write(browser->wake_up, 1);
 	return NULL;
@@ -63,8 +65,8 @@ void tasks_start(struct browser *browser, struct task wanted, const char *comman
 
 void tasks_explain(struct browser *browser)
 {
-	uint64_t addr = browser->unexplained;
-	browser->unexplained = 0;
+	uint64_t addr = browser->unexplained.addr;
+	browser->unexplained.addr = 0;
 	/* The end of that one brings another drawing, which misses again whatever is still lacking. */
 	CW_EACH (task, &browser->tasks)
 		if ((*task)->kind == TASK_EXPLAIN)

@@ -44,13 +44,12 @@ const char *cw_as_type_name(const char *name, struct cw_arena *arena)
 	return name;
 }
 
-static void explain_no_class(struct cw_runtime *runtime, const char *name, struct cw_error *error)
+static void explain_no_class(struct cw_model *model, const char *name, struct cw_error *error)
 {
-	const struct cw_classes *all = cw_classes(runtime->model);
-	if (!runtime->ops->classes) {
-		cw_runtime_lacks(runtime, "Java classes", error);
+	if (!cw_model_needs_java(model, "Java classes", error))
 		return;
-	}
+
+	const struct cw_classes *all = cw_classes(model);
 	struct cw_near_names near = {.wanted = name};
 	for (size_t i = 0; i < all->count; i++)
 		cw_near_names_offer(&near, all->list[i]->name);
@@ -68,10 +67,10 @@ static bool have_one_name(const char *wanted, const struct cw_class *const *clas
 	return true;
 }
 
-const struct cw_class **cw_lookup_classes(struct cw_runtime *runtime, const char *name, struct cw_arena *arena,
+const struct cw_class **cw_lookup_classes(struct cw_model *model, const char *name, struct cw_arena *arena,
 					  size_t *count, struct cw_error *error)
 {
-	const struct cw_classes *all = cw_classes(runtime->model);
+	const struct cw_classes *all = cw_classes(model);
 	const char *wanted = cw_as_type_name(name, arena);
 	CW_VECTOR(const struct cw_class *) found = {0};
 	for (enum likeness likeness = EXACT; likeness < LIKENESS_COUNT && !found.count; likeness++)
@@ -82,7 +81,7 @@ const struct cw_class **cw_lookup_classes(struct cw_runtime *runtime, const char
 	const struct cw_class **classes = NULL;
 	*count = found.count;
 	if (!found.count && error)
-		explain_no_class(runtime, wanted, error);
+		explain_no_class(model, wanted, error);
 	else if (found.count && have_one_name(name, found.items, found.count, error))
 		classes = cw_arena_clone(arena, found.items, found.count, sizeof *found.items);
 	CW_VECTOR_DEINIT(&found);

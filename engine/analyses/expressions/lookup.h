@@ -11,7 +11,7 @@ const char *cw_as_type_name(const char *name, struct cw_arena *arena);
  * The classes of that name: dotted, with slashes, a descriptor, or else in another letter case or without its package,
  * where that is not ambiguous. In the arena; NULL if there is none. `error` may be NULL, which is quicker.
  */
-const struct cw_class **cw_lookup_classes(struct cw_runtime *runtime, const char *name, struct cw_arena *arena,
+const struct cw_class **cw_lookup_classes(struct cw_model *model, const char *name, struct cw_arena *arena,
 					  size_t *count, struct cw_error *error);
 /* The only one of those; several are an error that lists their addresses. */
 const struct cw_class *cw_lookup_only_class(const struct cw_class *const *classes, size_t count,

@@ -87,7 +87,7 @@ static const struct cw_class *take_class(struct cw_evaluator *evaluator)
 	while (evaluator->runtime->ops->classes && parts--) {
 		const char *name = cw_arena_copy_bytes(evaluator->arena, evaluator->at, ends[parts]);
 		const struct cw_class **classes =
-			cw_lookup_classes(evaluator->runtime, name, evaluator->arena, &count, NULL);
+			cw_lookup_classes(evaluator->runtime->model, name, evaluator->arena, &count, NULL);
 		if (classes && strcmp(cw_short_class_name(classes[0]->name), cw_short_class_name(name)) == 0) {
 			evaluator->at += ends[parts];
 			return cw_lookup_only_class(classes, count, &evaluator->error);

@@ -15,11 +15,15 @@ struct cw_hex_byte {
 struct cw_hex {
 	uint64_t low, size;
 	struct cw_hex_byte *bytes;
+	struct cw_deferral *deferral; /* as given to cw_hex_read; it holds for the labels too */
 	struct cw_arena arena;
 };
 
-/* Replaces what `hex` held. `size` is a screenful or so. Release with cw_arena_deinit(&hex->arena). */
-void cw_hex_read(struct cw_runtime *runtime, uint64_t low, uint64_t size, struct cw_hex *hex);
+/* Replaces what `hex` held. `size` is a screenful or so. */
+void cw_hex_read(struct cw_runtime *runtime, uint64_t low, uint64_t size, struct cw_deferral *deferral,
+		 struct cw_hex *hex);
+void cw_hex_deinit(struct cw_hex *hex);
+
 /* Appends "Zoo$Order: class, id | String: value" for `count` bytes, with the slot at `chosen` in braces. */
 void cw_hex_label(struct cw_runtime *runtime, const struct cw_hex *hex, size_t first, size_t count, uint64_t chosen,
 		  struct cw_text *text);

@@ -1,1 +1,2 @@
-engine_sources += files('hex_lines.c', 'owners.c', 'patience.c', 'places.c', 'whatis.c')
+engine_sources += files('buffers.c', 'coverage.c', 'hex_lines.c', 'holders.c', 'indexes.c', 'loading.c', 'owners.c',
+  'places.c', 'raw_referrers.c', 'whatis.c')

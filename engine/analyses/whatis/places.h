@@ -16,35 +16,36 @@ enum cw_owner {
 	CW_OWNER_SYMBOL,
 };
 
-/* The kinds of place that code treats apart. `kind` is only their word. */
-enum cw_nature {
-	CW_NATURE_OTHER,
-	CW_NATURE_MODULE,
-	CW_NATURE_VARIABLE,
-	CW_NATURE_BUFFER,      /* `subject` is its object */
-	CW_NATURE_INSTRUCTION, /* `subject` is its method */
-	CW_NATURE_FREE,
-	CW_NATURE_DAMAGE,
-};
-
 struct cw_place {
 	uint64_t low, high;
-	const char *kind, *what;
+	enum cw_place_kind kind;
+	const char *what;
 	enum cw_owner owner;
-	uint64_t subject;
+	uint64_t subject;	    /* as `owner` says; of a buffer, its object; of an instruction, its method */
 	const struct cw_type *type; /* of a structure, or of each in a row of them */
 	enum cw_memory_use use;
-	enum cw_nature nature;
 	uint32_t outer; /* 1 more than the index of the last place that was open at `low`; 0 for none */
 };
 
+/* Static text: "compiled-method" and the like. */
+const char *cw_place_kind_name(enum cw_place_kind kind);
+
+/* Starts as `{0}`. */
 struct cw_places {
 	CW_VECTOR(struct cw_place) list; /* by address, the outer first */
 	struct cw_damage_log damage;
 	struct cw_arena arena;
 };
 
-/* The few large ones: the VM's areas, stacks and modules. Quick, and never NULL. */
+void cw_places_deinit(struct cw_places *places);
+/* The same for one from cw_alloc, which may be NULL. Its type suits a recipe. */
+void cw_places_destroy(void *places);
+/* An index is built by adding places in any order, and then sorting them. Empty ones and repeats are dropped. */
+void cw_places_add(struct cw_places *places, struct cw_place place);
+void cw_places_sort(struct cw_places *places);
+
+/* These four live as long as the runtime. First the few large places: the VM's areas, stacks and modules. Quick, and
+ * never NULL. */
 const struct cw_places *cw_areas(struct cw_runtime *runtime);
 /* Those, and classes, structures, compiled methods, allocations and what objects own outside the heap. */
 const struct cw_places *cw_all_places(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
@@ -60,6 +61,9 @@ const struct cw_place *cw_place_around(const struct cw_places *places, const str
 /* What the byte is used for, by the innermost place that says. `until` as above. */
 enum cw_memory_use cw_use_at(struct cw_runtime *runtime, const struct cw_places *places, uint64_t addr,
 			     uint64_t *until);
+/* The same for a whole mapping, by the areas alone. */
+enum cw_memory_use cw_segment_use(struct cw_runtime *runtime, const struct cw_segment *segment);
+bool cw_is_in_mapped_file(const struct cw_dump *dump, uint64_t addr);
 const char *cw_use_name(enum cw_memory_use use);
 
 #endif

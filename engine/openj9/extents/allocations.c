@@ -27,7 +27,8 @@ static const char *call_site_of(struct cw_ptr tag, struct cw_arena *arena)
 
 static struct cw_extent tag_extent(struct cw_ptr tag, uint64_t addr)
 {
-	return (struct cw_extent){.low = addr, .high = addr + tag.type->size, .kind = "structure", .type = tag.type};
+	return (struct cw_extent){
+		.low = addr, .high = addr + tag.type->size, .kind = CW_PLACE_STRUCTURE, .type = tag.type};
 }
 
 /* A second tag follows the block, after padding (wrapBlockAndSetTags in omr port/common/omrmemtag.c). */
@@ -40,7 +41,7 @@ static void report_block(struct cw_ptr tag, const struct cw_extent_visitor *visi
 
 	/* Direct buffers get their memory through Unsafe (runtime/jcl/common/unsafe_mem.c). */
 	enum cw_memory_use use = strstr(site, "unsafe_mem") ? CW_MEMORY_DIRECT_BUFFERS : CW_MEMORY_OTHER;
-	struct cw_extent block = {.low = body, .high = body + size, .kind = "allocation", .use = use};
+	struct cw_extent block = {.low = body, .high = body + size, .kind = CW_PLACE_ALLOCATION, .use = use};
 	cw_extent_report(visitor, block, "%s", site);
 	cw_extent_report(visitor, tag_extent(tag, tag.addr), "J9MemTag before a block from %s", site);
 	cw_extent_report(visitor, tag_extent(tag, body + CW_ALIGN_UP(size, 8)), "J9MemTag after a block from %s", site);

@@ -31,7 +31,7 @@ static void report_segments(struct reporter *reporter, struct cw_ptr list, enum 
 		struct cw_extent extent = {
 			.low = cw_ptr_get(segments.node, "heapBase", &fault),
 			.high = cw_ptr_get(segments.node, "heapTop", &fault),
-			.kind = "segment",
+			.kind = CW_PLACE_SEGMENT,
 			.use = use,
 		};
 		const char *prefix = use == CW_MEMORY_CLASSES ? class_segment_prefix(reporter, segments.node) : "";
@@ -101,7 +101,7 @@ static void report_collector(struct reporter *reporter)
 static void report_shared_cache(void *context, uint64_t low, uint64_t size)
 {
 	const struct reporter *reporter = context;
-	struct cw_extent extent = {.low = low, .high = low + size, .kind = "archive", .use = CW_MEMORY_CLASSES};
+	struct cw_extent extent = {.low = low, .high = low + size, .kind = CW_PLACE_ARCHIVE, .use = CW_MEMORY_CLASSES};
 	cw_extent_report(reporter->visitor, extent, "shared class cache");
 }
 
@@ -115,7 +115,7 @@ static void list_areas(struct cw_runtime *runtime, const struct cw_extent_visito
 	cw_j9_each_shared_cache(j9, report_shared_cache, &reporter, damage);
 	cw_j9_note_missing_name(damage, "the VM's areas", &reporter.fault);
 
-	struct cw_extent blob = {.low = j9->blob, .high = j9->blob + j9->blob_size, .kind = "type-data"};
+	struct cw_extent blob = {.low = j9->blob, .high = j9->blob + j9->blob_size, .kind = CW_PLACE_TYPE_DATA};
 	cw_extent_report(visitor, blob, "the VM's description of its structures (j9ddr.dat)");
 }
 

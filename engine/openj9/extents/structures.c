@@ -15,7 +15,7 @@ static void report_code(struct reporter *reporter, struct cw_ptr metadata, const
 	struct cw_extent extent = {
 		.low = cw_ptr_get(metadata, low, &reporter->fault),
 		.high = cw_ptr_get(metadata, high, &reporter->fault),
-		.kind = "compiled-method",
+		.kind = CW_PLACE_COMPILED_METHOD,
 		.use = CW_MEMORY_CODE,
 	};
 	cw_extent_report(reporter->visitor, extent, "%s%s", title, part);
@@ -35,9 +35,11 @@ static void report_compiled(void *context, uint64_t addr)
 	report_code(reporter, metadata, "startColdPC", "endPC", title, ", cold part");
 
 	uint32_t size = cw_ptr_get(metadata, "size", &reporter->fault);
-	struct cw_extent whole = {.low = addr, .high = addr + size, .kind = "compiled-method"};
-	struct cw_extent header = {
-		.low = addr, .high = addr + cw_ptr_target_size(metadata), .kind = "structure", .type = metadata.type};
+	struct cw_extent whole = {.low = addr, .high = addr + size, .kind = CW_PLACE_COMPILED_METHOD};
+	struct cw_extent header = {.low = addr,
+				   .high = addr + cw_ptr_target_size(metadata),
+				   .kind = CW_PLACE_STRUCTURE,
+				   .type = metadata.type};
 	cw_extent_report(reporter->visitor, whole, "metadata and stack maps of %s", title);
 	cw_extent_report(reporter->visitor, header, "J9JITExceptionTable");
 	cw_arena_deinit(&arena);
@@ -93,7 +95,7 @@ static void report_element(void *context, uint64_t addr)
 	}
 
 	struct cw_extent extent = {
-		.low = addr, .high = addr + container->element_size, .kind = "element", .type = type};
+		.low = addr, .high = addr + container->element_size, .kind = CW_PLACE_ELEMENT, .type = type};
 	cw_extent_report(container->explorer->visitor, extent, "entry of the %s %s", container->kind,
 			 name_of(container->via));
 }
@@ -102,7 +104,7 @@ static void report_element(void *context, uint64_t addr)
 static void explore_hash_table(struct cw_explorer *explorer, struct cw_ptr table, const struct cw_field *via)
 {
 	const struct cw_j9 *j9 = explorer->runtime->vm;
-	struct cw_extent buckets = {.low = cw_ptr_get(table, "nodes", CW_IGNORE_FAULT), .kind = "table"};
+	struct cw_extent buckets = {.low = cw_ptr_get(table, "nodes", CW_IGNORE_FAULT), .kind = CW_PLACE_TABLE};
 	buckets.high = buckets.low + cw_ptr_get(table, "tableSize", CW_IGNORE_FAULT) * j9->word;
 	cw_extent_report(explorer->visitor, buckets, "buckets of the hash table %s", name_of(via));
 

@@ -38,7 +38,8 @@ static void add_value(struct cw_row *row, const struct cw_type *type, struct cw_
 	bool is_link = cw_ptr_is_set(shown.link) && cw_type_is_scalar(type);
 	if (is_link && (!meaning.length || !type->target)) {
 		cw_text_add(&meaning, meaning.length ? " " : "");
-		if (!cw_whatis_briefly(&row->page->session->runtime, shown.link.addr, &meaning))
+		if (!cw_whatis_briefly(&row->page->session->runtime, shown.link.addr, row->page->reader.deferral,
+				       &meaning))
 			cw_text_add(&meaning, "unmapped");
 	}
 	cw_row_text(row, CW_ROLE_TYPE, type->name);

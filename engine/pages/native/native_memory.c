@@ -117,7 +117,7 @@ static void add_site_row(struct cw_page *page, struct cw_total site, uint64_t ad
 static void count_block(void *context, const struct cw_extent *block)
 {
 	struct sites *sites = context;
-	if (strcmp(block->kind, "allocation") != 0)
+	if (block->kind != CW_PLACE_ALLOCATION)
 		return;
 	if (!sites->wanted)
 		cw_totals_add(&sites->totals, block->what, block->high - block->low);
