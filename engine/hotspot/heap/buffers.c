@@ -101,6 +101,7 @@ void cw_hs_load_buffers(struct cw_hs_heap *walker, struct cw_heap *heap)
 	sort_without_repeats(&buffers->starts);
 	sort_without_repeats(&buffers->sizes);
 
+	buffers->least_size = cw_hs_flag(hs, "MinTLABSize", hs->word, &fault);
 	buffers->reserve = reserve_of(walker, heap, &fault);
 	CW_EACH (gap, &heap->gaps)
 		gap->high += buffers->reserve;

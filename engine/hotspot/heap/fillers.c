@@ -41,17 +41,26 @@ static bool ends_the_chain(const struct lineup *lineup, uint64_t addr)
 	return addr >= lineup->region->walkable_high || cw_hs_holds_value(&lineup->walker->buffers.starts, addr);
 }
 
+/* A buffer has one of the sizes that threads ask for, or the largest or the least allowed. */
+static size_t choice_count(const struct lineup *lineup)
+{
+	return lineup->walker->buffers.sizes.count + 2;
+}
+
 /*
- * The suspect that would close a buffer at `start`, if that were of the `choice`th size; or NULL. A buffer has the size
- * that its thread asks for, plus that of its first object. It is cut down to the largest allowed, or to what the region
- * has left: ThreadLocalAllocBuffer::compute_size.
+ * The suspect that would close a buffer at `start`, if that were of the `choice`th size; or NULL. The size of its first
+ * object is added to what a thread asks for, and it ends with its region at the latest: ThreadLocalAllocBuffer::compute_size.
  */
 static struct cw_lookalike *closer_of(const struct lineup *lineup, uint64_t start, uint64_t first_size, size_t choice)
 {
-	const cw_addresses *sizes = &lineup->walker->buffers.sizes;
-	uint64_t end = choice < sizes->count ? start + first_size + sizes->items[choice]
-					     : start + sizes->items[sizes->count - 1];
-	return suspect_ending_at(lineup, CW_MIN(end, lineup->region->high));
+	const struct cw_hs_buffers *buffers = &lineup->walker->buffers;
+	size_t asked = buffers->sizes.count;
+	uint64_t size = buffers->least_size;
+	if (choice < asked)
+		size = first_size + buffers->sizes.items[choice];
+	else if (choice == asked)
+		size = buffers->sizes.items[asked - 1];
+	return suspect_ending_at(lineup, CW_MIN(start + size, lineup->region->high));
 }
 
 /* Between buffers lie the objects that were too large for them: larger than the 64th that a buffer may waste. */
@@ -65,7 +74,7 @@ static bool chain_goes_on(const struct lineup *lineup, uint64_t start)
 {
 	for (unsigned outside = 0; !ends_the_chain(lineup, start); outside++) {
 		uint64_t size = size_of_object_at(lineup, start);
-		for (size_t choice = 0; choice <= lineup->walker->buffers.sizes.count; choice++)
+		for (size_t choice = 0; choice < choice_count(lineup); choice++)
 			if (closer_of(lineup, start, size, choice))
 				return true;
 		if (!may_lie_outside_buffers(lineup, size, outside))
@@ -81,7 +90,7 @@ static struct cw_lookalike *next_filler(const struct lineup *lineup, uint64_t st
 	for (unsigned outside = 0; !ends_the_chain(lineup, start); outside++) {
 		uint64_t size = size_of_object_at(lineup, start);
 		struct cw_lookalike *found = NULL;
-		for (size_t choice = 0; choice <= lineup->walker->buffers.sizes.count; choice++) {
+		for (size_t choice = 0; choice < choice_count(lineup); choice++) {
 			struct cw_lookalike *closer = closer_of(lineup, start, size, choice);
 			if (!closer || closer == found || !chain_goes_on(lineup, closer->high))
 				continue;

@@ -37,6 +37,7 @@ enum cw_hs_unloading { CW_HS_NONE_UNLOADED, CW_HS_SOME_UNLOADED, CW_HS_PERHAPS_U
 struct cw_hs_buffers {
 	cw_addresses starts; /* of those in use, in order */
 	cw_addresses sizes;  /* in bytes, that threads ask for; in order, each once */
+	uint64_t least_size; /* that G1 gives when its region is all but full */
 	uint64_t reserve;    /* the bytes at the end of each that are never allocated */
 };
 
