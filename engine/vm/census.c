@@ -132,8 +132,9 @@ static struct cw_walk_position count_chunk(struct count *count, unsigned worker,
 
 	struct counter counter = {
 		.heap = count->heap, .tallies = count->tallies[worker], .chunk = chunk, .suspects = &notes->suspects};
-	bool is_young = chunk->region->space == CW_SPACE_EDEN || chunk->region->space == CW_SPACE_SURVIVOR;
-	if (is_young && count->heap->filler_lookalike)
+	enum cw_space space = chunk->region->space;
+	bool can_tell_fillers = space == CW_SPACE_EDEN || space == CW_SPACE_SURVIVOR || space == CW_SPACE_ARCHIVE;
+	if (can_tell_fillers && count->heap->filler_lookalike)
 		counter.lookalikes = &counter.tallies[count->heap->filler_lookalike->index];
 
 	notes->outcome = cw_walk_chunk(count->heap, chunk, count_objects, &counter, NULL);

@@ -152,6 +152,15 @@ static void pick_among_survivors(const struct lineup *lineup)
 		lineup->suspects[i].is_filler = is_untouched(lineup, &lineup->suspects[i]);
 }
 
+/* An archived range is padded to a whole page: G1ArchiveAllocator::complete_archive, in gc/g1/g1Allocator.cpp. */
+static void pick_in_archive(const struct lineup *lineup)
+{
+	enum { LEAST_PAGE = 4096 };
+	struct cw_lookalike *last = suspect_ending_at(lineup, lineup->region->walkable_high);
+	if (last && last->high % LEAST_PAGE == 0)
+		last->is_filler = true;
+}
+
 void cw_hs_pick_fillers(const struct cw_heap *heap, struct cw_lookalike *suspects, size_t count)
 {
 	const struct cw_hs_heap *walker = heap->walker;
@@ -167,8 +176,10 @@ void cw_hs_pick_fillers(const struct cw_heap *heap, struct cw_lookalike *suspect
 		lineup.count = CW_FIRST_ABOVE(lineup.suspects, count - first, low, lineup.region->high - 1);
 		if (lineup.region->space == CW_SPACE_EDEN)
 			pick_in_eden(&lineup);
-		else
+		else if (lineup.region->space == CW_SPACE_SURVIVOR)
 			pick_among_survivors(&lineup);
+		else
+			pick_in_archive(&lineup);
 		first += lineup.count;
 	}
 }
