@@ -372,6 +372,8 @@ static void a_page_relocated_in_place_is_unreliable(void **state)
 	struct cw_runtime *runtime = admit(state);
 	const struct cw_hs *hs = runtime->vm;
 	const struct cw_region *page = cw_heap(runtime)->regions.items;
+	while (page->space == CW_SPACE_LARGE)
+		page++;
 	/* The forwarding is built in the stack of a thread, far below its frames. */
 	struct cw_ptr forwarding =
 		cw_hs_ptr(hs, "ZForwarding", thread_named(runtime, "sleeper")->stack_high - (100 << 10));
