@@ -49,7 +49,8 @@ static size_t choice_count(const struct lineup *lineup)
 
 /*
  * The suspect that would close a buffer at `start`, if that were of the `choice`th size; or NULL. The size of its first
- * object is added to what a thread asks for, and it ends with its region at the latest: ThreadLocalAllocBuffer::compute_size.
+ * object is added to what a thread asks for, and it ends with its region at the latest:
+ * ThreadLocalAllocBuffer::compute_size.
  */
 static struct cw_lookalike *closer_of(const struct lineup *lineup, uint64_t start, uint64_t first_size, size_t choice)
 {

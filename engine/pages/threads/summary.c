@@ -155,6 +155,8 @@ static void add_heap(struct summary *summary)
 		cw_row_bar(row, inventory->total.bytes, CW_MAX(size, heap->capacity));
 		add_key(summary, "objects", "%" PRIu64, inventory->total.count);
 		add_key(summary, "heap_used", "%" PRIu64, inventory->total.bytes);
+		if (inventory->in_use)
+			add_key(summary, "heap_fillers", "%" PRIu64, inventory->filler_bytes);
 		cw_page_add_inventory(summary->page, inventory);
 	}
 	const struct cw_leaks *leaks =
