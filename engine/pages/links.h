@@ -10,7 +10,9 @@
 #include <inttypes.h>
 
 #include "pages/page.h"
-#include "vm/classes.h"
+
+struct cw_selection cw_object_selection(const struct cw_object *object);
+struct cw_selection cw_class_selection(const struct cw_page *page, const struct cw_class *class);
 
 /* Each sets the row's link, and its selection too if that is still empty. A null address gives no link. */
 void cw_row_link_object(struct cw_row *row, uint64_t addr);
@@ -33,5 +35,9 @@ void cw_row_loader(struct cw_row *row, const struct cw_loader *loader);
  * only a cut-off core makes the page partial; where the preview is the answer, pass the fault to cw_page_add_fault.
  */
 struct cw_fault cw_row_preview(struct cw_row *row, uint64_t object);
+/* The same by cw_object_glance(). */
+void cw_row_glance(struct cw_row *row, const struct cw_object *object);
+/* Adds a cell as cw_java_value_text() spells it. */
+void cw_row_java_value(struct cw_row *row, enum cw_role role, char descriptor, uint64_t value);
 
 #endif

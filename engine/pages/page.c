@@ -148,6 +148,14 @@ void cw_page_add_inventory(struct cw_page *page, const struct cw_inventory *inve
 		cw_page_warn_partial(page, "parts of the heap could not be read: totals are lower bounds");
 }
 
+void cw_page_add_counts(struct cw_page *page, const struct cw_inventory *inventory, const struct cw_error *why)
+{
+	if (inventory)
+		cw_page_add_inventory(page, inventory);
+	else if (why->status)
+		cw_page_warn_partial(page, "instances are not counted: %s", why->message);
+}
+
 void cw_page_add_graph(struct cw_page *page, const struct cw_wholeness *wholeness)
 {
 	cw_page_add_inventory(page, wholeness->inventory);

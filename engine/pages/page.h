@@ -178,7 +178,8 @@ void cw_page_has_written(struct cw_page *page, const char *path);
 void cw_page_select(struct cw_page *page, uint64_t addr);
 /* Says what a walk of the heap could not do, and makes the page partial if so. */
 void cw_page_add_inventory(struct cw_page *page, const struct cw_inventory *inventory);
-
+/* The same where the inventory may be NULL: yet to come, or failed for the reason in `why`. */
+void cw_page_add_counts(struct cw_page *page, const struct cw_inventory *inventory, const struct cw_error *why);
 /* The same for a walk of the references too. */
 struct cw_wholeness;
 void cw_page_add_graph(struct cw_page *page, const struct cw_wholeness *wholeness);

@@ -11,6 +11,7 @@ extern const struct cw_command cw_stack_commands[];
 extern const struct cw_command cw_lock_commands[];
 extern const struct cw_command cw_class_commands[];
 extern const struct cw_command cw_tree_commands[];
+extern const struct cw_command cw_instance_commands[];
 extern const struct cw_command cw_object_commands[];
 extern const struct cw_command cw_region_commands[];
 extern const struct cw_command cw_fact_commands[];

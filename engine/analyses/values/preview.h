@@ -8,6 +8,10 @@ enum cw_preview { CW_PREVIEW_NULL, CW_PREVIEW_STRING, CW_PREVIEW_NUMBER, CW_PREV
 
 /* "text" in quotes, 42, Color.RED, "ArrayList, 20 items", "int[4] {0, 0, 0, 0}", "class Zoo", or the class's name. */
 enum cw_preview cw_object_preview(struct cw_model *model, uint64_t addr, struct cw_text *text, struct cw_fault *why);
+/* The same; but where that is only the class's name, a few fields follow, so that instances can be told apart. */
+enum cw_preview cw_object_glance(struct cw_model *model, const struct cw_object *object, struct cw_text *text,
+				 struct cw_fault *why);
+
 /* A value as model/objects.h reads it, for scripts: true, -3, 2.5, a char's number, or a reference's address. */
 void cw_java_value_text(char descriptor, uint64_t value, struct cw_text *text);
 

@@ -149,7 +149,7 @@ static void add_java_fields(struct cw_page *page, uint64_t addr, const struct cw
 			add_java(row, field->signature, bits);
 		}
 	}
-	cw_page_add_layout(page, class);
+	cw_page_check_layout(page, class);
 }
 
 static struct cw_page *run_print(struct cw_request *request)

@@ -1,30 +1,33 @@
 /* The lists that a VM keeps of itself. */
 #include "pages/tables.h"
 
+static void add_fact(struct cw_page *page, const struct cw_fact *fact)
+{
+	struct cw_row *row = cw_page_add_row(page);
+	cw_row_copied_text(row, CW_ROLE_NAME, fact->key);
+	if (fact->value)
+		cw_row_copied_text(row, CW_ROLE_PLAIN, fact->value);
+	else
+		cw_row_fault(row, &fact->fault);
+	cw_row_text(row, CW_ROLE_DIM, fact->detail);
+	cw_row_link_address(row, fact->addr, fact->type);
+}
+
 static struct cw_page *facts_page(struct cw_request *request, enum cw_fact_list list, const char *title)
 {
 	static const struct cw_column columns[] = {
 		{"name"}, {"value", CW_COLUMN_VALUE}, {"detail", CW_COLUMN_OPTIONAL}};
-	struct cw_facts facts = {0};
-	struct cw_page *page = NULL;
-	if (request->runtime->ops->facts(request->runtime, list, &facts, request->job, request->error)) {
-		page = CW_PAGE(request, columns, "%s", title);
-		page->screen.if_empty = "None.";
-		cw_page_add_damage(page, &facts.damage);
-	}
-	CW_EACH (fact, &facts.list) {
-		if (!page || !cw_name_matches(cw_or_empty(request->arguments[0]), fact->key))
-			continue;
-		struct cw_row *row = cw_page_add_row(page);
-		cw_row_copied_text(row, CW_ROLE_NAME, fact->key);
-		if (fact->value)
-			cw_row_copied_text(row, CW_ROLE_PLAIN, fact->value);
-		else
-			cw_row_fault(row, &fact->fault);
-		cw_row_text(row, CW_ROLE_DIM, fact->detail);
-		cw_row_link_address(row, fact->addr, fact->type);
-	}
-	cw_facts_deinit(&facts);
+	CW_SCOPED(cw_facts_deinit) struct cw_facts facts = {0};
+	if (!cw_model_facts(request->model, list, &facts, request->job, request->error))
+		return NULL;
+
+	struct cw_page *page = CW_PAGE(request, columns, "%s", title);
+	page->screen.if_empty = "None.";
+	cw_page_add_damage(page, &facts.damage);
+
+	CW_EACH (fact, &facts.list)
+		if (cw_name_matches(cw_or_empty(request->arguments[0]), fact->key))
+			add_fact(page, fact);
 	return page;
 }
 

@@ -4,18 +4,33 @@
 
 #include "pages/tables.h"
 
-enum { CW_FIELD_COLUMNS = 8 };
-extern const struct cw_column cw_field_columns[CW_FIELD_COLUMNS];
+enum cw_field_column {
+	CW_FIELD_COLUMN_DECLARED_IN,
+	CW_FIELD_COLUMN_OFFSET,
+	CW_FIELD_COLUMN_NAME,
+	CW_FIELD_COLUMN_SIGNATURE,
+	CW_FIELD_COLUMN_TYPE,
+	CW_FIELD_COLUMN_VALUE,
+	CW_FIELD_COLUMN_PREVIEW,
+	CW_FIELD_COLUMN_ADDRESS,
+	CW_FIELD_COLUMN_COUNT,
+};
+extern const struct cw_column cw_field_columns[CW_FIELD_COLUMN_COUNT];
 
-/* The cells up to the value. `declared_in` may be NULL, and a negative `offset` is left out. */
+enum { CW_NO_OFFSET = -1 };
+/* The cells up to the value. `declared_in` may be NULL. */
 void cw_row_field_name(struct cw_row *row, const struct cw_class *declared_in, const char *name, const char *signature,
 		       int64_t offset);
 /* The rest, with the link. Set the row's selection first. */
 void cw_row_field_value(struct cw_row *row, char descriptor, uint64_t value, const struct cw_fault *fault);
-/* `object` is NULL for a static. */
+
 void cw_page_add_field(struct cw_page *page, const struct cw_object *object, const struct cw_java_field *field);
+void cw_page_add_static(struct cw_page *page, const struct cw_java_field *field);
+/* Adds an array's length, and supplies its elements. */
+void cw_page_add_elements(struct cw_page *page, const struct cw_object *array);
 /* Makes the page partial if the class's fields could not all be read. */
-void cw_page_add_layout(struct cw_page *page, const struct cw_class *class);
+void cw_page_check_layout(struct cw_page *page, const struct cw_class *class);
+
 /* A line of prose: a label and its text. */
 struct cw_row *cw_page_add_note(struct cw_page *page, const char *label, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));

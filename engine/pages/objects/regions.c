@@ -1,3 +1,4 @@
+/* The regions that a collector divides the heap into. */
 #include "pages/tables.h"
 
 static const struct cw_column columns[] = {
@@ -29,7 +30,8 @@ static void fill_region(void *regions, uint64_t index, struct cw_row *row)
 	cw_row_bool(row, region->valid_mark_map);
 	if (region->age >= 0)
 		cw_row_integer(row, region->age);
-	row->selection = (struct cw_selection){region->low, 1};
+
+	row->selection = (struct cw_selection){.addr = region->low, .length = 1};
 	cw_row_link(row, "region 0x%" PRIx64, region->low);
 }
 
@@ -38,8 +40,10 @@ static struct cw_page *run_regions(struct cw_request *request)
 	const struct cw_heap *heap = cw_heap(request->runtime);
 	if (!cw_needs_java(request, "heap"))
 		return NULL;
+
 	struct cw_page *page = CW_PAGE(request, columns, "regions");
-	page->supply = (struct cw_row_supply){heap->regions.count, fill_region, NULL, heap->regions.items};
+	page->supply =
+		(struct cw_row_supply){.count = heap->regions.count, .fill = fill_region, .data = heap->regions.items};
 	cw_page_add_damage(page, &heap->damage);
 	if (heap->unwalkable)
 		cw_page_warn(page, "%s", heap->unwalkable);
@@ -59,18 +63,22 @@ static struct cw_page *run_region(struct cw_request *request)
 	uint64_t addr;
 	if (!cw_needs_java(request, "heap") || !cw_argument_address(request, request->arguments[0], &addr))
 		return NULL;
+
 	const struct cw_region *region = cw_heap_region_at(cw_heap(request->runtime), addr);
 	if (!region)
 		return cw_request_fail(request, CW_FAILED, "0x%" PRIx64 " lies in no region of the heap", addr);
+
 	struct cw_page *page = CW_PAGE(request, fact_columns, "region 0x%" PRIx64, region->low);
 	page->screen.hides_header = true;
-	page->selection = (struct cw_selection){addr, 1};
+	page->selection = (struct cw_selection){.addr = addr, .length = 1};
 	cw_page_add_line(page, CW_ROLE_HEADING, "%s region, %s", region->kind,
 			 cw_figure_bytes(region->high - region->low).text);
 	page->screen.first_selected = 1;
+
 	struct cw_row *row = add_fact(page, "contains_objects");
 	cw_row_bool(row, region->contains_objects);
 	cw_row_link(row, "objects --from 0x%" PRIx64 " --to 0x%" PRIx64, region->low, region->high);
+
 	cw_row_address(add_fact(page, "low"), region->low);
 	cw_row_address(add_fact(page, "high"), region->high);
 	cw_row_address(add_fact(page, "walkable_high"), region->walkable_high);
@@ -79,7 +87,9 @@ static struct cw_page *run_region(struct cw_request *request)
 		cw_row_integer(add_fact(page, "age"), region->age);
 	cw_row_integer(add_fact(page, "type_flags"), (int64_t)region->type_flags);
 	cw_row_bool(add_fact(page, "valid_mark_map"), region->valid_mark_map);
-	cw_row_address(row = add_fact(page, "descriptor"), region->descriptor);
+
+	row = add_fact(page, "descriptor");
+	cw_row_address(row, region->descriptor);
 	cw_row_link_address(row, region->descriptor, region->descriptor_type);
 	return page;
 }

@@ -1,0 +1,1 @@
+engine_sources += files('class_tree.c', 'listing.c')
