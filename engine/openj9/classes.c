@@ -116,8 +116,8 @@ static char element_of(const char *internal)
 }
 
 /*
- * The name of an anonymous class ends with a slash and an address. Up to 0.22 that has no "0x" (ROM_ADDRESS_FORMAT in
- * runtime/oti/cfr.h), and would pass for a class in a package. NULL if the name has no such end.
+ * The name of an anonymous or hidden class ends with a slash and an address. Up to 0.22 that has no "0x"
+ * (ROM_ADDRESS_FORMAT in runtime/oti/cfr.h), and would pass for a class in a package. NULL if the name has no such end.
  */
 static const char *bare_address_suffix(const struct cw_j9 *j9, const char *internal)
 {
@@ -138,7 +138,8 @@ static void read_name(struct reader *reader, struct cw_class *class)
 		return;
 
 	struct cw_text name = {0};
-	const char *suffix = class->flags & CW_CLASS_ANONYMOUS ? bare_address_suffix(reader->j9, internal) : NULL;
+	bool ends_with_address = class->flags & (CW_CLASS_ANONYMOUS | CW_CLASS_HIDDEN);
+	const char *suffix = ends_with_address ? bare_address_suffix(reader->j9, internal) : NULL;
 	if (suffix)
 		internal = cw_arena_copy_bytes(&reader->scratch, internal, suffix - internal);
 	cw_type_name_from_internal(&name, internal);

@@ -136,7 +136,9 @@ static bool is_being_marked_anew(struct loader *loader, struct cw_ptr descriptor
 	const struct cw_j9_collection *collection = loader->j9->collection;
 	if (!loader->is_balanced || !collection->name)
 		return false;
-	return collection->is_scavenging || cw_ptr_get(descriptor, "_markData->_shouldMark", &loader->fault);
+
+	/* The blob gives the members of a nameless structure to its owner. */
+	return collection->is_scavenging || cw_ptr_get(descriptor, "_markData._shouldMark", &loader->fault);
 }
 
 static void add_region(struct loader *loader, struct cw_ptr descriptor)

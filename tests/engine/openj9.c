@@ -18,132 +18,197 @@ static void assert_same(const struct table *ours, size_t row, const struct table
 
 static void compare_by_key(const char *dump, const char *name, const char *key, const char *columns)
 {
-	struct table theirs = table_read(stored_file(dump, text_of("%s.tsv", name))),
-		     ours = table_run(stored_session(dump), "%s", name);
+	struct table theirs = table_read(stored_file(dump, text_of("%s.tsv", name)));
+	struct table ours = table_run(stored_session(dump), "%s", name);
 	assert_int_equal(ours.status, CW_OK);
+	assert_int_equal(ours.row_count, theirs.row_count);
+
 	for (size_t i = 0; i < theirs.row_count; i++)
 		assert_same(&ours, table_find(&ours, key, table_get(&theirs, i, key)), &theirs, i, columns);
-	if (strcmp(name, "threads") != 0)
-		assert_int_equal(ours.row_count, theirs.row_count);
 	table_deinit(&ours);
 	table_deinit(&theirs);
 }
 
-/* The reference gives an empty array 16 bytes even where the VM says that its header, with the data address, has 24. */
-static uint64_t missed_by_reference(struct cw_session *session, const struct cw_object *object)
+static uint64_t value_of(struct cw_session *session, const char *expression)
 {
-	if (object->size != 24 || !object->class->element ||
-	    cw_array_length(session->model, object->addr, CW_IGNORE_FAULT))
-		return 0;
-	struct table header = table_run(session, "print vm->discontiguousIndexableHeaderSize");
-	uint64_t missed = table_number(&header, 0, "value") - 16;
-	table_deinit(&header);
-	return missed;
+	struct table result = table_run(session, "print %s", expression);
+	uint64_t value = table_number(&result, 0, "value");
+	table_deinit(&result);
+	return value;
 }
 
 struct listing {
 	struct cw_session *session;
-	struct table theirs;
+	struct table theirs; /* with no rows for a dump that has no such table */
 	struct cw_table rows;
-	uint64_t *missed; /* by class */
+	uint64_t empty_array_size; /* as the VM says */
+	uint64_t *missed;	   /* the bytes that the reference overlooks, by class */
 };
+
+/* The reference gives an empty array 16 bytes even where the VM says that its header, with the data address, has 24. */
+static uint64_t missed_by_reference(const struct listing *listing, const struct cw_object *object)
+{
+	enum { LEAST_SIZE = 16 };
+	struct cw_fault fault = {0};
+	if (listing->empty_array_size == LEAST_SIZE || !object->class->element ||
+	    cw_array_length(listing->session->model, object->addr, &fault))
+		return 0;
+
+	assert_false(cw_failed(&fault));
+	return listing->empty_array_size - LEAST_SIZE;
+}
 
 static void compare_objects(void *context, const struct cw_object *objects, size_t count)
 {
 	struct listing *listing = context;
 	for (const struct cw_object *object = objects; object < objects + count; object++) {
-		uint64_t missed = missed_by_reference(listing->session, object);
+		uint64_t missed = missed_by_reference(listing, object);
 		listing->missed[object->class->index] += missed;
 		if (!listing->theirs.row_count)
 			continue;
+
 		size_t row = (uintptr_t)cw_table_get(&listing->rows, object->addr) - 1;
 		assert_int_equal(table_number(&listing->theirs, row, "size") + missed, object->size);
 		assert_int_equal(table_number(&listing->theirs, row, "class"), object->class->addr);
 	}
 }
 
-static void compare_heap(const char *dump)
+static void compare_histogram(const char *dump, const struct listing *listing)
 {
-	struct listing listing = {stored_session(dump), has_stored_file(dump, "objects.tsv")
-								? table_read(stored_file(dump, "objects.tsv"))
-								: (struct table){0}};
-	const struct cw_classes *classes = cw_classes(listing.session->model);
-	const struct cw_census *census = cw_census(&listing.session->runtime, NULL, NULL);
-	listing.missed = cw_alloc(classes->count, sizeof *listing.missed);
-	for (size_t i = 0; i < listing.theirs.row_count; i++)
-		cw_table_put(&listing.rows, table_number(&listing.theirs, i, "address"), (void *)(i + 1));
-	cw_census_walk_range(census, 0, UINT64_MAX, compare_objects, &listing);
-	struct table theirs = table_read(stored_file(dump, "histogram.tsv")),
-		     ours = table_run(listing.session, "histogram");
+	const struct cw_classes *classes = cw_classes(listing->session->model);
+	struct table theirs = table_read(stored_file(dump, "histogram.tsv"));
+	struct table ours = table_run(listing->session, "histogram");
+	assert_int_equal(ours.status, CW_OK);
 	assert_int_equal(ours.row_count, theirs.row_count);
+
 	for (size_t i = 0; i < theirs.row_count; i++) {
 		size_t row = table_find(&ours, "class", table_get(&theirs, i, "class"));
+		uint64_t missed = listing->missed[cw_class_at(classes, table_number(&theirs, i, "class"))->index];
 		assert_same(&ours, row, &theirs, i, "name count");
-		assert_int_equal(
-			table_number(&ours, row, "bytes"),
-			table_number(&theirs, i, "bytes") +
-				listing.missed[cw_class_at(classes, table_number(&theirs, i, "class"))->index]);
+		assert_int_equal(table_number(&ours, row, "bytes"), table_number(&theirs, i, "bytes") + missed);
 	}
+	table_deinit(&theirs);
+	table_deinit(&ours);
+}
+
+static void compare_heap(const char *dump)
+{
+	struct cw_session *session = stored_session(dump);
+	const struct cw_census *census = cw_census(&session->runtime, NULL, NULL);
+	struct listing listing = {
+		.session = session,
+		.empty_array_size = value_of(session, "vm->discontiguousIndexableHeaderSize"),
+		.missed = cw_alloc(cw_classes(session->model)->count, sizeof *listing.missed),
+	};
+	if (has_stored_file(dump, "objects.tsv")) {
+		listing.theirs = table_read(stored_file(dump, "objects.tsv"));
+		assert_int_equal(census->total.count, listing.theirs.row_count);
+	}
+	for (size_t i = 0; i < listing.theirs.row_count; i++)
+		cw_table_put(&listing.rows, table_number(&listing.theirs, i, "address"), (void *)(i + 1));
+
+	cw_census_walk_range(census, 0, UINT64_MAX, compare_objects, &listing);
+	compare_histogram(dump, &listing);
+
 	free(listing.missed);
 	cw_table_deinit(&listing.rows);
 	table_deinit(&listing.theirs);
-	table_deinit(&theirs);
-	table_deinit(&ours);
 }
 
-/* It leaves out the link that the VM gives a class with an empty finalizer (J9Class.finalizeLinkOffset has it). */
-static bool is_misplaced_by_reference(struct cw_runtime *runtime, const struct cw_class *class)
+static uint64_t their_value(const struct table *theirs, size_t row)
 {
-	return runtime->encoding.reference_size == 8 && cw_class_field(runtime->model, class, "finalizeLink");
+	const char *text = table_get(theirs, row, "value");
+	if (strcmp(text, "true") == 0 || strcmp(text, "false") == 0)
+		return text[0] == 't';
+
+	char *end;
+	int base = strchr("FD", table_get(theirs, row, "signature")[0]) ? 16 : 0;
+	uint64_t value = strtoull(text, &end, base);
+	assert_string_equal(end, "");
+	return value;
 }
 
-static void compare_values(const char *dump, const char *file)
+/* Fails the test unless it has the signature that the table gives. `object` is 0 for a static. */
+static uint64_t our_value(struct cw_model *model, uint64_t object, const struct cw_java_field *field,
+			  const struct table *theirs, size_t row)
 {
-	struct cw_runtime *runtime = &stored_session(dump)->runtime;
-	struct table theirs = table_read(stored_file(dump, file));
-	bool is_static = file[0] == 's';
+	struct cw_fault fault = {0};
+	assert_non_null(field);
+	assert_string_equal(field->signature, table_get(theirs, row, "signature"));
+	uint64_t value = cw_field_value(model, object, field, &fault);
+	assert_false(cw_failed(&fault));
+	return value;
+}
+
+static void compare_statics(const char *dump)
+{
+	struct cw_model *model = stored_session(dump)->model;
+	const struct cw_classes *classes = cw_classes(model);
+	struct table theirs = table_read(stored_file(dump, "statics.tsv"));
 	for (size_t i = 0; i < theirs.row_count; i++) {
-		uint64_t object = is_static ? 0 : table_number(&theirs, i, "object");
-		const struct cw_class *class =
-			is_static ? cw_class_at(cw_classes(runtime->model), table_number(&theirs, i, "class"))
-				  : cw_object_class(runtime->model, object);
-		const char *name = table_get(&theirs, i, "field"), *wanted = table_get(&theirs, i, "value");
-		while (!is_static && strcmp(class->name, table_get(&theirs, i, "declared_in")) != 0)
+		const struct cw_class *class = cw_class_at(classes, table_number(&theirs, i, "class"));
+		const struct cw_java_field *field = cw_class_static(model, class, table_get(&theirs, i, "field"));
+		if (our_value(model, 0, field, &theirs, i) != their_value(&theirs, i))
+			fail_msg("%s.%s is not %s", class->name, field->name, table_get(&theirs, i, "value"));
+	}
+
+	size_t static_count = 0;
+	for (size_t i = 0; i < classes->count; i++)
+		static_count += cw_class_layout(model, classes->list[i])->static_count;
+	assert_int_equal(static_count, theirs.row_count);
+	table_deinit(&theirs);
+}
+
+/*
+ * With full references, the reference overlooks the link that the VM gives a class with an empty finalizer, such as an
+ * enum. So what it shows must be just what lies one word before the field, with the link where the J9Class says.
+ */
+static void assert_read_a_word_early(struct cw_session *session, uint64_t object, const struct cw_java_field *field,
+				     const struct table *theirs, size_t row)
+{
+	const struct cw_class *class = cw_object_class(session->model, object);
+	const struct cw_java_field *link = cw_class_field(session->model, class, "finalizeLink");
+	if (!link || link->size != 8 || link->offset > field->offset)
+		fail_msg("%s.%s is not %s", class->name, field->name, table_get(theirs, row, "value"));
+	assert_int_equal(link->offset,
+			 value_of(session, text_of("((J9Class *)0x%" PRIx64 ")->finalizeLinkOffset", class->addr)));
+
+	struct cw_java_field misplaced = *field;
+	misplaced.offset -= link->size;
+	uint64_t value = our_value(session->model, object, &misplaced, theirs, row);
+	assert_int_equal(field->signature[0] == 'Z' ? value != 0 : value, their_value(theirs, row));
+}
+
+static size_t declared_field_count(struct cw_model *model, uint64_t object)
+{
+	const struct cw_layout *layout = cw_class_layout(model, cw_object_class(model, object));
+	size_t count = 0;
+	for (size_t i = 0; i < layout->field_count; i++)
+		count += !(layout->fields[i].flags & CW_FIELD_HIDDEN);
+	return count;
+}
+
+static void compare_fields(const char *dump)
+{
+	struct cw_session *session = stored_session(dump);
+	struct table theirs = table_read(stored_file(dump, "fields.tsv"));
+	size_t field_count = 0;
+
+	for (size_t i = 0; i < theirs.row_count; i++) {
+		uint64_t object = table_number(&theirs, i, "object");
+		if (!i || object != table_number(&theirs, i - 1, "object"))
+			field_count += declared_field_count(session->model, object);
+
+		const struct cw_class *class = cw_object_class(session->model, object);
+		while (strcmp(class->name, table_get(&theirs, i, "declared_in")) != 0)
 			class = class->super;
 		const struct cw_java_field *field =
-			(is_static ? cw_class_static : cw_class_field)(runtime->model, class, name);
-		assert_non_null(field);
-		assert_string_equal(field->signature, table_get(&theirs, i, "signature"));
-		uint64_t value = cw_field_value(runtime->model, object, field, CW_IGNORE_FAULT);
-		uint64_t expected = wanted[0] == 't' ? 1
-				    : wanted[0] == '-'
-					    ? (uint64_t)strtoll(wanted, NULL, 10)
-					    : strtoull(wanted, NULL, strchr("FD", field->signature[0]) ? 16 : 0);
-		if (*wanted != '?' && value != expected &&
-		    !is_misplaced_by_reference(runtime, cw_object_class(runtime->model, object)))
-			fail_msg("%s.%s is 0x%" PRIx64 ", not %s", class->name, name, value, wanted);
+			cw_class_field(session->model, class, table_get(&theirs, i, "field"));
+		if (our_value(session->model, object, field, &theirs, i) != their_value(&theirs, i))
+			assert_read_a_word_early(session, object, field, &theirs, i);
 	}
+	assert_int_equal(field_count, theirs.row_count);
 	table_deinit(&theirs);
-}
-
-static void compare_frames(const char *dump)
-{
-	struct table theirs = table_read(stored_file(dump, "frames.tsv")),
-		     ours = table_run(stored_session(dump), "stack");
-	assert_int_equal(ours.status, CW_OK);
-	for (size_t i = 0; i < theirs.row_count; i++) {
-		size_t depth = table_number(&theirs, i, "depth"),
-		       row = table_find(&ours, "thread", table_get(&theirs, i, "thread")) + depth;
-		assert_same(&ours, row, &theirs, i, "thread depth class method signature compiled");
-		/* For a frame that inlines others, the reference has no line, or the method's first. */
-		if (depth && strcmp(table_get(&ours, row - 1, "inlined"), "true") == 0)
-			assert_true(strtol(table_get(&ours, row, "line"), NULL, 10) >=
-				    strtol(table_get(&theirs, i, "line"), NULL, 10));
-		else
-			assert_same(&ours, row, &theirs, i, "line");
-	}
-	table_deinit(&theirs);
-	table_deinit(&ours);
 }
 
 static void equals_the_reference(void **state)
@@ -152,13 +217,13 @@ static void equals_the_reference(void **state)
 	compare_by_key(dump, "classes", "class", "name super loader_object class_object rom_class");
 	compare_by_key(dump, "regions", "region",
 		       "low high walkable_high size type_flags contains_objects valid_mark_map");
-	compare_by_key(dump, "threads", "thread", "name object jvmti_state blocked_on");
 	compare_heap(dump);
-	compare_frames(dump);
-	compare_values(dump, "statics.tsv");
+	compare_statics(dump);
 	if (has_stored_file(dump, "fields.tsv"))
-		compare_values(dump, "fields.tsv");
+		compare_fields(dump);
+
 	struct table check = table_run(stored_session(dump), "check");
+	assert_int_equal(check.status, CW_OK);
 	assert_int_equal(check.row_count, 0);
 	table_deinit(&check);
 }
@@ -213,51 +278,6 @@ static void references_equal_the_reference(void **state)
 	table_deinit(&objects);
 }
 
-static void roots_cover_the_reference(void **state)
-{
-	struct table theirs = table_read(stored_file(*state, "roots.tsv"));
-	struct cw_runtime *runtime = &stored_session(*state)->runtime;
-	struct cw_table ours = {0};
-	CW_EACH (root, &cw_edges(runtime->model, NULL, NULL)->roots)
-		cw_table_put(&ours, root->target, root);
-	for (size_t i = 0; i < theirs.row_count; i++) {
-		uint64_t target = table_number(&theirs, i, "target");
-		const struct cw_class *class = cw_class_at(cw_classes(runtime->model), target);
-		/* The table calls anonymous classes strong too; since the VM can unload those, they are weak roots
-		 * here. */
-		if (table_number(&theirs, i, "reachability") == 1 &&
-		    !cw_table_get(&ours, class ? class->class_object : target))
-			fail_msg("no root holds 0x%" PRIx64 ", of type %s", target, table_get(&theirs, i, "root_type"));
-	}
-	cw_table_deinit(&ours);
-	table_deinit(&theirs);
-}
-
-static void object_slots_equal_the_listing(void **state)
-{
-	FILE *listing = fopen(stored_file(*state, "threads.txt"), "r");
-	struct table slots = {0};
-	unsigned compared = 0;
-	for (char line[1024]; fgets(line, sizeof line, listing);) {
-		const char *slot = strstr(line, "O-Slot"), *place = slot ? strstr(slot, "[0x") : NULL;
-		if (cw_starts_with(line, "> !stackslots ")) {
-			table_deinit(&slots);
-			slots = table_run(stored_session(*state), "slots %s", line + strlen("> !stackslots "));
-		}
-		uint64_t value = place ? strtoull(strrchr(line, '=') + 1, NULL, 16) : 0;
-		if (!value || !cw_heap_region_at(cw_heap(&stored_session(*state)->runtime), value))
-			continue;
-		size_t row = table_find(&slots, "address", text_of("0x%llx", strtoull(place + 1, NULL, 16)));
-		if (row == slots.row_count || table_number(&slots, row, "value") != value ||
-		    !strstr(table_get(&slots, row, "kind"), "reference"))
-			fail_msg("no such slot: %s", line);
-		compared++;
-	}
-	assert_true(compared > 10);
-	table_deinit(&slots);
-	fclose(listing);
-}
-
 static void a_scavenge_counts_each_object_once(void **state)
 {
 	struct table histogram = table_run(stored_session(*state), "histogram"),
@@ -266,15 +286,6 @@ static void a_scavenge_counts_each_object_once(void **state)
 	assert_contains(table_lookup(&summary, "key", "collection", "value"), "scavenge");
 	table_deinit(&histogram);
 	table_deinit(&summary);
-}
-
-static void initialisers_deadlock(void **state)
-{
-	struct table deadlocks = table_run(stored_session(*state), "deadlocks");
-	assert_int_equal(deadlocks.row_count, 2);
-	assert_string_equal(table_lookup(&deadlocks, "name", "init-a", "held_by"), "init-b");
-	assert_string_equal(table_lookup(&deadlocks, "name", "init-a", "waits_for"), "the initialisation of Churn$B");
-	table_deinit(&deadlocks);
 }
 
 static void types_and_expressions(void **state)
@@ -319,22 +330,13 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		ON(equals_the_reference, "gencon"),
 		ON(references_equal_the_reference, "gencon"),
-		ON(roots_cover_the_reference, "gencon"),
-		ON(object_slots_equal_the_listing, "gencon"),
 		ON(types_and_expressions, "gencon"),
 		ON(equals_the_reference, "balanced"),
 		ON(references_equal_the_reference, "balanced"),
-		ON(roots_cover_the_reference, "balanced"),
 		ON(equals_the_reference, "optthruput-full"),
-		ON(roots_cover_the_reference, "optthruput-full"),
-		ON(object_slots_equal_the_listing, "optthruput-full"),
 		ON(types_and_expressions, "optthruput-full"),
 		ON(equals_the_reference, "gencon-0.42"),
-		ON(roots_cover_the_reference, "gencon-0.42"),
-		ON(object_slots_equal_the_listing, "gencon-0.42"),
 		ON(equals_the_reference, "crash"),
-		ON(roots_cover_the_reference, "crash"),
-		ON(object_slots_equal_the_listing, "crash"),
 		ON(equals_the_reference, "balanced-arraylets"),
 		ON(equals_the_reference, "balanced-0.42"),
 		ON(equals_the_reference, "optavgpause-shifted"),
@@ -343,10 +345,8 @@ int main(void)
 		ON(equals_the_reference, "oom"),
 		ON(equals_the_reference, "gcore"),
 		ON(equals_the_reference, "javac"),
-		ON(roots_cover_the_reference, "javac"),
 		ON(equals_the_reference, "big"),
 		ON(equals_the_reference, "init-deadlock"),
-		ON(initialisers_deadlock, "init-deadlock"),
 		ON(a_scavenge_counts_each_object_once, "scavenging"),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

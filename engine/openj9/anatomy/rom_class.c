@@ -34,16 +34,24 @@ static void add_class_names(struct cw_j9_rom_walker *walker, uint64_t first, uin
 		cw_j9_rom_string(walker, first + i * CW_J9_SRP_SIZE, "className");
 }
 
+static void add_header_name(struct cw_j9_rom_walker *walker, struct cw_ptr header, const char *member)
+{
+	uint64_t srp = cw_ptr_address(cw_ptr_member(header, member), walker->fault);
+	if (srp)
+		cw_j9_rom_string(walker, srp, member);
+}
+
 static void add_header(struct cw_j9_rom_walker *walker, bool is_array)
 {
-	static const char *const names[] = {"className", "superclassName", "outerClassName", "nestHost"};
+	static const char *const names[] = {"className", "superclassName", "outerClassName"};
 	struct cw_ptr header = is_array ? cw_ptr_cast(walker->rom, "J9ROMArrayClass") : walker->rom;
 	cw_slots_section(walker->slots, header.addr, header.addr + cw_ptr_target_size(header), "romHeader", NULL);
 
 	/* These go first, so that they win over the same members as plain pointers. */
 	for (size_t i = 0; i < CW_COUNT(names); i++)
-		if (cw_ptr_has(header, names[i]))
-			cw_j9_rom_string(walker, cw_ptr_member(header, names[i]).addr, names[i]);
+		add_header_name(walker, header, names[i]);
+	if (cw_ptr_has(header, "nestHost")) /* from Java 11 */
+		add_header_name(walker, header, "nestHost");
 	cw_slots_structure(walker->slots, header);
 }
 
