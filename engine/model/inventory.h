@@ -27,7 +27,7 @@ struct cw_inventory {
 	struct cw_tally total;
 	const struct cw_tally *by_class; /* by cw_class.index */
 	CW_VECTOR(struct cw_chunk) chunks;
-	uint64_t in_use;       /* the bytes of objects and fillers together; 0 if the source has no fillers */
+	uint64_t in_use;       /* the bytes of objects and fillers together; 0 if the source does not tell */
 	uint64_t filler_bytes; /* with unused buffers, padding, and the objects of any CW_CLASS_FILLER */
 	const struct cw_class *filler_lookalike; /* some of its dead instances may be fillers too; or NULL */
 

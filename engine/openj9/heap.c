@@ -180,7 +180,7 @@ static void pass_unfinished_object(const struct cw_heap *heap, struct cw_heap_cu
 {
 	/* So few bytes are taken for one object, even if what they held before looks like several. */
 	enum { SURELY_ONE_OBJECT = 256 };
-	uint64_t cell = cw_j9_cell_size(cursor->region);
+	uint64_t cell = cursor->region->cell_size;
 	uint64_t rest = buffer->high - cursor->at;
 	bool is_in_buffer = cell ? rest == cell : buffer->low && cursor->at >= buffer->low;
 	if (!is_in_buffer || buffer->high > cursor->region->high)
@@ -216,7 +216,7 @@ CW_COLD void reconsider_fault(const struct cw_heap *heap, struct cw_heap_cursor 
 /* Where the last object or hole of a region ends. */
 static uint64_t end_of_objects(const struct cw_region *region)
 {
-	uint64_t cell = cw_j9_cell_size(region);
+	uint64_t cell = region->cell_size;
 	return cell ? region->high - (region->high - region->low) % cell : region->walkable_high;
 }
 
@@ -225,7 +225,7 @@ CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor,
 		      size_t capacity, enum cw_j9_walk how, unsigned slot, bool swapped)
 {
 	const struct walker *walker = heap->walker;
-	const uint64_t cell = cw_j9_cell_size(cursor->region);
+	const uint64_t cell = cursor->region->cell_size;
 	const uint64_t end = end_of_objects(cursor->region);
 	struct cw_object *object = objects;
 	struct cw_object *const full = objects + capacity;
@@ -277,7 +277,7 @@ static size_t walk(const struct cw_heap *heap, struct cw_heap_cursor *cursor, st
 		   size_t capacity)
 {
 	const struct walker *walker = heap->walker;
-	enum cw_j9_walk how = cw_j9_walk_of(cursor->region);
+	enum cw_j9_walk how = cursor->region->walk_kind;
 	if (how == CW_J9_EMPTY) {
 		cursor->at = cursor->region->high;
 		return 0;
@@ -294,7 +294,7 @@ static size_t walk(const struct cw_heap *heap, struct cw_heap_cursor *cursor, st
 
 static void resume_at_cell(const struct cw_heap *heap, struct cw_heap_cursor *cursor)
 {
-	uint64_t cell = cw_j9_cell_size(cursor->region);
+	uint64_t cell = cursor->region->cell_size;
 	for (;;) {
 		cw_walk_resume_linear(heap, cursor);
 		uint64_t into_cell = (cursor->at - cursor->region->low) % cell;
@@ -307,7 +307,7 @@ static void resume_at_cell(const struct cw_heap *heap, struct cw_heap_cursor *cu
 static void resume(const struct cw_heap *heap, struct cw_heap_cursor *cursor)
 {
 	const struct walker *walker = heap->walker;
-	switch (cw_j9_walk_of(cursor->region)) {
+	switch ((enum cw_j9_walk)cursor->region->walk_kind) {
 	case CW_J9_LINEAR:
 		cw_walk_resume_linear(heap, cursor);
 		break;
@@ -332,12 +332,8 @@ static bool object_at(const struct cw_heap *heap, uint64_t addr, struct cw_objec
 	unsigned slot = walker->model.slot;
 	bool swapped = walker->dump->swapped;
 
-	/* Only what one step reads is set: this runs for each edge, and a cursor is large. */
 	struct cw_heap_cursor cursor;
-	cursor.fault = (struct cw_fault){0};
-	cursor.window = (struct cw_window){0};
-	cursor.orphaned = 0;
-	cursor.next_shapes[0] = NULL;
+	cw_cursor_init_for_one(&cursor);
 
 	enum cw_found found = decode(walker, &cursor, addr, &(struct cw_stride){0}, slot, swapped, object);
 	bool is_old_copy = found == CW_FOUND_SPACE && object->class;

@@ -30,12 +30,6 @@ struct loader {
 	struct cw_fault fault; /* of what only describes regions, and so costs none of them */
 };
 
-static void set_walk(struct cw_region *region, enum cw_j9_walk walk, uint64_t cell_size)
-{
-	region->walk_kind = walk;
-	region->cell_size = cell_size;
-}
-
 static const struct region_type *type_of(struct cw_ptr descriptor, struct cw_fault *fault)
 {
 	struct cw_ptr type = cw_ptr_member(descriptor, "_regionType");
@@ -118,8 +112,10 @@ static const struct region_type *read_region(struct cw_ptr descriptor, struct cw
 	region->kind = type->name;
 	region->contains_objects = type->walk != CW_J9_EMPTY;
 	region->valid_mark_map = type->walk == CW_J9_MARKED;
-	set_walk(region, type->walk, type->walk == CW_J9_CELLS ? cell_size_of(descriptor, region, fault) : 0);
+	region->walk_kind = type->walk;
 
+	if (type->walk == CW_J9_CELLS)
+		region->cell_size = cell_size_of(descriptor, region, fault);
 	if (type->has_bump_pointer) {
 		struct cw_ptr pool = cw_ptr_cast(cw_ptr_follow(descriptor, "_memoryPool"), "MM_MemoryPoolBumpPointer");
 		region->walkable_high = cw_ptr_get(pool, "_allocatePointer", fault);
@@ -154,7 +150,7 @@ static void add_region(struct loader *loader, struct cw_ptr descriptor)
 	/* Between scavenges this half is one hole. What lies under its header is stale, and must never be revived. */
 	bool is_idle_half = region.space == CW_SPACE_SURVIVOR && !loader->is_balanced && !heap->collection;
 	if (is_idle_half)
-		set_walk(&region, CW_J9_EMPTY, 0);
+		region.walk_kind = CW_J9_EMPTY;
 
 	if (!heap->unreliable && is_being_marked_anew(loader, descriptor))
 		heap->unreliable = "the collector was rebuilding its mark map, so some objects may be missed";

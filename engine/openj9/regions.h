@@ -4,7 +4,7 @@
 
 #include "openj9/openj9.h"
 
-/* How the objects of a region are found. */
+/* cw_region.walk_kind: how the objects of a region are found. */
 enum cw_j9_walk {
 	CW_J9_LINEAR,	  /* objects and holes follow one another */
 	CW_J9_CELLS,	  /* likewise, but each takes whole cells of one size */
@@ -12,17 +12,6 @@ enum cw_j9_walk {
 	CW_J9_MARKED,	  /* by the mark map alone: what lies between may be of classes that are gone */
 	CW_J9_EMPTY,
 };
-
-static inline enum cw_j9_walk cw_j9_walk_of(const struct cw_region *region)
-{
-	return region->walk_kind;
-}
-
-/* 0 unless the walk is CW_J9_CELLS. */
-static inline uint64_t cw_j9_cell_size(const struct cw_region *region)
-{
-	return region->cell_size;
-}
 
 /* Also sets the heap's capacity, and what it says of a collection under way. */
 void cw_j9_load_regions(const struct cw_j9 *j9, struct cw_heap *heap);

@@ -281,11 +281,17 @@ static void account_for_the_rest(const struct count *count)
 		census->remark = cw_new_string(
 			"%s of objects with no known class were passed over, as dead objects of unloaded classes",
 			cw_figure_bytes(orphaned).text);
-	if (!count->heap->has_fillers)
-		return;
 
-	uint64_t extent = cw_heap_extent(count->heap),
-		 explained = census->total.bytes + orphaned + census->damage.skipped;
+	uint64_t explained = census->total.bytes + orphaned + census->damage.skipped;
+	if (!count->heap->has_fillers) {
+		/* All that lies between objects is then free, but for what threads have set aside. */
+		CW_EACH (gap, &count->heap->gaps)
+			census->filler_bytes += gap->high - gap->low;
+		census->in_use = explained + census->filler_bytes;
+		return;
+	}
+
+	uint64_t extent = cw_heap_extent(count->heap);
 	census->in_use = extent - CW_MIN(extent, free_bytes);
 	census->filler_bytes = census->in_use - CW_MIN(census->in_use, explained);
 

@@ -27,7 +27,7 @@ struct cw_census {
 	struct cw_tally *by_class;	/* by cw_class.index */
 	struct cw_census_chunk *chunks; /* by address */
 	size_t chunk_count;
-	uint64_t in_use;       /* bytes: objects, fillers and what was skipped. 0 unless the heap `has_fillers` */
+	uint64_t in_use;       /* bytes: objects, fillers and what was skipped */
 	uint64_t filler_bytes; /* the part of that in fillers, unused buffers, padding and old copies */
 	struct cw_damage_log damage;
 	char *remark; /* what was passed over, though nothing is wrong; else NULL */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "model/edges.h"
+#include "openj9/openj9.h"
 #include "support/support.h"
 #include "vm/census.h"
 
@@ -91,6 +92,25 @@ static void compare_histogram(const char *dump, const struct listing *listing)
 	table_deinit(&ours);
 }
 
+/* What is in use is the reference's objects, and what the VM's threads have left of their buffers. */
+static void compare_use(const struct listing *listing, const struct cw_census *census)
+{
+	const struct cw_j9 *j9 = listing->session->runtime.vm;
+	if (cw_ptr_get(j9->extensions, "_isSegregatedHeap", CW_IGNORE_FAULT))
+		return; /* its threads have runs of cells instead */
+
+	struct cw_fault fault = {0};
+	uint64_t unused = 0;
+	CW_J9_EACH_THREAD (threads, j9, NULL) {
+		unused += cw_ptr_get(threads.node, "heapTop", &fault) - cw_ptr_get(threads.node, "heapAlloc", &fault);
+		unused += cw_ptr_get(threads.node, "nonZeroHeapTop", &fault) -
+			  cw_ptr_get(threads.node, "nonZeroHeapAlloc", &fault);
+	}
+	assert_false(cw_failed(&fault));
+	assert_int_equal(census->filler_bytes, unused);
+	assert_int_equal(census->in_use, census->total.bytes + unused);
+}
+
 static void compare_heap(const char *dump)
 {
 	struct cw_session *session = stored_session(dump);
@@ -109,6 +129,7 @@ static void compare_heap(const char *dump)
 
 	cw_census_walk_range(census, 0, UINT64_MAX, compare_objects, &listing);
 	compare_histogram(dump, &listing);
+	compare_use(&listing, census);
 
 	free(listing.missed);
 	cw_table_deinit(&listing.rows);
