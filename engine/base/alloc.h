@@ -3,6 +3,7 @@
 #define CW_BASE_ALLOC_H
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -20,7 +21,15 @@
 #define CW_COLD static __attribute__((noinline, cold))
 #define CW_RARELY(condition) __builtin_expect(!!(condition), 0)
 
-/* These end the program when memory runs out, so check a size that a dump chose before passing it. */
+/*
+ * What happens when one of the library's small allocations fails. The handler may free some memory and return true, to
+ * have it tried again; or leave by a means of its own. If it returns false, or there is none, the process ends with a
+ * message and status 1. Whatever grows with the size of a heap fails as an error instead, and never comes here.
+ * It is one setting for the whole process, and may be called on any thread. NULL takes it away.
+ */
+void cw_set_out_of_memory_handler(bool (*handler)(void));
+
+/* These never fail (see above), so check a size that a dump chose before passing it. Release with free(). */
 void *cw_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc)); /* zeroed */
 void *cw_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *cw_copy(const char *text) __attribute__((returns_nonnull));
@@ -65,6 +74,14 @@ void *cw_vector_grow(void *items, size_t count, size_t *capacity, size_t size) _
 		 ? (void)((vector)->items = cw_vector_grow((vector)->items, (vector)->count + (more),                  \
 							   &(vector)->capacity, sizeof(__typeof__(*(vector)->items)))) \
 		 : (void)0)
+/* The same for a vector that grows with the heap. False, leaving it as it was, if there is no memory. */
+#define CW_TRY_RESERVE(vector, more)                                                                                   \
+	(!CW_RARELY((vector)->capacity - (vector)->count < (more)) ||                                                  \
+	 cw_vector_try_grow(&(vector)->items, (vector)->count + (more), &(vector)->capacity,                           \
+			    sizeof(__typeof__(*(vector)->items))))
+bool cw_vector_try_grow(void *items_member, size_t count, size_t *capacity, size_t size);
+#define CW_TRY_PUSH(vector, ...)                                                                                       \
+	(CW_TRY_RESERVE(vector, 1) && ((vector)->items[(vector)->count++] = (__VA_ARGS__), true))
 #define CW_VECTOR_DEINIT(vector)                                                                                       \
 	(free((vector)->items), (vector)->items = NULL, (void)((vector)->count = (vector)->capacity = 0))
 #define CW_EACH(item, vector)                                                                                          \
@@ -73,7 +90,7 @@ void *cw_vector_grow(void *items, size_t count, size_t *capacity, size_t size) _
 
 typedef CW_VECTOR(uint64_t) cw_addresses;
 
-/* Many small blocks with one lifetime. Starts as `{0}`; not thread-safe. */
+/* Many small blocks with one lifetime, which ends with cw_arena_deinit. Starts as `{0}`; not thread-safe. */
 struct cw_arena {
 	struct cw_arena_block *newest;
 };

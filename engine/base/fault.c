@@ -67,3 +67,8 @@ bool cw_error_from_fault(struct cw_error *error, const char *subject, const stru
 {
 	return cw_error_set(error, CW_FAILED, "cannot read %s: %s", subject, cw_fault_words(fault).text);
 }
+
+bool cw_error_no_memory(struct cw_error *error, const char *purpose)
+{
+	return cw_error_set(error, CW_FAILED, "there is not enough memory for %s", purpose);
+}

@@ -45,9 +45,11 @@ struct cw_fault_words {
 };
 struct cw_fault_words cw_fault_words(const struct cw_fault *fault);
 
-/* Both return false. `error` may be NULL. */
+/* These return false. `error` may be NULL. */
 bool cw_error_set(struct cw_error *error, enum cw_status status, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
+/* The same for a want of memory, saying what it was wanted for. */
+bool cw_error_no_memory(struct cw_error *error, const char *purpose);
 /* "cannot read <subject>: <fault>", with CW_FAILED. */
 bool cw_error_from_fault(struct cw_error *error, const char *subject, const struct cw_fault *fault);
 

@@ -13,6 +13,7 @@ struct cw_figure cw_figure_count(uint64_t count)
 {
 	char digits[24];
 	int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
+
 	struct cw_figure figure = {""};
 	char *out = figure.text;
 	for (int i = 0; i < length; i++) {
@@ -30,10 +31,12 @@ struct cw_figure cw_figure_bytes(uint64_t bytes)
 		snprintf(figure.text, sizeof figure.text, "%uB", (unsigned)bytes);
 		return figure;
 	}
+
 	const char *unit = "KMGTPE";
 	double amount = (double)bytes / 1024;
 	for (; amount >= 1023.5; unit++)
 		amount /= 1024;
+
 	unsigned tenths = (unsigned)lround(amount * 10);
 	if (tenths < 1000 && tenths % 10)
 		snprintf(figure.text, sizeof figure.text, "%u.%u%c", tenths / 10, tenths % 10, *unit);
@@ -53,6 +56,7 @@ static int shortest_digits(double magnitude, bool single_precision, char digits[
 				     : strtod(scientific, NULL) == magnitude)
 			break;
 	}
+
 	const char *at = scientific;
 	size_t count = 0;
 	for (; *at != 'e'; at++)
@@ -73,10 +77,13 @@ struct cw_figure cw_figure_real(double value, bool single_precision)
 		snprintf(figure.text, size, "%s%s", isnan(value) ? "" : sign, isnan(value) ? "NaN" : "Infinity");
 		return figure;
 	}
+
 	char digits[20];
 	int power = shortest_digits(fabs(value), single_precision, digits);
 	int count = (int)strlen(digits);
-	if (power < -3 || power >= 7)
+
+	bool is_scientific = power < -3 || power >= 7; /* as in Double.toString */
+	if (is_scientific)
 		snprintf(figure.text, size, "%s%c.%sE%d", sign, digits[0], count > 1 ? digits + 1 : "0", power);
 	else if (power < 0)
 		snprintf(figure.text, size, "%s0.%.*s%s", sign, -power - 1, "00", digits);
@@ -92,6 +99,7 @@ static const char *parse_number(const char *text, int base, uint64_t *number)
 {
 	if (!isxdigit((unsigned char)text[0]))
 		return NULL;
+
 	char *end;
 	errno = 0;
 	*number = strtoull(text, &end, base);
@@ -110,6 +118,10 @@ bool cw_parse_count(const char *text, uint64_t *count)
 	const char *rest = parse_number(text, strncasecmp(text, "0x", 2) == 0 ? 16 : 10, count);
 	if (!rest || !*rest)
 		return rest != NULL;
+
 	const char *unit = strchr(units, toupper((unsigned char)*rest));
-	return unit && !rest[1] && !__builtin_mul_overflow(*count, UINT64_C(1) << 10 * (unit - units + 1), count);
+	if (!unit || rest[1])
+		return false;
+	uint64_t multiplier = UINT64_C(1) << 10 * (unit - units + 1);
+	return !__builtin_mul_overflow(*count, multiplier, count);
 }

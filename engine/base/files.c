@@ -51,6 +51,7 @@ static bool make_private(const char *path, struct cw_error *error)
 		return cw_error_set(error, CW_FAILED, "%s is not a folder", path);
 	if (status.st_uid != geteuid())
 		return cw_error_set(error, CW_FAILED, "the folder %s belongs to another user", path);
+
 	if (status.st_mode & 077 && chmod(path, 0700) != 0)
 		return cw_error_set(error, CW_FAILED, "cannot make %s private: %s", path, strerror(errno));
 	return true;
@@ -86,6 +87,7 @@ static int open_nameless(struct cw_new_file *file)
 	free(copy);
 	if (descriptor >= 0)
 		return descriptor;
+
 	/* Some file systems, NFS among them, have no nameless files. */
 	file->scratch_path = cw_new_string("%s.partial-XXXXXX", file->path);
 	return mkostemp(file->scratch_path, O_CLOEXEC);
@@ -101,11 +103,13 @@ bool cw_new_file_open(struct cw_new_file *file, const char *path, bool replace, 
 		if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 			return cw_error_set(error, CW_FAILED, "%s is not a regular file", path);
 	}
+
 	file->path = cw_copy(path);
 	int descriptor = open_nameless(file);
 	file->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w+");
 	if (file->stream)
 		return true;
+
 	cannot_write(path, error);
 	if (descriptor >= 0)
 		close(descriptor);
@@ -123,10 +127,13 @@ static bool give_name(const struct cw_new_file *file, const char *path)
 static bool put_in_place(struct cw_new_file *file)
 {
 	/* Some file systems have no hard links, and others cannot rename without replacing. */
-	if (!file->replace)
-		return (file->scratch_path &&
-			renameat2(AT_FDCWD, file->scratch_path, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0) ||
-		       give_name(file, file->path);
+	if (!file->replace) {
+		bool is_renamed = file->scratch_path &&
+				  renameat2(AT_FDCWD, file->scratch_path, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0;
+		return is_renamed || give_name(file, file->path);
+	}
+
+	/* A link cannot replace a file, so a nameless one first gets a name beside it. */
 	if (!file->scratch_path) {
 		char *scratch = cw_new_string("%s.partial-%d", file->path, (int)gettid());
 		if (!give_name(file, scratch)) {
@@ -145,6 +152,7 @@ bool cw_new_file_commit(struct cw_new_file *file, struct cw_error *error)
 		refuse_existing(file->path, error);
 	else if (!done)
 		cannot_write(file->path, error);
+
 	cw_new_file_abandon(file);
 	return done;
 }
@@ -155,6 +163,7 @@ void cw_new_file_abandon(struct cw_new_file *file)
 		fclose(file->stream);
 	if (file->scratch_path)
 		unlink(file->scratch_path);
+
 	free(file->scratch_path);
 	free(file->path);
 	*file = (struct cw_new_file){0};

@@ -27,11 +27,13 @@ static uint64_t figure_in(const char *path, const char *label, uint64_t unit)
 		figure = strtoull(line + strlen(label), &end, 10) * unit;
 		figure = end == line + strlen(label) ? UINT64_MAX : figure;
 	}
+
 	if (stream)
 		fclose(stream);
 	return figure;
 }
 
+/* Where a version of control groups keeps its figures. */
 struct accounts {
 	const char *controllers, *folder, *limit, *used;
 };
@@ -44,6 +46,7 @@ static uint64_t room_in_group(const char *mount, const struct accounts *accounts
 		*end = '\0';
 		char *limit_path = cw_new_string("%s%s%s/%s", mount, accounts->folder, group, accounts->limit),
 		     *use_path = cw_new_string("%s%s%s/memory.stat", mount, accounts->folder, group);
+
 		uint64_t limit = figure_in(limit_path, "", 1), used = figure_in(use_path, accounts->used, 1);
 		if (limit != UINT64_MAX)
 			room = CW_MIN(room, used == UINT64_MAX ? limit : limit - CW_MIN(used, limit));
@@ -57,6 +60,7 @@ uint64_t cw_room_in_groups(const char *membership, const char *mount)
 {
 	static const struct accounts versions[] = {{"::", "", "memory.max", "anon "},
 						   {":memory:", "/memory", "memory.limit_in_bytes", "total_rss "}};
+
 	FILE *stream = fopen(membership, "re");
 	uint64_t room = UINT64_MAX;
 	for (char line[PATH_MAX]; stream && fgets(line, sizeof line, stream);) {
@@ -82,24 +86,37 @@ static uint64_t available_memory(void)
 	return CW_MIN(CW_MIN(machine, group), data.rlim_cur);
 }
 
+/* A nameless file with all its room taken, so that writing through a mapping cannot fail later. -1 on failure. */
+static int make_file(const char *folder, size_t size)
+{
+	char *path = cw_new_string("%s/index-XXXXXX", folder);
+	int descriptor = mkostemp(path, O_CLOEXEC);
+	if (descriptor >= 0)
+		unlink(path);
+	free(path);
+
+	int problem = descriptor < 0 ? 0 : posix_fallocate(descriptor, 0, (off_t)size);
+	if (!problem)
+		return descriptor;
+	close(descriptor);
+	errno = problem;
+	return -1;
+}
+
 static void *map_file(size_t size, uint64_t whole_job, struct cw_error *error)
 {
 	char *folder = cw_folder_make(CW_FOLDER_CACHE, "", error);
 	if (!folder)
 		return MAP_FAILED;
-	char *path = cw_new_string("%s/index-XXXXXX", folder);
-	int descriptor = mkostemp(path, O_CLOEXEC);
-	if (descriptor >= 0)
-		unlink(path);
-	void *block = descriptor < 0 || (errno = posix_fallocate(descriptor, 0, (off_t)size))
-			      ? MAP_FAILED
-			      : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+
+	int descriptor = make_file(folder, size);
+	void *block = descriptor < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
 	if (block == MAP_FAILED)
 		cw_error_set(error, CW_FAILED, "this needs about %s, which neither memory nor %s can give (%s)",
 			     cw_figure_bytes(whole_job).text, folder, strerror(errno));
+
 	if (descriptor >= 0)
 		close(descriptor);
-	free(path);
 	free(folder);
 	return block;
 }
@@ -107,13 +124,17 @@ static void *map_file(size_t size, uint64_t whole_job, struct cw_error *error)
 void *cw_flat_alloc(size_t size, uint64_t whole_job, struct cw_error *error)
 {
 	size += HEADER;
-	void *block = whole_job > available_memory()
-			      ? MAP_FAILED
-			      : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *block = MAP_FAILED;
+	if (whole_job <= available_memory())
+		block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
 	if (block != MAP_FAILED)
 		madvise(block, size, MADV_HUGEPAGE);
-	else if ((block = map_file(size, whole_job, error)) == MAP_FAILED)
+	else
+		block = map_file(size, whole_job, error);
+	if (block == MAP_FAILED)
 		return NULL;
+
 	*(size_t *)block = size;
 	return (char *)block + HEADER;
 }

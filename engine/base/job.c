@@ -60,10 +60,12 @@ static void *take_work(void *argument)
 
 int cw_start_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *argument)
 {
+	/* Those two are raised by the thread itself, and blocking them would end the process. */
 	sigset_t blocked, before;
 	sigfillset(&blocked);
 	sigdelset(&blocked, SIGBUS);
 	sigdelset(&blocked, SIGSEGV);
+
 	pthread_sigmask(SIG_BLOCK, &blocked, &before);
 	int problem = pthread_create(thread, attributes, run, argument);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -79,6 +81,7 @@ static bool start_worker(struct worker *worker)
 	cpu_set_t allowed, elsewhere;
 	int here = sched_getcpu();
 	bool can_move = here >= 0 && sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) > 1;
+
 	pthread_attr_t attributes;
 	pthread_attr_init(&attributes);
 	if (can_move) {
@@ -86,6 +89,7 @@ static bool start_worker(struct worker *worker)
 		CPU_CLR(here, &elsewhere);
 		pthread_attr_setaffinity_np(&attributes, sizeof elsewhere, &elsewhere);
 	}
+
 	bool started = cw_start_thread(&worker->thread, &attributes, take_work, worker) == 0;
 	pthread_attr_destroy(&attributes);
 	if (started && can_move)

@@ -28,6 +28,7 @@ bool cw_name_matches(const char *pattern, const char *name)
 {
 	if (!strpbrk(pattern, "*?"))
 		return strcasestr(name, pattern) != NULL;
+
 	/* Brackets belong to array names here. */
 	struct cw_text glob = {0};
 	for (const char *at = pattern; *at; at++) {
@@ -35,6 +36,7 @@ bool cw_name_matches(const char *pattern, const char *name)
 			cw_text_add(&glob, "\\");
 		cw_text_add_bytes(&glob, at, 1);
 	}
+
 	bool matches = fnmatch(cw_text_string(&glob), name, FNM_CASEFOLD) == 0;
 	cw_text_deinit(&glob);
 	return matches;
@@ -42,11 +44,13 @@ bool cw_name_matches(const char *pattern, const char *name)
 
 enum { LONGEST_COMPARED = 96, FAR = 1000 };
 
+/* Levenshtein's, in any letter case, keeping one row of the table. */
 static unsigned edit_distance(const char *wanted, size_t wanted_length, const char *name)
 {
 	unsigned row[LONGEST_COMPARED + 1];
 	for (size_t i = 0; i <= wanted_length; i++)
 		row[i] = (unsigned)i;
+
 	for (; *name; name++) {
 		unsigned diagonal = row[0]++;
 		for (size_t i = 1; i <= wanted_length; i++) {
@@ -64,12 +68,13 @@ static unsigned remoteness(const char *wanted, const char *name)
 {
 	size_t wanted_length = strlen(wanted), length = strlen(name);
 	size_t allowed = CW_MIN(2 + wanted_length / 8, (wanted_length + 1) / 2);
-	if (wanted_length <= LONGEST_COMPARED && length <= wanted_length + allowed &&
-	    wanted_length <= length + allowed) {
+	bool is_about_as_long = length <= wanted_length + allowed && wanted_length <= length + allowed;
+	if (is_about_as_long && wanted_length <= LONGEST_COMPARED) {
 		unsigned distance = edit_distance(wanted, wanted_length, name);
 		if (distance <= allowed)
 			return distance;
 	}
+
 	if (wanted_length >= 3 && strcasestr(name, wanted))
 		return (unsigned)CW_MIN(allowed + length - wanted_length, (size_t)FAR - 1);
 	return FAR;
@@ -87,6 +92,7 @@ void cw_near_names_offer(struct cw_near_names *near, const char *name)
 		if (strcmp(near->names[i], name) == 0)
 			return;
 
+	/* An insertion, from which the furthest may fall off the end. */
 	unsigned at = near->count;
 	if (near->count < CW_COUNT(near->names))
 		near->count++;
@@ -108,7 +114,7 @@ struct cw_near_words cw_near_names_words(const struct cw_near_names *near)
 	for (unsigned i = 0; i < near->count; i++) {
 		size_t used = strlen(words.text);
 		bool is_last = i + 1 == near->count;
-		const char *before = i == 0 ? "; did you mean " : is_last ? " or " : ", ";
+		const char *joint = is_last ? " or " : ", ", *before = i ? joint : "; did you mean ";
 		snprintf(words.text + used, sizeof words.text - used, "%s%s%s", before, near->names[i],
 			 is_last ? "?" : "");
 	}

@@ -5,6 +5,8 @@
 
 #include "base/alloc.h"
 
+enum { NANOSECONDS = 1000000000, NAP_NANOSECONDS = NANOSECONDS / 50 };
+
 struct entry {
 	const struct cw_recipe *recipe;
 	struct entry *older;	       /* in the order asked for */
@@ -12,7 +14,6 @@ struct entry {
 	_Atomic(void *) result;
 	bool is_building;
 	struct cw_job *builder_job;
-	struct cw_error *failure;
 };
 
 struct cw_store {
@@ -39,11 +40,12 @@ void cw_store_destroy(struct cw_store *store)
 	for (struct entry *entry = store->last_finished; entry; entry = entry->finished_before)
 		if (entry->recipe->destroy)
 			entry->recipe->destroy(entry->result);
+
 	for (struct entry *entry = store->newest, *older; entry; entry = older) {
 		older = entry->older;
-		free(entry->failure);
 		free(entry);
 	}
+
 	pthread_cond_destroy(&store->changed);
 	pthread_mutex_destroy(&store->lock);
 	free(store);
@@ -71,33 +73,34 @@ static void wait_a_little(struct cw_store *store, const struct entry *entry, str
 		job->done = entry->builder_job->done;
 		job->stage = entry->builder_job->stage;
 	}
+
 	struct timespec until;
 	clock_gettime(CLOCK_REALTIME, &until);
-	until.tv_nsec += 20000000;
-	until.tv_sec += until.tv_nsec / 1000000000;
-	until.tv_nsec %= 1000000000;
+	until.tv_nsec += NAP_NANOSECONDS;
+	until.tv_sec += until.tv_nsec / NANOSECONDS;
+	until.tv_nsec %= NANOSECONDS;
 	pthread_cond_timedwait(&store->changed, &store->lock, &until);
 }
 
 /* Called with the lock held, which it gives up while it works. */
-static void build(struct cw_store *store, struct entry *entry, struct cw_job *job)
+static void build(struct cw_store *store, struct entry *entry, struct cw_job *job, struct cw_error *error)
 {
 	entry->is_building = true;
 	entry->builder_job = job;
 	pthread_mutex_unlock(&store->lock);
+
 	struct cw_error failure = {.status = CW_FAILED};
 	void *result = entry->recipe->build(store->owner, job, &failure);
-	pthread_mutex_lock(&store->lock);
+	if (!result && cw_job_goes_on(job, error) && error)
+		*error = failure;
 
+	pthread_mutex_lock(&store->lock);
 	entry->is_building = false;
 	entry->builder_job = NULL;
 	if (result) {
 		entry->finished_before = store->last_finished;
 		store->last_finished = entry;
 		entry->result = result;
-	} else if (!cw_job_cancelled(job)) {
-		entry->failure = cw_alloc(1, sizeof failure);
-		*entry->failure = failure;
 	}
 	pthread_cond_broadcast(&store->changed);
 }
@@ -116,14 +119,11 @@ void *cw_store_get(struct cw_store *store, const struct cw_recipe *recipe, struc
 		entry->older = store->newest;
 		store->newest = entry;
 	}
-	while (!entry->result && !entry->failure && cw_job_goes_on(job, error)) {
-		if (entry->is_building)
-			wait_a_little(store, entry, job);
-		else
-			build(store, entry, job);
-	}
-	if (entry->failure && error)
-		*error = *entry->failure;
+
+	while (entry->is_building && cw_job_goes_on(job, error))
+		wait_a_little(store, entry, job);
+	if (!entry->result && cw_job_goes_on(job, error))
+		build(store, entry, job, error);
 	pthread_mutex_unlock(&store->lock);
 	return entry->result;
 }

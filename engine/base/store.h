@@ -17,8 +17,9 @@ struct cw_store *cw_store_create(void *owner);
 void cw_store_destroy(struct cw_store *store);
 
 /*
- * Builds the result, or waits for the thread that is building it and mirrors its progress. A failure is remembered;
- * a cancellation is not. `job` and `error` may be NULL. Getting a finished result takes no lock.
+ * Builds the result, or waits for the thread that is building it and mirrors its progress. The store owns it.
+ * A failure gives NULL and is not remembered, since a want of room may pass: so a recipe that can never work must find
+ * that out quickly. `job` and `error` may be NULL. Getting a finished result takes no lock.
  */
 void *cw_store_get(struct cw_store *store, const struct cw_recipe *recipe, struct cw_job *job, struct cw_error *error);
 /* The result if it is ready, else NULL. Never waits. */

@@ -31,6 +31,7 @@ bool cw_table_put(struct cw_table *table, uint64_t key, const void *value)
 		return false;
 	if (table->count * 2 >= table->capacity)
 		grow_table(table);
+
 	struct cw_table_entry *entry = entry_for_key(table, key);
 	bool is_new = !entry->key;
 	*entry = (struct cw_table_entry){key, (void *)value};
@@ -100,6 +101,7 @@ bool cw_name_table_put(struct cw_name_table *table, const char *name, const void
 {
 	if (table->count * 2 >= table->capacity)
 		grow_name_table(table);
+
 	struct cw_name_entry *entry = entry_for_name(table, name, strlen(name));
 	bool is_new = !entry->name;
 	*entry = (struct cw_name_entry){name, (void *)value};

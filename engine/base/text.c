@@ -48,7 +48,9 @@ void cw_text_add_repeated(struct cw_text *text, char byte, size_t count)
 void cw_text_add_character(struct cw_text *text, uint32_t character)
 {
 	static const uint8_t lead_bits[] = {0, 0x00, 0xc0, 0xe0, 0xf0};
-	unsigned length = character && character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
+	bool is_ascii = character && character < 0x80; /* NUL takes two bytes, so that it ends no string */
+	unsigned length = is_ascii ? 1 : 2 + (character >= 0x800) + (character >= 0x10000);
+
 	char *out = reserve(text, length);
 	for (unsigned i = length - 1; i > 0; i--, character >>= 6)
 		out[i] = (char)(0x80 | (character & 0x3f));
@@ -72,6 +74,7 @@ void cw_text_vprintf(struct cw_text *text, const char *format, va_list arguments
 	va_copy(again, arguments);
 	int written = vsnprintf(out, room, format, again);
 	va_end(again);
+
 	size_t length = CW_MAX(written, 0);
 	if (length >= room)
 		vsnprintf(reserve(text, length), length + 1, format, arguments);

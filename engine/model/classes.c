@@ -7,6 +7,9 @@
 #include "base/limits.h"
 #include "model/source.h"
 
+/* An array has 255 dimensions at most, and then its element class. */
+enum { DEEPEST_ARRAY = 256 };
+
 struct cw_loader *cw_classes_add_loader(struct cw_classes *classes, uint64_t addr)
 {
 	struct cw_loader *loader = cw_arena_alloc(&classes->arena, 1, sizeof *loader);
@@ -25,10 +28,12 @@ struct cw_class *cw_classes_add(struct cw_classes *classes, uint64_t addr, const
 			       &(struct cw_fault){CW_FAULT_UNSUPPORTED, addr, "more classes than the limit"});
 		return NULL;
 	}
+
 	struct cw_class *class = cw_arena_alloc(&classes->arena, 1, sizeof *class);
 	class->addr = addr;
 	class->index = classes->count;
 	class->loader = loader;
+
 	cw_table_put(&classes->by_address, addr, class);
 	classes->list = cw_vector_grow(classes->list, classes->count, &classes->capacity, sizeof class);
 	return classes->list[classes->count++] = class;
@@ -44,10 +49,11 @@ static void cut_loops(struct cw_class *class)
 		class->super = NULL;
 		cw_fail(&class->fault, CW_FAULT_CORRUPT, class->addr, "superclasses that loop, or nest past the limit");
 	}
+
 	depth = 0;
-	for (const struct cw_class *inner = class; inner && depth <= UINT8_MAX + 1; inner = inner->component)
+	for (const struct cw_class *inner = class; inner && depth <= DEEPEST_ARRAY; inner = inner->component)
 		depth++;
-	if (depth > UINT8_MAX + 1)
+	if (depth > DEEPEST_ARRAY)
 		class->component = NULL;
 }
 
@@ -63,6 +69,17 @@ static void name_class(struct cw_classes *classes, struct cw_class *class)
 	}
 }
 
+/* Of several classes with one name, the bootstrap loader's wins it, and any that is in use beats an obsolete one. */
+static void offer_name(struct cw_classes *classes, const struct cw_class *class)
+{
+	const struct cw_class *rival = cw_name_table_get(&classes->by_name, class->name);
+	bool is_in_use = !(class->flags & (CW_CLASS_OBSOLETE | CW_CLASS_DORMANT));
+	bool beats_rival =
+		rival && is_in_use && (class->loader->role == CW_LOADER_BOOTSTRAP || rival->flags & CW_CLASS_OBSOLETE);
+	if (!rival || beats_rival)
+		cw_name_table_put(&classes->by_name, class->name, class);
+}
+
 static void *build_classes(void *owner, struct cw_job *job, struct cw_error *error)
 {
 	(void)job, (void)error;
@@ -70,17 +87,15 @@ static void *build_classes(void *owner, struct cw_job *job, struct cw_error *err
 	struct cw_classes *classes = cw_alloc(1, sizeof *classes);
 	pthread_mutex_init(&classes->layout_lock, NULL);
 	model->source->classes.load(model, classes);
+
 	for (size_t i = 0; i < classes->count; i++)
 		cut_loops(classes->list[i]);
+
 	for (size_t i = 0; i < classes->count; i++) {
 		struct cw_class *class = classes->list[i];
 		name_class(classes, class);
+		offer_name(classes, class);
 		cw_damage_note(&classes->damage, "class", &class->fault);
-		const struct cw_class *rival = cw_name_table_get(&classes->by_name, class->name);
-		bool is_bootstrap = class->loader->role == CW_LOADER_BOOTSTRAP;
-		bool is_in_use = !(class->flags & (CW_CLASS_OBSOLETE | CW_CLASS_DORMANT));
-		if (!rival || (is_in_use && (is_bootstrap || rival->flags & CW_CLASS_OBSOLETE)))
-			cw_name_table_put(&classes->by_name, class->name, class);
 	}
 	return classes;
 }
@@ -133,54 +148,4 @@ const char *cw_loader_role_name(enum cw_loader_role role)
 const char *cw_method_title(const struct cw_method *method, struct cw_arena *arena)
 {
 	return cw_arena_format(arena, "%s.%s", method->class->name, method->name);
-}
-
-static const char *add_dotted(struct cw_text *text, const char *name, size_t length)
-{
-	for (size_t i = 0; i < length; i++) {
-		/* A hidden class ends with its address: after a slash in Java and OpenJ9, after a plus in HotSpot. */
-		bool is_suffix = (name[i] == '/' || name[i] == '+') && cw_starts_with(name + i + 1, "0x");
-		cw_text_add_repeated(text, is_suffix ? '/' : name[i] == '/' ? '.' : name[i], 1);
-	}
-	return name + length;
-}
-
-void cw_type_name_from_internal(struct cw_text *text, const char *internal)
-{
-	if (internal[0] == '[')
-		cw_type_name_from_descriptor(text, internal);
-	else
-		add_dotted(text, internal, strlen(internal));
-}
-
-const char *cw_type_name_from_descriptor(struct cw_text *text, const char *descriptor)
-{
-	static const char letters[] = "ZBCSIJFDV";
-	static const char *const names[] = {"boolean", "byte",	"char",	  "short", "int",
-					    "long",    "float", "double", "void"};
-	size_t dimensions = strspn(descriptor, "[");
-	const char *at = descriptor + dimensions, *letter = *at ? strchr(letters, *at) : NULL;
-	if (letter)
-		cw_text_add(text, names[letter - letters]);
-	else if (*at == 'L')
-		at = add_dotted(text, at + 1, strcspn(at + 1, ";"));
-	else
-		cw_text_add(text, "?");
-	while (dimensions--)
-		cw_text_add(text, "[]");
-	return at + (*at != '\0');
-}
-
-const char *cw_short_class_name(const char *name)
-{
-	const char *dot = strrchr(name, '.');
-	return dot ? dot + 1 : name;
-}
-
-unsigned cw_primitive_size(char descriptor)
-{
-	return descriptor == 'J' || descriptor == 'D'	? 8
-	       : descriptor == 'I' || descriptor == 'F' ? 4
-	       : descriptor == 'C' || descriptor == 'S' ? 2
-							: 1;
 }

@@ -107,8 +107,9 @@ struct cw_classes {
 	struct cw_arena arena;
 };
 
-/* Loaded on first use. Never NULL: with no JVM it is empty. */
+/* Loaded on first use. Never NULL: with no JVM it is empty, and what could not be read is in its `damage`. */
 const struct cw_classes *cw_classes(struct cw_model *model);
+/* By its `addr`; NULL if there is none. */
 static inline const struct cw_class *cw_class_at(const struct cw_classes *classes, uint64_t addr)
 {
 	return cw_table_get(&classes->by_address, addr);
@@ -120,9 +121,9 @@ const struct cw_class *cw_class_mirrored_by(struct cw_model *model, uint64_t cla
 /* Whether `class` or one of its superclasses has this name. */
 bool cw_class_extends(const struct cw_class *class, const char *name);
 
-/* Computed on first use. Never NULL. */
+/* Computed on first use. Never NULL: what could not be read is its `fault`. */
 const struct cw_layout *cw_class_layout(struct cw_model *model, const struct cw_class *class);
-/* The field nearest to `class` with that name, or NULL. "a|b" tries each. */
+/* The field nearest to `class`, which may be NULL, with that name; or NULL. "a|b" tries each. */
 const struct cw_java_field *cw_class_field(struct cw_model *model, const struct cw_class *class, const char *name);
 const struct cw_java_field *cw_class_static(struct cw_model *model, const struct cw_class *class, const char *name);
 

@@ -98,7 +98,9 @@ struct cw_edge_reader {
 };
 void cw_edge_reader_deinit(struct cw_edge_reader *reader);
 
-enum { CW_ELEMENTS_AT_ONCE = 1024 };
+/* A class file has no more fields than the second. */
+enum { CW_ELEMENTS_AT_ONCE = 1024, CW_MOST_FIELD_TARGETS = 65535 };
+
 /*
  * Appends the targets of a run of objects to `reader->targets`, and returns how many of the objects are finished. It
  * stops early in an array, after CW_ELEMENTS_AT_ONCE elements, and sets `next_element`: call again from that holder.

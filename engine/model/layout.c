@@ -8,35 +8,56 @@ static int by_offset(const void *a, const void *b)
 	return CW_ORDER(((const struct cw_java_field *)a)->offset, ((const struct cw_java_field *)b)->offset);
 }
 
+static void inherit(struct cw_layout_builder *builder, const struct cw_layout *inherited)
+{
+	for (size_t i = 0; i < inherited->field_count; i++) {
+		bool is_dropped = builder->drop_inherited_header && inherited->fields[i].flags & CW_FIELD_HEADER;
+		if (!is_dropped)
+			CW_PUSH(&builder->fields, inherited->fields[i]);
+	}
+	cw_fail_like(&builder->fault, &inherited->fault);
+}
+
+static bool is_referent(const struct cw_java_field *field)
+{
+	return strcmp(field->name, "referent") == 0 && strcmp(field->declared_in->name, "java.lang.ref.Reference") == 0;
+}
+
+/* Whatever reads a field may then trust that it lies inside the object. */
+static void drop_stray_fields(struct cw_layout_builder *builder, const struct cw_class *class)
+{
+	uint64_t size = class->instance_size;
+	size_t kept = 0;
+	CW_EACH (field, &builder->fields) {
+		bool is_inside = !size || (field->offset <= size && field->size <= size - field->offset);
+		if (is_inside)
+			builder->fields.items[kept++] = *field;
+		else
+			cw_fail(&builder->fault, CW_FAULT_CORRUPT, class->addr, "a field lies outside the object");
+	}
+	builder->fields.count = kept;
+}
+
 static const struct cw_layout *build_layout(struct cw_model *model, struct cw_arena *arena,
 					    const struct cw_class *class, const struct cw_layout *inherited)
 {
 	struct cw_layout_builder builder = {.arena = arena};
 	model->source->classes.fields(model, class, &builder);
-	for (size_t i = 0; inherited && i < inherited->field_count; i++)
-		if (!(builder.drop_inherited_header && inherited->fields[i].flags & CW_FIELD_HEADER))
-			CW_PUSH(&builder.fields, inherited->fields[i]);
-	if (inherited)
-		cw_fail_like(&builder.fault, &inherited->fault);
-
-	size_t kept = 0;
-	CW_EACH (field, &builder.fields) {
-		if (strcmp(field->name, "referent") == 0 &&
-		    strcmp(field->declared_in->name, "java.lang.ref.Reference") == 0)
+	CW_EACH (field, &builder.fields)
+		if (is_referent(field))
 			field->flags |= CW_FIELD_REFERENT;
-		if (class->instance_size &&
-		    (field->offset > class->instance_size || field->size > class->instance_size - field->offset))
-			cw_fail(&builder.fault, CW_FAULT_CORRUPT, class->addr, "a field lies outside the object");
-		else
-			builder.fields.items[kept++] = *field;
-	}
-	cw_sort(builder.fields.items, kept, sizeof *builder.fields.items, by_offset);
+
+	if (inherited)
+		inherit(&builder, inherited);
+	drop_stray_fields(&builder, class);
+	cw_sort(builder.fields.items, builder.fields.count, sizeof *builder.fields.items, by_offset);
+
 	struct cw_layout layout = {
-		cw_arena_clone(arena, builder.fields.items, kept, sizeof *builder.fields.items),
-		kept,
-		cw_arena_clone(arena, builder.statics.items, builder.statics.count, sizeof *builder.statics.items),
-		builder.statics.count,
-		builder.fault,
+		.fields = cw_arena_clone(arena, builder.fields.items, builder.fields.count, sizeof *layout.fields),
+		.field_count = builder.fields.count,
+		.statics = cw_arena_clone(arena, builder.statics.items, builder.statics.count, sizeof *layout.statics),
+		.static_count = builder.statics.count,
+		.fault = builder.fault,
 	};
 	CW_VECTOR_DEINIT(&builder.fields);
 	CW_VECTOR_DEINIT(&builder.statics);
@@ -47,8 +68,11 @@ const struct cw_layout *cw_class_layout(struct cw_model *model, const struct cw_
 {
 	if (class->layout)
 		return class->layout;
+
+	/* The superclass comes first, since the lock is not recursive. */
 	const struct cw_layout *inherited = class->super ? cw_class_layout(model, class->super) : NULL;
 	struct cw_classes *classes = (struct cw_classes *)cw_classes(model);
+
 	pthread_mutex_lock(&classes->layout_lock);
 	if (!class->layout)
 		classes->list[class->index]->layout = build_layout(model, &classes->arena, class, inherited);
@@ -56,6 +80,7 @@ const struct cw_layout *cw_class_layout(struct cw_model *model, const struct cw_
 	return class->layout;
 }
 
+/* Whether `field` hides `rival`, by being declared in a subclass of its class. Anything beats no rival. */
 static bool is_nearer(const struct cw_java_field *field, const struct cw_java_field *rival)
 {
 	const struct cw_class *class = field->declared_in;
@@ -70,10 +95,13 @@ static const struct cw_java_field *find_field(const struct cw_java_field *fields
 	for (;; names++) {
 		size_t length = strcspn(names, "|-");
 		const struct cw_java_field *found = NULL;
-		for (const struct cw_java_field *field = fields; field < fields + count; field++)
-			if (field->name[0] == names[0] && strncmp(field->name, names, length) == 0 &&
-			    !field->name[length] && is_nearer(field, found))
+		for (const struct cw_java_field *field = fields; field < fields + count; field++) {
+			bool has_name = field->name[0] == names[0] && strncmp(field->name, names, length) == 0 &&
+					!field->name[length];
+			if (has_name && is_nearer(field, found))
 				found = field;
+		}
+
 		names += length;
 		if (found || *names != '|')
 			return found;

@@ -18,36 +18,72 @@ void cw_stack_report_edges(const struct cw_stack *stack, const struct cw_edge_vi
 		cw_damage_merge(damage, &stack->damage);
 }
 
+/* A frame, as the holder of roots. */
+struct holding_frame {
+	const struct cw_thread *thread;
+	const struct cw_frame *frame;
+	const char *title;
+	uint32_t depth;
+};
+
+/* A class that could be unloaded is kept by any frame that runs its code. */
+static void visit_running_class(const struct holding_frame *holder, const struct cw_root_visitor *visitor)
+{
+	const struct cw_class *class = holder->frame->method.class;
+	bool can_be_unloaded = class && (class->loader->role == CW_LOADER_OTHER || class->flags & CW_CLASS_ANONYMOUS);
+	if (!can_be_unloaded || !class->class_object)
+		return;
+
+	visitor->visit(visitor->context, &(struct cw_root){.target = class->class_object,
+							   .kind = CW_ROOT_RUNNING_CLASS,
+							   .thread = holder->thread->addr,
+							   .holder = holder->title});
+}
+
+static void visit_slots(const struct holding_frame *holder, const struct cw_stack *stack,
+			const struct cw_root_visitor *visitor)
+{
+	const struct cw_thread *thread = holder->thread;
+	struct cw_text name = {0};
+
+	for (size_t i = 0; i < holder->frame->slot_count; i++) {
+		const struct cw_frame_slot *slot = &stack->slots.items[holder->frame->first_slot + i];
+
+		/* A reference to an object in a frame is no root: that object's own fields are slots too. */
+		bool leads_into_stack = slot->value >= thread->stack_low && slot->value < thread->stack_high;
+		if (!holds_object(slot) || leads_into_stack)
+			continue;
+
+		cw_text_truncate(&name, 0);
+		cw_text_printf(&name, "%s, %s", holder->title, slot->name);
+		visitor->visit(visitor->context, &(struct cw_root){.target = slot->value,
+								   .slot = slot->addr,
+								   .kind = CW_ROOT_STACK,
+								   .is_possible = slot->holds != CW_VALUE_REFERENCE,
+								   .thread = thread->addr,
+								   .holder = name.bytes,
+								   .depth = holder->depth});
+	}
+	cw_text_deinit(&name);
+}
+
 static void visit_frames(struct cw_model *model, const struct cw_thread *thread, const struct cw_root_visitor *visitor,
 			 struct cw_damage_log *damage)
 {
 	struct cw_stack stack = {.may_walk_heap = true};
-	struct cw_text holder = {0};
 	cw_thread_stack(model, thread, true, &stack);
-	uint32_t depth = 0;
+
+	struct holding_frame holder = {.thread = thread};
 	CW_EACH (frame, &stack.frames) {
-		const struct cw_class *class = frame->method.class;
-		const char *place = class ? cw_method_title(&frame->method, &stack.arena) : cw_or_empty(frame->label);
-		if (class && class->class_object && (!class->loader->role || class->flags & CW_CLASS_ANONYMOUS))
-			visitor->visit(visitor->context,
-				       &(struct cw_root){class->class_object, 0, CW_ROOT_RUNNING_CLASS, CW_STRONG,
-							 false, thread->addr, place});
-		for (size_t i = frame->first_slot; i < frame->first_slot + frame->slot_count; i++) {
-			const struct cw_frame_slot *slot = &stack.slots.items[i];
-			/* A reference to an object in a frame is no root: that object's own fields are slots too. */
-			if (!holds_object(slot) ||
-			    (slot->value >= thread->stack_low && slot->value < thread->stack_high))
-				continue;
-			cw_text_truncate(&holder, 0);
-			cw_text_printf(&holder, "%s, %s", place, slot->name);
-			visitor->visit(visitor->context, &(struct cw_root){slot->value, slot->addr, CW_ROOT_STACK,
-									   CW_STRONG, slot->holds != CW_VALUE_REFERENCE,
-									   thread->addr, holder.bytes, depth});
-		}
-		depth += cw_frame_is_java(frame);
+		holder.frame = frame;
+		holder.title =
+			frame->method.class ? cw_method_title(&frame->method, &stack.arena) : cw_or_empty(frame->label);
+		visit_running_class(&holder, visitor);
+		visit_slots(&holder, &stack, visitor);
+		holder.depth += cw_frame_is_java(frame);
 	}
+
 	cw_damage_merge(damage, &stack.damage);
-	cw_text_deinit(&holder);
 	cw_stack_deinit(&stack);
 }
 
@@ -59,8 +95,10 @@ bool cw_roots_visit(struct cw_model *model, const struct cw_root_visitor *visito
 	const struct cw_threads *threads = cw_all_threads(model, job, error);
 	if (!threads)
 		return false;
+
 	cw_damage_merge(damage, &threads->damage);
 	model->source->edges.roots(model, visitor, damage);
+
 	cw_job_stage(job, "reading stacks", threads->list.count);
 	CW_EACH (thread, &threads->list) {
 		if (!cw_job_goes_on(job, error))

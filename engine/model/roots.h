@@ -43,7 +43,10 @@ struct cw_root_visitor {
 	void *context;
 };
 
-/* Every root of the VM and of its threads' frames, those of virtual threads too. False if cancelled. */
+/*
+ * Every root of the VM and of its threads' frames, those of virtual threads too.
+ * What could not be read is added to `damage`. False if cancelled, or with no JVM.
+ */
 bool cw_roots_visit(struct cw_model *model, const struct cw_root_visitor *visitor, struct cw_damage_log *damage,
 		    struct cw_job *job, struct cw_error *error);
 /* Appends "Zoo.main, args, in thread main" and the like. */

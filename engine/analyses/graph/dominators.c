@@ -23,6 +23,7 @@ struct search {
 	struct cw_edge_reader reader;
 	CW_VECTOR(struct unfinished) unfinished;
 	unsigned steps;
+	bool lacks_memory;
 
 	enum cw_strength strength;
 	uint32_t first_node; /* of this strength */
@@ -33,17 +34,19 @@ CW_HOT void push_targets(struct search *search, struct cw_holder holder)
 {
 	struct cw_edge_reader *reader = &search->reader;
 	size_t height = reader->targets.count;
-	if (cw_read_targets(reader, &holder, 1))
+	search->lacks_memory |= !CW_TRY_RESERVE(&reader->targets, CW_MOST_FIELD_TARGETS);
+	if (search->lacks_memory || cw_read_targets(reader, &holder, 1))
 		return;
 
-	CW_PUSH(&search->unfinished, (struct unfinished){holder, reader->next_element, height});
+	search->lacks_memory =
+		!CW_TRY_PUSH(&search->unfinished, (struct unfinished){holder, reader->next_element, height});
 	reader->next_element = 0;
 }
 
 CW_HOT void follow(struct search *search, struct cw_target target)
 {
 	if (CW_RARELY(target.strength > search->strength)) {
-		CW_PUSH(&search->deferred[target.strength], target);
+		search->lacks_memory |= !CW_TRY_PUSH(&search->deferred[target.strength], target);
 		return;
 	}
 	uint32_t number = cw_number_of(&search->numbering, target.addr);
@@ -116,7 +119,7 @@ static bool search_all(struct search *search, struct cw_job *job, struct cw_erro
 		search->tree->ends[search->strength] = search->idoms.count;
 	}
 	cw_wholeness_note_fault(&search->tree->wholeness, &search->reader.fault);
-	return true;
+	return !search->lacks_memory || cw_error_no_memory(error, "the search of the graph");
 }
 
 static bool find_tree(struct cw_dominators *tree, uint64_t whole_job, struct cw_job *job, struct cw_error *error)

@@ -20,6 +20,7 @@ struct search {
 	struct cw_paths *paths;
 	struct cw_edge_reader reader;
 	holders next_level;
+	bool lacks_memory;
 
 	unsigned tier;
 	CW_VECTOR(struct cw_target) deferred[TIERS];
@@ -39,7 +40,8 @@ CW_HOT void arrive(struct search *search, const struct cw_target *target)
 
 	uint32_t class_index = paths->before[number] & ~CW_UNSEEN;
 	if (cw_plan_has_edges(&paths->edges->plans[class_index]))
-		CW_PUSH(&search->next_level, (struct cw_holder){target->addr, class_index, number});
+		search->lacks_memory |=
+			!CW_TRY_PUSH(&search->next_level, (struct cw_holder){target->addr, class_index, number});
 	paths->before[number] = target->tag;
 
 	/* Most objects are held strongly, and their pages of this array are then never touched. */
@@ -52,7 +54,7 @@ static void see_targets(void *context, const struct cw_target *targets, size_t c
 	struct search *search = context;
 	for (const struct cw_target *target = targets; target < targets + count; target++) {
 		if (CW_RARELY(tier_of(target) > search->tier))
-			CW_PUSH(&search->deferred[tier_of(target)], *target);
+			search->lacks_memory |= !CW_TRY_PUSH(&search->deferred[tier_of(target)], *target);
 		else
 			arrive(search, target);
 	}
@@ -61,7 +63,7 @@ static void see_targets(void *context, const struct cw_target *targets, size_t c
 static void spread(struct search *search, struct cw_job *job)
 {
 	holders level = {0};
-	while (search->next_level.count && !cw_job_cancelled(job)) {
+	while (search->next_level.count && !search->lacks_memory && !cw_job_cancelled(job)) {
 		holders spent = level;
 		level = search->next_level;
 		search->next_level = spent;
@@ -73,7 +75,7 @@ static void spread(struct search *search, struct cw_job *job)
 	CW_VECTOR_DEINIT(&level);
 }
 
-static void search_all(struct cw_paths *paths, struct cw_job *job)
+static bool search_all(struct cw_paths *paths, struct cw_job *job, struct cw_error *error)
 {
 	struct search search = {.paths = paths, .reader.edges = paths->edges};
 	CW_EACH (root, &paths->edges->roots) {
@@ -92,6 +94,7 @@ static void search_all(struct cw_paths *paths, struct cw_job *job)
 	cw_wholeness_note_fault(&paths->wholeness, &search.reader.fault);
 	cw_edge_reader_deinit(&search.reader);
 	CW_VECTOR_DEINIT(&search.next_level);
+	return search.lacks_memory ? cw_error_no_memory(error, "the search for paths") : cw_job_goes_on(job, error);
 }
 
 static void destroy_paths(void *result)
@@ -117,9 +120,7 @@ static void *build_paths(void *owner, struct cw_job *job, struct cw_error *error
 	uint64_t whole_job = (uint64_t)BYTES_PER_OBJECT * numbering->count;
 	paths->before = cw_unseen_objects(numbering, whole_job, job, error);
 	paths->strength = paths->before ? cw_flat_alloc(numbering->count, whole_job, error) : NULL;
-	if (paths->strength)
-		search_all(paths, job);
-	if (paths->strength && cw_job_goes_on(job, error))
+	if (paths->strength && search_all(paths, job, error))
 		return paths;
 
 	destroy_paths(paths);

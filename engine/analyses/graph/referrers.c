@@ -6,13 +6,14 @@ struct search {
 	uint64_t low, high;
 	struct cw_job *job;
 
+	atomic_bool lacks_memory;
 	cw_referrers *by_chunk;
 	struct cw_edge_reader *readers; /* by worker */
 };
 
 /* The search of one chunk. */
 struct seeker {
-	const struct search *search;
+	struct search *search;
 	struct cw_edge_reader reader;
 	cw_referrers *found;
 
@@ -23,7 +24,8 @@ struct seeker {
 static void add_referrer(void *context, const struct cw_edge *edge)
 {
 	struct seeker *seeker = context;
-	CW_PUSH(seeker->found, (struct cw_referrer){seeker->holder->addr, *edge});
+	if (!CW_TRY_PUSH(seeker->found, (struct cw_referrer){seeker->holder->addr, *edge}))
+		seeker->search->lacks_memory = true;
 }
 
 /* Bare targets are quick to read, so only a holder that has a match is read again, for the names of its edges. */
@@ -89,7 +91,8 @@ bool cw_find_referrers(struct cw_model *model, uint64_t low, uint64_t high, cw_r
 
 	for (size_t i = 0; i < chunk_count; i++) {
 		CW_EACH (referrer, &search.by_chunk[i])
-			CW_PUSH(found, *referrer);
+			if (!CW_TRY_PUSH(found, *referrer))
+				search.lacks_memory = true;
 		CW_VECTOR_DEINIT(&search.by_chunk[i]);
 	}
 	struct cw_fault fault = first_fault(search.readers, workers);
@@ -100,5 +103,5 @@ bool cw_find_referrers(struct cw_model *model, uint64_t low, uint64_t high, cw_r
 		cw_edge_reader_deinit(&search.readers[i]);
 	free(search.readers);
 	free(search.by_chunk);
-	return cw_job_goes_on(job, error);
+	return search.lacks_memory ? cw_error_no_memory(error, "so many referrers") : cw_job_goes_on(job, error);
 }
