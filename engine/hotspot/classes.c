@@ -12,8 +12,10 @@ struct reader {
 	struct cw_table by_data, by_object;
 	const struct cw_loader *bootstrap;
 
+	cw_addresses refined; /* array classes that stand for others */
+
 	/* Of a Klass, or of one of its subtypes. */
-	struct cw_member name, layout, super, mirror, access, loader_data, pool, element, state;
+	struct cw_member name, layout, super, mirror, access, loader_data, pool, element, state, kind;
 	uint64_t undefined_state;
 };
 
@@ -22,6 +24,7 @@ static void reader_deinit(struct reader *reader)
 	cw_table_deinit(&reader->by_data);
 	cw_table_deinit(&reader->by_object);
 	cw_arena_deinit(&reader->scratch);
+	CW_VECTOR_DEINIT(&reader->refined);
 }
 
 /* A table takes no key of 0, which is the bootstrap loader's object. */
@@ -130,6 +133,15 @@ static char element_descriptor(int32_t layout_helper)
 	return index < strlen(primitives) ? primitives[index] : 'L';
 }
 
+/* For the kinds that came with value classes, in JDK 28. False where the VM has no such kind. */
+static bool is_of_kind(const struct reader *reader, uint64_t klass, const char *kind_name, struct cw_fault *fault)
+{
+	int64_t kind;
+	if (!cw_types_find_constant(reader->hs->types, kind_name, &kind))
+		return false;
+	return cw_member_get(reader->kind, klass, fault) == (uint64_t)kind;
+}
+
 static void read_layout(const struct reader *reader, struct cw_class *class)
 {
 	enum { ACC_INTERFACE = 0x200 };
@@ -141,6 +153,8 @@ static void read_layout(const struct reader *reader, struct cw_class *class)
 	if (is_array) {
 		class->flags |= CW_CLASS_ARRAY;
 		class->element = element_descriptor(layout_helper);
+		if (is_of_kind(reader, class->addr, "Klass::KlassKind::FlatArrayKlassKind", &class->fault))
+			cw_fail(&class->fault, CW_FAULT_UNSUPPORTED, class->addr, "arrays of flattened value objects");
 		return;
 	}
 
@@ -235,10 +249,36 @@ static bool is_undefined(const struct reader *reader, uint64_t klass)
 static void read_classes_of(struct reader *reader, uint64_t loader_data)
 {
 	struct cw_ptr first = cw_ptr_follow(cw_hs_ptr(reader->hs, "ClassLoaderData", loader_data), "_klasses");
+	struct cw_fault fault = {0};
 
-	CW_WALK (list, first, "_next_link", &reader->classes->damage, "class list")
-		if (!is_undefined(reader, list.node.addr))
-			add_loaded_class(reader, list.node.addr);
+	CW_WALK (list, first, "_next_link", &reader->classes->damage, "class list") {
+		uint64_t klass = list.node.addr;
+		if (is_undefined(reader, klass))
+			continue;
+
+		if (is_of_kind(reader, klass, "Klass::KlassKind::RefArrayKlassKind", &fault))
+			CW_PUSH(&reader->refined, klass);
+		else
+			add_loaded_class(reader, klass);
+	}
+	cw_damage_note(&reader->classes->damage, "class list", &fault);
+}
+
+/* From JDK 28 on an array bears a Klass for the way it is laid out. To Java, that is the class whose mirror it shares.
+ */
+static void alias_refined_arrays(struct reader *reader)
+{
+	const struct cw_hs *hs = reader->hs;
+
+	CW_EACH (klass, &reader->refined) {
+		uint64_t mirror = cw_hs_oop(hs, cw_member_at(reader->mirror, *klass), CW_IGNORE_FAULT);
+		const struct cw_class *class =
+			cw_class_at(reader->classes, klass_of_mirror(hs, mirror, CW_IGNORE_FAULT));
+		if (class && class->element == 'L')
+			cw_table_put(&reader->classes->by_address, *klass, class);
+		else
+			add_loaded_class(reader, *klass);
+	}
 }
 
 /* JDK 8 exports no lists by loader. Its tree of subclasses has only defined classes, and lacks arrays of objects. */
@@ -290,6 +330,7 @@ static void read_loaded(struct reader *reader)
 	}
 	for (size_t i = newest_first.count; i > 0; i--)
 		read_classes_of(reader, newest_first.items[i - 1]);
+	alias_refined_arrays(reader);
 }
 
 /* The C++ vtables of the classes that were loaded from the archive, which has its own copies (cds/cppVtables.cpp). */
@@ -424,6 +465,7 @@ static void load(struct cw_runtime *runtime, struct cw_classes *classes)
 		.pool = cw_member_find(hs->types, "InstanceKlass", "_constants"),
 		.element = cw_member_find(hs->types, "ObjArrayKlass", "_element_klass"),
 		.state = cw_member_find(hs->types, "InstanceKlass", "_init_state"),
+		.kind = cw_member_find(hs->types, "Klass", "_kind"),
 		.undefined_state = cw_types_constant(hs->types, "InstanceKlass::allocated", &fault),
 	};
 	cw_member_offset(reader.state, &fault);

@@ -110,6 +110,10 @@ static void read_stream(struct reader *reader)
 				       field_flag(reader, "FieldInfo::FieldFlags::_ff_generic") |
 				       field_flag(reader, "FieldInfo::FieldFlags::_ff_contended");
 
+	/* Only the value classes of JDK 28's preview have these. */
+	int64_t flat_bit;
+	bool may_be_flat = cw_types_find_constant(hs->types, "FieldInfo::FieldFlags::_ff_flat", &flat_bit);
+
 	uint64_t klass = reader->class->addr;
 	uint64_t declared = cw_checked_count(cw_hs_stream_number(hs, cursor), UINT16_MAX, klass, &cursor->fault);
 	uint64_t injected = cw_checked_count(cw_hs_stream_number(hs, cursor), UINT8_MAX, klass, &cursor->fault);
@@ -122,6 +126,9 @@ static void read_stream(struct reader *reader)
 		record.access_flags = cw_hs_stream_number(hs, cursor);
 
 		uint64_t flags = cw_hs_stream_number(hs, cursor);
+		if (may_be_flat && flags >> (flat_bit & 31) & 1)
+			cw_fail(&cursor->fault, CW_FAULT_UNSUPPORTED, record.addr,
+				"a flattened field of a value class");
 		record.is_injected = flags & injected_flag;
 		for (int left = __builtin_popcountll(flags & flags_with_a_number); left; left--)
 			cw_hs_stream_number(hs, cursor);

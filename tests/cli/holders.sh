@@ -3,7 +3,7 @@
 # HOLDERS="11 Z" tries other JDKs and collectors, separated by commas.
 # shellcheck source=tests/support/lib.sh disable=SC2016
 . "$(dirname "$0")/../support/lib.sh"
-core='' release=''
+core='' release='' cells='' kinds=''
 
 # column NAME: that column of the TSV on standard input, without its header.
 column() {
@@ -16,13 +16,18 @@ ask() {
 	cells=$(column "$1" <<<"$out")
 }
 
-# held CLASS KIND: its one instance is live, and that is the only kind of strong root that leads straight to it.
-held() {
+# kinds_of_root CLASS STRENGTH: sets $kinds to those that lead straight to its instances.
+kinds_of_root() {
 	ask address objects "Holders\$$1"
-	local object=$cells
+	kinds=$(grep -Fw "$cells" roots | awk -v strength="$2" '$3 == strength { print $2 }' | sort -u | xargs)
+}
+
+# held CLASS KINDS [COUNT]: its instances are live, and no other kinds of strong root lead straight to them.
+held() {
 	ask live histogram --retained "Holders\$$1"
-	equal "$1 $(head -n 1 <<<"$cells")" "$1 1"
-	equal "$1 $(awk -v object="$object" '$1 == object && $3 == "strong" { print $2 }' roots)" "$1 $2"
+	equal "$1 $(head -n 1 <<<"$cells")" "$1 ${3:-1}"
+	kinds_of_root "$1" strong
+	equal "$1 $kinds" "$1 $2"
 }
 
 dead() {
@@ -40,7 +45,15 @@ check_roots() {
 	held 'Plugin$InDependency' ''
 	dead InNothing
 	dead InWeakGlobal
-	if [ "$release" -le 11 ]; then held InMonitor monitor; else dead InMonitor; fi
+	dead InTag
+	held InPendingList vm-global 3
+	if [ "$release" -le 11 ]; then
+		held InMonitor monitor
+		held InVmHandle 'monitor vm-handle'
+	else
+		dead InMonitor
+		held InVmHandle vm-handle
+	fi
 
 	ask owner locks
 	contains "$(grep InMonitor <<<"$out")" holder
@@ -79,7 +92,7 @@ check() {
 	check_classes
 }
 
-IFS=, read -ra choices <<<"${HOLDERS:-8 Parallel,11 G1,local G1,25 G1}"
+IFS=, read -ra choices <<<"${HOLDERS:-8 Parallel,11 G1,local G1,25 Z}"
 for choice in "${choices[@]}"; do
 	eval "test_holders_${choice//[^A-Za-z0-9]/_}() { check $choice; }"
 done

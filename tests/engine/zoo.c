@@ -119,6 +119,14 @@ static void check_classes_and_roots(bool is_hotspot)
 	for (size_t i = 0; is_hotspot && i < classes->count; i++)
 		if (classes->list[i]->component)
 			assert_ptr_equal(classes->list[i]->loader, classes->list[i]->component->loader);
+
+	/* No two classes share a mirror, as a replaced version or a second Klass of one class would. */
+	struct cw_table mirrors = {0};
+	for (size_t i = 0; i < classes->count; i++)
+		assert_true(!classes->list[i]->class_object ||
+			    cw_table_visit(&mirrors, classes->list[i]->class_object));
+	cw_table_deinit(&mirrors);
+
 	assert_true(count_rows("roots", "kind", "compiled-code") || !is_hotspot);
 	assert_true(count_rows("roots", "kind", "string-table"));
 }
@@ -473,6 +481,11 @@ int main(int argc, char **argv)
 		ZOO("27 Shenandoah idle"),
 		ZOO("27 Z idle"),
 		ZOO("27 Epsilon uncollected"),
+		ZOO("28 Serial idle"),
+		ZOO("28 Parallel idle"),
+		ZOO("28 G1 idle"),
+		ZOO("28 Shenandoah idle"),
+		ZOO("28 Z idle"),
 		ON(has_the_right_verdict, "27 G1 crash"),
 		ON(has_the_right_verdict, "27 G1 oom"),
 		ON(garbage_is_dead, "25 G1 uncollected"),

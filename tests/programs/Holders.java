@@ -1,7 +1,10 @@
+// options: -Xbatch -XX:TieredStopAtLevel=1
 import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 import java.lang.instrument.ClassDefinition;
 import java.lang.instrument.Instrumentation;
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.concurrent.CountDownLatch;
@@ -18,12 +21,27 @@ public class Holders {
     static class InOuterFrame {}
     static class InPendingException extends RuntimeException {}
     static class InMonitor {}
+    static class InVmHandle {}
+    static class InTag {}
     static class InNothing {}
 
-    static native void holdGlobally(Object strongly, Object weakly);
+    static class InPendingList extends WeakReference<Object> {
+        InPendingList() { super(new Object(), new ReferenceQueue<>()); }
+    }
+
+    static class InCode {
+        static final InCode CONSTANT = new InCode();
+
+        static Object get() { return CONSTANT; }
+    }
+
+    static native void holdGlobally(Object strongly, Object weakly, Object tagged);
     /** Makes an object of each class, and never returns. */
-    static native void holdLocally(Class<?> local, Class<?> outer, Class<?> locked, Class<?> thrown);
+    static native void holdLocally(Class<?> local, Class<?> outer, Class<?> locked, Class<?> contended, Class<?> thrown);
     static native boolean isHoldingLocally();
+    /** Blocks on the contended object, to which only a weak reference leads. */
+    static native void contend();
+    static native void suspend(Thread thread);
 
     public static class Plugin {
         public static Object kept = new InDependency();
@@ -108,8 +126,19 @@ public class Holders {
         instrumentation.retransformClasses(Thread.class, HashMap.class, String.class);
     }
 
+    static InPendingList[] references;
+
+    /** Collects, with nobody to take the cleared references off the VM's list. */
+    static void leaveReferencesPending() {
+        for (Thread thread : Thread.getAllStackTraces().keySet())
+            if (thread.getName().equals("Reference Handler")) suspend(thread);
+        references = new InPendingList[] {new InPendingList(), new InPendingList(), new InPendingList()};
+        System.gc();
+        references = null;
+    }
+
     static void leaveObjects() {
-        holdGlobally(new InGlobal(), new InWeakGlobal());
+        holdGlobally(new InGlobal(), new InWeakGlobal(), new InTag());
         new InNothing();
         new StringBuilder("only in ").append("the string table").toString().intern();
     }
@@ -119,11 +148,17 @@ public class Holders {
         borrow();
         defineTwice();
         redefine();
-        System.gc();
+        for (int i = 0; i < 1000; i++) InCode.get();
+        leaveReferencesPending();
 
         leaveObjects();
-        new Thread(() -> holdLocally(InLocal.class, InOuterFrame.class, InMonitor.class, InPendingException.class), "holder").start();
+        new Thread(() -> holdLocally(InLocal.class, InOuterFrame.class, InMonitor.class, InVmHandle.class,
+            InPendingException.class), "holder").start();
         while (!isHoldingLocally()) Thread.sleep(5);
+        Thread contender = new Thread(Holders::contend, "contender");
+        contender.start();
+        while (contender.getState() != Thread.State.BLOCKED) Thread.sleep(5);
+        Thread.sleep(50);
         System.out.println("ready");
     }
 }

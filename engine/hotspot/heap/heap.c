@@ -3,12 +3,12 @@
 
 #include <inttypes.h>
 
-uint64_t cw_hs_shape_key(const struct cw_hs_heap *walker, const struct cw_class *class)
+uint64_t cw_hs_shape_key(const struct cw_hs_heap *walker, uint64_t klass)
 {
 	const struct cw_encoding *encoding = &walker->hs->runtime->encoding;
 	if (walker->header == CW_HS_WIDE_CLASS)
-		return class->addr;
-	return (class->addr - encoding->class_base) >> encoding->class_shift;
+		return klass;
+	return (klass - encoding->class_base) >> encoding->class_shift;
 }
 
 /* The length follows the header, and the elements follow that: oops/arrayOop.hpp. */
@@ -16,7 +16,8 @@ static bool array_of(const struct cw_heap *heap, const struct cw_object *object,
 		     struct cw_fault *fault)
 {
 	const struct cw_hs_heap *walker = heap->walker;
-	const struct cw_shape *shape = cw_table_get(&walker->shapes.by_key, cw_hs_shape_key(walker, object->class));
+	const struct cw_shape *shape =
+		cw_table_get(&walker->shapes.by_key, cw_hs_shape_key(walker, object->class->addr));
 	struct cw_fault own = {0};
 	array->length_at = object->addr + walker->hs->header_size;
 	array->length = cw_read_uint(walker->dump, cw_hs_length_address(walker, object->addr), 4, &own);
@@ -106,13 +107,18 @@ static void learn_shapes(struct cw_hs_heap *walker, struct cw_fault *fault)
 	const struct cw_class *chunk = cw_class_named(hs->runtime->model, "jdk.internal.vm.StackChunk");
 	struct cw_member layout_helper = cw_member_find(hs->types, "Klass", "_layout_helper");
 
-	for (size_t i = 0; i < classes->count; i++) {
-		const struct cw_class *class = classes->list[i];
-		struct cw_shape shape = {.key = cw_hs_shape_key(walker, class),
+	/* By every address that leads to a class, since an array class may have several. */
+	for (size_t i = 0; i < classes->by_address.capacity; i++) {
+		uint64_t klass = classes->by_address.entries[i].key;
+		const struct cw_class *class = classes->by_address.entries[i].value;
+		if (!class)
+			continue;
+
+		struct cw_shape shape = {.key = cw_hs_shape_key(walker, klass),
 					 .class = class,
 					 .size = CW_ALIGN_UP(class->instance_size, walker->alignment)};
 		if (class->element) {
-			shape_array(&shape, cw_member_get(layout_helper, class->addr, fault));
+			shape_array(&shape, cw_member_get(layout_helper, klass, fault));
 		} else if (class == chunk) {
 			shape_chunk(hs, &shape, fault);
 		} else if (class == mirror) {

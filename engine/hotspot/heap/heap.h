@@ -59,7 +59,7 @@ struct cw_hs_heap {
 };
 
 /* heap.c: a class as the headers of its instances spell it. */
-uint64_t cw_hs_shape_key(const struct cw_hs_heap *walker, const struct cw_class *class);
+uint64_t cw_hs_shape_key(const struct cw_hs_heap *walker, uint64_t klass);
 
 /* walk.c: these are described in cw_heap_ops. */
 size_t cw_hs_walk_heap(const struct cw_heap *heap, struct cw_heap_cursor *cursor, struct cw_object *objects,

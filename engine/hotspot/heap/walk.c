@@ -105,7 +105,7 @@ CW_COLD enum cw_found measure_at(const struct cw_hs_heap *walker, struct cw_heap
 /* The new copy may have a false length (survey.c), which must not put a walk of the old ones out of step. */
 static void take_longer_length(const struct cw_hs_heap *walker, uint64_t old_copy, struct cw_object *copy)
 {
-	const struct cw_shape *shape = cw_table_get(&walker->shapes.by_key, cw_hs_shape_key(walker, copy->class));
+	const struct cw_shape *shape = cw_table_get(&walker->shapes.by_key, cw_hs_shape_key(walker, copy->class->addr));
 	uint64_t length = cw_read_uint(walker->dump, old_copy + walker->hs->header_size, 4, CW_IGNORE_FAULT);
 	copy->span = copy->size = CW_MAX(copy->span, array_size(walker, shape, length));
 }
