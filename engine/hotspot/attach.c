@@ -116,8 +116,8 @@ static bool find_vm(struct cw_hs *hs, struct cw_error *why)
 	hs->symbol_body_at = cw_member_offset(cw_member_find(hs->types, "Symbol", "_body"), &fault);
 	hs->pool_size = cw_types_size_of(hs->types, "ConstantPool", &fault);
 	/* The bias came with Loom's JDK 20, one release before the stream of fields. */
-	hs->stream_bias = cw_member_find(hs->types, "InstanceKlass", "_fieldinfo_stream").field ||
-			  cw_hs_static(hs, "Abstract_VM_Version", "_vm_major_version", CW_IGNORE_FAULT) == 20;
+	hs->stream_bias = cw_hs_has_field_streams(hs) || cw_hs_is_release(hs, CW_HS_FROM(20));
+	cw_hs_check_class_names(hs, &fault);
 	cw_hs_load_flags(hs, &fault);
 	find_collector(hs, &fault);
 	cw_hs_learn_encoding(hs, &fault);

@@ -304,6 +304,16 @@ static void read_hierarchy(struct reader *reader)
 	cw_damage_note(&reader->classes->damage, "class list", &fault);
 }
 
+void cw_hs_check_class_names(const struct cw_hs *hs, struct cw_fault *fault)
+{
+	cw_member_offset(cw_member_find(hs->types, "Klass", "_name"), fault);
+	if (cw_hs_lists_classes_by_loader(hs))
+		return;
+
+	cw_member_offset(cw_member_find(hs->types, "InstanceKlass", "_array_klasses"), fault);
+	cw_member_offset(cw_member_find(hs->types, "ArrayKlass", "_higher_dimension"), fault);
+}
+
 bool cw_hs_lists_classes_by_loader(const struct cw_hs *hs)
 {
 	return cw_hs_should_have(hs, "ClassLoaderData", "_klasses", CW_HS_FROM(11));
@@ -468,7 +478,11 @@ static void load(struct cw_runtime *runtime, struct cw_classes *classes)
 		.kind = cw_member_find(hs->types, "Klass", "_kind"),
 		.undefined_state = cw_types_constant(hs->types, "InstanceKlass::allocated", &fault),
 	};
+
+	/* These are otherwise read where a failure means only "no". */
 	cw_member_offset(reader.state, &fault);
+	cw_ptr_check(cw_ptr_static(hs->types, "java_lang_Class", "_klass_offset"), &fault);
+	cw_ptr_check(cw_ptr_static(hs->types, "java_lang_Class", "_oop_size_offset"), &fault);
 	cw_damage_note(&classes->damage, "class list", &fault);
 
 	cw_hs_read_archive(hs, &reader.archive);

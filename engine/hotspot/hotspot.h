@@ -140,7 +140,9 @@ bool cw_hs_should_have(const struct cw_hs *hs, const char *type, const char *mem
 uint64_t cw_hs_constant_or(const struct cw_hs *hs, const char *name, struct cw_hs_releases releases, uint64_t otherwise,
 			   struct cw_fault *fault);
 
-/* classes.c: false for JDK 8, which exports no such lists. */
+/* classes.c: faults if the type data lacks a name without which no class would be known for what it is. */
+void cw_hs_check_class_names(const struct cw_hs *hs, struct cw_fault *fault);
+/* False for JDK 8, which exports no such lists. */
 bool cw_hs_lists_classes_by_loader(const struct cw_hs *hs);
 
 /* fields.c: a field as its class records it, and the bytes of that record. */

@@ -155,7 +155,11 @@ void cw_stack_add_interpreted(struct cw_runtime *runtime, struct cw_stack *stack
 
 void cw_vm_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack)
 {
+	const struct cw_damage_log *class_damage = &cw_classes(runtime->model)->damage;
 	note_missing_name(stack, "thread", &thread->fault);
+	if (stack->wants_slots && class_damage->reports.count)
+		note_missing_name(stack, "class list", &class_damage->reports.items->fault);
+
 	if (runtime->ops->threads->stack)
 		runtime->ops->threads->stack(runtime, thread, stack);
 	CW_EACH (frame, &stack->frames) {

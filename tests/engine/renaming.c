@@ -189,7 +189,7 @@ static const char *find_silence(const struct trial *trial, struct cw_session *se
 
 		if (answer.status == CW_OK)
 			return text_of("changes `%s` in silence", commands[i]);
-		is_named = is_named || strstr(answer.complaints, name->text) ||
+		is_named = is_named || strstr(answer.complaints, last_part(name->text)) ||
 			   (name->is_type && strstr(answer.complaints, "no such field"));
 		if (!unexplained)
 			unexplained = text_of("is not named; `%s` says: %.200s", commands[i], answer.complaints);
@@ -199,8 +199,9 @@ static const char *find_silence(const struct trial *trial, struct cw_session *se
 
 static bool survives_renaming(struct trial *trial, const struct name *name)
 {
-	/* It loses its first letter. */
-	uint64_t pointer = cw_read_word(trial->patient.healthy->dump, name->pointer_at, CW_IGNORE_FAULT) + 1;
+	/* It loses its first letter, and any underscore before that. */
+	uint64_t pointer = cw_read_word(trial->patient.healthy->dump, name->pointer_at, CW_IGNORE_FAULT);
+	pointer += strspn(name->text, "_") + 1;
 	patient_write(&trial->patient, name->pointer_at, &pointer, sizeof pointer);
 
 	struct cw_session *session = cw_open(trial->patient.path, NULL, NULL);

@@ -33,7 +33,7 @@ static void add_buffer(struct search *search, uint64_t addr)
 
 	/* A slice shares the memory of the buffer that it is attached to. */
 	bool is_slice = cw_object_get(model, addr, "att", &fault);
-	if (is_slice || cw_failed(&fault) || is_freed(model, addr))
+	if (cw_damage_note(&search->places->damage, "direct buffer", &fault) || is_slice || is_freed(model, addr))
 		return;
 
 	struct cw_place place = {

@@ -30,7 +30,8 @@ static uint64_t index_in_entry(const struct cw_hs *hs, struct cw_ptr cache, uint
 		return cw_ptr_get(cw_ptr_add(cw_ptr_cast(first, kind->type), entry), "_cpool_index", fault);
 	}
 
-	struct cw_ptr first = cw_ptr_cast(cw_ptr_add(cache, 1), "ConstantPoolCacheEntry");
+	uint64_t header_size = cw_types_size_of(hs->types, "ConstantPoolCache", fault);
+	struct cw_ptr first = cw_hs_ptr(hs, "ConstantPoolCacheEntry", cache.addr + header_size);
 	return cw_ptr_get(cw_ptr_add(first, entry), "_indices", fault) & UINT16_MAX;
 }
 

@@ -41,6 +41,11 @@ static void scan_roots(struct cw_runtime *runtime, const struct cw_root_visitor 
 {
 	struct cw_hs_scanner scanner = {.hs = runtime->vm, .damage = damage, .roots = visitor};
 
+	/* Some slots count only if they lead into the heap, so a region that is missed loses roots. */
+	const struct cw_damage_log *heap_damage = &cw_heap(runtime)->damage;
+	if (heap_damage->reports.count)
+		cw_damage_add(damage, heap_damage->reports.items[0]);
+
 	cw_hs_scan_builtin_loaders(&scanner);
 	CW_EACH (thread, &cw_threads(runtime->model)->list)
 		if (!thread->is_virtual)

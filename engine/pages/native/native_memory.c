@@ -82,10 +82,12 @@ static struct cw_page *run_memory(struct cw_request *request)
 				 : i == CW_MEMORY_HEAP	       ? "regions"
 							       : "maps");
 	}
-	if (buffers)
+	if (buffers) {
 		cw_page_add_inventory(page, cw_inventory(runtime->model, NULL, NULL));
-	else if (runtime->ops->heap)
+		cw_page_add_damage(page, &buffers->damage);
+	} else if (runtime->ops->heap) {
 		cw_page_warn_partial(page, "direct buffers count as other: %s", why.message);
+	}
 	cw_page_add_damage(page, &cw_areas(runtime)->damage);
 	if (runtime->ops->memory && runtime->ops->memory->categories)
 		add_categories(runtime, page);
