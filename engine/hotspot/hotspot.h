@@ -60,8 +60,8 @@ struct cw_hs {
 		uint64_t base, offset_mask, good_mask;
 		uint64_t forwardings[2]; /* of the young and the old generation: a ZForwarding for each granule */
 		uint64_t granules;	 /* how many those tables cover */
-		struct cw_member start, shift, length, users;
-		uint64_t entries_at;
+		struct cw_member start, shift, length; /* of a ZForwarding */
+		uint64_t entries_at, users_at;
 		struct cw_fault fault; /* why those tables cannot be read */
 	} z;
 	struct cw_dump *donor; /* the core of --types, or the image of the library that lays out an archive */

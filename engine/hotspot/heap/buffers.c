@@ -3,6 +3,7 @@
  * hold whatever was there before: gc/shared/threadLocalAllocBuffer.hpp.
  */
 #include "hotspot/heap/heap.h"
+#include "hotspot/heap/zgc.h"
 
 /* The heap sampler pulls `_end` back. From JDK 11 on, the real end is the word after it, which is not exported. */
 static uint64_t end_of(const struct cw_hs *hs, struct cw_ptr buffer, struct cw_fault *fault)
@@ -88,11 +89,13 @@ void cw_hs_load_buffers(struct cw_hs_heap *walker, struct cw_heap *heap)
 
 	CW_EACH (thread, &threads) {
 		struct cw_ptr buffer = cw_ptr_member(cw_hs_ptr(hs, "JavaThread", *thread), "_tlab");
-		uint64_t top = cw_ptr_get(buffer, "_top", &fault), end = end_of(hs, buffer, &fault);
+		uint64_t start = cw_hs_z_in_current_view(hs, cw_ptr_get(buffer, "_start", &fault));
+		uint64_t top = cw_hs_z_in_current_view(hs, cw_ptr_get(buffer, "_top", &fault));
+		uint64_t end = cw_hs_z_in_current_view(hs, end_of(hs, buffer, &fault));
 		CW_PUSH(&buffers->sizes, cw_ptr_get(buffer, "_desired_size", &fault) * hs->word);
 		if (!top)
 			continue;
-		CW_PUSH(&buffers->starts, cw_ptr_get(buffer, "_start", &fault));
+		CW_PUSH(&buffers->starts, start);
 		CW_PUSH(&heap->gaps,
 			(struct cw_heap_gap){
 				.low = top, .high = end, .thread = *thread, .what = "unused thread-local heap"});

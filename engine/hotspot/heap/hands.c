@@ -3,6 +3,7 @@
  * lost it. What cannot be read here costs only that excuse: the walk then reports damage.
  */
 #include "hotspot/heap/heap.h"
+#include "hotspot/heap/zgc.h"
 #include "vm/processor.h"
 
 /* The words of the newest C++ frames of a thread that has called into the VM. They lie below its last Java frame. */
@@ -131,9 +132,9 @@ void cw_hs_look_at_hands(struct cw_heap *heap)
 			continue;
 
 		for (unsigned i = 0; i < processor->register_count; i++)
-			CW_PUSH(&in_hand, registers.values[i]);
+			CW_PUSH(&in_hand, cw_hs_z_in_current_view(hs, registers.values[i]));
 		CW_EACH (word, &words)
-			CW_PUSH(&in_hand, *word);
+			CW_PUSH(&in_hand, cw_hs_z_in_current_view(hs, *word));
 	}
 
 	/* The grants are judged by walks that have no excuses yet. */

@@ -175,7 +175,7 @@ static bool has_region_to_empty(const struct cw_heap *heap)
 static void note_collection(struct cw_hs_heap *walker, struct cw_heap *heap)
 {
 	const struct cw_hs *hs = walker->hs;
-	if (hs->collector == CW_HS_Z)
+	if (hs->collector == CW_HS_Z || hs->collector == CW_HS_OLD_Z)
 		walker->is_relocating = has_region_to_empty(heap);
 	else if (hs->collector == CW_HS_SHENANDOAH)
 		walker->is_evacuating = has_region_to_empty(heap);
@@ -205,12 +205,8 @@ static void load(struct cw_runtime *runtime, struct cw_heap *heap)
 	cw_damage_note(&heap->damage, "object model", &fault);
 
 	cw_hs_load_regions(hs, heap);
-	/* It leaves the unused ends of buffers unfilled: ZCollectedHeap::fill_with_dummy_object, in JDK 17. */
-	if (hs->collector == CW_HS_OLD_Z) {
-		heap->unwalkable = "the older, single-generation ZGC leaves it unparsable; objects can still be "
-				   "reached from classes and threads";
+	if (heap->unwalkable)
 		return;
-	}
 
 	note_collection(walker, heap);
 	cw_hs_load_buffers(walker, heap);

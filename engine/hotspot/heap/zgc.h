@@ -12,6 +12,9 @@
 /* zgc_references.c: fills in `hs->z`, and has the encoding strip colours and follow the tables. */
 void cw_hs_z_learn_colours(struct cw_hs *hs, struct cw_fault *fault);
 
+/* The single-generation ZGC maps its heap once for each colour. This gives an address in the view that regions use. */
+uint64_t cw_hs_z_in_current_view(const struct cw_hs *hs, uint64_t addr);
+
 enum cw_hs_z_relocation {
 	CW_HS_Z_SETTLED,
 	CW_HS_Z_EMPTYING, /* objects are being copied to other pages; the old copies bear no mark */

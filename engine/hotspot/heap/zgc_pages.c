@@ -28,7 +28,7 @@ static struct cw_region bounds_of(const struct cw_hs *hs, struct cw_ptr page, st
 	else
 		region.high = region.low + cw_ptr_get(range, "_size", fault);
 
-	bool lacks_top = hs->collector == CW_HS_OLD_Z && !cw_ptr_has(page, "_top");
+	bool lacks_top = hs->collector == CW_HS_OLD_Z && !cw_ptr_has(page, "_top"); /* JDK 11 */
 	region.walkable_high = lacks_top ? region.high : hs->z.base + cw_ptr_get(page, "_top", fault);
 	return region;
 }
@@ -78,6 +78,10 @@ void cw_hs_add_z_pages(const struct cw_hs *hs, struct cw_heap *heap)
 	cw_readable(hs->dump, at, hs->word, &fault);
 
 	const char *type = hs->collector == CW_HS_OLD_Z ? "XPage|ZPage" : "ZPage";
+	if (hs->collector == CW_HS_OLD_Z && !cw_member_find(hs->types, type, "_top").field)
+		heap->unwalkable = "this early, single-generation ZGC does not say how full its pages are; objects can "
+				   "still be reached from classes and threads";
+
 	struct cw_table seen = {0};
 	struct cw_window window = {0};
 	uint64_t end;
@@ -92,6 +96,6 @@ void cw_hs_add_z_pages(const struct cw_hs *hs, struct cw_heap *heap)
 	cw_table_deinit(&seen);
 
 	cw_damage_note(&heap->damage, "region list", &fault);
-	if (hs->collector == CW_HS_Z)
+	if (!heap->unwalkable)
 		cw_damage_note(&heap->damage, "ZGC", &hs->z.fault);
 }

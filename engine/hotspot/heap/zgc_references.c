@@ -63,7 +63,7 @@ static uint64_t busy_forwarding(const struct cw_hs *hs, uint64_t offset, int32_t
 {
 	for (enum generation generation = YOUNG; generation <= OLD; generation++) {
 		uint64_t forwarding = forwarding_for(hs, generation, offset);
-		*users = forwarding ? (int32_t)cw_member_get(hs->z.users, forwarding, CW_IGNORE_FAULT) : 0;
+		*users = forwarding ? (int32_t)cw_read_uint(hs->dump, forwarding + hs->z.users_at, 4, CW_IGNORE_FAULT) : 0;
 		if (*users)
 			return forwarding;
 	}
@@ -138,16 +138,27 @@ static uint64_t resolve_generational(const void *context, uint64_t reference)
 	return cw_hs_z_current_address(hs, reference >> (REMAPPED_SHIFT + flips_seen(reference) + 1), reference);
 }
 
-/* Here the colour is four bits above the offset, and the heap is mapped once for each: zGlobals.hpp, in JDK 17. */
+/* In the single-generation ZGC the colour is four bits above the offset: zGlobals.hpp, in JDK 17. */
+static bool is_in_a_view(const struct cw_hs *hs, uint64_t addr)
+{
+	return addr > hs->z.offset_mask && addr >> 5 <= hs->z.offset_mask;
+}
+
+uint64_t cw_hs_z_in_current_view(const struct cw_hs *hs, uint64_t addr)
+{
+	return hs->collector == CW_HS_OLD_Z && is_in_a_view(hs, addr) ? hs->z.base + (addr & hs->z.offset_mask) : addr;
+}
+
 static uint64_t resolve_single_generation(const void *context, uint64_t reference)
 {
 	const struct cw_hs *hs = context;
-	bool is_coloured = reference > hs->z.offset_mask && reference >> 5 <= hs->z.offset_mask;
-	if (!is_coloured)
+	if (!is_in_a_view(hs, reference))
 		return reference;
 
 	uint64_t offset = reference & hs->z.offset_mask;
-	if (reference & hs->z.good_mask)
+	/* While it marks, the colour of the last relocation is no longer good, but not stale: ZBarrier::mark. */
+	uint64_t remapped_bit = (hs->z.offset_mask + 1) << 2;
+	if (reference & (hs->z.good_mask | remapped_bit))
 		return hs->z.base + offset;
 	return hs->z.base + moved_offset(hs, forwarding_for(hs, YOUNG, offset), offset);
 }
@@ -180,6 +191,16 @@ static void find_generations(struct cw_hs *hs, struct cw_ptr heap, struct cw_fau
 		cw_fail(&hs->z.fault, CW_FAULT_UNSUPPORTED, heap.addr, "ZGC's forwarding tables, which were not found");
 }
 
+/* JDK 27 no longer exports it. A ZForwarding of the same size as in JDK 25 and 26 is taken to have their layout. */
+static uint64_t offset_of_users(struct cw_hs *hs, const char *type)
+{
+	enum { KNOWN_SIZE = 184, KNOWN_OFFSET = 136 };
+	struct cw_member users = cw_member_find(hs->types, type, "_ref_count");
+	if (!users.field && hs->z.entries_at == KNOWN_SIZE)
+		return KNOWN_OFFSET;
+	return cw_member_offset(users, &hs->z.fault);
+}
+
 /* Without any of these, stale references would pass for current ones. */
 static void learn_forwarding_layout(struct cw_hs *hs, const char *type)
 {
@@ -187,12 +208,12 @@ static void learn_forwarding_layout(struct cw_hs *hs, const char *type)
 	z->start = cw_member_find(hs->types, type, "_virtual");
 	z->shift = cw_member_find(hs->types, type, "_object_alignment_shift");
 	z->length = cw_member_find(hs->types, type, "_entries");
-	z->users = cw_member_find(hs->types, type, "_ref_count");
 	z->entries_at = cw_types_size_of(hs->types, type, &z->fault);
 
-	const struct cw_member needed[] = {z->start, z->shift, z->length, z->users};
+	const struct cw_member needed[] = {z->start, z->shift, z->length};
 	for (size_t i = 0; i < CW_COUNT(needed); i++)
 		cw_member_offset(needed[i], &z->fault);
+	z->users_at = offset_of_users(hs, type);
 }
 
 /* The masks are variables, which a ZGlobalsForVMStructs points to: vmStructs_z.hpp. */
