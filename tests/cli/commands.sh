@@ -165,7 +165,7 @@ test_the_summary_says_whose_deadlocks_it_counted() {
 }
 
 test_a_heap_that_cannot_be_walked_costs_only_what_needs_it() {
-	need core hotspot-core local OldZ idle
+	need core hotspot-core 11 OldZ idle
 	expect 0 "$core" stack mai
 	expect 1 "$core" stack nosuch
 	contains "$err" 'no thread named'

@@ -39,6 +39,11 @@ static void check_targets(void *context, const struct cw_target *targets, size_t
 	}
 }
 
+static bool is_surely_in_use(const struct cw_dominators *tree, uint32_t node)
+{
+	return node < tree->sure_end || (node >= tree->ends[CW_STRONG] && node < tree->ends[CW_SOFT]);
+}
+
 static void check_objects(void *checkers, unsigned worker, uint32_t first, const struct cw_object *objects,
 			  size_t count)
 {
@@ -47,7 +52,7 @@ static void check_objects(void *checkers, unsigned worker, uint32_t first, const
 
 	/* Garbage has stale references, so it takes each run of objects that are in use. */
 	for (size_t start = 0, end = 0; start < count; start = ++end) {
-		while (end < count && tree->node_of[first + end] < tree->ends[CW_SOFT])
+		while (end < count && is_surely_in_use(tree, tree->node_of[first + end]))
 			end++;
 		checker->batch = objects + start;
 		checker->holder = NULL;

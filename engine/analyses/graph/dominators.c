@@ -26,6 +26,7 @@ struct search {
 	bool lacks_memory;
 
 	enum cw_strength strength;
+	bool is_guessing;    /* it started from a root that was read conservatively; those come after the others */
 	uint32_t first_node; /* of this strength */
 	CW_VECTOR(struct cw_target) deferred[CW_PHANTOM + 1];
 };
@@ -51,6 +52,8 @@ CW_HOT void follow(struct search *search, struct cw_target target)
 	}
 	uint32_t number = cw_number_of(&search->numbering, target.addr);
 	if (CW_RARELY(number == CW_NO_OBJECT)) {
+		/* What only a guess reaches may be dead, or not yet initialised, and its fields are then stale. */
+		target.is_possible |= search->is_guessing;
 		cw_wholeness_note_dangling(&search->tree->wholeness, &target, search->strength);
 		return;
 	}
@@ -113,9 +116,13 @@ static bool search_all(struct search *search, struct cw_job *job, struct cw_erro
 	cw_job_stage(job, "following references", search->numbering.count);
 	for (search->strength = CW_STRONG; search->strength <= CW_PHANTOM; search->strength++) {
 		search->first_node = search->idoms.count;
-		CW_EACH (root, &search->deferred[search->strength])
+		CW_EACH (root, &search->deferred[search->strength]) {
+			search->is_guessing = search->strength == CW_STRONG && root->is_possible;
 			if (!search_from(search, *root, job))
 				return cw_job_goes_on(job, error);
+			if (search->strength == CW_STRONG && !search->is_guessing)
+				search->tree->sure_end = search->idoms.count;
+		}
 		search->tree->ends[search->strength] = search->idoms.count;
 	}
 	cw_wholeness_note_fault(&search->tree->wholeness, &search->reader.fault);

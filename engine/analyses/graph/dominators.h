@@ -11,9 +11,10 @@ struct cw_dominators {
 	const struct cw_edges *edges;
 	uint32_t *node_of; /* by number; CW_UNSEEN is set in that of garbage */
 	uint32_t count;
-	uint32_t *idom;			   /* by node, and always an earlier one */
-	uint64_t *retained;		   /* by node, in bytes; that of the top counts the strongly held */
-	uint32_t ends[CW_PHANTOM + 1];	   /* nodes come in order of how strongly they are held */
+	uint32_t *idom;		       /* by node, and always an earlier one */
+	uint64_t *retained;	       /* by node, in bytes; that of the top counts the strongly held */
+	uint32_t ends[CW_PHANTOM + 1]; /* nodes come in order of how strongly they are held */
+	uint32_t sure_end; /* from here to ends[CW_STRONG], only roots that were read conservatively reach them */
 	struct cw_tally *live, total_live; /* by class: what would outlive a collection */
 	struct cw_wholeness wholeness;
 };

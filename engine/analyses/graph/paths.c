@@ -32,7 +32,10 @@ CW_HOT void arrive(struct search *search, const struct cw_target *target)
 	enum cw_strength strength = search->tier / 2;
 	uint32_t number = cw_number_of(paths->numbering, target->addr);
 	if (CW_RARELY(number == CW_NO_OBJECT)) {
-		cw_wholeness_note_dangling(&paths->wholeness, target, strength);
+		/* What only a guess reaches may be dead, or not yet initialised, and its fields are then stale. */
+		bool is_guessing = search->tier % 2;
+		if (!is_guessing)
+			cw_wholeness_note_dangling(&paths->wholeness, target, strength);
 		return;
 	}
 	if (!(paths->before[number] & CW_UNSEEN))

@@ -63,7 +63,8 @@ static uint64_t busy_forwarding(const struct cw_hs *hs, uint64_t offset, int32_t
 {
 	for (enum generation generation = YOUNG; generation <= OLD; generation++) {
 		uint64_t forwarding = forwarding_for(hs, generation, offset);
-		*users = forwarding ? (int32_t)cw_read_uint(hs->dump, forwarding + hs->z.users_at, 4, CW_IGNORE_FAULT) : 0;
+		*users = forwarding ? (int32_t)cw_read_uint(hs->dump, forwarding + hs->z.users_at, 4, CW_IGNORE_FAULT)
+				    : 0;
 		if (*users)
 			return forwarding;
 	}
