@@ -31,5 +31,8 @@ if get_option('fuzz')
     depends: executable('fuzz-harness', 'fuzz/fuzz.c', dependencies: support, link_args: '-fsanitize=fuzzer'))
 endif
 
-executable('snapshot', 'support/snapshot.c')
+executable('snapshot', 'support/snapshot.c', 'support/child.c')
 executable('measure', 'bench/measure.c', dependencies: cc.find_library('util', required: false))
+
+test('every-instruction', files('cli/stepping.sh'), suite: 'cli', env: test_environment, timeout: 900,
+  depends: [corewalk, executable('stepper', 'support/stepper.c', 'support/child.c')])

@@ -35,6 +35,8 @@ struct cw_os_thread {
 	int signal;
 	const uint8_t *registers; /* the kernel's elf_gregset_t, in the dump's byte order */
 	size_t registers_size;
+	const uint8_t *vectors; /* the fullest note on its floating-point and vector registers, or NULL */
+	size_t vectors_size;
 };
 
 struct cw_dump {

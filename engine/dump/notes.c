@@ -143,12 +143,26 @@ static bool read_files(struct cw_dump *dump, struct note note)
 	return true;
 }
 
+/* These follow their thread's NT_PRSTATUS. The extended state starts as the plain one does. */
+static bool read_vectors(struct cw_dump *dump, struct note note)
+{
+	struct cw_os_thread *thread = dump->thread_count ? &dump->threads[dump->thread_count - 1] : NULL;
+
+	if (thread && note.size > thread->vectors_size) {
+		thread->vectors = note.bytes;
+		thread->vectors_size = note.size;
+	}
+	return true;
+}
+
 /* False if the note is too short for its type. */
 static bool read_note(struct cw_dump *dump, uint64_t type, struct note note)
 {
 	switch (type) {
 	case NT_PRSTATUS:
 		return read_thread(dump, note);
+	case NT_FPREGSET:
+		return read_vectors(dump, note);
 	case NT_PRPSINFO:
 		return read_process(dump, note);
 	case NT_SIGINFO:
@@ -167,7 +181,7 @@ static bool read_note(struct cw_dump *dump, uint64_t type, struct note note)
 /* Each note is a header, its owner's name and a body, all padded to 4 bytes (gABI, "Note Section"). */
 void cw_core_read_notes(struct cw_dump *dump, const uint8_t *notes, uint64_t size)
 {
-	static const char owner[] = "CORE";
+	static const char owner[] = "CORE", kernel[] = "LINUX";
 	struct note all = {notes, size};
 
 	for (uint64_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
@@ -179,6 +193,8 @@ void cw_core_read_notes(struct cw_dump *dump, const uint8_t *notes, uint64_t siz
 		bool is_sound = body_at + body_size <= size;
 		if (is_sound && name_size == sizeof owner && memcmp(notes + name_at, owner, sizeof owner) == 0)
 			is_sound = read_note(dump, type, (struct note){notes + body_at, body_size});
+		else if (is_sound && type == NT_X86_XSTATE && name_size == sizeof kernel)
+			read_vectors(dump, (struct note){notes + body_at, body_size});
 
 		if (!is_sound) {
 			uint64_t offset = notes + at - dump->private->core->bytes;

@@ -73,6 +73,7 @@ enum cw_slot_use {
 struct cw_frame_map {
 	const enum cw_slot_use *locals, *operands; /* operands from the bottom up; a long or double takes two */
 	size_t local_count, operand_count;
+	size_t argument_count; /* how many of the operands the instruction passes, if it is a call */
 };
 /* By bytecode flow; it lives as long as the runtime. NULL if the bytecode makes no sense or, with a fault, is
  * unreadable. */

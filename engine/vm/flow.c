@@ -179,7 +179,10 @@ static void fill_map(const struct flow *flow, const struct cw_instruction *at, b
 		if (i < flow->locals && uses[i] == CW_USE_REFERENCE && !keeps_dead && !is_needed(flow, at, (int32_t)i))
 			uses[i] = CW_USE_DEAD_REFERENCE;
 	}
-	*map = (struct cw_frame_map){uses, uses + flow->locals, flow->locals, flow->depths[index]};
+	const char *pushes;
+	bool is_call = at->opcode >= CW_OP_INVOKEVIRTUAL && at->opcode <= CW_OP_INVOKEDYNAMIC;
+	*map = (struct cw_frame_map){uses, uses + flow->locals, flow->locals, flow->depths[index],
+				     is_call ? effect_of(at, &pushes) : 0};
 }
 
 static void work_out(struct cw_runtime *runtime, const struct cw_method *method, uint32_t pc, struct cw_arena *arena,

@@ -29,7 +29,8 @@ static const struct cw_processor
 					      {"r14", 1, 11},
 					      {"r15", 0, 12},
 					      {"rip", 16, 21}},
-				.signal = {.marker_at = 184, .marker = 0x33, .siginfo_at = 304},
+				.signal = {.marker_at = 184, .marker = 0x33, .siginfo_at = 304, .vectors_at = 224},
+				.vectors = {{160, 16, 16}, {1408, 64, 20}},
 				.j9 =
 					{
 						.registers = {0, 3, 2, 1, 5, 4, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
@@ -38,15 +39,7 @@ static const struct cw_processor
 						.resolve_slots = {0, 1, 1, 35, 6, 6, 6, 0, 0, 13},
 						.data_resolve_registers_at = 16,
 					},
-				.hotspot = {.fp_number = 10,
-					    .bytecode_register = 13,
-					    .method_register = 3,
-					    .return_pc = 1,
-					    .sender_sp = -1,
-					    .last_sp = -2,
-					    .method = -3,
-					    .first_optional = -4,
-					    .call_wrapper = -6},
+				.hotspot = {.fp_number = 10, .arguments = 0x55014, .argument_count = 6},
 			}};
 
 const struct cw_processor *cw_processor_of(const struct cw_dump *dump)
@@ -122,6 +115,31 @@ bool cw_thread_registers(const struct cw_dump *dump, const struct cw_thread *thr
 		registers->known |= UINT64_C(1) << i;
 	}
 	return registers->known;
+}
+
+size_t cw_thread_vector_words(const struct cw_dump *dump, const struct cw_thread *thread,
+			      uint64_t words[CW_MOST_VECTOR_REGISTERS])
+{
+	const struct cw_processor *processor = cw_processor_of(dump);
+	const struct cw_os_thread *note = cw_thread_note(dump, thread);
+	if (!processor || !note)
+		return 0;
+
+	uint64_t at_fault =
+		thread->context ? cw_read_word(dump, thread->context + processor->signal.vectors_at, CW_IGNORE_FAULT)
+				: 0;
+	size_t count = 0;
+	for (const struct cw_vector_row *row = processor->vectors;
+	     row < processor->vectors + CW_COUNT(processor->vectors); row++) {
+		for (size_t i = 0; i < row->count; i++) {
+			size_t offset = row->at + i * row->stride;
+			if (at_fault)
+				words[count++] = cw_read_word(dump, at_fault + offset, CW_IGNORE_FAULT);
+			else if (offset + dump->word_size <= note->vectors_size)
+				words[count++] = cw_load(note->vectors + offset, dump->word_size, dump->swapped);
+		}
+	}
+	return count;
 }
 
 struct cw_figure cw_signal_name(int number)

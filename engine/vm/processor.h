@@ -4,7 +4,7 @@
 
 #include "vm/threads.h"
 
-enum { CW_MOST_REGISTERS = 34 };
+enum { CW_MOST_REGISTERS = 34, CW_MOST_VECTOR_REGISTERS = 40 };
 
 /* Registers go by their DWARF numbers; the return address column holds the pc. */
 struct cw_processor {
@@ -18,7 +18,12 @@ struct cw_processor {
 	struct {
 		unsigned marker_at, marker; /* 16 bits that are the same in every one */
 		unsigned siginfo_at;
+		unsigned vectors_at; /* the pointer to the state of the vector unit */
 	} signal;
+	/* Where that state has its registers, as in a core's note. Rows may cover more than one processor uses. */
+	struct cw_vector_row {
+		unsigned at, stride, count;
+	} vectors[2];
 
 	/* OpenJ9's compiled code, by its own register numbers. */
 	struct {
@@ -28,11 +33,11 @@ struct cw_processor {
 		unsigned resolve_slots[10]; /* that a resolve frame of each subtype adds */
 		unsigned data_resolve_registers_at;
 	} j9;
-	/* HotSpot's. Frame slots count words from the frame pointer. */
+	/* HotSpot's compiled code, which numbers each half of a register as a VMReg. */
 	struct {
-		unsigned fp_number; /* the VMReg of the frame pointer */
-		unsigned bytecode_register, method_register;
-		int return_pc, sender_sp, last_sp, method, first_optional, call_wrapper;
+		unsigned fp_number;
+		uint64_t arguments; /* a bit for each that passes an integer or a reference to a Java method */
+		unsigned argument_count;
 	} hotspot;
 };
 
@@ -49,6 +54,9 @@ const struct cw_os_thread *cw_thread_note(const struct cw_dump *dump, const stru
 /* Those of the signal that stopped the thread, if `at_fault` and there was one; else the core's. False if neither. */
 bool cw_thread_registers(const struct cw_dump *dump, const struct cw_thread *thread, bool at_fault,
 			 struct cw_registers *registers);
+/* The low word of each vector register that the core has for the thread, at its fault if any. Returns how many. */
+size_t cw_thread_vector_words(const struct cw_dump *dump, const struct cw_thread *thread,
+			      uint64_t words[CW_MOST_VECTOR_REGISTERS]);
 
 bool cw_is_signal_context(const struct cw_dump *dump, uint64_t addr);
 bool cw_context_registers(const struct cw_dump *dump, uint64_t context, struct cw_registers *registers);

@@ -1,0 +1,467 @@
+/*
+ * The top of a stack whose thread stopped between two safepoints, on x86-64.
+ *
+ * We look ahead in the code (vm/lookahead.h) to see where it returns to, and so on from there, through C functions,
+ * stubs and at most one compiled method, until we come to a frame that the VM's own tables describe. Each reading is a
+ * candidate only: it is taken once the frames from there to the thread's entry bear it out.
+ */
+#include "hotspot/threads/frame.h"
+#include "vm/lookahead.h"
+
+enum { WORD = 8, LINK_SIZE = 2 * WORD, STACK_ALIGNMENT = 16 };
+
+/* By DWARF number. */
+enum {
+	PC = 16,
+	SP = 7,
+	FP = 6,
+	THROWING_PC = 1, /* rdx: the return address that an exception passes, in place of the one on the stack */
+	SENDER_SP = 13,	 /* r13: the caller's stack pointer, as an interpreted method is entered */
+	BYTECODE = 13,	 /* and the current bytecode, once it has been */
+};
+
+enum { MOST_INSTRUCTIONS = 1 << 17, MOST_HOPS = 128, COST_OF_A_TRIAL = 64 };
+
+struct search {
+	const struct cw_hs_area *area;
+	struct cw_hs_top *top;
+	unsigned hops;
+};
+
+/* One stretch of code that is being looked through, and how the thread would come to it. */
+struct hop {
+	struct search *search;
+	const struct cw_future *arrival;
+	const struct cw_hs_blob *method; /* if the code is a compiled method's */
+	uint64_t tried_sp;		 /* of a C function: where its caller's stack was taken to start */
+	bool is_resolved;
+};
+
+static bool resolve(struct search *search, const struct cw_future *future);
+
+static uint64_t pc_of(const struct cw_future *future)
+{
+	return cw_future_register(future, PC);
+}
+
+static uint64_t sp_of(const struct cw_future *future)
+{
+	return cw_future_register(future, SP);
+}
+
+static uint64_t fp_of(const struct cw_future *future)
+{
+	return cw_future_register(future, FP);
+}
+
+static struct cw_future moved(struct cw_future future, uint64_t pc, uint64_t sp)
+{
+	cw_future_set_register(&future, PC, pc);
+	cw_future_set_register(&future, SP, sp);
+	return future;
+}
+
+/* After the return from a frame that ends at `high`, with the return address and the frame pointer at its end. */
+static struct cw_future returned(const struct cw_future *future, uint64_t high)
+{
+	struct cw_future caller = moved(*future, cw_future_word(future, high - WORD), high);
+
+	cw_future_set_register(&caller, FP, cw_future_word(future, high - LINK_SIZE));
+	return caller;
+}
+
+static bool blob_at(const struct search *search, uint64_t pc, struct cw_hs_blob *blob)
+{
+	return cw_hs_blob_at(search->area->hs, pc, search->area->arena, blob, CW_IGNORE_FAULT);
+}
+
+static bool is_in(const struct cw_hs_blob *blob, uint64_t pc)
+{
+	return pc >= blob->code && pc < blob->end;
+}
+
+static bool is_in_blob_named(const struct search *search, uint64_t pc, const char *name)
+{
+	struct cw_hs_blob blob;
+	return blob_at(search, pc, &blob) && strcmp(blob.name, name) == 0;
+}
+
+/* Takes the frame that the thread would be in as the next one, if it is borne out. */
+static bool accept(struct search *search, const struct cw_future *future)
+{
+	struct cw_lookahead *lookahead = future->lookahead;
+	struct cw_hs_position position = {
+		.pc = pc_of(future), .fp = fp_of(future), .sp = sp_of(future), .own_sp = sp_of(future)};
+
+	if (lookahead->budget < COST_OF_A_TRIAL)
+		return false;
+	lookahead->budget -= COST_OF_A_TRIAL;
+	if (!cw_hs_is_borne_out(search->area, position))
+		return false;
+
+	uint64_t link = position.sp - LINK_SIZE;
+	if (cw_read_word(lookahead->dump, link, CW_IGNORE_FAULT) == position.fp)
+		position.fp_saved_at = link;
+	search->top->next = position;
+	return true;
+}
+
+/* The interpreter also calls code while it has no frame, so a return into it has to be followed further. */
+static bool accept_unless_interpreted(struct search *search, const struct cw_future *future)
+{
+	return !cw_hs_is_interpreted(search->area, pc_of(future)) && accept(search, future);
+}
+
+static bool arrive(struct search *search, const struct cw_future *future)
+{
+	return accept_unless_interpreted(search, future) || resolve(search, future);
+}
+
+/* A compiled method is whole at each call that has a map, and so is a stub that records the size of its frame. */
+static bool is_whole_at_call(const struct search *search, const struct cw_landmark *call, struct cw_hs_blob *blob)
+{
+	return blob_at(search, call->pc, blob) && blob->frame_size &&
+	       cw_hs_has_oop_map(search->area->hs, blob, call->target);
+}
+
+/*
+ * The stub that a safepoint poll traps to moves its return address past the poll, by a count that it works out as it
+ * goes (SharedRuntime::generate_handler_blob). The thread keeps the poll's own.
+ */
+static uint64_t back_to_poll(const struct search *search, uint64_t from, uint64_t pc)
+{
+	enum { LONGEST_POLL = 4 };
+	struct cw_ptr thread = cw_hs_ptr(search->area->hs, "JavaThread", search->area->thread);
+	uint64_t poll = cw_ptr_get(thread, "_saved_exception_pc", CW_IGNORE_FAULT);
+
+	return pc - poll <= LONGEST_POLL && is_in_blob_named(search, from, "SafepointBlob") ? poll : pc;
+}
+
+enum { MOST_CALLERS = 3 };
+
+/*
+ * A jump to a computed address either is a return, or passes on the duty to return: to a method, with the return
+ * address on the stack, or to an exception handler, with that in a register.
+ */
+static void callers_at_jump(const struct search *search, const struct cw_future *future, const struct cw_landmark *jump,
+			    struct cw_future callers[MOST_CALLERS])
+{
+	uint64_t sp = sp_of(future);
+	uint64_t on_stack = cw_future_word(future, sp);
+
+	/* See gen_c2i_adapter in sharedRuntime_x86_64.cpp: it moves the return address down, below the arguments. */
+	bool has_made_room = !cw_hs_is_interpreted(search->area, on_stack) &&
+			     on_stack != search->area->call_stub_return &&
+			     is_in_blob_named(search, jump->pc, "I2C/C2I adapters");
+
+	callers[0] = moved(*future, jump->target, sp);
+	callers[1] = moved(*future, on_stack, has_made_room ? cw_future_register(future, SENDER_SP) : sp + WORD);
+	callers[2] = moved(*future, cw_future_register(future, THROWING_PC), sp);
+}
+
+static bool accept_compiled(struct hop *hop, const struct cw_future *caller, uint64_t pc)
+{
+	struct search *search = hop->search;
+	if (!accept(search, caller))
+		return false;
+
+	uint64_t low = sp_of(hop->arrival);
+	uint64_t high = sp_of(caller);
+	search->top->is_built = high - low >= hop->method->frame_size;
+	search->top->compiled = (struct cw_hs_frame){
+		.kind = CW_HS_COMPILED, .at = {.pc = pc, .sp = low, .own_sp = low}, .high = high, .blob = *hop->method};
+	return true;
+}
+
+/* The method's frame is whole, and starts at the stack pointer of `future`. */
+static bool accept_whole(struct hop *hop, const struct cw_future *future, uint64_t pc)
+{
+	struct cw_hs_position position = {.pc = pc, .sp = sp_of(future), .own_sp = sp_of(future)};
+	struct cw_future caller = returned(future, position.sp + hop->method->frame_size);
+
+	struct cw_hs_frame frame;
+	if (cw_hs_frame_at(hop->search->area, position, &frame, CW_IGNORE_FAULT))
+		pc = frame.at.pc;
+	return accept_compiled(hop, &caller, pc);
+}
+
+/* A method's handlers for exceptions and for deoptimisation go through a stub, which comes back to the same frame. */
+static bool leave_method(struct hop *hop, const struct cw_future *next)
+{
+	bool has_popped = sp_of(next) > sp_of(hop->arrival);
+
+	if (has_popped)
+		return accept_compiled(hop, next, pc_of(hop->arrival));
+	return is_in(hop->method, pc_of(next)) && accept_whole(hop, next, pc_of(next));
+}
+
+static bool leave_for(struct hop *hop, const struct cw_future *next)
+{
+	return hop->method ? leave_method(hop, next) : arrive(hop->search, next);
+}
+
+static bool is_osr_entry(const struct search *search, uint64_t pc)
+{
+	struct cw_hs_blob blob;
+	return blob_at(search, pc, &blob) && cw_hs_osr_entry(&blob) == pc;
+}
+
+static bool follow_jump(struct hop *hop, const struct cw_future *future, const struct cw_landmark *jump)
+{
+	struct search *search = hop->search;
+	struct cw_future callers[MOST_CALLERS];
+	callers_at_jump(search, future, jump, callers);
+
+	/* The interpreter has popped the frame of a loop that goes on in compiled code (TemplateTable::branch). */
+	if (!hop->method && is_osr_entry(search, jump->target))
+		return resolve(search, &callers[0]);
+
+	/*
+	 * Compiled frames come first. They may leave the frame pointer of an older, interpreted frame as it is, and a
+	 * stale address in the interpreter would then be borne out too.
+	 */
+	for (size_t i = 0; i < MOST_CALLERS; i++) {
+		if (cw_hs_is_interpreted(search->area, pc_of(&callers[i])))
+			continue;
+		if (hop->method ? leave_method(hop, &callers[i]) : accept(search, &callers[i]))
+			return true;
+	}
+	for (size_t i = 0; i < MOST_CALLERS; i++)
+		if (cw_hs_is_interpreted(search->area, pc_of(&callers[i])) && leave_for(hop, &callers[i]))
+			return true;
+
+	/* What is left is a jump to a handler in compiled code, or to more of the VM's. */
+	return !hop->method && !cw_hs_is_interpreted(search->area, jump->target) && resolve(search, &callers[0]);
+}
+
+static bool follow_call(struct hop *hop, const struct cw_future *future, const struct cw_landmark *call)
+{
+	struct cw_hs_blob blob;
+	if (!is_whole_at_call(hop->search, call, &blob))
+		return false;
+	if (hop->method && is_in(hop->method, call->pc))
+		return accept_whole(hop, future, pc_of(hop->arrival));
+
+	struct cw_future caller = returned(future, sp_of(future) + blob.frame_size);
+	return leave_for(hop, &caller);
+}
+
+static enum cw_verdict found_if(bool is_found)
+{
+	return is_found ? CW_FOUND : CW_GO_ON;
+}
+
+/* For a compiled method or a stub. */
+static enum cw_verdict visit_generated(void *context, const struct cw_future *future,
+				       const struct cw_landmark *landmark)
+{
+	struct hop *hop = context;
+
+	if (landmark->kind == CW_AT_CALL)
+		return found_if(follow_call(hop, future, landmark));
+
+	if (landmark->kind == CW_AT_RETURN) {
+		struct cw_future caller =
+			moved(*future, back_to_poll(hop->search, landmark->pc, landmark->target), sp_of(future));
+		return found_if(leave_for(hop, &caller));
+	}
+
+	/* A method's own computed jumps are those of a switch. */
+	bool is_switch = hop->method && is_in(hop->method, landmark->pc);
+	return found_if(landmark->kind == CW_AT_JUMP && !is_switch && follow_jump(hop, future, landmark));
+}
+
+static bool resolve_method(struct search *search, const struct cw_future *future, const struct cw_hs_blob *method)
+{
+	struct hop hop = {.search = search, .arrival = future, .method = method};
+
+	/* Code with no way out, such as an endless loop or a call that throws, is past its prologue. */
+	return cw_look_ahead(future, visit_generated, &hop) || accept_whole(&hop, future, pc_of(future));
+}
+
+/* The caller of the interpreted frame that is about to start at `fp`. Its arguments are all that it has so far. */
+static bool accept_sender(struct search *search, const struct cw_future *future, uint64_t fp, uint64_t sender_sp)
+{
+	struct cw_future caller = returned(future, fp + LINK_SIZE);
+
+	if (cw_hs_is_interpreted(search->area, pc_of(&caller)))
+		return resolve(search, &caller);
+	cw_future_set_register(&caller, SP, sender_sp);
+	return accept(search, &caller);
+}
+
+/* The frame at the frame pointer of `future` is the one that the interpreter is working on. */
+static bool accept_interpreted(struct hop *hop, const struct cw_future *future)
+{
+	struct search *search = hop->search;
+	uint64_t fp = fp_of(future);
+	uint64_t sp = sp_of(hop->arrival);
+	if (!fp || sp > fp)
+		return false;
+
+	if (cw_hs_is_unbuilt(search->area, fp, sp)) {
+		bool has_pushed_sender = sp < fp;
+		return accept_sender(search, future, fp,
+				     has_pushed_sender ? cw_future_word(future, fp - WORD)
+						       : cw_future_register(hop->arrival, SENDER_SP));
+	}
+
+	struct cw_future own = moved(*future, pc_of(hop->arrival), sp);
+	if (!accept(search, &own))
+		return false;
+
+	search->top->next_is_running = true;
+	search->top->bytecode = cw_future_register(hop->arrival, BYTECODE);
+	return true;
+}
+
+static enum cw_verdict visit_interpreter(void *context, const struct cw_future *future,
+					 const struct cw_landmark *landmark)
+{
+	struct hop *hop = context;
+
+	switch (landmark->kind) {
+	case CW_AT_FRAME_SETUP:
+		return accept_sender(hop->search, future, sp_of(future), cw_future_register(future, SENDER_SP))
+			       ? CW_FOUND
+			       : CW_GIVE_UP;
+	case CW_AT_FRAME_TEARDOWN:
+	case CW_AT_TABLE_JUMP:
+		return accept_interpreted(hop, future) ? CW_FOUND : CW_GIVE_UP;
+	default:
+		return visit_generated(context, future, landmark);
+	}
+}
+
+static bool resolve_interpreter(struct search *search, const struct cw_future *future)
+{
+	struct hop hop = {.search = search, .arrival = future};
+
+	/* The search for an exception's handler ends in a jump that cannot be foreseen, with the frame in place. */
+	return cw_look_ahead(future, visit_interpreter, &hop) || accept_interpreted(&hop, future);
+}
+
+/* Where a C function returns to: after a call, or to the kernel's frame for a signal, which has the registers. */
+static bool return_from_c(struct search *search, const struct cw_future *caller)
+{
+	const struct cw_dump *dump = caller->lookahead->dump;
+	struct cw_future interrupted = *caller;
+
+	if (!cw_follows_call(dump, pc_of(caller)) && cw_is_signal_context(dump, sp_of(caller)))
+		return cw_context_registers(dump, sp_of(caller), &interrupted.registers) &&
+		       resolve(search, &interrupted);
+	return arrive(search, caller);
+}
+
+static bool is_return_from_c(const struct cw_future *caller)
+{
+	const struct cw_dump *dump = caller->lookahead->dump;
+	return cw_follows_call(dump, pc_of(caller)) || cw_is_signal_context(dump, sp_of(caller));
+}
+
+/* A function has one caller, whichever way it takes to return, so the first way that makes sense settles it. */
+static enum cw_verdict visit_c(void *context, const struct cw_future *future, const struct cw_landmark *landmark)
+{
+	struct hop *hop = context;
+	uint64_t sp = sp_of(future);
+	struct cw_future caller;
+
+	bool is_tail_call = landmark->kind == CW_AT_JUMP && sp % STACK_ALIGNMENT == WORD;
+	if (is_tail_call)
+		caller = moved(*future, cw_future_word(future, sp), sp + WORD);
+	else if (landmark->kind == CW_AT_RETURN)
+		caller = moved(*future, landmark->target, sp);
+	else
+		return CW_GO_ON;
+
+	if (sp_of(&caller) <= sp_of(hop->arrival) || !is_return_from_c(&caller))
+		return CW_GO_ON;
+	hop->tried_sp = sp_of(&caller);
+	hop->is_resolved = return_from_c(hop->search, &caller);
+	return CW_FOUND;
+}
+
+static bool is_java_frame_pointer(const struct search *search, const struct cw_future *future)
+{
+	const struct cw_hs_area *area = search->area;
+	struct cw_hs_position interpreted = {.pc = area->interpreter, .fp = fp_of(future), .sp = sp_of(future)};
+	struct cw_hs_position entry = {.pc = area->call_stub_return, .fp = fp_of(future), .sp = sp_of(future)};
+
+	return cw_hs_is_borne_out(area, interpreted) || cw_hs_is_borne_out(area, entry);
+}
+
+/* For a library whose code is not to be had. The VM's own keeps frame pointers, but for a function's first moments. */
+static bool resolve_without_code(struct hop *hop)
+{
+	struct search *search = hop->search;
+	const struct cw_future *future = hop->arrival;
+	uint64_t sp = sp_of(future);
+	uint64_t fp = fp_of(future);
+
+	struct cw_future unsaved = moved(*future, cw_future_word(future, sp), sp + WORD);
+	struct cw_future only_pushed = returned(future, sp + LINK_SIZE);
+	const struct cw_future *frameless = fp_of(&only_pushed) == fp ? &only_pushed : &unsaved;
+	struct cw_hs_blob blob;
+	bool was_called_by_vm = sp_of(frameless) % STACK_ALIGNMENT == 0 && blob_at(search, pc_of(frameless), &blob) &&
+				is_return_from_c(frameless);
+	if (search->hops == 1 && was_called_by_vm && arrive(search, frameless))
+		return true;
+
+	if (fp < sp || fp + LINK_SIZE == hop->tried_sp || is_java_frame_pointer(search, future))
+		return false;
+	struct cw_future caller = returned(future, fp + LINK_SIZE);
+	bool is_in_vm = blob_at(search, pc_of(&caller), &blob);
+	return (!is_in_vm || is_return_from_c(&caller)) && return_from_c(search, &caller);
+}
+
+static bool resolve_c(struct search *search, const struct cw_future *future)
+{
+	struct hop hop = {.search = search, .arrival = future};
+
+	/* On the way back to the kernel, the handler's return address has been popped already. */
+	if (search->hops == 1 && cw_is_signal_context(future->lookahead->dump, sp_of(future)))
+		return return_from_c(search, future);
+
+	cw_look_ahead(future, visit_c, &hop);
+	return hop.is_resolved || resolve_without_code(&hop);
+}
+
+static bool resolve_code(struct search *search, const struct cw_future *future)
+{
+	struct cw_hs_blob blob;
+
+	if (cw_hs_is_interpreted(search->area, pc_of(future)))
+		return resolve_interpreter(search, future);
+	if (!blob_at(search, pc_of(future), &blob))
+		return resolve_c(search, future);
+
+	/* The methods that link method handles have no frame, and only jump. */
+	if (blob.method && blob.frame_size)
+		return resolve_method(search, future, &blob);
+	return cw_look_ahead(future, visit_generated, &(struct hop){.search = search, .arrival = future});
+}
+
+static bool resolve(struct search *search, const struct cw_future *future)
+{
+	bool is_on_stack = sp_of(future) >= search->area->low && sp_of(future) < search->area->high;
+	if (!is_on_stack || search->hops == MOST_HOPS || future->lookahead->budget < COST_OF_A_TRIAL)
+		return false;
+	future->lookahead->budget -= COST_OF_A_TRIAL;
+
+	search->hops++;
+	bool is_resolved = resolve_code(search, future);
+	search->hops--;
+	return is_resolved;
+}
+
+bool cw_hs_find_top(const struct cw_hs_area *area, const struct cw_registers *registers, struct cw_hs_top *top)
+{
+	struct cw_lookahead lookahead = {.dump = area->hs->dump, .budget = MOST_INSTRUCTIONS};
+	struct cw_future now = {.lookahead = &lookahead, .registers = *registers};
+	struct search search = {.area = area, .top = top};
+	*top = (struct cw_hs_top){0};
+
+	bool is_found = resolve(&search, &now);
+	cw_lookahead_deinit(&lookahead);
+	return is_found;
+}

@@ -1,0 +1,37 @@
+/* Splits an x86-64 instruction into its parts, as in volume 2, chapter 2 of Intel's manual. It gives them no meaning.
+ */
+#ifndef CW_VM_X86_DECODE_H
+#define CW_VM_X86_DECODE_H
+
+#include "dump/reader.h"
+
+/* Registers, as instructions number them. */
+enum { CW_RAX, CW_RCX, CW_RDX, CW_RBX, CW_RSP, CW_RBP, CW_RSI, CW_RDI, CW_X86_REGISTERS = 16, CW_NO_REGISTER = 0xff };
+
+enum cw_x86_map { CW_X86_ONE_BYTE, CW_X86_0F, CW_X86_0F38, CW_X86_0F3A };
+
+struct cw_x86_instruction {
+	uint64_t pc, next;
+	enum cw_x86_map map;
+	uint8_t opcode;
+	bool is_vector;	      /* VEX or EVEX */
+	bool is_wide;	      /* REX.W */
+	bool is_short;	      /* prefix 66 */
+	bool repeats;	      /* prefix F3 */
+	bool is_thread_local; /* prefix FS or GS */
+
+	uint8_t opcode_register; /* for those that name one in the opcode's low bits */
+	uint8_t extension;	 /* the middle of the ModRM byte, for those that take it as more of the opcode */
+	uint8_t reg;		 /* the same bits, as a register */
+
+	/* The other operand of the ModRM byte: the register `rm` or, if that is CW_NO_REGISTER, memory. */
+	uint8_t rm, base, index, scale;
+	int64_t displacement; /* a whole address if there is no base and no index */
+
+	int64_t immediate;
+};
+
+/* False if the bytes are unreadable, or no instruction that is known here. */
+bool cw_x86_decode(const struct cw_dump *dump, uint64_t pc, struct cw_x86_instruction *instruction);
+
+#endif

@@ -1,0 +1,121 @@
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+
+/**
+ * Hands 1,000 Relay$Held on from method to method, so that at any moment little more than one argument, result or
+ * exception holds them. After warming up it prints, reads a byte, runs one turn and prints again.
+ */
+public class Relay {
+    static class Held { int n; }
+
+    static class Parcel extends RuntimeException {
+        Held[] content;
+        Parcel() { super(null, null, false, false); }
+    }
+
+    static final FileInputStream in = new FileInputStream(FileDescriptor.in);
+    static final FileOutputStream out = new FileOutputStream(FileDescriptor.out);
+    static final Object lock = new Object();
+    static int count;
+    static Object sink;
+
+    static Held[] make() {
+        Held[] all = new Held[1000];
+        for (int i = 0; i < all.length; i++) all[i] = new Held();
+        return all;
+    }
+
+    static Held[] raise(Held[] all) {
+        Parcel parcel = new Parcel();
+        parcel.content = all;
+        throw parcel;
+    }
+
+    static Held[] pass(Held[] all) { return raise(all); }
+
+    static Held[] rescue(Held[] all) {
+        try {
+            return pass(all);
+        } catch (Parcel parcel) {
+            return parcel.content;
+        }
+    }
+
+    static synchronized Held[] guarded(Held[] all) { count++; return all; }
+
+    static Held[] lock(Held[] all) {
+        synchronized (lock) {
+            return guarded(all);
+        }
+    }
+
+    /** The last arguments find no register. */
+    static Held[] crowd(int a, int b, int c, int d, int e, int f, long g, Held[] all) { count += a + f + g; return all; }
+
+    static Held[] copy(Held[] all) {
+        Held[] copy = new Held[all.length];
+        System.arraycopy(all, 0, copy, 0, all.length);
+        sink = new int[2][3];
+        return copy;
+    }
+
+    static Held[] callNative(Held[] all) {
+        count += Runtime.getRuntime().maxMemory() + System.nanoTime() + "a needle in a haystack".indexOf(name);
+        return all;
+    }
+    static String name = "haystack";
+
+    /** Never compiled, so that calls go through the adapters. */
+    static Held[] interpreted(int a, int b, int c, int d, int e, int f, Held[] all) { return crowd(a, b, c, d, e, f, 7, all); }
+
+    /** Compiled code meets a null only in the last turn: the VM takes a signal, and C2's frame is deoptimised. */
+    static Held[] surprise(Held[] all, Held maybe) {
+        try {
+            count += maybe.n;
+        } catch (NullPointerException e) {
+            count++;
+        }
+        return all;
+    }
+
+    /** Called too seldom to be compiled whole, so that its loop is entered from the interpreter. */
+    static Held[] loop(Held[] all, int turns, boolean mayRest) throws Exception {
+        for (int i = 0; i < turns; i++) {
+            count += i;
+            if (mayRest & i % 20_000 == 0) Thread.sleep(10);
+        }
+        return all;
+    }
+
+    static Held[] turn(Held[] all, Held maybe) {
+        return surprise(interpreted(1, 2, 3, 4, 5, 6, callNative(copy(lock(rescue(all))))), maybe);
+    }
+
+    static Held[] warmUp() throws Exception {
+        Held[] few = {new Held()};
+        for (int i = 0; i < 30_000; i++) {
+            turn(few, few[0]);
+            if (i % 3000 == 0) Thread.sleep(20);
+        }
+        loop(few, 200_000, true);
+        Thread.sleep(300);
+        return make();
+    }
+
+    static Held[] pause(Held[] all) throws Exception {
+        System.gc();
+        out.write('\n');
+        in.read();
+        return all;
+    }
+
+    static void finish(Held[] all) throws Exception {
+        out.write('\n');
+        sink = all;
+    }
+
+    public static void main(String[] args) throws Exception {
+        finish(loop(turn(pause(warmUp()), null), 1100, false));
+    }
+}

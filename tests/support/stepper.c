@@ -1,0 +1,198 @@
+/*
+ * stepper CORE START STRIDE PROGRAM [ARGUMENT...]: single-steps the second thread of a program, which is a JVM's main
+ * one, while all others stand still. It keeps CORE up to date with each step. For x86-64.
+ *
+ * If START is a number, stepping starts after that many milliseconds of processor time, and every step is shown. If it
+ * is "input", the program is to print something and read a byte. Stepping starts in that read, and ends when it prints
+ * again. An instruction is then shown only the first time that it runs with a given stack pointer, and of those in
+ * libraries only one in every STRIDE.
+ *
+ * Each line of input asks for the next step. The answer is "NUMBER PC CALLS LINKS", or "end". The last two are kept
+ * with no knowledge of the VM: how many more calls than returns there have been, and how long the chain of frame
+ * pointers is.
+ */
+#include <dirent.h>
+#include <err.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "child.h"
+
+#ifdef __x86_64__
+
+enum { LONGEST_CALL = 7, RETURN = 0xc3, SECONDS_FOR_A_STEP = 60, STACK_SIZE = 1 << 20, SEEN_SIZE = 1 << 20 };
+
+static pid_t thread;
+static struct user_regs_struct registers;
+static long step_count, call_depth;
+
+static uint64_t word_at(uint64_t addr)
+{
+	return (uint64_t)ptrace(PTRACE_PEEKDATA, thread, addr, NULL);
+}
+
+static pid_t second_thread(void)
+{
+	DIR *tasks = fdopendir(open_about_child("task"));
+	pid_t found = 0;
+	int count = 0;
+
+	for (const struct dirent *task; count < 2 && (task = readdir(tasks));) {
+		found = (pid_t)strtol(task->d_name, NULL, 10);
+		count += found != 0;
+	}
+	closedir(tasks);
+	return found;
+}
+
+/* Runs one instruction. A fault that it raises goes to the program's handler, whose first instruction is then next. */
+static void step(void)
+{
+	struct user_regs_struct before = registers;
+	bool is_return = (word_at(before.rip) & UINT8_MAX) == RETURN;
+
+	for (long signal = 0; signal != SIGTRAP;) {
+		int status;
+		if (ptrace(PTRACE_SINGLESTEP, thread, NULL, signal) || waitpid(thread, &status, __WALL) != thread ||
+		    !WIFSTOPPED(status))
+			errx(1, "the thread has ended");
+		signal = WSTOPSIG(status) == SIGSTOP ? 0 : WSTOPSIG(status);
+	}
+	ptrace(PTRACE_GETREGS, thread, NULL, &registers);
+	step_count++;
+
+	bool has_pushed_next = registers.rsp == before.rsp - 8 && word_at(registers.rsp) - before.rip <= LONGEST_CALL;
+	bool is_call = has_pushed_next && registers.rip - before.rip > LONGEST_CALL;
+	call_depth += is_call - is_return;
+}
+
+static int count_links(void)
+{
+	int count = 0;
+
+	for (uint64_t fp = registers.rbp, below = registers.rsp; fp >= below && fp - below < STACK_SIZE; count++) {
+		below = fp + 1;
+		fp = word_at(fp);
+	}
+	return count;
+}
+
+/* Two places that share an entry hide one another, which only thins the sample. */
+static bool is_new_place(void)
+{
+	static bool is_seen[SEEN_SIZE];
+	bool *entry =
+		&is_seen[((registers.rip ^ registers.rsp << 24) * UINT64_C(0x9e3779b97f4a7c15) >> 32) % SEEN_SIZE];
+
+	bool is_new = !*entry;
+	*entry = true;
+	return is_new;
+}
+
+/* The code cache is the only memory that can be both written and run. It may come in parts, with no library between. */
+static bool is_in_library(void)
+{
+	static uint64_t low, high;
+
+	if (!low) {
+		FILE *maps = fdopen(open_about_child("maps"), "r");
+		for (char line[1024], *rest; fgets(line, sizeof line, maps);) {
+			if (!strstr(line, " rwxp "))
+				continue;
+			uint64_t start = strtoull(line, &rest, 16);
+			low = low ? low : start;
+			high = strtoull(rest + 1, NULL, 16);
+		}
+		fclose(maps);
+	}
+	return registers.rip < low || registers.rip >= high;
+}
+
+static bool has_printed(int output)
+{
+	return poll(&(struct pollfd){.fd = output, .events = POLLIN}, 1, 0) == 1;
+}
+
+/* False once the program has printed. */
+static bool step_to_new_place(int output, long stride)
+{
+	static long library_count;
+
+	for (;;) {
+		step();
+		if (is_in_library() && has_printed(output))
+			return false;
+		if (is_new_place() && (!is_in_library() || ++library_count % stride == 0))
+			return true;
+	}
+}
+
+static void stop_in_read(int input, int output)
+{
+	enum { MICROSECONDS_TO_SETTLE = 200000 };
+	char printed[256];
+
+	if (read(output, printed, sizeof printed) <= 0)
+		errx(1, "the program has ended");
+	usleep(MICROSECONDS_TO_SETTLE);
+	run_for(0);
+	if (write(input, "\n", 1) != 1)
+		err(1, "writing to the program");
+}
+
+int main(int count, char **arguments)
+{
+	int input[2], output[2];
+	if (count < 5)
+		errx(2, "usage: stepper CORE START STRIDE PROGRAM [ARGUMENT...]");
+	if (pipe2(input, O_CLOEXEC) || pipe2(output, O_CLOEXEC))
+		err(1, "pipe");
+	bool starts_on_input = strcmp(arguments[2], "input") == 0;
+	long stride = strtol(arguments[3], NULL, 10);
+
+	start_child(arguments + 4, input[0], output[1]);
+	close(output[1]);
+	if (starts_on_input)
+		stop_in_read(input[1], output[0]);
+	else
+		run_for(strtol(arguments[2], NULL, 10));
+
+	thread = second_thread();
+	if (!trace_thread(thread) || ptrace(PTRACE_GETREGS, thread, NULL, &registers))
+		errx(77, "ptrace is not allowed here");
+
+	for (char line[16]; fgets(line, sizeof line, stdin); fflush(stdout)) {
+		/* The thread would wait for ever for a lock that a stopped one holds. */
+		alarm(SECONDS_FOR_A_STEP);
+		if (!starts_on_input) {
+			step();
+		} else if (!step_to_new_place(output[0], stride > 0 ? stride : 1)) {
+			puts("end");
+			break;
+		}
+		alarm(0);
+
+		refresh_core(arguments[1], thread);
+		printf("%ld 0x%llx %ld %d\n", step_count, registers.rip, call_depth, count_links());
+	}
+	end_child();
+	return 0;
+}
+
+#else
+
+int main(void)
+{
+	errx(77, "stepping needs x86-64");
+}
+
+#endif
