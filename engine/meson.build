@@ -16,7 +16,8 @@ foreach folder : [
   'hotspot/heap', 'hotspot/roots',
   'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis',
   'analyses/map', 'analyses/expressions', 'analyses/tallies', 'analyses/classes', 'session',
-  'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/retention', 'pages/native',
+  'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/summary',
+  'pages/retention', 'pages/native',
 ]
   subdir(folder)
 endforeach

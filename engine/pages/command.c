@@ -7,13 +7,14 @@
 const struct cw_command *cw_command_at(size_t index)
 {
 	const struct cw_command *const groups[] = {
-		cw_summary_commands,	   cw_thread_commands,	  cw_stack_commands,	 cw_lock_commands,
-		cw_class_commands,	   cw_tree_commands,	  cw_instance_commands,	 cw_object_commands,
-		cw_region_commands,	   cw_fact_commands,	  cw_histogram_commands, cw_root_commands,
-		cw_merged_path_commands,   cw_dominator_commands, cw_check_commands,	 cw_export_commands,
-		cw_class_walk_commands,	   cw_method_commands,	  cw_whatis_commands,	 cw_hex_commands,
-		cw_find_commands,	   cw_print_commands,	  cw_type_commands,	 cw_mapping_commands,
-		cw_native_memory_commands, cw_map_commands,	  cw_mark_commands,	 cw_help_commands,
+		cw_summary_commands,  cw_thread_commands, cw_stack_commands,	   cw_lock_commands,
+		cw_class_commands,    cw_tree_commands,	  cw_instance_commands,	   cw_object_commands,
+		cw_region_commands,   cw_fact_commands,	  cw_histogram_commands,   cw_root_commands,
+		cw_referrer_commands, cw_path_commands,	  cw_merged_path_commands, cw_dominator_commands,
+		cw_leak_commands,     cw_check_commands,  cw_export_commands,	   cw_class_walk_commands,
+		cw_method_commands,   cw_whatis_commands, cw_hex_commands,	   cw_find_commands,
+		cw_print_commands,    cw_type_commands,	  cw_mapping_commands,	   cw_native_memory_commands,
+		cw_map_commands,      cw_mark_commands,	  cw_help_commands,
 	};
 	for (size_t i = 0; i < CW_COUNT(groups); i++)
 		for (const struct cw_command *command = groups[i]; command->name; command++)

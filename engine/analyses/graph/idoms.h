@@ -32,19 +32,24 @@ static inline uint32_t cw_idoms_add_node(struct cw_idoms *idoms, uint32_t parent
 	return idoms->count++;
 }
 
+/* Makes room for more edges. A failure is kept in `problem`, for cw_idoms_solve to report. */
 bool cw_idoms_grow(struct cw_idoms *idoms);
 
 /* An edge to a node that was already found. */
 static inline void cw_idoms_add_edge(struct cw_idoms *idoms, uint32_t from, uint32_t to)
 {
 	/* Nothing but the root dominates a child of the root. */
-	if (!idoms->idom[to] || idoms->idom[to] == from || from == to ||
-	    (idoms->other_count == idoms->other_capacity && !cw_idoms_grow(idoms)))
+	bool changes_nothing = !idoms->idom[to] || idoms->idom[to] == from || from == to;
+	if (changes_nothing)
 		return;
+	if (idoms->other_count == idoms->other_capacity && !cw_idoms_grow(idoms))
+		return;
+
 	idoms->others[idoms->other_count] = (struct cw_other_edge){from, idoms->forest[to].label};
 	idoms->forest[to].label = idoms->other_count++;
 }
 
+/* Fills in `idom`. False if cancelled, or if an edge found no room. */
 bool cw_idoms_solve(struct cw_idoms *idoms, struct cw_job *job, struct cw_error *error);
 
 #endif

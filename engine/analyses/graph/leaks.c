@@ -4,27 +4,36 @@
 
 #include "analyses/graph/referrers.h"
 #include "analyses/values/preview.h"
+#include "base/scope.h"
 #include "model/collections.h"
 
-enum { LEAST_SHARE = 10 /* a tenth */, DEEPEST = 48, HOLDERS_NAMED = 4 };
+enum {
+	LEAST_SHARE = 10, /* a suspect retains more than a tenth of the live heap */
+	DEEPEST = 48,
+	HOLDERS_NAMED = 2,
+	HOLDERS_SEARCHED = 4, /* beyond the dominators, each costs a walk of the heap */
+};
 
 struct finder {
 	struct cw_model *model;
 	struct cw_leaks *leaks;
-	uint64_t least;
-	uint64_t above[DEEPEST]; /* the dominators of the object in hand */
+	uint64_t least_bytes;
+	uint64_t above[DEEPEST]; /* the dominators of the object in hand, from the top */
 	struct cw_job *job;
 };
 
+/* False, adding nothing, if no static holds it. */
 static bool add_static_holder(const struct cw_edges *edges, uint64_t addr, struct cw_text *text)
 {
 	const struct cw_classes *classes = cw_classes(edges->model);
 	for (size_t i = 0; i < classes->count; i++) {
-		const cw_edge_list *list = cw_table_get(&edges->held, classes->list[i]->class_object);
-		for (size_t k = 0; list && k < list->count; k++) {
-			if (list->items[k].target == addr && list->items[k].field) {
-				cw_text_printf(text, "static %s.%s", classes->list[i]->name,
-					       list->items[k].field->name);
+		const cw_edge_list *held = cw_table_get(&edges->held, classes->list[i]->class_object);
+		if (!held)
+			continue;
+
+		CW_EACH (edge, held) {
+			if (edge->target == addr && edge->field) {
+				cw_text_printf(text, "static %s.%s", classes->list[i]->name, edge->field->name);
 				return true;
 			}
 		}
@@ -32,52 +41,76 @@ static bool add_static_holder(const struct cw_edges *edges, uint64_t addr, struc
 	return false;
 }
 
-/* For one that nothing dominates: an object that refers to it, and would be as alive without it. */
+/* For one that nothing dominates: an object that refers to it, and would be as alive without it; or 0. */
 static uint64_t outside_holder(struct finder *finder, uint64_t addr)
 {
+	CW_SCOPED_MEMORY cw_referrers referrers = {0};
+	CW_SCOPED(cw_wholeness_deinit) struct cw_wholeness wholeness = {0};
+	cw_find_referrers(finder->model, addr, addr + 1, &referrers, &wholeness, finder->job, NULL);
+
 	const struct cw_dominators *tree = finder->leaks->tree;
-	cw_referrers found = {0};
-	struct cw_wholeness wholeness = {0};
-	uint64_t holder = 0;
-	uint32_t own = cw_node_at(tree, addr), earliest = tree->ends[cw_node_strength(tree, own)];
-	uint8_t *retained = cw_retained_set(tree, own);
-	cw_find_referrers(finder->model, addr, addr + 1, &found, &wholeness, finder->job, NULL);
+	uint32_t own = cw_node_at(tree, addr);
+	CW_SCOPED_MEMORY uint8_t *retained = cw_retained_set(tree, own);
+
 	/* Taking the one that the search met first leads towards a root, and not round a cycle. */
-	CW_EACH (referrer, &found) {
+	uint32_t earliest = tree->ends[cw_node_strength(tree, own)];
+	uint64_t holder = 0;
+	CW_EACH (referrer, &referrers) {
 		uint32_t node = cw_node_at(tree, referrer->from);
-		if (node && node < earliest && !referrer->edge.strength && !(retained[node / 8] >> node % 8 & 1)) {
+		bool keeps_it = node && referrer->edge.strength == CW_STRONG && !cw_set_has_node(retained, node);
+		if (keeps_it && node < earliest) {
 			earliest = node;
 			holder = referrer->from;
 		}
 	}
-	free(retained);
-	CW_VECTOR_DEINIT(&found);
-	cw_wholeness_deinit(&wholeness);
 	return holder;
 }
 
-static void add_holder(struct finder *finder, uint64_t addr, unsigned depth, unsigned named, struct cw_text *text)
+static const struct cw_root *strong_root_of(const struct cw_edges *edges, uint64_t addr)
+{
+	const struct cw_root *root = cw_root_of(edges, addr);
+	return root && root->strength == CW_STRONG ? root : NULL;
+}
+
+/* The next object on the way up from one that has `depth` dominators, or 0. */
+static uint64_t next_holder(struct finder *finder, uint64_t addr, unsigned depth, unsigned steps_taken)
+{
+	if (depth)
+		return finder->above[depth - 1];
+	if (steps_taken >= HOLDERS_SEARCHED)
+		return 0;
+
+	/* A frame that works on a map holds its table too, but the map says more. */
+	bool root_says_enough =
+		strong_root_of(finder->leaks->tree->edges, addr) && !cw_object_class(finder->model, addr)->element;
+	return root_says_enough ? 0 : outside_holder(finder, addr);
+}
+
+/* Names the nearest holders, and then the static or root that it all hangs from. */
+static void describe_holders(struct finder *finder, uint64_t addr, unsigned depth, struct cw_text *text)
 {
 	const struct cw_edges *edges = finder->leaks->tree->edges;
-	if (add_static_holder(edges, addr, text))
-		return;
-	const struct cw_root *root = depth ? NULL : cw_root_of(edges, addr);
-	bool is_rooted = root && !root->strength;
-	/* A frame that works on a map holds its table too, but the map says more. */
-	uint64_t holder = depth ? finder->above[depth - 1]
-			  : named < HOLDERS_NAMED && (!is_rooted || cw_object_class(finder->model, addr)->element)
-				  ? outside_holder(finder, addr)
-				  : 0;
-	const struct cw_class *class = cw_object_class(finder->model, holder);
-	struct cw_edge edge;
-	if (class && named < 2 && cw_edge_between(edges, holder, addr, &edge)) {
-		cw_text_printf(text, "%s%s", cw_short_class_name(class->name), edge.field ? "." : " ");
-		cw_edge_name(&edge, text);
-		cw_text_add(text, ", under ");
+	for (unsigned step = 0;; step++) {
+		if (add_static_holder(edges, addr, text))
+			return;
+		uint64_t holder = next_holder(finder, addr, depth, step);
+		const struct cw_class *class = cw_object_class(finder->model, holder);
+		if (!class)
+			break;
+
+		struct cw_edge edge;
+		if (step < HOLDERS_NAMED && cw_edge_between(edges, holder, addr, &edge)) {
+			cw_text_printf(text, "%s%s", cw_short_class_name(class->name), edge.field ? "." : " ");
+			cw_edge_name(&edge, text);
+			cw_text_add(text, ", under ");
+		}
+		addr = holder;
+		if (depth)
+			depth--;
 	}
-	if (class) {
-		add_holder(finder, holder, depth ? depth - 1 : 0, named + 1, text);
-	} else if (is_rooted) {
+
+	const struct cw_root *root = depth ? NULL : strong_root_of(edges, addr);
+	if (root) {
 		cw_text_printf(text, "a root (%s) ", cw_root_kind_name(root->kind));
 		cw_root_describe(finder->model, root, text);
 	} else {
@@ -85,76 +118,108 @@ static void add_holder(struct finder *finder, uint64_t addr, unsigned depth, uns
 	}
 }
 
+static bool is_part_of_collection(struct cw_model *model, uint64_t part, uint64_t whole)
+{
+	struct cw_collection collection;
+	if (!cw_collection_open(model, whole, &collection))
+		return false;
+
+	bool is_part = collection.array == part || collection.object == part || collection.next_node == part;
+	cw_collection_close(&collection);
+	return is_part;
+}
+
 static void add_suspect(struct finder *finder, uint64_t addr, unsigned depth)
 {
-	struct cw_model *model = finder->model;
-	struct cw_leaks *leaks = finder->leaks;
 	/* People think of the map, not of its table. */
-	struct cw_collection owner;
-	while (depth && cw_collection_open(model, finder->above[depth - 1], &owner) &&
-	       (owner.array == addr || owner.object == addr || owner.next_node == addr))
+	while (depth && is_part_of_collection(finder->model, addr, finder->above[depth - 1]))
 		addr = finder->above[--depth];
-	struct cw_text holder = {0};
-	add_holder(finder, addr, depth, 0, &holder);
-	CW_PUSH(&leaks->list,
-		(struct cw_suspect){leaks->tree->retained[cw_node_at(leaks->tree, addr)], addr, 1,
-				    cw_object_class(model, addr), cw_arena_copy(&leaks->arena, holder.bytes)});
-	cw_text_deinit(&holder);
+
+	CW_SCOPED(cw_text_deinit) struct cw_text holders = {0};
+	describe_holders(finder, addr, depth, &holders);
+
+	struct cw_leaks *leaks = finder->leaks;
+	struct cw_suspect suspect = {
+		.retained = leaks->tree->retained[cw_node_at(leaks->tree, addr)],
+		.addr = addr,
+		.instances = 1,
+		.class = cw_object_class(finder->model, addr),
+		.held_by = cw_arena_copy(&leaks->arena, holders.bytes),
+	};
+	CW_PUSH(&leaks->list, suspect);
+}
+
+/* Whether the bytes gather at this object, and not in the few `large` ones beneath it. */
+static bool accumulates_here(struct finder *finder, const struct cw_dominated *at, const cw_dominated_list *large)
+{
+	const struct cw_numbering *numbering = finder->leaks->tree->numbering;
+	uint64_t addr = cw_address_of(numbering, at->number);
+	const struct cw_class *class = cw_object_class(finder->model, addr);
+
+	uint64_t scattered = at->retained;
+	CW_EACH (child, large) {
+		/* The head of a linked list stands for it all. */
+		bool has_same_class = cw_object_class(finder->model, cw_address_of(numbering, child->number)) == class;
+		bool has_nearly_all = at->retained - child->retained < at->retained / 100;
+		if (has_same_class && has_nearly_all)
+			return true;
+		scattered -= child->retained;
+	}
+
+	bool is_class_with_large_static = large->count && cw_class_mirrored_by(finder->model, addr);
+	return !is_class_with_large_static && scattered >= CW_MAX(finder->least_bytes, at->retained / 2);
 }
 
 /* Goes down for as long as the bytes stay together. */
-static void descend(struct finder *finder, struct cw_dominated at, unsigned depth)
+static void descend(struct finder *finder, const struct cw_dominated *at, unsigned depth)
 {
 	const struct cw_dominators *tree = finder->leaks->tree;
-	uint64_t addr = cw_address_of(tree->numbering, at.number), explained = 0;
-	const struct cw_class *class = cw_object_class(finder->model, addr);
-	if (!class || cw_job_cancelled(finder->job))
+	uint64_t addr = cw_address_of(tree->numbering, at->number);
+	if (!cw_object_class(finder->model, addr) || cw_job_cancelled(finder->job))
 		return;
-	cw_dominated_list large = cw_dominated_by(tree, at.node, finder->least);
-	bool is_list = depth + 1 == DEEPEST;
-	CW_EACH (child, &large) {
-		explained += child->retained;
-		is_list = is_list ||
-			  (cw_object_class(finder->model, cw_address_of(tree->numbering, child->number)) == class &&
-			   at.retained - child->retained < at.retained / 100);
-	}
-	bool only_holds = cw_class_mirrored_by(finder->model, addr) && large.count;
-	if (is_list || (!only_holds && at.retained - explained >= CW_MAX(finder->least, at.retained / 2))) {
+
+	CW_SCOPED_MEMORY cw_dominated_list large = cw_dominated_by(tree, at->node, finder->least_bytes);
+	if (depth + 1 == DEEPEST || accumulates_here(finder, at, &large)) {
 		add_suspect(finder, addr, depth);
-	} else {
-		CW_EACH (child, &large) {
-			finder->above[depth] = addr;
-			descend(finder, *child, depth + 1);
-		}
+		return;
 	}
-	CW_VECTOR_DEINIT(&large);
+
+	finder->above[depth] = addr;
+	CW_EACH (child, &large)
+		descend(finder, child, depth + 1);
+}
+
+static void join_crowd(struct cw_suspect *crowd, const struct cw_class *class, uint64_t addr, uint64_t retained)
+{
+	/* They come largest first. */
+	if (!crowd->instances)
+		*crowd = (struct cw_suspect){.addr = addr, .class = class, .held_by = "several roots"};
+	crowd->instances++;
+	crowd->retained += retained;
 }
 
 static void search_top(struct finder *finder)
 {
 	const struct cw_dominators *tree = finder->leaks->tree;
 	size_t class_count = cw_classes(finder->model)->count;
-	struct cw_suspect *crowds = cw_alloc(class_count, sizeof *crowds);
-	cw_dominated_list top = cw_dominated_by(tree, 0, 0);
+	CW_SCOPED_MEMORY struct cw_suspect *crowds = cw_alloc(class_count, sizeof *crowds);
+	CW_SCOPED_MEMORY cw_dominated_list top = cw_dominated_by(tree, 0, 0);
+
 	CW_EACH (each, &top) {
 		uint64_t addr = cw_address_of(tree->numbering, each->number);
 		const struct cw_class *class = cw_object_class(finder->model, addr);
-		if (each->retained >= finder->least) {
-			descend(finder, *each, 0);
-		} else if (class) {
-			struct cw_suspect *crowd = &crowds[class->index];
-			*crowd = (struct cw_suspect){crowd->retained + each->retained, crowd->addr ? crowd->addr : addr,
-						     crowd->instances + 1, class, "several roots"};
-		}
+		if (each->retained >= finder->least_bytes)
+			descend(finder, each, 0);
+		else if (class)
+			join_crowd(&crowds[class->index], class, addr, each->retained);
 	}
+
 	for (size_t i = 0; i < class_count; i++)
-		if (crowds[i].retained >= finder->least)
+		if (crowds[i].retained >= finder->least_bytes)
 			CW_PUSH(&finder->leaks->list, crowds[i]);
-	CW_VECTOR_DEINIT(&top);
-	free(crowds);
 }
 
-static int by_retained(const void *left, const void *right)
+static int largest_first(const void *left, const void *right)
 {
 	const struct cw_suspect *a = left, *b = right;
 	return a->retained != b->retained ? CW_ORDER(b->retained, a->retained) : CW_ORDER(a->addr, b->addr);
@@ -173,15 +238,20 @@ static void *build_leaks(void *owner, struct cw_job *job, struct cw_error *error
 	const struct cw_dominators *tree = cw_dominators(owner, job, error);
 	if (!tree)
 		return NULL;
+
 	struct cw_leaks *leaks = cw_alloc(1, sizeof *leaks);
 	leaks->tree = tree;
+	struct finder finder = {
+		.model = owner, .leaks = leaks, .least_bytes = tree->retained[0] / LEAST_SHARE + 1, .job = job};
 	cw_job_stage(job, "looking for leaks", 0);
-	search_top(&(struct finder){owner, leaks, tree->retained[0] / LEAST_SHARE + 1, .job = job});
-	cw_sort(leaks->list.items, leaks->list.count, sizeof *leaks->list.items, by_retained);
-	if (cw_job_goes_on(job, error))
-		return leaks;
-	destroy_leaks(leaks);
-	return NULL;
+	search_top(&finder);
+	if (!cw_job_goes_on(job, error)) {
+		destroy_leaks(leaks);
+		return NULL;
+	}
+
+	cw_sort(leaks->list.items, leaks->list.count, sizeof *leaks->list.items, largest_first);
+	return leaks;
 }
 
 const struct cw_leaks *cw_leaks(struct cw_model *model, struct cw_job *job, struct cw_error *error)
@@ -199,6 +269,8 @@ void cw_suspect_describe(const struct cw_leaks *leaks, const struct cw_suspect *
 		cw_object_preview(leaks->tree->edges->model, suspect->addr, text, CW_IGNORE_FAULT);
 		cw_text_printf(text, " at 0x%" PRIx64 " retains", suspect->addr);
 	}
-	cw_text_printf(text, " %s (%.0f%%), held by %s", cw_figure_bytes(suspect->retained).text,
-		       100.0 * (double)suspect->retained / (double)leaks->tree->retained[0], suspect->held_by);
+
+	double percent = 100.0 * (double)suspect->retained / (double)leaks->tree->retained[0];
+	cw_text_printf(text, " %s (%.0f%%), held by %s", cw_figure_bytes(suspect->retained).text, percent,
+		       suspect->held_by);
 }

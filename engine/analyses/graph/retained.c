@@ -1,6 +1,7 @@
 /* Questions put to the dominator tree. It keeps no lists of children: a pass over its arrays is quick enough. */
 #include "analyses/graph/dominators.h"
 #include "base/flat.h"
+#include "base/scope.h"
 
 uint64_t cw_node_address(const struct cw_dominators *tree, uint32_t node)
 {
@@ -20,11 +21,14 @@ cw_dominated_list cw_dominated_by(const struct cw_dominators *tree, uint32_t nod
 {
 	cw_dominated_list found = {0};
 	uint32_t end = node ? tree->count : tree->ends[CW_STRONG];
+
 	for (uint32_t number = 0; number < tree->numbering->count; number++) {
 		uint32_t child = tree->node_of[number];
-		if (child > node && child < end && tree->idom[child] == node && tree->retained[child] >= least)
+		bool is_child = child > node && child < end && tree->idom[child] == node;
+		if (is_child && tree->retained[child] >= least)
 			CW_PUSH(&found, (struct cw_dominated){tree->retained[child], number, child});
 	}
+
 	cw_sort(found.items, found.count, sizeof *found.items, by_retained);
 	return found;
 }
@@ -32,12 +36,15 @@ cw_dominated_list cw_dominated_by(const struct cw_dominators *tree, uint32_t nod
 uint8_t *cw_retained_set(const struct cw_dominators *tree, uint32_t node)
 {
 	uint8_t *set = cw_alloc(tree->count / 8 + 1, 1);
+
+	/* A dominator always comes before what it dominates, so one pass will do. */
 	for (uint32_t at = node; node && at < tree->count; at++)
-		if (at == node || set[tree->idom[at] / 8] >> tree->idom[at] % 8 & 1)
+		if (at == node || cw_set_has_node(set, tree->idom[at]))
 			set[at / 8] |= 1 << at % 8;
 	return set;
 }
 
+/* By node. */
 struct family {
 	uint32_t first_child, next_sibling, class;
 };
@@ -51,41 +58,60 @@ static void note_classes(void *context, unsigned worker, uint32_t first, const s
 {
 	(void)worker;
 	struct classifying *work = context;
-	for (size_t i = 0; i < count; i++)
-		if (!(work->tree->node_of[first + i] & CW_UNSEEN))
-			work->families[work->tree->node_of[first + i]].class = objects[i].class->index;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t node = work->tree->node_of[first + i];
+		if (!(node & CW_UNSEEN))
+			work->families[node].class = objects[i].class->index;
+	}
 }
 
-/* An instance counts unless another of its class lies above it. */
-static void sum_outermost(const struct cw_dominators *tree, struct family *families, uint64_t *sums, uint32_t *open)
+static void link_children(const struct cw_dominators *tree, struct family *families)
 {
 	for (uint32_t node = 1; node < tree->count; node++) {
-		families[node].next_sibling = families[tree->idom[node]].first_child;
-		families[tree->idom[node]].first_child = node;
+		struct family *parent = &families[tree->idom[node]];
+		families[node].next_sibling = parent->first_child;
+		parent->first_child = node;
 	}
+}
+
+/* An instance counts unless another of its class lies above it. The walk is depth first, and needs no stack. */
+static uint64_t *sum_outermost(const struct cw_dominators *tree, const struct family *families, size_t class_count)
+{
+	uint64_t *sums = cw_alloc(class_count, sizeof *sums);
+	CW_SCOPED_MEMORY uint32_t *instances_above = cw_alloc(class_count, sizeof *instances_above);
+
 	for (uint32_t node = families[0].first_child; node;) {
-		if (!open[families[node].class]++ && cw_node_is_live(tree, node))
-			sums[families[node].class] += tree->retained[node];
+		uint32_t class = families[node].class;
+		if (!instances_above[class] && cw_node_is_live(tree, node))
+			sums[class] += tree->retained[node];
+		instances_above[class]++;
+
+		/* Down if it can; else up, out of each finished node, to the first that has a sibling. */
 		uint32_t next = families[node].first_child;
 		for (; !next && node; node = tree->idom[node]) {
-			open[families[node].class]--;
+			instances_above[families[node].class]--;
 			next = families[node].next_sibling;
 		}
 		node = next;
 	}
+	return sums;
 }
 
 static void *build_sums(void *owner, struct cw_job *job, struct cw_error *error)
 {
-	struct classifying work = {cw_dominators(owner, job, error)};
-	size_t size = work.tree ? work.tree->count * sizeof *work.families : 0, class_count = cw_classes(owner)->count;
+	const struct cw_dominators *tree = cw_dominators(owner, job, error);
+	if (!tree)
+		return NULL;
+
+	size_t size = tree->count * sizeof(struct family);
+	struct classifying work = {tree, cw_flat_alloc(size, size, error)};
+	if (!work.families)
+		return NULL;
+
 	uint64_t *sums = NULL;
-	if (work.tree && (work.families = cw_flat_alloc(size, size, error)) &&
-	    cw_walk_numbered(work.tree->numbering->inventory, note_classes, &work, "adding up classes", job, error)) {
-		uint32_t *open = cw_alloc(class_count, sizeof *open);
-		sums = cw_alloc(class_count, sizeof *sums);
-		sum_outermost(work.tree, work.families, sums, open);
-		free(open);
+	if (cw_walk_numbered(tree->numbering->inventory, note_classes, &work, "adding up classes", job, error)) {
+		link_children(tree, work.families);
+		sums = sum_outermost(tree, work.families, cw_classes(owner)->count);
 	}
 	cw_flat_free(work.families);
 	return sums;

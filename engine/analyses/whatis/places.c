@@ -169,3 +169,11 @@ enum cw_memory_use cw_segment_use(struct cw_runtime *runtime, const struct cw_se
 	/* By its last byte, since a stack's mapping may start with pages that the VM does not count as stack. */
 	return cw_use_at(runtime, cw_areas(runtime), segment->high - 1, &(uint64_t){0});
 }
+
+void cw_sum_cut_off(struct cw_runtime *runtime, uint64_t lost[CW_MEMORY_USE_COUNT])
+{
+	for (size_t i = 0; i < runtime->dump->segment_count; i++) {
+		const struct cw_segment *segment = &runtime->dump->segments[i];
+		lost[cw_segment_use(runtime, segment)] += segment->promised - segment->saved;
+	}
+}

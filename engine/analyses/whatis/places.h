@@ -63,6 +63,8 @@ enum cw_memory_use cw_use_at(struct cw_runtime *runtime, const struct cw_places 
 			     uint64_t *until);
 /* The same for a whole mapping, by the areas alone. */
 enum cw_memory_use cw_segment_use(struct cw_runtime *runtime, const struct cw_segment *segment);
+/* Adds up, by use, the bytes that a truncated core has lost. */
+void cw_sum_cut_off(struct cw_runtime *runtime, uint64_t lost[CW_MEMORY_USE_COUNT]);
 bool cw_is_in_mapped_file(const struct cw_dump *dump, uint64_t addr);
 const char *cw_use_name(enum cw_memory_use use);
 

@@ -2,13 +2,15 @@
 #ifndef CW_ANALYSES_WHATIS_RAW_REFERRERS_H
 #define CW_ANALYSES_WHATIS_RAW_REFERRERS_H
 
+#include "analyses/graph/referrers.h"
 #include "vm/runtime.h"
 
 /*
- * Appends to `found`, by address, the words that equal `addr` or, if it lies in the heap, its compressed form. Those in
- * the set `known` are left out, and the others join it. False if it stopped at CW_LIMIT_RAW_REFERRERS.
+ * Appends to `found`, by address, the words that equal `addr` or, if it lies in the heap, its compressed form. It
+ * leaves out the slots that are known already: those of `referrers`, and of the roots of `edges`, which may be NULL.
+ * False if it stopped at CW_LIMIT_RAW_REFERRERS.
  */
-bool cw_find_raw_referrers(struct cw_runtime *runtime, uint64_t addr, struct cw_table *known, cw_addresses *found,
-			   struct cw_job *job);
+bool cw_find_raw_referrers(struct cw_runtime *runtime, uint64_t addr, const struct cw_edges *edges,
+			   const cw_referrers *referrers, cw_addresses *found, struct cw_job *job);
 
 #endif

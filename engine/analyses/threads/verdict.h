@@ -1,0 +1,20 @@
+/* Why a dump exists, and where the thread that caused it stood. */
+#ifndef CW_ANALYSES_THREADS_VERDICT_H
+#define CW_ANALYSES_THREADS_VERDICT_H
+
+#include "model/threads.h"
+#include "vm/runtime.h"
+
+struct cw_verdict {
+	struct cw_cause cause;
+	const struct cw_thread *thread; /* the model's, or NULL */
+	struct cw_stack stack;		/* of that thread; after a crash, with its machine frames */
+	/* In `stack`, or NULL: the innermost frame of any code, and of Java's. */
+	const struct cw_frame *top_frame, *top_java_frame;
+};
+
+/* Never walks the heap, nor loads debug information. Where nothing is recorded, the reason is CW_REASON_UNKNOWN. */
+void cw_verdict_init(struct cw_verdict *verdict, struct cw_runtime *runtime);
+void cw_verdict_deinit(struct cw_verdict *verdict);
+
+#endif

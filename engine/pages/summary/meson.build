@@ -1,0 +1,1 @@
+engine_sources += files('cause.c', 'dump.c', 'findings.c', 'summary.c')

@@ -1,0 +1,28 @@
+/* What the parts of the summary share. People get it as lines of prose, and scripts as keys with values. */
+#ifndef CW_PAGES_SUMMARY_SUMMARY_H
+#define CW_PAGES_SUMMARY_SUMMARY_H
+
+#include "analyses/threads/verdict.h"
+#include "pages/threads/frames.h"
+
+struct cw_summary {
+	struct cw_request *request;
+	struct cw_page *page;
+	struct cw_verdict verdict;
+	bool is_full; /* it may walk the heap */
+	/* Added before the next line, so that an empty section has none. "" gives only a blank line. */
+	const char *pending_heading;
+};
+
+void cw_summary_key(struct cw_summary *summary, const char *key, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+struct cw_row *cw_summary_line(struct cw_summary *summary, const char *label, enum cw_role role, const char *format,
+			       ...) __attribute__((format(printf, 4, 5)));
+
+/* The parts, in their order on the page. */
+void cw_summary_add_cause(struct cw_summary *summary);
+void cw_summary_add_findings(struct cw_summary *summary);
+void cw_summary_add_identity(struct cw_summary *summary);
+void cw_summary_add_losses(struct cw_summary *summary);
+
+#endif
