@@ -133,6 +133,8 @@ struct cw_hs_releases {
 enum { CW_HS_NEWEST = UINT16_MAX };
 #define CW_HS_FROM(first) ((struct cw_hs_releases){first, CW_HS_NEWEST})
 #define CW_HS_UP_TO(last) ((struct cw_hs_releases){8, last})
+/* 8, 11 and so on; 0 on a fault. */
+unsigned cw_hs_release(const struct cw_hs *hs, struct cw_fault *fault);
 bool cw_hs_is_release(const struct cw_hs *hs, struct cw_hs_releases releases);
 /* True if the member is there, or if these releases are known to have it: reading it then faults, by its name. */
 bool cw_hs_should_have(const struct cw_hs *hs, const char *type, const char *member, struct cw_hs_releases releases);

@@ -1,21 +1,22 @@
 /* Which names a release of the JDK is known to export. */
 #include "hotspot/hotspot.h"
 
-/* 0 if the dump does not say. Up to JDK 8 the VM had numbers of its own, so JDK_Version comes first (runtime/java.hpp).
- */
-static uint64_t release_of(const struct cw_hs *hs)
+/* Up to JDK 8 the VM had numbers of its own, and only JDK_Version has the JDK's (runtime/java.hpp). */
+unsigned cw_hs_release(const struct cw_hs *hs, struct cw_fault *fault)
 {
-	uint64_t release = cw_ptr_get(cw_ptr_static(hs->types, "JDK_Version", "_current"), "_major", CW_IGNORE_FAULT);
-	bool counts_like_the_jdk = cw_member_find(hs->types, "Abstract_VM_Version", "_vm_security_version").field;
+	struct cw_ptr version = cw_ptr_static(hs->types, "JDK_Version", "_current");
+	if (cw_ptr_has(version, "_major"))
+		return cw_ptr_get(version, "_major", fault);
 
-	if (!release && counts_like_the_jdk)
-		return cw_hs_static(hs, "Abstract_VM_Version", "_vm_major_version", CW_IGNORE_FAULT);
-	return release;
+	/* Only a VM that counts as the JDK does has that member. */
+	if (!cw_ptr_check(cw_ptr_static(hs->types, "Abstract_VM_Version", "_vm_security_version"), fault))
+		return 0;
+	return cw_hs_static(hs, "Abstract_VM_Version", "_vm_major_version", fault);
 }
 
 bool cw_hs_is_release(const struct cw_hs *hs, struct cw_hs_releases releases)
 {
-	uint64_t release = release_of(hs);
+	unsigned release = cw_hs_release(hs, CW_IGNORE_FAULT);
 	return release >= releases.first && release <= releases.last;
 }
 

@@ -54,6 +54,8 @@ check_roots() {
 		dead InMonitor
 		held InVmHandle vm-handle
 	fi
+	kinds_of_root InCode weak
+	equal "$kinds" compiled-code
 
 	ask owner locks
 	contains "$(grep InMonitor <<<"$out")" holder
