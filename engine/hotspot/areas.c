@@ -158,6 +158,7 @@ static void report_details(struct cw_runtime *runtime, const struct cw_extent_vi
 
 	explore_static_pointers(&explorer);
 	cw_explorer_run(&explorer, job);
+	cw_explorer_deinit(&explorer);
 	cw_damage_note(damage, "code cache", &fault);
 }
 

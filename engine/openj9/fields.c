@@ -5,8 +5,6 @@
  */
 #include "openj9/fields.h"
 
-#include "vm/anatomy.h"
-
 uint64_t cw_j9_block_end(const struct cw_j9 *j9, uint64_t addr, struct cw_fault *fault)
 {
 	return addr + 4 + CW_ALIGN_UP(cw_read_uint(j9->dump, addr, 4, fault), 4);

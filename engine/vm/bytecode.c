@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "vm/anatomy_ops.h"
+
 struct decoder {
 	const struct cw_dialect *dialect;
 	const struct cw_method *method;

@@ -4,7 +4,7 @@
 
 #include "vm/extents.h"
 
-/* Start as `{runtime, visitor, admit}`. */
+/* The caller sets the first three members, and leaves the rest 0. */
 struct cw_explorer {
 	struct cw_runtime *runtime;
 	const struct cw_extent_visitor *visitor;
@@ -14,14 +14,15 @@ struct cw_explorer {
 		struct cw_ptr structure;
 		const struct cw_field *via;
 	}) queue;
-	struct cw_table seen;
+	struct cw_table seen;	 /* addresses that were ever queued */
 	struct cw_table claimed; /* for each 512 bytes, a bit for each 8 that a reported structure covers */
 	struct cw_arena arena;
 };
 
 /* With no `via`, the caller vouches for it. */
 void cw_explorer_add(struct cw_explorer *explorer, struct cw_ptr structure, const struct cw_field *via);
-/* Reports all that was added and all that it leads to, nearest first. Then frees the explorer. */
+/* Reports all that was added and all that it leads to, nearest first. */
 void cw_explorer_run(struct cw_explorer *explorer, struct cw_job *job);
+void cw_explorer_deinit(struct cw_explorer *explorer);
 
 #endif

@@ -1,5 +1,7 @@
 /* What an interpreted frame's slots hold: types flow forwards through the bytecode, and need flows backwards. */
+#include "vm/anatomy_ops.h"
 #include "vm/bytecode.h"
+#include "vm/frame_maps.h"
 
 enum { MOST_ARGUMENTS = 256, MOST_CELLS = 1 << 27, UNSEEN = -1 };
 

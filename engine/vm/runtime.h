@@ -27,7 +27,7 @@ struct cw_runtime_ops {
 
 	const struct cw_class_ops *classes;   /* vm/classes.h */
 	const struct cw_heap_ops *heap;	      /* vm/heap.h */
-	const struct cw_anatomy_ops *anatomy; /* vm/anatomy.h */
+	const struct cw_anatomy_ops *anatomy; /* vm/anatomy_ops.h */
 	const struct cw_thread_ops *threads;  /* vm/threads.h */
 	const struct cw_root_ops *roots;      /* vm/roots.h */
 	const struct cw_memory_ops *memory;   /* vm/extents.h */

@@ -2,7 +2,8 @@
 #ifndef CW_VM_THREADS_H
 #define CW_VM_THREADS_H
 
-#include "vm/anatomy.h"
+#include "vm/anatomy_ops.h"
+#include "vm/frame_maps.h"
 
 struct cw_thread_ops {
 	/* Adds the threads that the VM lists, with their monitor waits. Never walks the heap. */

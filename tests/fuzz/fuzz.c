@@ -96,7 +96,7 @@ static void fuzz_class(const uint8_t *data, size_t size)
 	change(data, size, data[0] > 200 ? class->addr : class->description, data[0] > 200 ? 700 : 4000);
 	run(session, "romclass 0x%lx", class->addr);
 	run(session, "ramclass 0x%lx", class->addr);
-	session->runtime.ops->anatomy->methods(&session->runtime, class, &methods, CW_IGNORE_FAULT);
+	cw_class_methods(&session->runtime, class, &methods, CW_IGNORE_FAULT);
 	for (size_t i = 0; i < CW_MIN(methods.count, 12); i++)
 		run(session, "bytecode 0x%lx", methods.items[i]);
 	CW_VECTOR_DEINIT(&methods);

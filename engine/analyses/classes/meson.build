@@ -1,1 +1,1 @@
-engine_sources += files('class_tree.c', 'listing.c')
+engine_sources += files('class_tree.c', 'footprint.c', 'listing.c', 'method_search.c')

@@ -7,6 +7,7 @@
 #include "base/scope.h"
 #include "vm/objects.h"
 #include "vm/roots.h"
+#include "vm/slot_list.h"
 
 static void add_java_slot(struct cw_runtime *runtime, struct cw_slots *slots, uint64_t addr, unsigned size,
 			  char descriptor, const char *name)
@@ -195,6 +196,7 @@ void cw_owner_slots(struct cw_runtime *runtime, const struct cw_place *place, ui
 		return;
 	}
 
+	CW_SCOPED(cw_slots_deinit)
 	struct cw_slots slots = {.types = runtime->types, .wants_values = visitor->wants_values};
 	if (place->owner == CW_OWNER_OBJECT)
 		add_object(runtime, &slots, place->subject, low, high);

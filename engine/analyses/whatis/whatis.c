@@ -91,7 +91,7 @@ static void add_instruction(struct cw_runtime *runtime, const struct cw_class *c
 			    struct cw_places *chain)
 {
 	CW_SCOPED_MEMORY cw_addresses methods = {0};
-	runtime->ops->anatomy->methods(runtime, class, &methods, CW_IGNORE_FAULT);
+	cw_class_methods(runtime, class, &methods, CW_IGNORE_FAULT);
 
 	CW_EACH (each, &methods) {
 		struct cw_method method;

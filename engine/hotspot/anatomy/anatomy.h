@@ -3,6 +3,7 @@
 #define CW_HOTSPOT_ANATOMY_ANATOMY_H
 
 #include "hotspot/hotspot.h"
+#include "vm/anatomy_ops.h"
 #include "vm/bytecode.h"
 
 /* dialect.c: the instructions that the VM puts in place of the class file's. */

@@ -3,6 +3,7 @@
 #define CW_OPENJ9_ANATOMY_ROM_H
 
 #include "openj9/fields.h"
+#include "vm/anatomy_ops.h"
 #include "vm/bytecode.h"
 
 /* In the order in which they follow a method. */

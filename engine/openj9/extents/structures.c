@@ -190,4 +190,5 @@ void cw_j9_list_details(struct cw_runtime *runtime, const struct cw_extent_visit
 	CW_EACH (region, &cw_heap(runtime)->regions)
 		cw_explorer_add(&explorer, cw_ptr_to(region->descriptor_type, region->descriptor), NULL);
 	cw_explorer_run(&explorer, job);
+	cw_explorer_deinit(&explorer);
 }
