@@ -1,6 +1,7 @@
 /* The values in a compiled frame's scopes: see ScopeValue::read_from and what it calls, in code/debugInfo.cpp. */
 #include <inttypes.h>
 
+#include "hotspot/heap/zgc.h"
 #include "hotspot/threads/walker.h"
 
 enum { LONGEST_STREAM = 1 << 20, DEEPEST_NESTING = 256, MOST_FIELDS_SHOWN = 8, NARROW_SIZE = 4, SLOT_SIZE = 4 };
@@ -110,9 +111,12 @@ static struct cw_frame_slot read_constant_oop(struct reader *reader)
 	struct cw_frame_slot slot = {.holds = CW_VALUE_REFERENCE};
 	uint64_t index = read_number(reader);
 
-	if (index)
-		slot.value = cw_read_word(reader->hs->dump,
-					  reader->values->scopes.oops + (index - 1) * reader->hs->word, &slot.fault);
+	if (!index)
+		return slot;
+
+	const struct cw_hs *hs = reader->hs;
+	uint64_t stored = cw_read_word(hs->dump, reader->values->scopes.oops + (index - 1) * hs->word, &slot.fault);
+	slot.value = cw_hs_z_current_address(hs, stored, cw_hs_z_code_colour(hs, &reader->values->frame->blob));
 	return slot;
 }
 

@@ -4,6 +4,7 @@
  */
 #include "hotspot/threads/stack.h"
 
+#include "hotspot/heap/zgc.h"
 #include "hotspot/threads/walker.h"
 
 /* The method of jdk.internal.vm.Continuation whose frame parts a virtual thread's frames from its carrier's. */
@@ -136,10 +137,12 @@ void cw_hs_walk_chunk(const struct cw_hs *hs, uint64_t chunk, struct cw_stack *s
 
 	if (cw_hs_area_init(&walker.area, hs, &stack->arena, &walker.fault) &&
 	    cw_object_at(model, chunk, &object, &walker.fault)) {
+		size_t first_slot = stack->slots.count;
 		start_in_chunk(&walker, &object);
 		stack->narrow_references = cw_object_get(model, object.addr, "flags", &walker.fault) & HAS_BITMAP;
 		walk_frames(&walker);
 		stack->narrow_references = false;
+		cw_hs_z_update_chunk(hs, &object, stack, first_slot);
 	}
 	cw_stack_add_broken(stack, &walker.fault);
 }
@@ -241,6 +244,7 @@ void cw_hs_walk_stack(struct cw_runtime *runtime, const struct cw_thread *thread
 	if (!platform || !platform->stack_high)
 		return;
 	walk_platform_thread(hs, platform, stack);
+	cw_hs_z_update_stack(hs, platform, stack);
 
 	if (thread->is_virtual)
 		keep_virtual_frames(hs, thread, stack);
