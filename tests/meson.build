@@ -19,10 +19,11 @@ foreach name : ['zoo', 'damage', 'openj9', 'anatomy', 'openj9_busy', 'openj9_rel
     suite: 'engine', env: test_environment, timeout: 900)
 endforeach
 
+snapshot = executable('snapshot', 'support/snapshot.c', 'support/child.c')
 keys = executable('keys', 'browser/keys.c', dependencies: [engine, browser])
 foreach name : ['browser/screens', 'cli/java_tools', 'cli/native', 'cli/inputs', 'cli/commands', 'cli/project',
-  'browser/terminal', 'cli/holders']
-  test(fs.name(name), files(name + '.sh'), suite: fs.parent(name), env: test_environment, depends: [corewalk, keys],
+  'browser/terminal', 'cli/holders', 'cli/moving']
+  test(fs.name(name), files(name + '.sh'), suite: fs.parent(name), env: test_environment, depends: [corewalk, keys, snapshot],
     timeout: 900)
 endforeach
 
@@ -31,7 +32,6 @@ if get_option('fuzz')
     depends: executable('fuzz-harness', 'fuzz/fuzz.c', dependencies: support, link_args: '-fsanitize=fuzzer'))
 endif
 
-executable('snapshot', 'support/snapshot.c', 'support/child.c')
 executable('measure', 'bench/measure.c', dependencies: cc.find_library('util', required: false))
 
 test('every-instruction', files('cli/stepping.sh'), suite: 'cli', env: test_environment, timeout: 900,
