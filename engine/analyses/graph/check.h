@@ -18,6 +18,7 @@ struct cw_findings {
 	struct cw_arena arena;
 };
 
+/* False if cancelled, or if the graph cannot be walked. The caller releases `findings` either way. */
 bool cw_check_heap(struct cw_runtime *runtime, struct cw_findings *findings, struct cw_job *job,
 		   struct cw_error *error);
 void cw_findings_deinit(struct cw_findings *findings);

@@ -6,11 +6,12 @@
 
 #include "analyses/graph/wholeness.h"
 
-/* Starts as `{0}`; the caller releases `wholeness`. */
+/* Starts as `{0}`; the caller releases it, even on failure. */
 struct cw_hprof_totals {
 	uint64_t objects, classes, roots, threads, bytes;
 	struct cw_wholeness wholeness;
 };
+void cw_hprof_totals_deinit(struct cw_hprof_totals *totals);
 
 /* Streams it, in constant memory for any heap. False if cancelled or on a write error. */
 bool cw_hprof_write(struct cw_model *model, FILE *stream, struct cw_hprof_totals *totals, struct cw_job *job,

@@ -1,1 +1,1 @@
-engine_sources += files('hprof.c')
+engine_sources += files('classes.c', 'hprof.c', 'objects.c', 'output.c', 'roots.c')

@@ -1,29 +1,38 @@
-/* What each cell shows. */
+/* What each cell shows: the objects are summed into the cells, and then each cell gets its mark. */
 #include "analyses/map/map.h"
 
 #include "analyses/graph/dominators.h"
 #include "analyses/whatis/places.h"
 
+/* Several threads may add to one cell. */
 struct sums {
-	_Atomic uint64_t objects, chosen; /* in bytes */
+	_Atomic uint64_t object_bytes, chosen_bytes; /* those that the overlay picks out */
 	_Atomic uint32_t holes;
-	atomic_bool starts;
+	atomic_bool has_start; /* of an object; only in the closest view */
 };
 
 struct painter {
 	struct cw_map *map;
 	struct cw_runtime *runtime;
+	struct cw_job *job;
+	struct sums *sums; /* by cell */
+
+	/* Each is NULL if the overlay does without, or it cannot be had. */
 	const struct cw_census *census;
 	const struct cw_dominators *tree;
 	uint8_t *retained;
-	struct sums *sums;
+
 	size_t first_chunk;
-	struct cw_job *job;
 };
+
+static size_t first_cell_from(const struct cw_map *map, uint64_t addr)
+{
+	return CW_FIRST_ABOVE(map->cells.items, map->cells.count, high, addr);
+}
 
 const struct cw_map_cell *cw_map_cell_at(const struct cw_map *map, uint64_t addr)
 {
-	size_t at = CW_FIRST_ABOVE(map->cells.items, map->cells.count, high, addr);
+	size_t at = first_cell_from(map, addr);
 	return at < map->cells.count && map->cells.items[at].low <= addr ? &map->cells.items[at] : NULL;
 }
 
@@ -31,12 +40,17 @@ const struct cw_map_cell *cw_map_cell_at(const struct cw_map *map, uint64_t addr
 static void spread(struct painter *painter, uint64_t low, uint64_t high, uint64_t bytes, bool is_chosen)
 {
 	const struct cw_map *map = painter->map;
-	for (size_t i = CW_FIRST_ABOVE(map->cells.items, map->cells.count, high, low);
-	     low < high && i < map->cells.count && map->cells.items[i].low < high; i++) {
+	if (low >= high)
+		return;
+
+	for (size_t i = first_cell_from(map, low); i < map->cells.count && map->cells.items[i].low < high; i++) {
 		uint64_t part = CW_MIN(high, map->cells.items[i].high) - CW_MAX(low, map->cells.items[i].low);
-		part = bytes == high - low ? part : (uint64_t)((double)part / (double)(high - low) * (double)bytes);
-		painter->sums[i].objects += part;
-		painter->sums[i].chosen += is_chosen ? part : 0;
+		if (bytes != high - low)
+			part = (uint64_t)((double)part / (double)(high - low) * (double)bytes);
+
+		painter->sums[i].object_bytes += part;
+		if (is_chosen)
+			painter->sums[i].chosen_bytes += part;
 	}
 }
 
@@ -44,42 +58,57 @@ static bool is_chosen(const struct painter *painter, const struct cw_object *obj
 {
 	if (!painter->tree)
 		return object->class == painter->map->view.class;
+
 	uint32_t node = cw_node_at(painter->tree, object->addr);
-	return painter->retained ? painter->retained[node / 8] >> node % 8 & 1 : cw_node_is_live(painter->tree, node);
+	return painter->retained ? cw_set_has_node(painter->retained, node) : cw_node_is_live(painter->tree, node);
 }
 
-static void paint_objects(void *context, const struct cw_object *objects, size_t count)
+/* Neighbours that are alike go as one run, since atomic sums are slow. */
+static void sum_batch(void *context, const struct cw_object *objects, size_t count)
 {
 	struct painter *painter = context;
 	const struct cw_map *map = painter->map;
+
 	for (size_t i = 0; i < count;) {
-		uint64_t low = objects[i].addr, high = low;
-		bool chosen = is_chosen(painter, &objects[i]), is_close = map->cell_size == 8;
+		uint64_t low = objects[i].addr;
 		const struct cw_map_cell *cell = cw_map_cell_at(map, low);
-		if (cell && is_close)
-			painter->sums[cell - map->cells.items].starts = true;
-		if (cell && i && objects[i - 1].addr + objects[i - 1].span < low)
+		bool follows_hole = i && objects[i - 1].addr + objects[i - 1].span < low;
+		if (cell && map->is_closest)
+			painter->sums[cell - map->cells.items].has_start = true;
+		if (cell && follows_hole)
 			painter->sums[cell - map->cells.items].holes++;
-		do
+
+		bool chosen = is_chosen(painter, &objects[i]);
+		uint64_t high = low + objects[i++].span;
+		while (!map->is_closest && i < count && objects[i].addr == high &&
+		       is_chosen(painter, &objects[i]) == chosen)
 			high += objects[i++].span;
-		while (!is_close && i < count && objects[i].addr == high && is_chosen(painter, &objects[i]) == chosen);
 		spread(painter, low, high, high - low, chosen);
 	}
 }
 
-static void paint_chunk(void *context, unsigned worker, size_t index)
+/* Whether the census's total for the chunk is as exact as the cells can show, so that it needs no walk. */
+static bool total_will_do(const struct painter *painter, const struct cw_census_chunk *chunk)
+{
+	const struct cw_map *map = painter->map;
+	if (map->view.overlay != CW_OVERLAY_OCCUPANCY || map->view.zoom > CW_ZOOM_HEAP)
+		return false;
+
+	const struct cw_census_chunk *typical = &painter->census->chunks[0];
+	uint64_t grain = CW_MIN(chunk->region->high - chunk->region->low, typical->high - typical->low);
+	return !map->cell_size || map->cell_size >= grain;
+}
+
+static void sum_chunk(void *context, unsigned worker, size_t index)
 {
 	(void)worker;
 	struct painter *painter = context;
 	const struct cw_census_chunk *chunk = &painter->census->chunks[painter->first_chunk + index];
-	const struct cw_map *map = painter->map;
-	bool is_coarse = map->view.overlay == CW_OVERLAY_OCCUPANCY && map->view.zoom <= CW_ZOOM_HEAP &&
-			 (!map->cell_size || map->cell_size >= chunk->region->high - chunk->region->low ||
-			  map->cell_size >= painter->census->chunks->high - painter->census->chunks->low);
-	if (is_coarse)
+
+	if (total_will_do(painter, chunk))
 		spread(painter, chunk->low, chunk->high, chunk->occupied, false);
 	else
-		cw_census_walk(painter->census, chunk, paint_objects, painter);
+		cw_census_walk(painter->census, chunk, sum_batch, painter);
 	cw_job_advance(painter->job, 1);
 }
 
@@ -87,110 +116,39 @@ static void sum_objects(struct painter *painter)
 {
 	const struct cw_census *census = painter->census;
 	const struct cw_map *map = painter->map;
-	uint64_t low = map->cells.items->low;
-	size_t end =
-		CW_FIRST_ABOVE(census->chunks, census->chunk_count, low, map->cells.items[map->cells.count - 1].high);
-	struct cw_object first;
+	uint64_t low = map->cells.items[0].low, high = map->cells.items[map->cells.count - 1].high;
+
 	/* A large object reaches in from far before. */
-	painter->first_chunk = CW_FIRST_ABOVE(census->chunks, census->chunk_count, high,
-					      cw_census_object_holding(census, low, &first) ? first.addr : low);
-	end = CW_MAX(end, painter->first_chunk);
-	cw_job_stage(painter->job, "drawing the map", end - painter->first_chunk);
-	cw_parallel(painter->runtime->workers, end - painter->first_chunk, paint_chunk, painter, painter->job);
+	struct cw_object first;
+	if (cw_census_object_holding(census, low, &first))
+		low = first.addr;
+
+	painter->first_chunk = CW_FIRST_ABOVE(census->chunks, census->chunk_count, high, low);
+	size_t end = CW_FIRST_ABOVE(census->chunks, census->chunk_count, low, high);
+	size_t count = end - CW_MIN(end, painter->first_chunk);
+	cw_job_stage(painter->job, "drawing the map", count);
+	cw_parallel(painter->runtime->workers, count, sum_chunk, painter, painter->job);
 }
 
-static enum cw_mark level(uint64_t part, uint64_t whole)
-{
-	double share = (double)part / (double)CW_MAX(whole, 1);
-	return !part ? CW_MARK_EMPTY : CW_MARK_LEVEL + (share > 0.9 ? 3 : share > 0.6 ? 2 : share > 0.3);
-}
-
-static uint64_t saved_bytes(const struct cw_dump *dump, const struct cw_map_cell *cell, uint64_t *mapped)
-{
-	uint64_t saved = 0;
-	for (const struct cw_segment *segment = cw_dump_segment_from(dump, cell->low);
-	     segment && segment < dump->segments + dump->segment_count && segment->low < cell->high; segment++) {
-		uint64_t low = CW_MAX(segment->low, cell->low);
-		*mapped += CW_MIN(segment->high, cell->high) - low;
-		saved += CW_MAX(CW_MIN(segment->low + segment->saved, cell->high), low) - low;
-	}
-	return saved;
-}
-
-static enum cw_mark heap_mark(const struct painter *painter, const struct cw_map_cell *cell,
-			      const struct cw_region *region)
-{
-	const struct sums *sums = &painter->sums[cell - painter->map->cells.items];
-	bool is_elements = region->space == CW_SPACE_LARGE && !region->contains_objects;
-	switch (painter->map->view.overlay) {
-	case CW_OVERLAY_KIND:
-		return CW_MARK_SPACE + region->space;
-	case CW_OVERLAY_AGE:
-		return region->age < 0 || !region->space ? CW_MARK_SPACE + region->space
-							 : CW_MARK_AGE + CW_MIN((unsigned)region->age, 9);
-	case CW_OVERLAY_OCCUPANCY:
-		return sums->starts		       ? CW_MARK_START
-		       : is_elements && !sums->objects ? CW_MARK_LEVEL + 3
-						       : level(sums->objects, cell->high - cell->low);
-	case CW_OVERLAY_FRAGMENTATION:
-		return sums->holes     ? CW_MARK_LEVEL + (sums->holes > 3) + (sums->holes > 15) + (sums->holes > 63)
-		       : sums->objects ? CW_MARK_UNMATCHED
-				       : CW_MARK_EMPTY;
-	default:
-		return sums->chosen    ? level(sums->chosen, sums->objects)
-		       : sums->objects ? CW_MARK_UNMATCHED
-				       : CW_MARK_EMPTY;
-	}
-}
-
-static enum cw_mark mark_of(const struct painter *painter, const struct cw_map_cell *cell)
-{
-	struct cw_runtime *runtime = painter->runtime;
-	const struct cw_heap *heap = cw_heap(runtime);
-	size_t next = CW_FIRST_ABOVE(heap->regions.items, heap->regions.count, high, cell->low);
-	const struct cw_region *region = next < heap->regions.count && heap->regions.items[next].low < cell->high
-						 ? &heap->regions.items[next]
-						 : NULL;
-	uint64_t mapped = 0, saved = saved_bytes(runtime->dump, cell, &mapped);
-	if (!mapped && !region)
-		return CW_MARK_NOTHING;
-	if (painter->map->view.overlay == CW_OVERLAY_SAVED)
-		return saved ? level(saved, mapped) : CW_MARK_MISSING;
-	if (region && !saved && region->walkable_high > cell->low && region->contains_objects)
-		return CW_MARK_MISSING;
-	if (region && (painter->map->cell_size || painter->map->view.overlay != CW_OVERLAY_OCCUPANCY))
-		return heap_mark(painter, cell, region);
-	uint64_t middle = cell->low + (cell->high - cell->low) / 2;
-	return CW_MARK_USE + (region ? CW_MEMORY_HEAP : cw_use_at(runtime, cw_areas(runtime), middle, &(uint64_t){0}));
-}
-
-static void mark_damage(struct cw_map *map, const struct cw_damage_log *damage)
-{
-	CW_EACH (report, &damage->reports) {
-		uint64_t low = report->skipped ? report->low : report->fault.addr,
-			 high = low + CW_MAX(report->skipped, 1);
-		for (size_t i = CW_FIRST_ABOVE(map->cells.items, map->cells.count, high, low);
-		     i < map->cells.count && map->cells.items[i].low < high; i++)
-			map->cells.items[i].mark =
-				report->fault.kind == CW_FAULT_CORRUPT ? CW_MARK_DAMAGED : CW_MARK_MISSING;
-	}
-}
-
+/* Where the overlay's needs cannot be met, it falls back on occupancy, and says `why`. */
 static void gather(struct painter *painter, struct cw_error *why)
 {
 	struct cw_map_view *view = &painter->map->view;
-	bool needs_objects = view->overlay != CW_OVERLAY_KIND && view->overlay != CW_OVERLAY_AGE &&
-			     view->overlay != CW_OVERLAY_SAVED;
 	const struct cw_heap *heap = cw_heap(painter->runtime);
 	if (!heap->regions.count || !painter->map->cells.count)
 		return;
+
+	enum cw_overlay overlay = view->overlay;
+	bool needs_objects = overlay != CW_OVERLAY_KIND && overlay != CW_OVERLAY_AGE && overlay != CW_OVERLAY_SAVED;
+	bool needs_graph = overlay == CW_OVERLAY_LIVE || overlay == CW_OVERLAY_RETAINED;
 	painter->census = cw_census(painter->runtime, painter->job, why);
-	if (painter->census && (view->overlay == CW_OVERLAY_LIVE || view->overlay == CW_OVERLAY_RETAINED))
+	if (painter->census && needs_graph)
 		painter->tree = cw_dominators(painter->runtime->model, painter->job, why);
-	if (painter->tree && view->overlay == CW_OVERLAY_RETAINED)
+	if (painter->tree && overlay == CW_OVERLAY_RETAINED)
 		painter->retained = cw_retained_set(painter->tree, cw_node_at(painter->tree, view->holder));
 	if (why->status && needs_objects)
 		view->overlay = CW_OVERLAY_OCCUPANCY;
+
 	if (!painter->census) {
 		CW_EACH (region, &heap->regions)
 			spread(painter, region->low, region->walkable_high, region->walkable_high - region->low, false);
@@ -199,30 +157,156 @@ static void gather(struct painter *painter, struct cw_error *why)
 	}
 }
 
+static enum cw_mark share_mark(uint64_t part, uint64_t whole)
+{
+	double share = (double)part / (double)CW_MAX(whole, 1);
+	return part ? CW_MARK_LEVEL + (share > 0.3) + (share > 0.6) + (share > 0.9) : CW_MARK_EMPTY;
+}
+
+static enum cw_mark holes_mark(uint32_t holes)
+{
+	return CW_MARK_LEVEL + (holes >= 4) + (holes >= 16) + (holes >= 64);
+}
+
+static enum cw_mark occupancy_mark(const struct sums *sums, const struct cw_map_cell *cell,
+				   const struct cw_region *region)
+{
+	if (sums->has_start)
+		return CW_MARK_START;
+
+	/* No object lies in such a region, but an array's elements fill it. */
+	bool holds_elements = region->space == CW_SPACE_LARGE && !region->contains_objects;
+	if (holds_elements && !sums->object_bytes)
+		return CW_MARK_LEVEL + CW_MAP_LEVELS - 1;
+	return share_mark(sums->object_bytes, cell->high - cell->low);
+}
+
+static enum cw_mark heap_mark(const struct painter *painter, const struct cw_map_cell *cell,
+			      const struct cw_region *region)
+{
+	const struct sums *sums = &painter->sums[cell - painter->map->cells.items];
+	enum cw_mark unmatched = sums->object_bytes ? CW_MARK_UNMATCHED : CW_MARK_EMPTY;
+	enum cw_mark space = CW_MARK_SPACE + region->space;
+	bool has_age = region->age >= 0 && region->space != CW_SPACE_FREE;
+
+	switch (painter->map->view.overlay) {
+	case CW_OVERLAY_KIND:
+		return space;
+	case CW_OVERLAY_AGE:
+		return has_age ? CW_MARK_AGE + CW_MIN((unsigned)region->age, CW_MAP_AGES - 1) : space;
+	case CW_OVERLAY_OCCUPANCY:
+		return occupancy_mark(sums, cell, region);
+	case CW_OVERLAY_FRAGMENTATION:
+		return sums->holes ? holes_mark(sums->holes) : unmatched;
+	default:
+		return sums->chosen_bytes ? share_mark(sums->chosen_bytes, sums->object_bytes) : unmatched;
+	}
+}
+
+/* How many of a cell's bytes the process had, and how many of those the dump has. */
+struct presence {
+	uint64_t mapped, saved;
+};
+
+static struct presence presence_of(const struct cw_dump *dump, const struct cw_map_cell *cell)
+{
+	struct presence presence = {0};
+	const struct cw_segment *segment = cw_dump_segment_from(dump, cell->low);
+	for (; segment && segment < dump->segments + dump->segment_count && segment->low < cell->high; segment++) {
+		uint64_t low = CW_MAX(segment->low, cell->low);
+		uint64_t saved_high = CW_MIN(segment->low + segment->saved, cell->high);
+		presence.mapped += CW_MIN(segment->high, cell->high) - low;
+		presence.saved += CW_MAX(saved_high, low) - low;
+	}
+	return presence;
+}
+
+static const struct cw_region *first_region_in(const struct cw_heap *heap, const struct cw_map_cell *cell)
+{
+	size_t at = CW_FIRST_ABOVE(heap->regions.items, heap->regions.count, high, cell->low);
+	return at < heap->regions.count && heap->regions.items[at].low < cell->high ? &heap->regions.items[at] : NULL;
+}
+
+static enum cw_mark mark_of(const struct painter *painter, const struct cw_map_cell *cell)
+{
+	struct cw_runtime *runtime = painter->runtime;
+	enum cw_overlay overlay = painter->map->view.overlay;
+	const struct cw_region *region = first_region_in(cw_heap(runtime), cell);
+	struct presence presence = presence_of(runtime->dump, cell);
+	if (!presence.mapped && !region)
+		return CW_MARK_NOTHING;
+	if (overlay == CW_OVERLAY_SAVED)
+		return presence.saved ? share_mark(presence.saved, presence.mapped) : CW_MARK_MISSING;
+
+	if (!region) {
+		uint64_t middle = cell->low + (cell->high - cell->low) / 2;
+		return CW_MARK_USE + cw_use_at(runtime, cw_areas(runtime), middle, &(uint64_t){0});
+	}
+
+	bool should_hold_objects = region->contains_objects && region->walkable_high > cell->low;
+	if (should_hold_objects && !presence.saved)
+		return CW_MARK_MISSING;
+
+	/* Among the whole address space, the heap is one use like any other, unless an overlay asks for more. */
+	bool is_whole_space = !painter->map->cell_size;
+	if (is_whole_space && overlay == CW_OVERLAY_OCCUPANCY)
+		return CW_MARK_USE + CW_MEMORY_HEAP;
+	return heap_mark(painter, cell, region);
+}
+
+static void mark_damage(struct cw_map *map, const struct cw_damage *report)
+{
+	uint64_t low = report->skipped ? report->low : report->fault.addr;
+	uint64_t high = low + CW_MAX(report->skipped, 1);
+	enum cw_mark mark = report->fault.kind == CW_FAULT_CORRUPT ? CW_MARK_DAMAGED : CW_MARK_MISSING;
+
+	for (size_t i = first_cell_from(map, low); i < map->cells.count && map->cells.items[i].low < high; i++)
+		map->cells.items[i].mark = mark;
+}
+
+static void note_sources(const struct painter *painter)
+{
+	struct cw_map *map = painter->map;
+	CW_EACH (report, &painter->census->damage.reports)
+		mark_damage(map, report);
+
+	map->inventory = cw_inventory(painter->runtime->model, NULL, NULL);
+	if (painter->tree) {
+		map->wholeness = &painter->tree->wholeness;
+		map->is_partial = !cw_graph_is_whole(map->wholeness);
+	} else {
+		map->is_partial = map->inventory->damage.count || map->inventory->unreliable;
+	}
+}
+
+static const char *missing_subject(const struct cw_map_view *view)
+{
+	if (view->overlay == CW_OVERLAY_CLASS && !view->class)
+		return "no class is selected";
+	if (view->overlay == CW_OVERLAY_RETAINED && !view->holder)
+		return "no object is selected";
+	return NULL;
+}
+
 struct cw_map *cw_map_draw(struct cw_runtime *runtime, struct cw_map_view view, struct cw_job *job,
 			   struct cw_error *error)
 {
 	struct cw_map *map = cw_alloc(1, sizeof *map);
-	struct cw_error why = {0};
 	map->view = view;
 	cw_map_lay_out(runtime, map);
-	struct painter painter = {map, runtime, .sums = cw_alloc(map->cells.count, sizeof *painter.sums), .job = job};
+
+	struct painter painter = {map, runtime, job, .sums = cw_alloc(map->cells.count, sizeof *painter.sums)};
+	struct cw_error why = {0};
 	gather(&painter, &why);
-	map->remark = why.status					    ? cw_arena_copy(&map->arena, why.message)
-		      : view.overlay == CW_OVERLAY_CLASS && !view.class	    ? "no class is selected"
-		      : view.overlay == CW_OVERLAY_RETAINED && !view.holder ? "no object is selected"
-									    : NULL;
+	map->remark = why.status ? cw_arena_copy(&map->arena, why.message) : missing_subject(&view);
+
 	CW_EACH (cell, &map->cells)
 		cell->mark = mark_of(&painter, cell);
-	if (painter.census) {
-		mark_damage(map, &painter.census->damage);
-		map->inventory = cw_inventory(runtime->model, NULL, NULL);
-		map->wholeness = painter.tree ? &painter.tree->wholeness : NULL;
-		map->is_partial = map->wholeness ? !cw_graph_is_whole(map->wholeness)
-						 : map->inventory->damage.count || map->inventory->unreliable;
-	}
+	if (painter.census)
+		note_sources(&painter);
 	free(painter.sums);
 	free(painter.retained);
+
 	if (cw_job_goes_on(job, error))
 		return map;
 	cw_map_destroy(map);
@@ -233,6 +317,7 @@ void cw_map_destroy(struct cw_map *map)
 {
 	if (!map)
 		return;
+
 	CW_VECTOR_DEINIT(&map->cells);
 	CW_VECTOR_DEINIT(&map->lines);
 	cw_arena_deinit(&map->arena);

@@ -19,16 +19,18 @@ enum cw_overlay {
 };
 const char *cw_overlay_name(enum cw_overlay overlay);
 
+enum { CW_MAP_LEVELS = 4, CW_MAP_AGES = 10 };
+
 /* What a cell shows. Those from CW_MARK_SPACE follow enum cw_space, and from CW_MARK_USE, enum cw_memory_use. */
 enum cw_mark {
 	CW_MARK_NOTHING,
 	CW_MARK_EMPTY,
-	CW_MARK_LEVEL, /* four of them, rising */
-	CW_MARK_START = CW_MARK_LEVEL + 4,
+	CW_MARK_LEVEL, /* the first of them; they rise */
+	CW_MARK_START = CW_MARK_LEVEL + CW_MAP_LEVELS,
 	CW_MARK_SPACE,
-	CW_MARK_USE = CW_MARK_SPACE + 7,
-	CW_MARK_AGE = CW_MARK_USE + CW_MEMORY_USE_COUNT, /* 0 to 9 */
-	CW_MARK_UNMATCHED = CW_MARK_AGE + 10,
+	CW_MARK_USE = CW_MARK_SPACE + CW_SPACE_FLAT + 1,
+	CW_MARK_AGE = CW_MARK_USE + CW_MEMORY_USE_COUNT,
+	CW_MARK_UNMATCHED = CW_MARK_AGE + CW_MAP_AGES,
 	CW_MARK_MISSING,
 	CW_MARK_DAMAGED,
 	CW_MARK_COUNT,
@@ -63,7 +65,8 @@ struct cw_map {
 		size_t first, count;
 	}) lines;
 	uint64_t cell_size; /* 0 where they differ */
-	bool is_closest, is_partial;
+	bool is_closest;    /* a cell is one word */
+	bool is_partial;
 	/* What it was drawn from; each is NULL if there was no walk of the heap, or of the graph. */
 	const struct cw_inventory *inventory;
 	const struct cw_wholeness *wholeness;

@@ -1,1 +1,1 @@
-engine_sources += files('layout.c', 'legend.c', 'map.c')
+engine_sources += files('layout.c', 'legend.c', 'map.c', 'svg.c')

@@ -1,1 +1,1 @@
-engine_sources += files('totals.c')
+engine_sources += files('histogram.c', 'totals.c')
