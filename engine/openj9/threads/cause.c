@@ -2,7 +2,8 @@
 #include <inttypes.h>
 
 #include "dump/scan.h"
-#include "openj9/threads/stack.h"
+#include "openj9/threads/threads.h"
+#include "vm/processor.h"
 
 static const struct event {
 	const char *constant, *name;

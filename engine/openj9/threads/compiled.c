@@ -1,240 +1,215 @@
-/* Frames of compiled methods: what was inlined into them, and which of their slots hold objects. */
-#include <inttypes.h>
+/* A run of compiled frames, walked as by jitWalkStackFrames in codert_vm/jswalk.c. compiled.h draws one. */
+#include "openj9/threads/compiled.h"
 
-#include "openj9/threads/stack.h"
+enum { DEEPEST_INLINING = 1000, NO_BYTECODE_INDEX = -1 };
 
-struct compiled {
-	struct cw_ptr metadata, atlas;
-	uint64_t pc, sp, bp;
-	uint64_t map_bytes;
-	uint64_t place;	    /* the TR_ByteCodeInfo for the pc, or 0 */
-	uint64_t slot_bits; /* of the last full map, or 0 */
-	uint32_t register_bits;
-};
-
-static void find_maps(struct cw_j9_walker *walker, struct compiled *frame)
+static int bytecode_index_at(struct cw_j9_walker *walker, struct cw_ptr place)
 {
-	enum { HAS_INTERNAL_POINTERS = 1U << 31, HAS_MONITORS = 0x80 };
-	const struct cw_j9 *j9 = walker->j9;
+	return place.addr ? (int)cw_ptr_get(place, "_byteCodeIndex", &walker->fault) : NO_BYTECODE_INDEX;
+}
+
+/*
+ * Adds the methods that are inlined at the frame's pc, innermost first, and returns the place in the compiled method
+ * itself (getFirstInlinedCallSite and getNextInlinedCallSite in compiler/runtime/MethodMetaData.c).
+ */
+static struct cw_ptr add_inlined_methods(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame)
+{
 	struct cw_fault *fault = &walker->fault;
-	frame->atlas = cw_ptr_cast(cw_ptr_follow(frame->metadata, "gcStackAtlas"), "J9JITStackAtlas");
-	if (!cw_ptr_address(frame->atlas, fault))
-		return;
-	uint64_t flags = cw_ptr_get(frame->metadata, "flags", fault),
-		 start = cw_ptr_get(frame->metadata, "startPC", fault);
-	bool is_wide = flags & cw_j9_flag(j9, "JIT_METADATA_FLAGS_USED_FOR_SIZE")
-			       ? flags & cw_j9_flag(j9, "JIT_METADATA_GC_MAP_32_BIT_OFFSETS")
-			       : cw_ptr_get(frame->metadata, "endPC", fault) - start >= UINT16_MAX;
-	struct cw_member is_short = cw_member_find(j9->types, "TR_ByteCodeInfo", "_doNotProfile");
-	bool has_internal_map = cw_ptr_get(frame->atlas, "internalPointerMap", fault);
-	frame->map_bytes = (uint16_t)cw_ptr_get(frame->atlas, "numberOfMapBytes", fault);
-	struct cw_cursor maps = cw_cursor_at(j9->dump, cw_ptr_add(frame->atlas, 1).addr + frame->map_bytes, UINT32_MAX);
-	/* A return address is just past the call, to which the map belongs. */
-	for (uint64_t count = (uint16_t)cw_ptr_get(frame->atlas, "numberOfMaps", fault);
-	     count-- && !cw_failed(&maps.fault);) {
-		if (cw_cursor_uint(&maps, is_wide ? 4 : 2) > frame->pc - start - 1)
+	struct cw_ptr place = cw_j9_ptr(walker->j9, "TR_ByteCodeInfo", frame->map.place);
+
+	for (unsigned depth = 0; place.addr && !cw_failed(fault); depth++) {
+		int64_t call_index = (int64_t)cw_ptr_get(place, "_callerIndex", fault);
+		if (call_index < 0)
 			break;
-		frame->place = maps.at;
-		cw_cursor_skip(&maps, 4);
-		if (cw_member_get(is_short, frame->place, &maps.fault))
-			continue;
-		cw_cursor_skip(&maps, 4);
-		frame->register_bits = cw_cursor_uint(&maps, 4);
-		if (frame->register_bits & HAS_INTERNAL_POINTERS && has_internal_map)
-			cw_cursor_skip(&maps, cw_cursor_uint(&maps, 1));
-		frame->slot_bits = maps.at;
-		if (frame->map_bytes && cw_cursor_skip(&maps, frame->map_bytes - 1) &&
-		    cw_cursor_uint(&maps, 1) & HAS_MONITORS)
-			cw_cursor_skip(&maps, frame->map_bytes);
-	}
-	cw_fail_like(fault, &maps.fault);
-}
+		if (depth == DEEPEST_INLINING)
+			cw_fail(fault, CW_FAULT_CORRUPT, place.addr, "inlined calls that go round in a circle");
 
-static void add_frames(struct cw_j9_walker *walker, const struct compiled *frame)
-{
-	enum { DEEPEST_INLINING = 1000 };
-	const struct cw_j9 *j9 = walker->j9;
-	struct cw_fault *fault = &walker->fault;
-	struct cw_ptr place = cw_j9_ptr(j9, "TR_ByteCodeInfo", frame->place),
-		      sites = cw_ptr_cast(cw_ptr_follow(frame->metadata, "inlinedCalls"), "TR_InlinedCallSite");
-	for (unsigned depth = 0; frame->place && depth < DEEPEST_INLINING && !cw_failed(fault); depth++) {
-		int64_t caller = (int64_t)cw_ptr_get(place, "_callerIndex", fault);
-		if (caller < 0)
-			break;
-		struct cw_ptr site =
-			cw_ptr_add_bytes(sites, caller * (int64_t)(cw_ptr_target_size(sites) + frame->map_bytes));
-		int64_t method = cw_ptr_signed_word_at(cw_ptr_member(site, "_methodInfo"), 0, fault);
-		if (method != -1 && !cw_failed(fault)) /* all ones once its class is unloaded */
-			cw_stack_add_method(j9->runtime, walker->stack, CW_FRAME_COMPILED, method,
-					    (int)cw_ptr_get(place, "_byteCodeIndex", fault))
-				->is_inlined = true;
-		place = cw_ptr_member(site, "_byteCodeInfo");
-	}
-	struct cw_frame *outer = cw_stack_add_method(
-		j9->runtime, walker->stack, CW_FRAME_COMPILED, cw_ptr_get(frame->metadata, "ramMethod", fault),
-		frame->place ? (int)cw_ptr_get(place, "_byteCodeIndex", fault) : -1);
-	outer->pc = frame->pc;
-	outer->low = frame->sp;
-	outer->high = frame->bp + j9->word;
-}
-
-static bool bit_at(struct cw_j9_walker *walker, uint64_t bits, uint64_t index)
-{
-	return bits && cw_read_uint(walker->j9->dump, bits + index / 8, 1, &walker->fault) >> index % 8 & 1;
-}
-
-static void add_object_in_frame(struct cw_j9_walker *walker, uint64_t addr)
-{
-	struct cw_runtime *runtime = walker->j9->runtime;
-	const struct cw_class *class = cw_object_class(runtime->model, addr);
-	const struct cw_layout *layout = class ? cw_class_layout(runtime->model, class) : NULL;
-	for (size_t i = 0; layout && i < layout->field_count; i++)
-		if (cw_is_reference(layout->fields[i].signature[0]))
-			cw_stack_add_slot(
-				runtime, walker->stack,
-				(struct cw_frame_slot){addr + layout->fields[i].offset, layout->fields[i].size,
-						       CW_FRAME_OTHER, CW_VALUE_REFERENCE,
-						       cw_arena_format(&walker->stack->arena, "%s.%s, in the frame",
-								       cw_short_class_name(class->name),
-								       layout->fields[i].name)});
-	struct cw_object object;
-	struct cw_array array;
-	if (class && class->element == 'L' && cw_array_at(runtime, addr, &object, &array, &walker->fault) &&
-	    array.data && addr + object.span <= walker->high)
-		for (uint64_t i = 0; i < array.length; i++)
-			cw_stack_add_slot(runtime, walker->stack,
-					  (struct cw_frame_slot){
-						  array.data + i * array.element_size, array.element_size,
-						  CW_FRAME_OTHER, CW_VALUE_REFERENCE,
-						  cw_arena_format(&walker->stack->arena,
-								  "element %" PRIu64 " of an array in the frame", i)});
-}
-
-static enum cw_frame_value value_by_map(const struct cw_j9_walker *walker, const struct compiled *frame, bool is_object)
-{
-	/* Maps hold only at calls, and the thread that was running may have stopped anywhere. */
-	return walker->live || !frame->slot_bits ? CW_VALUE_POSSIBLE_REFERENCE
-	       : is_object			 ? CW_VALUE_REFERENCE
-						 : CW_VALUE_PRIMITIVE;
-}
-
-static void add_slots(struct cw_j9_walker *walker, const struct compiled *frame)
-{
-	const struct cw_j9 *j9 = walker->j9;
-	struct cw_fault *fault = &walker->fault;
-	uint64_t arguments = (uint16_t)cw_ptr_get(frame->atlas, "numberOfParmSlots", fault),
-		 in_frame = cw_ptr_get(frame->atlas, "stackAllocMap", fault);
-	int64_t argument_base = (int16_t)cw_ptr_get(frame->atlas, "parmBaseOffset", fault),
-		temporary_base = (int16_t)cw_ptr_get(frame->atlas, "localBaseOffset", fault);
-	uint64_t temporaries = temporary_base < 0 ? (uint64_t)-temporary_base / j9->word : 0;
-	for (uint64_t i = 0; i < arguments + temporaries && !cw_failed(fault); i++) {
-		bool is_argument = i < arguments, is_object = bit_at(walker, frame->slot_bits, i);
-		uint64_t addr = frame->bp + (is_argument ? argument_base + i * j9->word
-							 : temporary_base + (i - arguments) * j9->word);
-		if (!is_object && in_frame && bit_at(walker, in_frame + j9->word, i)) {
-			add_object_in_frame(walker, addr);
-			continue;
+		struct cw_ptr call = cw_j9_inlined_call(frame, call_index);
+		uint64_t method = cw_j9_inlined_method(call, fault);
+		if (method && !cw_failed(fault)) {
+			struct cw_frame *inlined =
+				cw_stack_add_method(walker->j9->runtime, walker->stack, CW_FRAME_COMPILED, method,
+						    bytecode_index_at(walker, place));
+			inlined->is_inlined = true;
 		}
-		cw_stack_add_slot(
-			j9->runtime, walker->stack,
-			(struct cw_frame_slot){
-				.addr = addr,
-				.kind = CW_FRAME_LOCAL,
-				.holds = value_by_map(walker, frame, is_object),
-				.name = cw_arena_format(&walker->stack->arena, "%s %" PRIu64,
-							is_argument ? "argument" : "temporary",
-							(is_argument ? arguments : arguments + temporaries) - 1 - i)});
+		place = cw_ptr_member(call, "_byteCodeInfo");
 	}
-	for (unsigned i = 0; i < walker->processor->j9.register_count; i++) {
-		unsigned number = walker->processor->j9.registers[i];
-		if (walker->saved_at[i] || walker->live)
-			cw_stack_add_slot(j9->runtime, walker->stack,
-					  (struct cw_frame_slot){
-						  .addr = walker->saved_at[i],
-						  .kind = CW_FRAME_REGISTER,
-						  .holds = value_by_map(walker, frame, frame->register_bits >> i & 1),
-						  .name = walker->processor->registers[number].name,
-						  .value = walker->live ? walker->live->values[number] : 0});
-	}
+	return place;
 }
 
-/* Notes where this frame saved the registers of its caller. */
-static void take_saved_registers(struct cw_j9_walker *walker, const struct compiled *frame, bool is_built)
+/* The compiled method comes last, and has the frame's memory and slots. */
+static struct cw_frame *add_methods(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame)
 {
-	struct cw_fault *fault = &walker->fault;
-	uint64_t pushes = is_built ? cw_ptr_get(frame->metadata, "prologuePushes", fault) : 0;
-	uint64_t saved = pushes ? cw_ptr_get(frame->metadata, "registerSaveDescription", fault) : 0;
-	uint64_t at = frame->bp - (cw_ptr_get(frame->metadata, "scalarTempSlots", fault) +
-				   cw_ptr_get(frame->metadata, "objectTempSlots", fault) + pushes) *
-					  walker->j9->word;
-	for (unsigned i = 0; i < walker->processor->j9.register_count; i++) {
-		if (!(walker->processor->j9.preserved >> i & 1))
-			walker->saved_at[i] = 0;
+	struct cw_ptr place = add_inlined_methods(walker, frame);
+	uint64_t method = cw_ptr_get(frame->metadata, "ramMethod", &walker->fault);
+	struct cw_frame *outermost = cw_stack_add_method(walker->j9->runtime, walker->stack, CW_FRAME_COMPILED, method,
+							 bytecode_index_at(walker, place));
+
+	outermost->pc = frame->pc;
+	outermost->low = frame->sp;
+	outermost->high = frame->bp + walker->j9->word;
+	return outermost;
+}
+
+/* Notes where the caller's registers are: a preserved one where this frame saved it, or else where it was. */
+static void find_callers_registers(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame, bool is_built)
+{
+	const struct cw_processor *processor = walker->processor;
+	bool saves_any = is_built && cw_ptr_get(frame->metadata, "prologuePushes", &walker->fault);
+	uint64_t saved = saves_any ? cw_ptr_get(frame->metadata, "registerSaveDescription", &walker->fault) : 0;
+	uint64_t at = cw_j9_register_save_area(walker, frame);
+
+	for (unsigned i = 0; i < processor->j9.register_count; i++) {
 		if (saved >> i & 1) {
 			walker->saved_at[i] = at;
 			at += walker->j9->word;
+		} else if (!(processor->j9.preserved >> i & 1)) {
+			walker->saved_at[i] = 0;
 		}
 	}
 }
 
-/* While a frame waits to be decompiled, its return address is set aside. */
-static uint64_t real_pc(struct cw_j9_walker *walker, uint64_t pc, uint64_t stored_at)
+static void add_frame_at_call(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame,
+			      const struct cw_j9_compiled_top *top)
 {
-	if (!cw_ptr_is_set(walker->decompilation) ||
-	    cw_ptr_get(walker->decompilation, "pcAddress", &walker->fault) != stored_at)
-		return pc;
-	pc = cw_ptr_get(walker->decompilation, "pc", &walker->fault);
-	walker->decompilation = cw_ptr_follow(walker->decompilation, "next");
-	return pc;
+	add_methods(walker, frame)->is_hidden = top->is_hidden;
+
+	if (walker->stack->wants_slots)
+		cw_j9_add_mapped_slots(walker, frame);
+	if (walker->stack->wants_slots && top->has_pending_arguments)
+		cw_j9_add_pending_arguments(walker, frame);
+	find_callers_registers(walker, frame, true);
 }
 
-static bool returns_to_interpreter(struct cw_j9_walker *walker, uint64_t pc)
+/* The VM counts no frame for a method that is still checking for room, so the helper's frame gets its arguments. */
+static void add_frame_at_stack_check(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame)
 {
-	struct cw_ptr table = cw_ptr_follow(walker->j9->vm, "jitConfig->i2jReturnTable");
-	struct cw_fault fault = {0};
-	bool is_found = false;
-	for (uint64_t i = 0;
-	     i < CW_MIN(cw_types_constant(walker->j9->types, "J9SW_JIT_RETURN_TABLE_SIZE", &fault), UINT8_MAX); i++)
-		is_found = is_found || cw_ptr_word_at(table, (int64_t)(i * walker->j9->word), &fault) == pc;
-	return is_found || cw_failed(&fault);
+	if (walker->stack->wants_slots)
+		cw_j9_add_unbuilt_slots(walker, frame);
+	find_callers_registers(walker, frame, false);
 }
 
-void cw_j9_walk_compiled(struct cw_j9_walker *walker, uint64_t pc, uint64_t sp, bool first_is_unbuilt)
+static void add_running_frame(struct cw_j9_walker *walker, struct cw_j9_compiled_frame frame,
+			      const struct cw_j9_compiled_top *top)
+{
+	/* Before its body or after it, the method is in none of the calls that it inlines. */
+	if (top->is_unbuilt)
+		frame.map.place = 0;
+	if (frame.map.place) {
+		const char *remark =
+			"stopped in compiled code: its line and inlined calls are those of the nearest map";
+		cw_stack_add_glue(walker->stack, remark)->is_warning = true;
+	}
+
+	add_methods(walker, &frame);
+	if (walker->stack->wants_slots)
+		cw_j9_add_running_slots(walker, &frame, top->live);
+}
+
+/*
+ * A frame that is to be decompiled has its pc replaced by that of the decompiler. The real one is in a record, which
+ * is known by the slot that it was taken from. The records run from the innermost frame out (jitGetExceptionTable).
+ */
+static struct cw_ptr take_decompilation(struct cw_j9_walker *walker, uint64_t pc_slot)
+{
+	CW_WALK (records, walker->decompilation, "next", NULL, NULL) {
+		uint64_t slot = cw_ptr_get(records.node, "pcAddress", &walker->fault);
+		if (slot == pc_slot) {
+			walker->decompilation = cw_ptr_follow(records.node, "next");
+			return records.node;
+		}
+		if (slot > pc_slot)
+			break;
+	}
+	return (struct cw_ptr){0};
+}
+
+/* False if the pc is in no compiled method, which ends the run. */
+static bool find_frame(struct cw_j9_walker *walker, const struct cw_j9_compiled_top *top,
+		       struct cw_j9_compiled_frame *frame)
 {
 	const struct cw_j9 *j9 = walker->j9;
 	struct cw_fault *fault = &walker->fault;
-	if (!walker->processor) {
-		cw_fail(fault, CW_FAULT_UNSUPPORTED, pc, "compiled frames on this processor");
-		return;
-	}
-	if (cw_ptr_is_set(walker->decompilation) && !cw_j9_metadata_at(j9, pc, fault))
-		pc = real_pc(walker, pc, cw_ptr_get(walker->decompilation, "pcAddress", fault));
-	for (uint64_t addr;
-	     (addr = cw_j9_metadata_at(j9, pc, fault)) && !cw_failed(fault) && cw_stack_has_room(walker->stack);
-	     first_is_unbuilt = false) {
-		struct compiled frame = {.metadata = cw_j9_ptr(j9, "J9JITExceptionTable", addr), .pc = pc, .sp = sp};
-		frame.bp = sp + (first_is_unbuilt ? 0
-						  : (uint32_t)cw_ptr_get(frame.metadata, "totalFrameSize", fault) *
-							    (uint64_t)j9->word);
-		if (frame.bp < walker->low || frame.bp >= walker->high) {
-			cw_fail(fault, CW_FAULT_CORRUPT, frame.bp, "a compiled frame outside its stack");
-			return;
-		}
-		find_maps(walker, &frame);
-		if (!first_is_unbuilt)
-			add_frames(walker, &frame);
-		if (walker->stack->wants_slots && !first_is_unbuilt && frame.atlas.addr)
-			add_slots(walker, &frame);
-		take_saved_registers(walker, &frame, !first_is_unbuilt);
-		walker->live = NULL;
-		pc = real_pc(walker, cw_read_word(j9->dump, frame.bp, fault), frame.bp);
-		sp = frame.bp + j9->word;
-	}
-	if (!cw_failed(fault) && !returns_to_interpreter(walker, pc))
-		cw_fail(fault, CW_FAULT_CORRUPT, pc,
+	*frame = (struct cw_j9_compiled_frame){.pc = top->pc, .sp = top->sp, .bp = top->sp};
+
+	frame->decompilation = take_decompilation(walker, top->pc_slot);
+	if (cw_ptr_is_set(frame->decompilation))
+		frame->pc = cw_ptr_get(frame->decompilation, "pc", fault);
+
+	uint64_t metadata = cw_j9_metadata_at(j9, frame->pc, fault);
+	if (!metadata)
+		return false;
+	frame->metadata = cw_j9_ptr(j9, "J9JITExceptionTable", metadata);
+
+	if (!top->is_unbuilt)
+		frame->bp += (uint32_t)cw_ptr_get(frame->metadata, "totalFrameSize", fault) * (uint64_t)j9->word;
+	if (frame->bp < walker->low || frame->bp >= walker->high)
+		return cw_fail(fault, CW_FAULT_CORRUPT, frame->bp, "a compiled frame outside its stack");
+
+	/* Maps are looked up by return address, which is past the instruction that is meant. */
+	bool is_return_address = !top->is_at_handler && !top->live;
+	frame->map = cw_j9_stack_map_at(j9, frame->metadata, is_return_address ? frame->pc : frame->pc + 1, fault);
+	if (walker->is_trial && is_return_address && !frame->map.full_map)
+		cw_fail(fault, CW_FAULT_CORRUPT, frame->pc, "a return address with no stack map");
+	return !cw_failed(fault);
+}
+
+/* Compiled code returns to the interpreter at one of a few addresses, by the type of its result. */
+static bool is_interpreter_return(const struct cw_j9 *j9, uint64_t pc)
+{
+	struct cw_fault fault = {0};
+	struct cw_ptr table = cw_ptr_follow(j9->vm, "jitConfig->i2jReturnTable");
+	uint64_t count = CW_MIN(cw_types_constant(j9->types, "J9SW_JIT_RETURN_TABLE_SIZE", &fault), UINT8_MAX);
+
+	for (uint64_t i = 0; i < count; i++)
+		if (cw_ptr_word_at(table, (int64_t)(i * j9->word), &fault) == pc)
+			return true;
+
+	/* The table is in the JIT's library, which the core need not hold. */
+	return cw_failed(&fault);
+}
+
+/* `caller` is where the outermost compiled frame returns to, and `argument_slots` how many that one was passed. */
+static void return_to_interpreter(struct cw_j9_walker *walker, const struct cw_j9_compiled_top *caller,
+				  uint64_t argument_slots)
+{
+	struct cw_fault *fault = &walker->fault;
+	if (!is_interpreter_return(walker->j9, caller->pc))
+		cw_fail(fault, CW_FAULT_CORRUPT, caller->pc,
 			"a return address that is neither compiled code nor the interpreter");
-	walker->pc = cw_ptr_get(walker->i2j, "pc", fault);
-	walker->literals = cw_ptr_get(walker->i2j, "literals", fault);
-	walker->a0 = cw_ptr_get(walker->i2j, "a0", fault);
-	walker->sp = cw_ptr_get(walker->i2j, "returnSP", fault) & ~UINT64_C(3);
+
+	walker->next.pc = cw_ptr_get(walker->i2j, "pc", fault);
+	walker->next.literals = cw_ptr_get(walker->i2j, "literals", fault);
+	walker->next.a0 = cw_ptr_get(walker->i2j, "a0", fault);
+	walker->next.sp = cw_j9_untagged(cw_ptr_get(walker->i2j, "returnSP", fault));
+
+	/* Only the arguments lie between, and perhaps a word for alignment (jitTransition in
+	 * vm/BytecodeInterpreter.hpp). */
+	bool is_adjacent = walker->next.sp - caller->sp <= (argument_slots + 1) * walker->j9->word;
+	if (walker->is_trial && !is_adjacent)
+		cw_fail(fault, CW_FAULT_CORRUPT, caller->sp, "compiled frames that end short of their caller");
+}
+
+void cw_j9_walk_compiled(struct cw_j9_walker *walker, struct cw_j9_compiled_top top)
+{
+	const struct cw_j9 *j9 = walker->j9;
+	struct cw_j9_compiled_frame frame;
+	uint64_t argument_slots = 0;
+
+	while (find_frame(walker, &top, &frame) && cw_stack_has_room(walker->stack)) {
+		if (top.live)
+			add_running_frame(walker, frame, &top);
+		else if (top.is_unbuilt)
+			add_frame_at_stack_check(walker, &frame);
+		else
+			add_frame_at_call(walker, &frame, &top);
+
+		argument_slots = (uint8_t)cw_ptr_get(frame.metadata, "slots", &walker->fault);
+		top = (struct cw_j9_compiled_top){
+			.pc = cw_read_word(j9->dump, frame.bp, &walker->fault),
+			.pc_slot = frame.bp,
+			.sp = frame.bp + j9->word,
+		};
+	}
+	return_to_interpreter(walker, &top, argument_slots);
 }

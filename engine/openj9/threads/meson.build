@@ -1,1 +1,3 @@
-engine_sources += files('cause.c', 'compiled.c', 'metadata.c', 'roots.c', 'stack.c', 'threads.c')
+engine_sources += files('cause.c', 'compiled.c', 'compiled_slots.c', 'continuations.c', 'edges.c', 'interpreted.c',
+  'maps.c', 'metadata.c', 'object_lists.c', 'roots.c', 'running.c', 'stack.c', 'states.c', 'threads.c',
+  'transitions.c')

@@ -1,0 +1,303 @@
+/*
+ * Where a thread's frames begin.
+ *
+ * A thread saves the interpreter's registers in its J9VMThread before anything else may look at its stack. While it
+ * runs Java they are out of date: the interpreter works on its own copies (updateVMStruct in
+ * vm/BytecodeInterpreter.hpp), and compiled code uses the Java stack as its machine stack (SWITCH_TO_JAVA_STACK in
+ * oti/xhelpers.m4). Frames that have returned stay in memory, so old registers may well lead to a sound stack.
+ *
+ * The top of a running thread is therefore known only if it stopped in a compiled method, and the core has its machine
+ * registers. For any other there is a gap, a best guess at the frames, and a conservative reading of the whole stack.
+ */
+#include "base/limits.h"
+#include "openj9/threads/walker.h"
+
+/* A place from which to walk: a compiled frame if `compiled.pc` is set, and else one of the interpreter's. */
+struct start {
+	struct cw_j9_compiled_top compiled;
+	struct cw_j9_interpreter_state interpreted;
+};
+
+struct search {
+	struct cw_j9_walker *walker;
+	const struct cw_thread *thread;
+	struct cw_ptr vm_thread;
+
+	struct cw_registers registers; /* none is `known` if the core lacks them */
+	uint64_t java_sp;	       /* the machine's stack pointer if that is in the Java stack, or 0 */
+	uint64_t frames_tried;
+};
+
+static void walk_from(struct cw_j9_walker *walker, const struct start *start)
+{
+	if (start->compiled.pc)
+		cw_j9_walk_compiled(walker, start->compiled);
+	else
+		walker->next = start->interpreted;
+	cw_j9_walk_to_end(walker);
+}
+
+/* Whether an unbroken chain of callers leads from there to the thread's first frame. */
+static bool is_borne_out(struct search *search, const struct start *start)
+{
+	if (search->frames_tried > CW_LIMIT_FRAMES || (start->compiled.pc && !search->walker->processor))
+		return false;
+
+	struct cw_stack scratch = {0};
+	struct cw_j9_walker trial = *search->walker;
+	trial.stack = &scratch;
+	trial.is_trial = true;
+	walk_from(&trial, start);
+
+	bool is_sound = !cw_failed(&trial.fault) && !scratch.damage.count && scratch.frames.count;
+	search->frames_tried += scratch.frames.count;
+	cw_stack_deinit(&scratch);
+	return is_sound;
+}
+
+static bool is_in_stack(const struct cw_j9_walker *walker, uint64_t addr)
+{
+	return addr >= walker->low && addr < walker->high;
+}
+
+static bool is_compiled_code(const struct search *search, uint64_t pc)
+{
+	return cw_j9_metadata_at(search->walker->j9, pc, CW_IGNORE_FAULT);
+}
+
+/* Only a thread with "VM access" touches objects or frames, and it saves its registers before it gives that up. */
+static bool may_be_running_java(const struct cw_j9 *j9, struct cw_ptr vm_thread, struct cw_fault *fault)
+{
+	bool has_entered_java = cw_ptr_get(vm_thread, "entryLocalStorage", fault);
+	bool has_access = cw_ptr_get(vm_thread, "publicFlags", fault) &
+			  cw_types_constant(j9->types, "J9_PUBLIC_FLAGS_VM_ACCESS", fault);
+
+	/* To make JNI calls cheap, most builds leave the flag on and set this instead (oti/VMAccess.hpp). */
+	bool is_in_native = cw_ptr_get(vm_thread, "inNative", CW_IGNORE_FAULT);
+	/* A thread that stops all the others, as for a collection, has made its own stack fit to walk too. */
+	bool stops_others = cw_ptr_get(vm_thread, "omrVMThread->exclusiveCount", CW_IGNORE_FAULT);
+
+	return has_entered_java && has_access && !is_in_native && !stops_others;
+}
+
+/* The interpreter keeps its sp in some machine register. If any points into the stack, one should agree. */
+static bool registers_fit_saved_frame(const struct search *search)
+{
+	const struct cw_j9_walker *walker = search->walker;
+	uint64_t header_size = cw_types_size_of(walker->j9->types, "J9SFMethodFrame", CW_IGNORE_FAULT);
+	uint64_t header_end = walker->next.sp + walker->next.literals + header_size;
+	bool points_elsewhere = false;
+
+	for (unsigned i = 0; i < CW_MOST_REGISTERS; i++) {
+		uint64_t value = search->registers.values[i];
+		if (value >= walker->next.sp && value <= header_end)
+			return true;
+		points_elsewhere = points_elsewhere || is_in_stack(walker, value);
+	}
+	return !points_elsewhere;
+}
+
+/* A thread that crashed in the VM's C code, or is writing the dump, got there by a call that saved its registers. */
+static bool is_inside_vm_call(struct search *search)
+{
+	const struct cw_j9_walker *walker = search->walker;
+	const struct cw_thread *thread = search->thread;
+	if (search->java_sp)
+		return false;
+
+	bool is_writer = thread->os_id && thread->os_id == cw_ptr_get(walker->j9->ras, "tid", CW_IGNORE_FAULT);
+	bool has_special_frame = walker->next.pc <= walker->codes.last_special;
+	bool has_called_vm = thread->context ? has_special_frame && registers_fit_saved_frame(search) : is_writer;
+
+	return has_called_vm && is_borne_out(search, &(struct start){.interpreted = walker->next});
+}
+
+/*
+ * A compiled method moves the stack pointer once on its way in and once on its way out. Its frame is thus either whole
+ * or absent, and the two cases put the return address in different places. Only one should lead anywhere.
+ */
+static bool find_running_method(struct search *search, struct start *start)
+{
+	uint64_t pc = search->java_sp ? search->registers.values[search->walker->processor->pc] : 0;
+	if (!pc || !is_compiled_code(search, pc))
+		return false;
+
+	struct start built = {.compiled = {.pc = pc, .sp = search->java_sp, .live = &search->registers}};
+	struct start unbuilt = built;
+	unbuilt.compiled.is_unbuilt = true;
+
+	bool is_built = is_borne_out(search, &built);
+	bool is_unbuilt = is_borne_out(search, &unbuilt);
+	*start = is_built ? built : unbuilt;
+
+	struct cw_ptr metadata = cw_j9_ptr(search->walker->j9, "J9JITExceptionTable",
+					   cw_j9_metadata_at(search->walker->j9, pc, CW_IGNORE_FAULT));
+	bool has_empty_frame = !cw_ptr_get(metadata, "totalFrameSize", CW_IGNORE_FAULT);
+	return has_empty_frame ? is_built : is_built != is_unbuilt;
+}
+
+/* Takes the word at `slot` for a return address into compiled code. */
+static bool resumes_at_return_address(struct search *search, uint64_t slot, struct start *start)
+{
+	const struct cw_j9 *j9 = search->walker->j9;
+	uint64_t pc = cw_read_word(j9->dump, slot, CW_IGNORE_FAULT);
+
+	*start = (struct start){.compiled = {.pc = pc, .pc_slot = slot, .sp = slot + j9->word}};
+	return is_compiled_code(search, pc) && is_borne_out(search, start);
+}
+
+/* Takes the word at `slot` for the last of a header, which holds the registers of an interpreted caller. */
+static bool resumes_at_header(struct search *search, uint64_t slot, struct start *start)
+{
+	const struct cw_j9 *j9 = search->walker->j9;
+	uint64_t a0 = cw_j9_untagged(cw_read_word(j9->dump, slot, CW_IGNORE_FAULT));
+	if (a0 <= slot || !is_in_stack(search->walker, a0))
+		return false;
+
+	*start = (struct start){0};
+	start->interpreted.sp = slot + j9->word;
+	start->interpreted.pc = cw_read_word(j9->dump, slot - j9->word, CW_IGNORE_FAULT);
+	start->interpreted.literals = cw_read_word(j9->dump, slot - 2 * (uint64_t)j9->word, CW_IGNORE_FAULT);
+	start->interpreted.a0 = a0;
+	return is_borne_out(search, start);
+}
+
+/* The interpreted frame that last called compiled code. */
+static bool resumes_at_i2j(struct search *search, struct start *start)
+{
+	struct cw_ptr i2j = search->walker->i2j;
+
+	*start = (struct start){0};
+	start->interpreted.sp = cw_j9_untagged(cw_ptr_get(i2j, "returnSP", CW_IGNORE_FAULT));
+	start->interpreted.pc = cw_ptr_get(i2j, "pc", CW_IGNORE_FAULT);
+	start->interpreted.literals = cw_ptr_get(i2j, "literals", CW_IGNORE_FAULT);
+	start->interpreted.a0 = cw_ptr_get(i2j, "a0", CW_IGNORE_FAULT);
+	return is_borne_out(search, start);
+}
+
+/* The machine is on the Java stack, so it runs glue or a helper for compiled code, which the interpreter called. */
+static bool guess_under_helper(struct search *search, struct start *start)
+{
+	const struct cw_j9_walker *walker = search->walker;
+	uint64_t compiled_end = CW_MIN(cw_ptr_get(walker->i2j, "returnSP", CW_IGNORE_FAULT), walker->high);
+
+	for (uint64_t slot = search->java_sp; slot < compiled_end; slot += walker->j9->word)
+		if (resumes_at_return_address(search, slot, start))
+			return true;
+	return resumes_at_i2j(search, start);
+}
+
+/* The machine is in C code, or nothing is known of it: there is only what the thread last saved. */
+static bool guess_from_saved_state(struct search *search, struct start *start)
+{
+	const struct cw_j9_walker *walker = search->walker;
+
+	/* A quick helper builds no frame, but saves these two (FAST_PATH_ONLY_HELPER in codert_vm/xnathelp.m4). */
+	uint64_t helper_return = cw_ptr_get(search->vm_thread, "jitReturnAddress", CW_IGNORE_FAULT);
+	*start = (struct start){.compiled = {.pc = helper_return, .sp = walker->next.sp}};
+	if (is_compiled_code(search, helper_return) && is_borne_out(search, start))
+		return true;
+
+	*start = (struct start){.interpreted = walker->next};
+	if (is_borne_out(search, start))
+		return true;
+
+	for (uint64_t slot = CW_MAX(walker->next.sp, walker->low); slot < walker->high; slot += walker->j9->word)
+		if (resumes_at_return_address(search, slot, start) || resumes_at_header(search, slot, start))
+			return true;
+	return resumes_at_i2j(search, start);
+}
+
+/* C code keeps objects in its own frames, and a helper saves compiled code's registers there. */
+static void scan_machine_state(struct search *search)
+{
+	enum { RED_ZONE = 128 }; /* what a C function may use below its stack pointer */
+	struct cw_j9_walker *walker = search->walker;
+	struct cw_runtime *runtime = walker->j9->runtime;
+	cw_stack_scan_registers(runtime, walker->stack, &search->registers);
+
+	/* The entry's storage is a local of the C function that called Java, so all of interest lies below it. */
+	uint64_t entry = cw_ptr_get(search->vm_thread, "entryLocalStorage", CW_IGNORE_FAULT);
+	uint64_t sp = search->registers.values[walker->processor->sp];
+	uint64_t low = search->thread->native_stack_low;
+	if (sp >= low && entry < search->thread->native_stack_high)
+		cw_stack_scan_memory(runtime, walker->stack, CW_MAX(sp - RED_ZONE, low), entry);
+}
+
+static void add_gap(struct search *search)
+{
+	struct cw_j9_walker *walker = search->walker;
+	const char *why = search->registers.known
+				  ? "the thread was running outside any compiled method, and those below are a guess"
+				  : "the thread was running, the core lacks its registers, and those below are a guess";
+
+	uint64_t low = search->java_sp ? search->java_sp : walker->low;
+	struct cw_frame *gap = cw_stack_add_gap(walker->j9->runtime, walker->stack, low, walker->high, why);
+	/* It was read to the end of the stack, but is not to hide the frames there from those who ask by address. */
+	gap->high = gap->low;
+
+	if (search->registers.known)
+		scan_machine_state(search);
+	else
+		cw_damage_note(&walker->stack->damage, "stack",
+			       &(struct cw_fault){CW_FAULT_UNSUPPORTED, search->thread->addr,
+						  "what a running thread holds in registers that the core lacks"});
+}
+
+/* A frame that was guessed may have returned long ago, so its maps prove nothing. The gap has read its words too. */
+static void doubt_slots(struct cw_runtime *runtime, struct cw_stack *stack, size_t first)
+{
+	for (size_t i = first; i < stack->slots.count; i++) {
+		struct cw_frame_slot *slot = &stack->slots.items[i];
+		if (slot->holds != CW_VALUE_REFERENCE)
+			continue;
+
+		bool is_object = cw_heap_region_at(cw_heap(runtime), slot->value) &&
+				 cw_object_class(runtime->model, slot->value);
+		slot->holds = is_object ? CW_VALUE_POSSIBLE_REFERENCE : CW_VALUE_UNTYPED;
+	}
+}
+
+static void walk_past_gap(struct search *search)
+{
+	struct cw_j9_walker *walker = search->walker;
+	struct start start;
+	bool has_start = search->java_sp ? guess_under_helper(search, &start) : guess_from_saved_state(search, &start);
+
+	add_gap(search);
+	if (!has_start)
+		return;
+
+	size_t first_guessed = walker->stack->slots.count;
+	walk_from(walker, &start);
+	doubt_slots(walker->j9->runtime, walker->stack, first_guessed);
+}
+
+void cw_j9_walk_from_top(struct cw_j9_walker *walker, const struct cw_thread *thread)
+{
+	const struct cw_j9 *j9 = walker->j9;
+	struct search search = {
+		.walker = walker, .thread = thread, .vm_thread = cw_j9_ptr(j9, "J9VMThread", thread->addr)};
+	if (!may_be_running_java(j9, search.vm_thread, &walker->fault)) {
+		cw_j9_walk_to_end(walker);
+		return;
+	}
+
+	/* The searches below go word by word. */
+	cw_readable(j9->dump, walker->low, walker->high - walker->low, &walker->fault);
+	if (cw_failed(&walker->fault))
+		return;
+
+	if (cw_thread_registers(j9->dump, thread, true, &search.registers)) {
+		uint64_t sp = search.registers.values[walker->processor->sp];
+		search.java_sp = is_in_stack(walker, sp) ? sp : 0;
+	}
+
+	struct start start;
+	if (find_running_method(&search, &start))
+		walk_from(walker, &start);
+	else if (is_inside_vm_call(&search))
+		cw_j9_walk_to_end(walker);
+	else
+		walk_past_gap(&search);
+}
