@@ -21,6 +21,9 @@ static void report_code_cache(const struct cw_hs *hs, const struct cw_extent_vis
 
 	CW_EACH (addr, &heaps) {
 		struct cw_ptr heap = cw_hs_ptr(hs, "CodeHeap", *addr);
+		cw_ptr_check(cw_ptr_member(heap, "_memory->_low_boundary"), fault);
+		cw_ptr_check(cw_ptr_member(heap, "_segmap->_high_boundary"), fault);
+
 		cw_extent_report_area(visitor, heap, "_memory->_low_boundary", "_memory->_high_boundary",
 				      CW_MEMORY_CODE, "code cache");
 		cw_extent_report_area(visitor, heap, "_segmap->_low_boundary", "_segmap->_high_boundary",
@@ -75,6 +78,10 @@ static void report_areas(struct cw_runtime *runtime, const struct cw_extent_visi
 	report_counters(hs, visitor);
 	report_metaspace(hs, visitor);
 	cw_hs_report_archive(hs, visitor);
+
+	/* Stacks are told of by the threads, which would have none. */
+	cw_member_offset(cw_member_find(hs->types, "JavaThread", "_stack_base"), &fault);
+	cw_member_offset(cw_member_find(hs->types, "JavaThread", "_stack_size"), &fault);
 	cw_damage_note(damage, "the VM's areas", &fault);
 }
 

@@ -264,7 +264,8 @@ static void read_classes_of(struct reader *reader, uint64_t loader_data)
 	cw_damage_note(&reader->classes->damage, "class list", &fault);
 }
 
-/* From JDK 28 on an array bears a Klass for the way it is laid out. To Java, that is the class whose mirror it shares.
+/*
+ * From JDK 28 on an array bears a Klass for the way it is laid out. To Java, that is the class whose mirror it shares.
  */
 static void alias_refined_arrays(struct reader *reader)
 {
@@ -432,8 +433,10 @@ static void link_class(const struct reader *reader, struct cw_class *class)
 	const struct cw_classes *classes = reader->classes;
 	uint64_t super = cw_member_get(reader->super, class->addr, &class->fault);
 
-	/* The VM chains array classes as their elements are chained (oops/objArrayKlass.cpp); to Java, each extends
-	 * Object. */
+	/*
+	 * The VM chains array classes as their elements are chained (oops/objArrayKlass.cpp); to Java, each extends
+	 * Object.
+	 */
 	for (unsigned depth = 0; class->element && is_array_class(classes, super) && depth < CW_LIMIT_CLASS_DEPTH;
 	     depth++)
 		super = cw_member_get(reader->super, super, &class->fault);

@@ -14,11 +14,11 @@ enum cw_hs_collector {
 	CW_HS_G1,
 	CW_HS_SHENANDOAH,
 	CW_HS_Z,
-	CW_HS_OLD_Z,
-	CW_HS_EPSILON
+	CW_HS_OLD_Z, /* with a single generation */
+	CW_HS_EPSILON,
 };
 
-/* The low bits of a mark word. */
+/* The low bits of a mark word (oops/markWord.hpp). */
 enum { CW_HS_LOCKED, CW_HS_UNLOCKED, CW_HS_HAS_MONITOR, CW_HS_FORWARDED, CW_HS_LOCK_BITS = 3 };
 /* ZGC's tables have an entry for each granule of the heap. */
 enum { CW_HS_GRANULE_SHIFT = 21 };
@@ -33,29 +33,35 @@ enum cw_hs_pause {
 
 struct cw_hs_flag {
 	const char *name;
-	uint64_t entry, addr;
+	uint64_t entry; /* its JVMFlag */
+	uint64_t addr;	/* of its value */
 };
 
+/* What was learnt of the VM when it was found. Nothing here changes afterwards. */
 struct cw_hs {
 	struct cw_runtime *runtime;
 	const struct cw_dump *dump;
 	struct cw_types *types;
-	struct cw_module *library;
-	unsigned word;
+	struct cw_module *library; /* libjvm.so */
+	unsigned word;		   /* its size in bytes */
+
 	enum cw_hs_collector collector;
-	struct cw_ptr heap;
+	struct cw_ptr heap; /* typed as that collector's */
 	enum cw_hs_pause pause;
 	bool may_have_copies; /* so that a mark may name the place that its object has moved to */
 	struct {
 		uint64_t low, high;
-	} cms_space;		/* set only if there may be copies */
-	unsigned klass_in_mark; /* the shift to it under compact headers; else 0 */
-	unsigned header_size;
-	unsigned stream_bias; /* of each byte of an UNSIGNED5 number */
-	uint64_t symbol_length_at, symbol_body_at, pool_size;
+	} cms_space; /* set only if there may be copies */
+
+	unsigned klass_in_mark;			   /* the shift to it under compact headers; else 0 */
+	unsigned header_size;			   /* of an object */
+	unsigned stream_bias;			   /* of each byte of an UNSIGNED5 number */
+	uint64_t symbol_length_at, symbol_body_at; /* offsets in a Symbol */
+	uint64_t pool_size;			   /* of a ConstantPool, without its entries */
 
 	CW_VECTOR(struct cw_hs_flag) flags;
 	struct cw_name_table flags_by_name;
+
 	struct cw_hs_z {
 		uint64_t base, offset_mask, good_mask;
 		uint64_t forwardings[2]; /* of the young and the old generation: a ZForwarding for each granule */
@@ -64,6 +70,7 @@ struct cw_hs {
 		uint64_t entries_at, users_at;
 		struct cw_fault fault; /* why those tables cannot be read */
 	} z;
+
 	struct cw_dump *donor; /* the core of --types, or the image of the library that lays out an archive */
 	struct cw_arena arena;
 };
@@ -110,16 +117,22 @@ static inline struct cw_ptr cw_hs_ptr(const struct cw_hs *hs, const char *type, 
 uint64_t cw_hs_static(const struct cw_hs *hs, const char *type, const char *member, struct cw_fault *fault);
 /* For a list with a link that is not exported: false, and corrupt, if the walk has been at `node` before. */
 bool cw_hs_is_new_node(struct cw_table *seen, uint64_t node, struct cw_fault *fault);
-/* What a member holds, be it an oop or a handle to one; and the slot in which that oop lies, or 0. */
+
+/* The object that a member holds, be it an oop (the VM's word for a reference) or a handle to one. */
 uint64_t cw_hs_oop(const struct cw_hs *hs, struct cw_ptr member, struct cw_fault *fault);
+/* Where that oop lies; 0 for an empty handle. */
 uint64_t cw_hs_oop_slot(struct cw_ptr member, struct cw_fault *fault);
+/* The object in a slot outside the heap, which is never compressed. A slot of 0 gives 0. */
 uint64_t cw_hs_oop_at(const struct cw_hs *hs, uint64_t slot, struct cw_fault *fault);
-/* In the arena; NULL on a fault. */
+
+/* The text of a Symbol, and of a constant pool's entry. In the arena; NULL on a fault. */
 char *cw_hs_symbol(const struct cw_hs *hs, uint64_t symbol, struct cw_arena *arena, struct cw_fault *fault);
 char *cw_hs_pool_text(const struct cw_hs *hs, uint64_t pool, uint64_t index, struct cw_arena *arena,
 		      struct cw_fault *fault);
+
 /* The elements of an Array<T> in metaspace; empty for a null one. */
 struct cw_cursor cw_hs_array(const struct cw_hs *hs, uint64_t array, unsigned element_size, struct cw_fault *fault);
+/* The next number of a compressed stream, such as a table of fields or lines. */
 uint32_t cw_hs_stream_number(const struct cw_hs *hs, struct cw_cursor *cursor);
 int32_t cw_hs_stream_signed(const struct cw_hs *hs, struct cw_cursor *cursor);
 
@@ -133,6 +146,7 @@ struct cw_hs_releases {
 enum { CW_HS_NEWEST = UINT16_MAX };
 #define CW_HS_FROM(first) ((struct cw_hs_releases){first, CW_HS_NEWEST})
 #define CW_HS_UP_TO(last) ((struct cw_hs_releases){8, last})
+
 /* 8, 11 and so on; 0 on a fault. */
 unsigned cw_hs_release(const struct cw_hs *hs, struct cw_fault *fault);
 bool cw_hs_is_release(const struct cw_hs *hs, struct cw_hs_releases releases);
@@ -152,8 +166,10 @@ struct cw_hs_field {
 	struct cw_java_field field;
 	uint64_t low, high;
 };
+
 /* Whether those records are a stream of compressed numbers, or rows of 16-bit ones. */
 bool cw_hs_has_field_streams(const struct cw_hs *hs);
+/* Visits the fields that a class declares, and those that the VM adds. Their text is in the arena. */
 void cw_hs_each_field(const struct cw_hs *hs, const struct cw_class *class, struct cw_arena *arena,
 		      void (*visit)(void *context, const struct cw_hs_field *field), void *context,
 		      struct cw_fault *fault);

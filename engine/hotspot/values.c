@@ -11,7 +11,8 @@ bool cw_hs_is_new_node(struct cw_table *seen, uint64_t node, struct cw_fault *fa
 	return cw_table_visit(seen, node) || cw_fail(fault, CW_FAULT_CORRUPT, node, "the list loops");
 }
 
-/* An OopHandle is a pointer to the slot (oops/oopHandle.hpp). One member after another became one, from JDK 11 to 16.
+/*
+ * An OopHandle is a pointer to the slot (oops/oopHandle.hpp). One member after another became one, from JDK 11 to 16.
  */
 uint64_t cw_hs_oop_slot(struct cw_ptr member, struct cw_fault *fault)
 {

@@ -9,8 +9,10 @@
 /* dialect.c: the instructions that the VM puts in place of the class file's. */
 extern const struct cw_dialect cw_hs_dialect;
 
-/* constants.c. Sets `constant` and `descriptor`, or `fault`. Returns the entry's kind as javap names it; NULL if
- * unused. */
+/*
+ * constants.c. Sets `constant` and `descriptor`, or `fault`. Returns the entry's kind as javap names it; NULL if
+ * unused.
+ */
 const char *cw_hs_constant(const struct cw_hs *hs, uint64_t pool, uint64_t index, struct cw_instruction *into,
 			   struct cw_arena *arena);
 enum { CW_HS_UTF8_TAG = 1 };

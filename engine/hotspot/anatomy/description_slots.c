@@ -36,7 +36,8 @@ static void add_constant(struct cw_hs_class_walk *walk, uint64_t pool, uint64_t 
 		add_symbol(walk, slot->target, constant.constant);
 }
 
-/* One array had both the entries and their offsets, until JDK 26 and updates of 25 parted them (oops/bsmAttribute.hpp).
+/*
+ * One array had both the entries and their offsets, until JDK 26 and updates of 25 parted them (oops/bsmAttribute.hpp).
  */
 static void add_bootstrap_methods(struct cw_hs_class_walk *walk, struct cw_ptr pool)
 {

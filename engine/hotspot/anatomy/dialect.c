@@ -35,16 +35,20 @@ static uint64_t index_in_entry(const struct cw_hs *hs, struct cw_ptr cache, uint
 	return cw_ptr_get(cw_ptr_add(first, entry), "_indices", fault) & UINT16_MAX;
 }
 
-/* Rewritten operands are in the machine's byte order. Some releases invert a call site's
- * (Rewriter::rewrite_invokedynamic). */
+/*
+ * Rewritten operands are in the machine's byte order. Some releases invert a call site's
+ * (Rewriter::rewrite_invokedynamic).
+ */
 static uint64_t index_of_member(const struct cw_hs *hs, struct cw_ptr cache, uint8_t opcode, struct cw_cursor *operand)
 {
 	int32_t entry = (int32_t)cw_cursor_uint(operand, opcode == CW_OP_INVOKEDYNAMIC ? 4 : 2);
 	return index_in_entry(hs, cache, opcode, entry < 0 ? ~entry : entry, &operand->fault);
 }
 
-/* An `ldc` of an object indexes the resolved references, and a map leads back to the pool
- * (Rewriter::maybe_rewrite_ldc). */
+/*
+ * An `ldc` of an object indexes the resolved references, and a map leads back to the pool
+ * (Rewriter::maybe_rewrite_ldc).
+ */
 static uint64_t index_of_object(const struct cw_hs *hs, struct cw_ptr pool, uint64_t reference, struct cw_fault *fault)
 {
 	struct cw_ptr owner = cw_ptr_has(pool, "_reference_map") ? pool : cw_ptr_follow(pool, "_cache");

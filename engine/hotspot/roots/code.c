@@ -71,7 +71,8 @@ static void scan_blob(void *context, const struct cw_hs_blob *blob, struct cw_fa
 	CW_EACH (constant, &constants) {
 		uint64_t object = value_of(hs, *constant, colour, fault);
 
-		/* A slot that is not in use holds Universe::non_oop_word, and code may outlast its constants a while.
+		/*
+		 * A slot that is not in use holds Universe::non_oop_word, and code may outlast its constants a while.
 		 */
 		bool is_in_heap = cw_heap_region_at(cw_heap(hs->runtime), object);
 		if (is_in_heap && (is_held || cw_object_class(hs->runtime->model, object)))

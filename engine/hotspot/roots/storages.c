@@ -114,7 +114,8 @@ static bool scan_if_storage(struct finder *finder, uint64_t addr)
 	return true;
 }
 
-/* Only JNI's two are exported, but OopStorageSet::_storages has all of them in one row (gc/shared/oopStorageSet.cpp).
+/*
+ * Only JNI's two are exported, but OopStorageSet::_storages has all of them in one row (gc/shared/oopStorageSet.cpp).
  */
 static void scan_rows_that_hold(struct finder *finder, uint64_t storage)
 {

@@ -1,7 +1,7 @@
 /*
- * What a thread holds outside its frames: Thread::oops_do and JavaThread::oops_do, in runtime/thread.cpp and, from
- * JDK 21, runtime/javaThread.cpp. They also visit the lock stack and the entries of continuations, which only repeat
- * what frames hold.
+ * What a thread holds outside its frames: Thread::oops_do and JavaThread::oops_do, in runtime/thread.cpp and, from JDK
+ * 21, runtime/javaThread.cpp. They also visit the lock stack and the entries of continuations, which only repeat what
+ * frames hold.
  */
 #include "hotspot/heap/zgc.h"
 #include "hotspot/roots/scanner.h"

@@ -62,8 +62,10 @@ static void add_if_inflated_and_owned(struct lister *lister, uint64_t object)
 		add_lock(lister, object, owner);
 }
 
-/* Up to JDK 17 the mark may name the one thread that has used the lock, whether or not it holds it now
- * (oops/markWord.hpp). */
+/*
+ * Up to JDK 17 the mark may name the one thread that has used the lock, whether or not it holds it now
+ * (oops/markWord.hpp).
+ */
 static bool is_biased_towards(struct lister *lister, uint64_t mark, const struct cw_thread *thread)
 {
 	const struct cw_types *types = lister->hs->types;

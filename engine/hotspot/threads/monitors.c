@@ -102,8 +102,17 @@ const struct cw_table *cw_hs_monitors_by_object(struct cw_hs_monitors *monitors)
 	return &monitors->by_object;
 }
 
-/* The mark word points to the monitor, unless a table keeps them, so that the mark can keep the class
- * (oops/markWord.hpp). */
+/* So that the mark can keep the class. The flag came with JDK 24; a later VM that lacks it has no other way left. */
+static bool keeps_monitors_in_a_table(const struct cw_hs *hs, struct cw_fault *fault)
+{
+	static const char flag[] = "UseObjectMonitorTable";
+
+	if (cw_name_table_get(&hs->flags_by_name, flag))
+		return cw_hs_flag(hs, flag, 1, fault);
+	return cw_hs_is_release(hs, CW_HS_FROM(24));
+}
+
+/* Otherwise the mark word points to the monitor (oops/markWord.hpp). */
 struct cw_ptr cw_hs_monitor_for(struct cw_hs_monitors *monitors, uint64_t object, struct cw_fault *fault)
 {
 	const struct cw_hs *hs = monitors->hs;
@@ -111,7 +120,7 @@ struct cw_ptr cw_hs_monitor_for(struct cw_hs_monitors *monitors, uint64_t object
 	if ((mark & CW_HS_LOCK_BITS) != CW_HS_HAS_MONITOR)
 		return cw_hs_ptr(hs, "ObjectMonitor", 0);
 
-	if (hs->klass_in_mark || cw_hs_flag(hs, "UseObjectMonitorTable", 1, fault))
+	if (keeps_monitors_in_a_table(hs, fault))
 		return cw_hs_ptr(hs, "ObjectMonitor",
 				 (uintptr_t)cw_table_get(cw_hs_monitors_by_object(monitors), object));
 	return cw_hs_ptr(hs, "ObjectMonitor", mark - CW_HS_HAS_MONITOR);

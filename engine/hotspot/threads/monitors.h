@@ -36,8 +36,10 @@ bool cw_hs_is_on_stack(const struct cw_thread *thread, uint64_t addr);
 void cw_hs_read_lock_stack(const struct cw_hs *hs, const struct cw_thread *thread, cw_addresses *objects,
 			   struct cw_fault *fault);
 
-/* locks.c. Appends each object that a frame has entered or is entering; and to `perhaps`, what a running frame may
- * have. */
+/*
+ * locks.c. Appends each object that a frame has entered or is entering. `perhaps`, unless NULL, gets the objects of
+ * frames that do not say which they have locked.
+ */
 void cw_hs_locked_in_frames(struct cw_runtime *runtime, const struct cw_thread *thread, cw_addresses *objects,
 			    cw_addresses *perhaps, struct cw_damage_log *damage);
 void cw_hs_list_locks(struct cw_runtime *runtime, struct cw_locks *locks);
