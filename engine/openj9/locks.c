@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+#include "base/scope.h"
+
 /* From Java 24, the owner of a monitor that an unmounted virtual thread holds (J9_OBJECT_MONITOR_OWNER_DETACHED). */
 enum { UNMOUNTED_OWNER = 1 };
 
@@ -207,7 +209,7 @@ static void visit_object_monitor(void *context, uint64_t object_monitor)
 /* A flat lock is in no table, but whoever holds one has the object in a frame. */
 static void add_flat_locks(struct lister *lister, const struct cw_thread *thread)
 {
-	struct cw_stack stack = {0};
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
 	cw_thread_stack(lister->j9->runtime->model, thread, true, &stack);
 
 	CW_EACH (slot, &stack.slots)
@@ -216,7 +218,6 @@ static void add_flat_locks(struct lister *lister, const struct cw_thread *thread
 	add_if_in_use(lister, thread->blocked_on, CW_IGNORE_FAULT);
 
 	cw_damage_merge(&lister->locks->damage, &stack.damage);
-	cw_stack_deinit(&stack);
 }
 
 static void add_if_held_vm_monitor(struct lister *lister, struct cw_ptr monitor, struct cw_fault *fault)

@@ -404,10 +404,46 @@ static void assert_walk(const struct rewound *rewound, uint64_t sp, enum outcome
 			assert_int_equal(ours->line, wanted->line);
 	}
 	while (outcome == EXACT && ours-- > stack.frames.items)
-		assert_true(ours->is_inlined || ours->is_warning);
+		assert_true(ours->is_inlined || !cw_frame_is_java(ours));
 
 	assert_nothing_is_lost(rewound, &stack, sp);
 	cw_stack_deinit(&stack);
+}
+
+/* Lays the frame of a helper of that kind below `sp`, as the VM does before it gives up its access. */
+static void call_helper(struct rewound *rewound, const char *kind, uint64_t pc, uint64_t sp)
+{
+	const struct cw_j9 *j9 = patient.healthy->runtime.vm;
+	struct cw_ptr vm_thread = vm_thread_of(&rewound->thread);
+	struct cw_ptr frame = cw_ptr_subtract(cw_j9_ptr(j9, "J9SFJITResolveFrame", sp), 1);
+
+	write_member(frame, "savedJITException", 0);
+	write_member(frame, "specialFrameFlags",
+		     cw_j9_flag(j9, "J9_STACK_FLAGS_JIT_RESOLVE_FRAME") | cw_j9_flag(j9, kind));
+	write_member(frame, "returnAddress", pc);
+	write_member(frame, "taggedRegularReturnSP", sp);
+
+	write_member(vm_thread, "sp", frame.addr);
+	write_member(vm_thread, "arg0EA", sp - WORD);
+	write_member(vm_thread, "pc", cw_j9_flag(j9, "J9SF_FRAME_TYPE_JIT_RESOLVE"));
+	write_member(vm_thread, "literals", 0);
+	write_member(vm_thread, "publicFlags", 0);
+}
+
+/* The arguments of a method with no frame yet. */
+static void stop_before_frames_are_built(struct rewound *rewound)
+{
+	const struct cw_frame *top = rewound->top;
+	uint64_t return_slot = top->high - WORD;
+
+	/* The callee is not resolved yet. The glue pushes one word. */
+	call_helper(rewound, "J9_STACK_FLAGS_JIT_STATIC_METHOD_RESOLVE", top->pc, top->low - WORD);
+	assert_walk(rewound, top->low, EXACT);
+
+	/* The method itself is checking for room, and does not count as a frame. */
+	call_helper(rewound, "J9_STACK_FLAGS_JIT_STACK_OVERFLOW_RESOLVE_FRAME", top->pc, return_slot);
+	rewound->top++;
+	assert_walk(rewound, return_slot, EXACT);
 }
 
 static void stop_in_each_way(struct rewound *rewound)
@@ -454,6 +490,7 @@ static void threads_stop_anywhere(void **state)
 		struct rewound rewound = {0};
 		if (!thread->is_virtual && !thread->partner && !is_writer && rewind_thread(thread, &rewound)) {
 			stop_in_each_way(&rewound);
+			stop_before_frames_are_built(&rewound);
 			count++;
 		}
 		cw_stack_deinit(&rewound.stack);

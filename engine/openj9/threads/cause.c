@@ -4,6 +4,7 @@
  */
 #include <inttypes.h>
 
+#include "base/scope.h"
 #include "dump/scan.h"
 #include "openj9/threads/threads.h"
 #include "vm/processor.h"
@@ -118,7 +119,7 @@ static void find_event(const struct cw_j9 *j9, const struct cw_thread *writer, s
 /* Where no event was found, the writer's Java frames may still show a call of the dump API. */
 static void find_request(struct cw_model *model, const struct cw_thread *writer, struct cw_cause *cause)
 {
-	struct cw_stack stack = {0};
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
 	cw_thread_stack(model, writer, false, &stack);
 
 	CW_EACH (frame, &stack.frames) {
@@ -127,7 +128,6 @@ static void find_request(struct cw_model *model, const struct cw_thread *writer,
 			cause->detail = "through the dump API";
 		}
 	}
-	cw_stack_deinit(&stack);
 }
 
 /* J9RAS has the id of the OS thread that is writing a core, for as long as it does. */

@@ -1,6 +1,7 @@
 /* What a compiled frame holds, as jitWalkFrame in codert_vm/jswalk.c finds it. compiled.h draws the frame. */
 #include <inttypes.h>
 
+#include "base/scope.h"
 #include "openj9/threads/compiled.h"
 
 /* No method has more words of arguments (JVM specification, 4.3.3). */
@@ -207,7 +208,7 @@ static void add_inlined_classes(struct cw_j9_walker *walker, const struct cw_j9_
 {
 	struct cw_runtime *runtime = walker->j9->runtime;
 	uint64_t count = cw_j9_inlined_call_count(frame, &walker->fault);
-	struct cw_table seen = {0};
+	CW_SCOPED(cw_table_deinit) struct cw_table seen = {0};
 
 	for (uint64_t i = 0; i < count && !cw_failed(&walker->fault); i++) {
 		uint64_t addr = cw_j9_inlined_method(cw_j9_inlined_call(frame, i), &walker->fault);
@@ -224,7 +225,6 @@ static void add_inlined_classes(struct cw_j9_walker *walker, const struct cw_j9_
 								 .name = "class of an inlined method",
 								 .value = class->class_object});
 	}
-	cw_table_deinit(&seen);
 }
 
 void cw_j9_add_mapped_slots(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame)

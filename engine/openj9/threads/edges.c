@@ -1,4 +1,5 @@
 /* What the VM holds on behalf of a class, a loader or a continuation, for as long as that lives. */
+#include "base/scope.h"
 #include "openj9/anatomy/ram.h"
 #include "openj9/threads/stack.h"
 #include "openj9/threads/threads.h"
@@ -169,10 +170,9 @@ void cw_j9_frame_edges(struct cw_runtime *runtime, const struct cw_object *objec
 	struct cw_ptr continuation = cw_j9_unmounted_stack(reporter.j9, object->addr, &reporter.fault);
 
 	if (cw_ptr_is_set(continuation)) {
-		struct cw_stack stack = {.wants_slots = true};
+		CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {.wants_slots = true};
 		cw_j9_walk_continuation(reporter.j9, continuation, &stack);
 		cw_stack_report_edges(&stack, visitor, damage);
-		cw_stack_deinit(&stack);
 
 		/* From Java 24 it takes its monitors along (gc_structs/ContinuationSlotIterator.cpp). */
 		if (cw_ptr_has(continuation, "monitorEnterRecords"))

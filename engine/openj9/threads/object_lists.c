@@ -1,4 +1,5 @@
 /* The collector's lists of objects that need more than marking: those with finalizers, and continuations. */
+#include "base/scope.h"
 #include "openj9/threads/threads.h"
 
 /* The VM declares its links as numbers, so that the collector does not trace them. */
@@ -17,7 +18,7 @@ void cw_j9_each_linked(const struct cw_j9 *j9, uint64_t first, const char *link,
 		       struct cw_damage_log *damage)
 {
 	struct cw_fault fault = {0};
-	struct cw_table seen = {0};
+	CW_SCOPED(cw_table_deinit) struct cw_table seen = {0};
 
 	for (uint64_t object = first; object;) {
 		if (!cw_table_visit(&seen, object)) {
@@ -32,7 +33,6 @@ void cw_j9_each_linked(const struct cw_j9 *j9, uint64_t first, const char *link,
 	}
 
 	cw_damage_note(damage, link, &fault);
-	cw_table_deinit(&seen);
 }
 
 void cw_j9_each_listed(const struct cw_j9 *j9, const struct cw_j9_object_lists *kind, cw_j9_visit *visit, void *context,

@@ -10,7 +10,9 @@
  * registers. For any other there is a gap, a best guess at the frames, and a conservative reading of the whole stack.
  */
 #include "base/limits.h"
+#include "base/scope.h"
 #include "openj9/threads/walker.h"
+#include "vm/lookahead.h"
 
 /* A place from which to walk: a compiled frame if `compiled.pc` is set, and else one of the interpreter's. */
 struct start {
@@ -43,16 +45,14 @@ static bool is_borne_out(struct search *search, const struct start *start)
 	if (search->frames_tried > CW_LIMIT_FRAMES || (start->compiled.pc && !search->walker->processor))
 		return false;
 
-	struct cw_stack scratch = {0};
+	CW_SCOPED(cw_stack_deinit) struct cw_stack scratch = {0};
 	struct cw_j9_walker trial = *search->walker;
 	trial.stack = &scratch;
 	trial.is_trial = true;
 	walk_from(&trial, start);
 
-	bool is_sound = !cw_failed(&trial.fault) && !scratch.damage.count && scratch.frames.count;
 	search->frames_tried += scratch.frames.count;
-	cw_stack_deinit(&scratch);
-	return is_sound;
+	return !cw_failed(&trial.fault) && !scratch.damage.count && scratch.frames.count;
 }
 
 static bool is_in_stack(const struct cw_j9_walker *walker, uint64_t addr)
@@ -63,6 +63,16 @@ static bool is_in_stack(const struct cw_j9_walker *walker, uint64_t addr)
 static bool is_compiled_code(const struct search *search, uint64_t pc)
 {
 	return cw_j9_metadata_at(search->walker->j9, pc, CW_IGNORE_FAULT);
+}
+
+/* Whether the word at `slot` can be a return address, as far as the core holds the compiled code before it. */
+static bool may_follow_call(const struct search *search, uint64_t slot)
+{
+	const struct cw_dump *dump = search->walker->j9->dump;
+	uint64_t pc = cw_read_word(dump, slot, CW_IGNORE_FAULT);
+	bool can_be_checked = is_compiled_code(search, pc) && cw_readable(dump, pc - 1, 1, CW_IGNORE_FAULT);
+
+	return !can_be_checked || cw_follows_call(dump, pc);
 }
 
 /* Only a thread with "VM access" touches objects or frames, and it saves its registers before it gives that up. */
@@ -118,22 +128,23 @@ static bool is_inside_vm_call(struct search *search)
  */
 static bool find_running_method(struct search *search, struct start *start)
 {
-	uint64_t pc = search->java_sp ? search->registers.values[search->walker->processor->pc] : 0;
-	if (!pc || !is_compiled_code(search, pc))
+	const struct cw_j9 *j9 = search->walker->j9;
+	uint64_t sp = search->java_sp;
+	uint64_t pc = sp ? search->registers.values[search->walker->processor->pc] : 0;
+	struct cw_ptr metadata = cw_j9_ptr(j9, "J9JITExceptionTable", cw_j9_metadata_at(j9, pc, CW_IGNORE_FAULT));
+	if (!sp || !cw_ptr_is_set(metadata))
 		return false;
 
-	struct start built = {.compiled = {.pc = pc, .sp = search->java_sp, .live = &search->registers}};
+	struct start built = {.compiled = {.pc = pc, .sp = sp, .live = &search->registers}};
 	struct start unbuilt = built;
 	unbuilt.compiled.is_unbuilt = true;
 
-	bool is_built = is_borne_out(search, &built);
-	bool is_unbuilt = is_borne_out(search, &unbuilt);
-	*start = is_built ? built : unbuilt;
+	uint64_t frame_size = cw_ptr_get(metadata, "totalFrameSize", CW_IGNORE_FAULT) * j9->word;
+	bool is_built = may_follow_call(search, sp + frame_size) && is_borne_out(search, &built);
+	bool is_unbuilt = frame_size && may_follow_call(search, sp) && is_borne_out(search, &unbuilt);
 
-	struct cw_ptr metadata = cw_j9_ptr(search->walker->j9, "J9JITExceptionTable",
-					   cw_j9_metadata_at(search->walker->j9, pc, CW_IGNORE_FAULT));
-	bool has_empty_frame = !cw_ptr_get(metadata, "totalFrameSize", CW_IGNORE_FAULT);
-	return has_empty_frame ? is_built : is_built != is_unbuilt;
+	*start = is_built ? built : unbuilt;
+	return is_built != is_unbuilt;
 }
 
 /* Takes the word at `slot` for a return address into compiled code. */
@@ -143,7 +154,7 @@ static bool resumes_at_return_address(struct search *search, uint64_t slot, stru
 	uint64_t pc = cw_read_word(j9->dump, slot, CW_IGNORE_FAULT);
 
 	*start = (struct start){.compiled = {.pc = pc, .pc_slot = slot, .sp = slot + j9->word}};
-	return is_compiled_code(search, pc) && is_borne_out(search, start);
+	return is_compiled_code(search, pc) && may_follow_call(search, slot) && is_borne_out(search, start);
 }
 
 /* Takes the word at `slot` for the last of a header, which holds the registers of an interpreted caller. */
