@@ -1,4 +1,9 @@
-/* A dumped process: its address space, threads and mapped files. Immutable once open, so threads may share it. */
+/*
+ * A dumped process: its address space, threads and mapped files.
+ *
+ * The session owns the dump and all that it points at, which last until the session closes. Nothing here is for the
+ * caller to free or change. A dump is immutable once open, so threads may share it. Its text is raw (base/text.h).
+ */
 #ifndef CW_DUMP_DUMP_H
 #define CW_DUMP_DUMP_H
 
@@ -15,6 +20,7 @@ struct cw_settings {
 	unsigned workers;    /* at least 1 once a session is open */
 };
 
+/* The bits of a segment's `permissions`. */
 enum { CW_READ = 1, CW_WRITE = 2, CW_EXECUTE = 4 };
 
 /* One mapping of the process. They are sorted by address and do not overlap. */
@@ -68,45 +74,38 @@ struct cw_dump {
 	struct cw_damage_log damage;	   /* in the headers and notes */
 	const char *packing_problem;	   /* why unpacking stopped early, or NULL */
 
-	struct cw_dump_private *private;
+	struct cw_dump_private *private; /* the engine's own */
 };
 
-/* Unpacks the file first if need be. `settings` must outlive the dump. The error says what the file is, if no core. */
-struct cw_dump *cw_dump_open(const char *path, const struct cw_settings *settings, struct cw_job *job,
-			     struct cw_error *error);
-/* Any file as one segment at `base`, with this machine's word size and byte order. */
-struct cw_dump *cw_dump_open_plain(const char *path, uint64_t base, const struct cw_settings *settings,
-				   struct cw_error *error);
-void cw_dump_close(struct cw_dump *dump);
-
-/*
- * While any file is mapped, a handler of SIGBUS turns a read of a file that has shrunk into a fault. It passes other
- * signals to the handler that it replaced, and puts that back when the last dump closes. With `false` there is no such
- * handler from then on, in the whole process, and such a read raises SIGBUS in the caller. Thread-safe; cannot fail.
- */
-void cw_catch_bus_errors(bool is_allowed);
-
-/* NULL if nothing is mapped there. */
+/* The segment that holds `addr`; NULL if nothing is mapped there. */
 const struct cw_segment *cw_dump_segment_at(const struct cw_dump *dump, uint64_t addr);
-/* The first segment that ends above `addr`, or NULL. */
+/* The first segment that ends above `addr`; NULL if there is none. */
 const struct cw_segment *cw_dump_segment_from(const struct cw_dump *dump, uint64_t addr);
-/* A value of the auxiliary vector, such as AT_ENTRY. */
+/* A value of the auxiliary vector, such as AT_ENTRY. False, leaving `value` alone, if the core has no such entry. */
 bool cw_dump_auxv(const struct cw_dump *dump, uint64_t tag, uint64_t *value);
+/* Static text: "x86-64", "aarch64" and so on, or "unknown processor". */
+const char *cw_dump_machine_name(const struct cw_dump *dump);
 /* Whether a signal with this si_code says where the fault was. */
 bool cw_signal_has_address(int number, int code);
-/* "x86-64", "aarch64" and so on. */
-const char *cw_dump_machine_name(const struct cw_dump *dump);
-/* A short name, fit for a file, that stays the same when the dump is renamed, copied or packed. */
-const char *cw_dump_identity(const struct cw_dump *dump);
 
 /*
  * The first stretch of saved bytes in [*low, limit) that may hold anything but zeroes, as [*low, *high), within one
- * segment. Scans use it to leap over the holes of a sparse core. False when none is left.
+ * segment. Scans use it to leap over the holes of a sparse core. False, leaving both alone, when none is left.
  */
 bool cw_dump_next_data(const struct cw_dump *dump, uint64_t *low, uint64_t *high, uint64_t limit);
-/* A hint that all of [low, high) is about to be read. */
+/* A hint that all of [low, high) is about to be read. It does nothing where that cannot be. */
 void cw_dump_will_read(const struct cw_dump *dump, uint64_t low, uint64_t high);
-/* Looks at the file's size again; from then on, what it lost reads as truncated. True if it has ever shrunk. */
+
+/*
+ * Looks at the file's size again; from then on, what it lost reads as truncated. True if it has ever shrunk: a read
+ * that was under way then may have given zeroes, so ask after any work whose answer matters.
+ */
 bool cw_dump_has_shrunk(const struct cw_dump *dump);
+/*
+ * While any file is mapped, a handler of SIGBUS lets a read of a file that has shrunk go on. It passes other signals to
+ * the handler that it replaced, and puts that back when the last session closes. With `false` there is no such handler
+ * from then on, in the whole process, and such a read raises SIGBUS in the caller. Thread-safe; it cannot fail.
+ */
+void cw_catch_bus_errors(bool is_allowed);
 
 #endif

@@ -1,22 +1,24 @@
 #include "dump/kinds.h"
 
-#include <archive.h>
 #include <elf.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "dump/unpack.h"
+#include "base/alloc.h"
+#include "dump/extract.h"
+
+enum { HEAD_BYTES = 4096, ANYWHERE = -1 };
 
 static const struct signature {
 	enum cw_file_kind kind;
-	int offset; /* -1 for anywhere near the start */
+	int offset; /* or ANYWHERE in the head */
 	const char *bytes;
 } signatures[] = {
 	{CW_FILE_HPROF, 0, "JAVA PROFILE 1.0"},
 	{CW_FILE_PHD, 2, "portable heap dump"},
-	{CW_FILE_JAVACORE, -1, "0SECTION       TITLE"},
-	{CW_FILE_HS_ERR, -1, "has been detected by the Java Runtime"},
-	{CW_FILE_HS_ERR, -1, "insufficient memory for the Java Runtime"},
+	{CW_FILE_JAVACORE, ANYWHERE, "0SECTION       TITLE"},
+	{CW_FILE_HS_ERR, ANYWHERE, "has been detected by the Java Runtime"},
+	{CW_FILE_HS_ERR, ANYWHERE, "insufficient memory for the Java Runtime"},
 	{CW_FILE_MINIDUMP, 0, "MDMP"},
 	{CW_FILE_MACH_O, 0, "\xcf\xfa\xed\xfe"},
 	{CW_FILE_MACH_O, 0, "\xce\xfa\xed\xfe"},
@@ -29,38 +31,62 @@ static const struct signature {
 	{CW_FILE_APPORT, 0, "ProblemType: Crash"},
 };
 
-static bool is_packed(const unsigned char *head, size_t size)
+/* One that is too short to say is taken for a core that was cut off. */
+static enum cw_file_kind kind_of_elf(const uint8_t *head, size_t size)
 {
-	struct archive *archive = cw_archive_create();
-	struct archive_entry *entry;
-	/* Only a filter or a format that knew the file can fail on so short a piece of it. */
-	bool is_known = archive_read_open_memory(archive, head, size) != ARCHIVE_OK ||
-			archive_filter_count(archive) > 1 || archive_read_next_header(archive, &entry) < ARCHIVE_WARN ||
-			archive_format(archive) != ARCHIVE_FORMAT_RAW;
-	archive_read_free(archive);
-	return is_known;
+	enum { TYPE_AT = offsetof(Elf64_Ehdr, e_type) };
+	uint8_t low_byte_of_type = head[EI_DATA] == ELFDATA2MSB ? head[TYPE_AT + 1] : head[TYPE_AT];
+
+	return size < TYPE_AT + sizeof(Elf64_Half) || low_byte_of_type == ET_CORE ? CW_FILE_CORE : CW_FILE_EXECUTABLE;
+}
+
+static bool has_signature(const uint8_t *head, size_t size, const struct signature *signature)
+{
+	size_t length = strlen(signature->bytes);
+
+	if (signature->offset == ANYWHERE)
+		return memmem(head, size, signature->bytes, length);
+	return memcmp(head + signature->offset, signature->bytes, length) == 0;
 }
 
 enum cw_file_kind cw_file_kind(int descriptor)
 {
-	unsigned char head[4096] = {0};
+	enum { TAR_BLOCK_BYTES = 512 };
+	uint8_t head[HEAD_BYTES] = {0};
 	ssize_t size = pread(descriptor, head, sizeof head, 0);
+
 	if (size <= 0)
 		return CW_FILE_EMPTY;
 	if (memcmp(head, ELFMAG, SELFMAG) == 0)
-		return size < EI_NIDENT + 2 || head[EI_NIDENT + (head[EI_DATA] == ELFDATA2MSB)] == ET_CORE
-			       ? CW_FILE_CORE
-			       : CW_FILE_EXECUTABLE;
-	/* A tar file may end with zeroes, but one that starts with them holds nothing. */
-	if ((head[0] || memcmp(head, head + 1, 511) != 0) && is_packed(head, size))
+		return kind_of_elf(head, size);
+
+	/* A tar file ends with zeroes, so libarchive takes any file that starts with them for an empty one. */
+	bool starts_blank = !head[0] && memcmp(head, head + 1, TAR_BLOCK_BYTES - 1) == 0;
+	if (!starts_blank && cw_is_packed(head, size))
 		return CW_FILE_PACKED;
-	for (const struct signature *known = signatures; known < signatures + CW_COUNT(signatures); known++) {
-		size_t length = strlen(known->bytes);
-		if (known->offset < 0 ? memmem(head, size, known->bytes, length) != NULL
-				      : memcmp(head + known->offset, known->bytes, length) == 0)
-			return known->kind;
-	}
+
+	for (size_t i = 0; i < CW_COUNT(signatures); i++)
+		if (has_signature(head, size, &signatures[i]))
+			return signatures[i].kind;
 	return CW_FILE_UNKNOWN;
+}
+
+bool cw_file_kind_is_other_dump(enum cw_file_kind kind)
+{
+	switch (kind) {
+	case CW_FILE_HPROF:
+	case CW_FILE_PHD:
+	case CW_FILE_JAVACORE:
+	case CW_FILE_HS_ERR:
+	case CW_FILE_MINIDUMP:
+	case CW_FILE_MACH_O:
+	case CW_FILE_AIX:
+	case CW_FILE_RECORDING:
+	case CW_FILE_APPORT:
+		return true;
+	default:
+		return false;
+	}
 }
 
 const char *cw_file_kind_words(enum cw_file_kind kind)
@@ -93,5 +119,6 @@ const char *cw_file_kind_words(enum cw_file_kind kind)
 			"a flight recording, not a core: read it with `jfr print`, or take a core with `gcore PID`",
 		[CW_FILE_APPORT] = "an apport crash report: `apport-unpack` takes the core out of it, as CoreDump",
 	};
+
 	return words[kind];
 }

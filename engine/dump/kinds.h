@@ -2,6 +2,8 @@
 #ifndef CW_DUMP_KINDS_H
 #define CW_DUMP_KINDS_H
 
+#include <stdbool.h>
+
 enum cw_file_kind {
 	CW_FILE_CORE,
 	CW_FILE_PACKED,
@@ -22,6 +24,8 @@ enum cw_file_kind {
 };
 
 enum cw_file_kind cw_file_kind(int descriptor);
+/* Whether it is a dump or a crash report, but no ELF core. */
+bool cw_file_kind_is_other_dump(enum cw_file_kind kind);
 /* To follow "NAME is ": what it is, and how to get a core instead. */
 const char *cw_file_kind_words(enum cw_file_kind kind);
 

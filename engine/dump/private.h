@@ -6,6 +6,7 @@
 
 #include "base/scope.h"
 #include "dump/mapped_files.h"
+#include "dump/open.h"
 #include "dump/unpack.h"
 
 /* Addresses [low, high) that map a file from `offset` on, as an entry of the NT_FILE note gives them. */

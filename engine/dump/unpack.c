@@ -1,210 +1,89 @@
 #include "dump/unpack.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/files.h"
-#include "base/limits.h"
+#include "base/scope.h"
 #include "base/text.h"
+#include "dump/extract.h"
 
-enum { BLOCK = 4096, CHUNK = 256 * BLOCK };
-
-/* Files are numbered from 0. The index holds the problem, and then each one's name, all ended by NUL. */
-struct unpacker {
+struct packed_input {
 	int descriptor;
-	const char *name, *folder;
-	struct cw_text names;
-	char *problem;
-	unsigned count;
-	uint64_t bytes;
-	uint8_t *chunk;
+	const char *name;
 	struct cw_job *job;
-	struct cw_error *error;
 };
 
-struct archive *cw_archive_create(void)
+static bool fill_entry(void *context, const char *folder, struct cw_error *error)
 {
-	static int (*const filters[])(struct archive *) = {
-		archive_read_support_filter_zstd, archive_read_support_filter_gzip, archive_read_support_filter_xz,
-		archive_read_support_filter_lz4, archive_read_support_filter_bzip2};
-	struct archive *archive = archive_read_new(), *probe = archive_read_new();
-	/* For a filter that it was built without, libarchive only warns, and would then run a program of that name. */
-	for (size_t i = 0; i < CW_COUNT(filters); i++)
-		if (filters[i](probe) == ARCHIVE_OK)
-			filters[i](archive);
-	archive_read_free(probe);
-	archive_read_support_format_zip(archive);
-	archive_read_support_format_tar(archive);
-	archive_read_support_format_raw(archive);
-	return archive;
+	const struct packed_input *input = context;
+
+	return cw_extract(input->descriptor, input->name, folder, input->job, error);
 }
 
-static void note_problem(struct unpacker *unpacker, struct archive *archive)
+/* It changes whenever the file does. A pipe has none. */
+static const char *cache_key_of(int descriptor, struct cw_arena *arena)
 {
-	if (!unpacker->problem)
-		unpacker->problem =
-			cw_copy(archive_error_string(archive) ? archive_error_string(archive) : "it ends early");
-}
-
-static bool cannot_write(struct unpacker *unpacker)
-{
-	return cw_error_set(unpacker->error, CW_FAILED,
-			    "cannot unpack %s into %s: %s; XDG_CACHE_HOME chooses another place", unpacker->name,
-			    unpacker->folder, strerror(errno));
-}
-
-static bool is_blank(const uint8_t *bytes, size_t size)
-{
-	return !bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0;
-}
-
-static bool write_sparsely(int file, const uint8_t *bytes, size_t size, uint64_t offset)
-{
-	for (size_t at = 0, end; at < size; at = end) {
-		bool blank = is_blank(bytes + at, CW_MIN(BLOCK, size - at));
-		for (end = CW_MIN(at + BLOCK, size);
-		     end < size && is_blank(bytes + end, CW_MIN(BLOCK, size - end)) == blank;)
-			end = CW_MIN(end + BLOCK, size);
-		for (ssize_t written; !blank && at < end; at += written)
-			if ((written = pwrite(file, bytes + at, end - at, (off_t)(offset + at))) < 0)
-				return false;
-	}
-	return true;
-}
-
-static bool refuse_size(struct unpacker *unpacker)
-{
-	return cw_error_set(unpacker->error, CW_FAILED, "%s unpacks to more than the limit of %s", unpacker->name,
-			    cw_figure_bytes(CW_LIMIT_UNPACKED_BYTES).text);
-}
-
-static bool write_entry(struct unpacker *unpacker, struct archive *archive, int file, bool is_outermost)
-{
-	uint64_t size = 0;
-	la_ssize_t got;
-	while ((got = archive_read_data(archive, unpacker->chunk, CHUNK)) > 0) {
-		if ((unpacker->bytes += got) > CW_LIMIT_UNPACKED_BYTES)
-			return refuse_size(unpacker);
-		if (!write_sparsely(file, unpacker->chunk, got, size))
-			return cannot_write(unpacker);
-		size += got;
-		if (unpacker->job && is_outermost)
-			unpacker->job->done = archive_filter_bytes(archive, -1);
-		if (!cw_job_goes_on(unpacker->job, unpacker->error))
-			return false;
-	}
-	if (got < 0)
-		note_problem(unpacker, archive);
-	return ftruncate(file, (off_t)size) == 0 || cannot_write(unpacker);
-}
-
-static bool unpack_archive(struct unpacker *unpacker, int descriptor, const char *name, unsigned depth);
-
-static bool unpack_entry(struct unpacker *unpacker, struct archive *archive, const char *name, unsigned depth)
-{
-	if (unpacker->count == CW_LIMIT_ARCHIVE_ENTRIES)
-		return cw_error_set(unpacker->error, CW_FAILED, "%s holds more files than the limit of %d",
-				    unpacker->name, CW_LIMIT_ARCHIVE_ENTRIES);
-	char *path = cw_new_string("%s/%u", unpacker->folder, unpacker->count++);
-	cw_text_add_bytes(&unpacker->names, name, strlen(name) + 1);
-	int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	bool is_done = file < 0 ? cannot_write(unpacker) : write_entry(unpacker, archive, file, depth == 1);
-	if (is_done && cw_file_kind(file) == CW_FILE_PACKED && !cw_ends_with(name, ".jar") &&
-	    !cw_ends_with(name, "/src.zip")) {
-		unlink(path);
-		is_done = unpack_archive(unpacker, file, name, depth + 1);
-	}
-	if (file >= 0)
-		close(file);
-	free(path);
-	return is_done;
-}
-
-static bool unpack_archive(struct unpacker *unpacker, int descriptor, const char *name, unsigned depth)
-{
-	if (depth > CW_LIMIT_ARCHIVE_NESTING)
-		return cw_error_set(unpacker->error, CW_FAILED, "%s nests archives deeper than the limit of %d",
-				    unpacker->name, CW_LIMIT_ARCHIVE_NESTING);
-	struct archive *archive = cw_archive_create();
-	struct archive_entry *entry;
-	bool is_sound = true;
-	int outcome = archive_read_open_fd(archive, descriptor, CHUNK);
-	while (is_sound && outcome >= ARCHIVE_WARN &&
-	       (outcome = archive_read_next_header(archive, &entry)) >= ARCHIVE_WARN && outcome != ARCHIVE_EOF) {
-		const char *own_name = archive_entry_pathname(entry) ? archive_entry_pathname(entry)
-								     : archive_entry_pathname_utf8(entry);
-		if (archive_entry_size(entry) > (la_int64_t)CW_LIMIT_UNPACKED_BYTES)
-			is_sound = refuse_size(unpacker);
-		else if (archive_entry_filetype(entry) == AE_IFREG)
-			is_sound = unpack_entry(
-				unpacker, archive,
-				archive_format(archive) == ARCHIVE_FORMAT_RAW || !own_name ? name : own_name, depth);
-	}
-	if (outcome < ARCHIVE_WARN)
-		note_problem(unpacker, archive);
-	archive_read_free(archive);
-	return is_sound;
-}
-
-static bool fill(void *context, const char *folder, struct cw_error *error)
-{
-	struct unpacker *unpacker = context;
 	struct stat status;
-	unpacker->folder = folder;
-	unpacker->error = error;
-	unpacker->chunk = cw_alloc(CHUNK, 1);
-	cw_job_stage(unpacker->job, "unpacking", fstat(unpacker->descriptor, &status) == 0 ? status.st_size : 0);
-	char *path = cw_new_string("%s/index", folder);
-	struct cw_new_file index;
-	bool is_filled = unpack_archive(unpacker, unpacker->descriptor, cw_base_name(unpacker->name), 1) &&
-			 cw_new_file_open(&index, path, true, error);
-	if (is_filled) {
-		fprintf(index.stream, "%s%c", unpacker->problem ? unpacker->problem : "", '\0');
-		fwrite(cw_text_string(&unpacker->names), 1, unpacker->names.length, index.stream);
-		is_filled = cw_new_file_commit(&index, error);
-	}
-	free(path);
-	free(unpacker->chunk);
-	free(unpacker->problem);
-	cw_text_deinit(&unpacker->names);
-	return is_filled;
+
+	if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
+		return NULL;
+	return cw_arena_format(arena, "dump-%jx-%jx-%jx-%jx.%lx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
+			       (uintmax_t)status.st_size, (uintmax_t)status.st_ctime, status.st_ctim.tv_nsec);
+}
+
+/* An archive within the archive has a number too, but is gone once its own files are out. */
+static void add_member(struct cw_unpacked *unpacked, unsigned number, const char *name)
+{
+	const char *path = cw_arena_format(&unpacked->arena, "%s/%u", unpacked->entry.path, number);
+	CW_SCOPED_DESCRIPTOR int file = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (file < 0)
+		return;
+
+	CW_PUSH(&unpacked->members, (struct cw_packed_file){
+					    .name = cw_arena_copy(&unpacked->arena, name),
+					    .path = path,
+					    .kind = cw_file_kind(file),
+				    });
 }
 
 static void read_index(struct cw_unpacked *unpacked)
 {
 	FILE *index = fopen(cw_arena_format(&unpacked->arena, "%s/index", unpacked->entry.path), "re");
-	char *line = NULL;
+	CW_SCOPED_MEMORY char *record = NULL;
 	size_t capacity = 0;
-	if (index && getdelim(&line, &capacity, '\0', index) > 1)
-		unpacked->problem = cw_arena_copy(&unpacked->arena, line);
-	for (unsigned number = 0; index && getdelim(&line, &capacity, '\0', index) > 0; number++) {
-		const char *path = cw_arena_format(&unpacked->arena, "%s/%u", unpacked->entry.path, number);
-		int file = open(path, O_RDONLY | O_CLOEXEC);
-		if (file >= 0) {
-			CW_PUSH(&unpacked->members, (struct cw_packed_file){cw_arena_copy(&unpacked->arena, line), path,
-									    cw_file_kind(file)});
-			close(file);
-		}
-	}
-	free(line);
-	if (index)
-		fclose(index);
+
+	if (!index)
+		return;
+
+	if (getdelim(&record, &capacity, '\0', index) > 1)
+		unpacked->problem = cw_arena_copy(&unpacked->arena, record);
+	for (unsigned number = 0; getdelim(&record, &capacity, '\0', index) > 0; number++)
+		add_member(unpacked, number, record);
+	fclose(index);
+}
+
+/* The only file, or else one that was likely taken for a core. NULL if there is neither. */
+static const struct cw_packed_file *telling_member(const struct cw_unpacked *unpacked)
+{
+	const struct cw_packed_file *telling = unpacked->members.count == 1 ? unpacked->members.items : NULL;
+
+	CW_EACH (file, &unpacked->members)
+		if (cw_file_kind_is_other_dump(file->kind))
+			telling = file;
+	return telling;
 }
 
 static void explain_no_core(const struct cw_unpacked *unpacked, const char *name, struct cw_error *error)
 {
-	const struct cw_packed_file *telling = unpacked->members.count == 1 ? unpacked->members.items : NULL;
-	CW_EACH (file, &unpacked->members)
-		if (file->kind >= CW_FILE_HPROF && file->kind != CW_FILE_CLASS)
-			telling = file;
+	const struct cw_packed_file *telling = telling_member(unpacked);
 	/* libarchive keeps libzstd's default bound on the window, 128 MiB, and passes on its words. */
-	if (unpacked->problem && strstr(unpacked->problem, "requires too much memory"))
+	bool has_long_window = unpacked->problem && strstr(unpacked->problem, "requires too much memory");
+
+	if (has_long_window)
 		cw_error_set(
 			error, CW_FAILED,
 			"%s was packed by `zstd --long` with a window over 128M: unpack it with `zstd -d --long=31 "
@@ -219,55 +98,63 @@ static void explain_no_core(const struct cw_unpacked *unpacked, const char *name
 			     unpacked->members.count);
 }
 
+/* `wanted` is a core's whole name, or its last part if only one has that. */
 static const struct cw_packed_file *choose_core(const struct cw_unpacked *unpacked, const char *name,
-						const char *member, struct cw_error *error)
+						const char *wanted, struct cw_error *error)
 {
-	const struct cw_packed_file *chosen = NULL, *exact = NULL;
-	struct cw_text names = {0};
-	unsigned matches = 0;
+	CW_SCOPED(cw_text_deinit) struct cw_text cores = {0};
+	const struct cw_packed_file *match = NULL, *exact = NULL;
+	unsigned match_count = 0;
+
 	CW_EACH (file, &unpacked->members) {
 		if (file->kind != CW_FILE_CORE)
 			continue;
-		cw_text_printf(&names, "%s%s", names.length ? ", " : "", file->name);
-		if (member && strcmp(member, file->name) == 0)
+
+		cw_text_printf(&cores, "%s%s", cores.length ? ", " : "", file->name);
+		if (wanted && strcmp(wanted, file->name) == 0)
 			exact = file;
-		if (!member || strcmp(cw_base_name(member), cw_base_name(file->name)) == 0) {
-			chosen = file;
-			matches++;
+		if (!wanted || strcmp(cw_base_name(wanted), cw_base_name(file->name)) == 0) {
+			match = file;
+			match_count++;
 		}
 	}
-	if (!names.length)
+
+	if (exact)
+		return exact;
+	if (match_count == 1)
+		return match;
+
+	if (!cores.length)
 		explain_no_core(unpacked, name, error);
-	else if (!matches)
-		cw_error_set(error, CW_FAILED, "%s holds no core named %s, but these: %s", name, member, names.bytes);
-	else if (matches > 1)
+	else if (!match_count)
+		cw_error_set(error, CW_FAILED, "%s holds no core named %s, but these: %s", name, wanted, cores.bytes);
+	else
 		cw_error_set(error, CW_USAGE, "%s holds several cores; choose one with --member: %s", name,
-			     names.bytes);
-	cw_text_deinit(&names);
-	return exact ? exact : matches == 1 ? chosen : NULL;
+			     cores.bytes);
+	return NULL;
 }
 
 int cw_unpack(int descriptor, const char *name, const char *member, struct cw_unpacked *unpacked, struct cw_job *job,
 	      struct cw_error *error)
 {
-	struct stat status;
-	const char *key = NULL;
-	if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
-		key = cw_arena_format(&unpacked->arena, "dump-%jx-%jx-%jx-%jx.%lx", (uintmax_t)status.st_dev,
-				      (uintmax_t)status.st_ino, (uintmax_t)status.st_size, (uintmax_t)status.st_ctime,
-				      status.st_ctim.tv_nsec);
-	char *source = realpath(name, NULL);
-	struct unpacker unpacker = {
-		.descriptor = descriptor, .name = strcmp(name, "-") == 0 ? "standard input" : name, .job = job};
-	bool is_held =
-		cw_cache_hold(&unpacked->entry, key, source ? source : unpacker.name, fill, &unpacker, job, error);
-	free(source);
-	if (!is_held)
+	struct packed_input input = {
+		.descriptor = descriptor,
+		.name = strcmp(name, "-") == 0 ? "standard input" : name,
+		.job = job,
+	};
+	const char *key = cache_key_of(descriptor, &unpacked->arena);
+	CW_SCOPED_MEMORY char *full_path = realpath(name, NULL);
+
+	if (!cw_cache_hold(&unpacked->entry, key, full_path ? full_path : input.name, fill_entry, &input, job, error))
 		return -1;
 	read_index(unpacked);
-	const struct cw_packed_file *core = choose_core(unpacked, unpacker.name, member, error);
-	int opened = core ? open(core->path, O_RDONLY | O_CLOEXEC) : -1;
-	if (core && opened < 0)
+
+	const struct cw_packed_file *core = choose_core(unpacked, input.name, member, error);
+	if (!core)
+		return -1;
+
+	int opened = open(core->path, O_RDONLY | O_CLOEXEC);
+	if (opened < 0)
 		cw_error_set(error, CW_FAILED, "cannot open %s: %s", core->path, strerror(errno));
 	return opened;
 }

@@ -25,7 +25,4 @@ int cw_unpack(int descriptor, const char *name, const char *member, struct cw_un
 	      struct cw_error *error);
 void cw_unpacked_deinit(struct cw_unpacked *unpacked);
 
-/* A reader for the filters and formats that are accepted. None of them runs another program. */
-struct archive *cw_archive_create(void);
-
 #endif

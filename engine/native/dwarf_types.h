@@ -4,7 +4,8 @@
 
 #include "native/modules.h"
 
-struct cw_type_source cw_dwarf_type_source(struct cw_runtime *runtime);
+/* Lets the runtime's types fall back on the DWARF of its modules. */
+void cw_dwarf_add_type_source(struct cw_runtime *runtime);
 /* A type from one module's DWARF, which must outlive the runtime's use of it. NULL if there is none. */
 const struct cw_type *cw_dwarf_module_type(struct cw_runtime *runtime, struct cw_module *module, const char *name,
 					   struct cw_job *job);

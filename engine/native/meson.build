@@ -1,5 +1,6 @@
 engine_sources += files('call_frames.c', 'cfi_expression.c', 'debug_files.c', 'debuginfod.c', 'dwarf_index.c',
-  'dwarf_types.c', 'exports.c', 'modules.c', 'native.c', 'start_block.c', 'symbols.c', 'unwind.c',
+  'dwarf_types.c', 'exports.c', 'module_types.c', 'modules.c',
+  'native.c', 'start_block.c', 'symbols.c', 'unwind.c',
   'dwarf/entries.c', 'dwarf/frames.c', 'dwarf/handle.c', 'dwarf/places.c')
 
 # Debian 12's libdwarf has no pkg-config file.

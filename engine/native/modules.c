@@ -92,7 +92,7 @@ void cw_module_destroy(struct cw_module *module)
 	cw_dwarf_close(module->debug_info);
 	cw_dwarf_close(module->file_frames);
 	cw_dwarf_close(module->saved_frames);
-	free(module->symbols.list.items);
+	CW_VECTOR_DEINIT(&module->symbols.list);
 	cw_arena_deinit(&module->arena);
 	pthread_mutex_destroy(&module->lock);
 	free(module);

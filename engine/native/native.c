@@ -160,5 +160,5 @@ void cw_native_attach(struct cw_runtime *runtime)
 		.name = "native", .title = "native", .facts = add_facts, .threads = &threads};
 
 	runtime->ops = &ops;
-	runtime->types->debug = cw_dwarf_type_source(runtime);
+	cw_dwarf_add_type_source(runtime);
 }

@@ -348,7 +348,7 @@ void cw_stack_add_machine_frames(struct cw_runtime *runtime, const struct cw_thr
 	}
 
 	cw_table_deinit(&unwinder.met_modules);
-	free(stack->frames.items);
+	CW_VECTOR_DEINIT(&stack->frames);
 	stack->frames.items = unwinder.frames.items;
 	stack->frames.count = unwinder.frames.count;
 	stack->frames.capacity = unwinder.frames.capacity;

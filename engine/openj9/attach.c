@@ -1,7 +1,9 @@
 /* Finding an OpenJ9 VM in a core. */
+#include "dump/open.h"
 #include "dump/scan.h"
 #include "openj9/blob.h"
 #include "openj9/collection.h"
+#include "types/builder.h"
 
 /*
  * The only layout that is not in the type data, since it leads to it: the start of J9RAS (runtime/oti/j9nonbuilder.h),

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "dump/reader.h"
 #include "openj9/spellings.h"
+#include "types/builder.h"
 
 /* Offsets. What is not marked takes four bytes, and a name is an offset into the strings. */
 enum {

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "types/builder.h"
 
 /*
  * A blob made from DWARF has most typedefs resolved. That of IBM's Java 8 was made by a C parser, and keeps them.

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "dump/open.h"
 #include "pages/tables.h"
 
 enum { FORMAT = 1 };

@@ -3,6 +3,7 @@
 #define CW_POINTERS_LIST_H
 
 #include "base/damage.h"
+#include "base/table.h"
 #include "pointers/pointer.h"
 
 struct cw_list {
@@ -15,6 +16,7 @@ struct cw_list {
 	struct cw_table seen;
 };
 
+/* It borrows all that it is given. `where` names the list in the log. Release it with cw_list_deinit. */
 static inline struct cw_list cw_list_from(struct cw_ptr first, const char *link, struct cw_damage_log *log,
 					  const char *where)
 {

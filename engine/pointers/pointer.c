@@ -14,14 +14,18 @@ struct cw_ptr cw_ptr_failed(const struct cw_fault *fault)
 struct cw_ptr cw_ptr_make(const struct cw_types *types, const char *type, uint64_t addr)
 {
 	const struct cw_type *found = cw_types_find(types, type);
+
 	return found ? cw_ptr_to(found, addr) : failure(CW_FAULT_NO_TYPE, 0, type);
 }
 
 struct cw_ptr cw_ptr_static(const struct cw_types *types, const char *type, const char *member)
 {
 	struct cw_member found = cw_member_find(types, type, member);
-	if (!found.field || !found.field->is_static)
-		return failure(found.field ? CW_FAULT_NO_FIELD : found.absence, 0, found.name);
+
+	if (!found.field)
+		return failure(found.absence, 0, found.name);
+	if (!found.field->is_static)
+		return failure(CW_FAULT_NO_FIELD, 0, found.name);
 	return cw_ptr_to(found.field->type, found.field->offset);
 }
 
@@ -37,7 +41,11 @@ struct cw_ptr cw_ptr_cast_to(struct cw_ptr ptr, const struct cw_type *type)
 
 bool cw_ptr_check(struct cw_ptr ptr, struct cw_fault *fault)
 {
-	return ptr.type || cw_fail(fault, ptr.failure ? ptr.failure : CW_FAULT_NULL, ptr.addr, ptr.failure_what);
+	if (ptr.type)
+		return true;
+
+	/* One that was never set has no type and no cause. */
+	return cw_fail(fault, ptr.failure ? ptr.failure : CW_FAULT_NULL, ptr.addr, ptr.failure_what);
 }
 
 uint64_t cw_ptr_address(struct cw_ptr ptr, struct cw_fault *fault)
@@ -47,7 +55,9 @@ uint64_t cw_ptr_address(struct cw_ptr ptr, struct cw_fault *fault)
 
 uint64_t cw_ptr_nonnull_address(struct cw_ptr ptr, struct cw_fault *fault)
 {
-	return cw_ptr_is_null(ptr) ? cw_fail(fault, CW_FAULT_NULL, 0, ptr.type->name) : cw_ptr_address(ptr, fault);
+	if (cw_ptr_is_null(ptr))
+		return cw_fail(fault, CW_FAULT_NULL, 0, ptr.type->name);
+	return cw_ptr_address(ptr, fault);
 }
 
 const char *cw_ptr_type_name(struct cw_ptr ptr)
@@ -65,10 +75,19 @@ static uint64_t stride(struct cw_ptr ptr)
 	return CW_MAX(cw_ptr_target_size(ptr), 1);
 }
 
+static unsigned word_size_of(struct cw_ptr ptr)
+{
+	return ptr.type->types->dump->word_size;
+}
+
 static struct cw_ptr moved(struct cw_ptr ptr, uint64_t bytes)
 {
-	if (ptr.type)
-		ptr.addr = ptr.type->types->dump->word_size == 4 ? (uint32_t)(ptr.addr + bytes) : ptr.addr + bytes;
+	if (!ptr.type)
+		return ptr;
+
+	ptr.addr += bytes;
+	if (word_size_of(ptr) == 4)
+		ptr.addr &= UINT32_MAX;
 	return ptr;
 }
 
@@ -96,20 +115,24 @@ struct cw_ptr cw_ptr_index(struct cw_ptr ptr, int64_t index)
 {
 	if (cw_ptr_is_null(ptr))
 		return failure(CW_FAULT_NULL, 0, ptr.type->name);
-	return cw_ptr_add(ptr.type && ptr.type->kind == CW_TYPE_ARRAY ? cw_ptr_to(ptr.type->target, ptr.addr) : ptr,
-			  index);
+
+	bool is_array = ptr.type && ptr.type->kind == CW_TYPE_ARRAY;
+	struct cw_ptr first = is_array ? cw_ptr_to(ptr.type->target, ptr.addr) : ptr;
+	return cw_ptr_add(first, index);
 }
 
 int64_t cw_ptr_difference(struct cw_ptr a, struct cw_ptr b, struct cw_fault *fault)
 {
 	if (!cw_ptr_check(a, fault) || !cw_ptr_check(b, fault))
 		return 0;
-	return cw_sign_extend(a.addr - b.addr, 8 * a.type->types->dump->word_size) / (int64_t)(stride(a) & INT64_MAX);
+
+	int64_t bytes = cw_sign_extend(a.addr - b.addr, 8 * word_size_of(a));
+	return bytes / (int64_t)CW_MIN(stride(a), INT64_MAX);
 }
 
 struct cw_ptr cw_ptr_untag(struct cw_ptr ptr)
 {
-	return ptr.type ? cw_ptr_untag_mask(ptr, ptr.type->types->dump->word_size - 1) : ptr;
+	return ptr.type ? cw_ptr_untag_mask(ptr, word_size_of(ptr) - 1) : ptr;
 }
 
 struct cw_ptr cw_ptr_untag_mask(struct cw_ptr ptr, uint64_t mask)
@@ -136,7 +159,7 @@ int cw_ptr_compare(struct cw_ptr a, struct cw_ptr b, struct cw_fault *fault)
 
 bool cw_ptr_equal(struct cw_ptr a, struct cw_ptr b, struct cw_fault *fault)
 {
-	return cw_ptr_compare(a, b, fault) == 0 && a.type && b.type;
+	return cw_ptr_check(a, fault) && cw_ptr_check(b, fault) && a.addr == b.addr;
 }
 
 struct cw_ptr cw_ptr_field(struct cw_ptr ptr, const struct cw_field *field)
@@ -145,10 +168,13 @@ struct cw_ptr cw_ptr_field(struct cw_ptr ptr, const struct cw_field *field)
 		return ptr;
 	if (!ptr.addr && !field->is_static)
 		return failure(CW_FAULT_NULL, 0, ptr.type->name);
-	return (struct cw_ptr){.type = field->type,
-			       .addr = field->offset + (field->is_static ? 0 : ptr.addr),
-			       .bit_width = field->bit_width,
-			       .bit_shift = field->bit_shift};
+
+	return (struct cw_ptr){
+		.type = field->type,
+		.addr = field->is_static ? field->offset : ptr.addr + field->offset,
+		.bit_width = field->bit_width,
+		.bit_shift = field->bit_shift,
+	};
 }
 
 /* What a member leads to: its target if it is a pointer, else itself. */
@@ -159,17 +185,20 @@ static struct cw_ptr through(struct cw_ptr member)
 
 struct cw_ptr cw_ptr_member(struct cw_ptr ptr, const char *path)
 {
-	for (const char *step = path; ptr.type;) {
+	const char *step = path;
+
+	while (ptr.type) {
 		const char *arrow = strstr(step, "->");
-		const struct cw_field *field =
-			cw_type_field_bytes(ptr.type, step, arrow ? (size_t)(arrow - step) : strlen(step));
+		size_t length = arrow ? (size_t)(arrow - step) : strlen(step);
+		const struct cw_field *field = cw_type_field_bytes(ptr.type, step, length);
+
 		if (!field)
 			return failure(CW_FAULT_NO_FIELD, ptr.addr, step);
-		ptr = cw_ptr_field(ptr, field);
 		if (!arrow)
-			break;
-		ptr = through(ptr);
-		step = arrow + 2;
+			return cw_ptr_field(ptr, field);
+
+		ptr = through(cw_ptr_field(ptr, field));
+		step = arrow + strlen("->");
 	}
 	return ptr;
 }
@@ -185,6 +214,7 @@ struct cw_ptr cw_ptr_load(struct cw_ptr ptr)
 		return ptr;
 	if (ptr.type->kind == CW_TYPE_ARRAY)
 		return cw_ptr_index(ptr, 0);
+
 	struct cw_fault fault = {0};
 	uint64_t addr = cw_ptr_value(ptr, &fault);
 	if (cw_failed(&fault))
@@ -199,16 +229,21 @@ struct cw_ptr cw_ptr_follow(struct cw_ptr ptr, const char *path)
 
 struct cw_member cw_member_find(const struct cw_types *types, const char *type, const char *member)
 {
-	/* A member may move between the types that are listed, so each is tried. */
 	struct cw_member found = {.name = type, .absence = CW_FAULT_NO_TYPE};
-	for (const char *at = type; *at && !found.field; at += *at == '|') {
+	const char *rest = type;
+
+	/* A member may move between the types that are listed, so each is tried. */
+	while (*rest && !found.field) {
 		char name[128];
-		size_t length = strcspn(at, "|");
-		snprintf(name, sizeof name, "%.*s", (int)length, at);
-		at += length;
+		size_t length = strcspn(rest, "|");
+
+		snprintf(name, sizeof name, "%.*s", (int)length, rest);
+		rest += rest[length] == '|' ? length + 1 : length;
+
 		const struct cw_type *owner = cw_types_find(types, name);
 		if (owner)
-			found = (struct cw_member){cw_type_field(owner, member), member, CW_FAULT_NO_FIELD};
+			found = (struct cw_member){
+				.field = cw_type_field(owner, member), .name = member, .absence = CW_FAULT_NO_FIELD};
 	}
 	return found;
 }
@@ -220,8 +255,9 @@ uint64_t cw_member_offset(struct cw_member member, struct cw_fault *fault)
 
 struct cw_ptr cw_member_at(struct cw_member member, uint64_t addr)
 {
-	return member.field ? cw_ptr_field(cw_ptr_to(member.field->owner, addr), member.field)
-			    : failure(member.absence, addr, member.name);
+	if (!member.field)
+		return failure(member.absence, addr, member.name);
+	return cw_ptr_field(cw_ptr_to(member.field->owner, addr), member.field);
 }
 
 uint64_t cw_member_get(struct cw_member member, uint64_t addr, struct cw_fault *fault)

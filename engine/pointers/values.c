@@ -1,15 +1,28 @@
 /* Reading through typed pointers. */
 #include "base/limits.h"
 #include "pointers/pointer.h"
+#include "types/builder.h"
+
+/* The last member at offset 0, or else the base class. NULL if there is neither. */
+static const struct cw_type *type_at_start(const struct cw_type *structure)
+{
+	const struct cw_type *inner = cw_type_complete(structure)->super;
+
+	for (size_t i = 0; i < structure->field_count; i++) {
+		const struct cw_field *field = &structure->fields[i];
+
+		if (!field->is_static && !field->offset && !field->bit_width)
+			inner = field->type;
+	}
+	return inner;
+}
 
 /* The type of the one scalar that a structure such as OopHandle or AccessFlags wraps; else the type itself. */
 static const struct cw_type *unwrapped(const struct cw_type *type)
 {
 	for (unsigned depth = 0; type->kind == CW_TYPE_STRUCT && depth < CW_LIMIT_TYPE_DEPTH; depth++) {
-		const struct cw_type *inner = cw_type_complete(type)->super;
-		for (size_t i = 0; i < type->field_count; i++)
-			if (!type->fields[i].is_static && !type->fields[i].offset && !type->fields[i].bit_width)
-				inner = type->fields[i].type;
+		const struct cw_type *inner = type_at_start(type);
+
 		if (!inner || inner->size != type->size)
 			break;
 		type = inner;
@@ -17,36 +30,43 @@ static const struct cw_type *unwrapped(const struct cw_type *type)
 	return type;
 }
 
-static uint64_t unpack(const struct cw_types *types, enum cw_packed_slot slot, uint64_t raw, unsigned size)
+/* Damaged type data may give any shift and width. */
+static uint64_t extract_bits(uint64_t word, unsigned shift, unsigned width)
 {
-	return types->slots.decode ? types->slots.decode(types->slots.context, slot, raw, size) : raw;
+	uint64_t mask = UINT64_MAX >> ((64 - width) & 63);
+
+	return word >> (shift & 63) & mask;
 }
 
 uint64_t cw_ptr_value(struct cw_ptr ptr, struct cw_fault *fault)
 {
 	uint64_t addr = cw_ptr_nonnull_address(ptr, fault);
+
 	if (!addr)
 		return 0;
+
 	const struct cw_type *type = unwrapped(ptr.type);
 	if (cw_type_is_only_named(type))
 		return cw_fail(fault, CW_FAULT_NO_TYPE, addr, type->name);
 
-	const struct cw_types *types = type->types;
-	unsigned size = type->size <= 8 ? (unsigned)type->size : 0, bits = ptr.bit_width ? ptr.bit_width : 8 * size;
-	uint64_t value = cw_read_uint(types->dump, addr, size, fault);
+	/* The reader refuses a size of 0, as it does any that is no number's. */
+	unsigned size = type->size <= 8 ? (unsigned)type->size : 0;
+	unsigned width = ptr.bit_width ? ptr.bit_width : 8 * size;
+	uint64_t value = cw_read_uint(type->types->dump, addr, size, fault);
 	if (ptr.bit_width)
-		value = value >> (ptr.bit_shift & 63) & UINT64_MAX >> ((64 - bits) & 63);
+		value = extract_bits(value, ptr.bit_shift, width);
+
 	switch (type->kind) {
 	case CW_TYPE_RELATIVE:
-		return value ? cw_ptr_add_bytes(ptr, cw_sign_extend(value, bits)).addr : 0;
+		return value ? cw_ptr_add_bytes(ptr, cw_sign_extend(value, width)).addr : 0;
 	case CW_TYPE_REFERENCE:
-		return unpack(types, CW_PACKED_REFERENCE, value, size);
+		return cw_types_decode_slot(type->types, CW_PACKED_REFERENCE, value, size);
 	case CW_TYPE_CLASS:
-		return unpack(types, CW_PACKED_CLASS, value, size);
+		return cw_types_decode_slot(type->types, CW_PACKED_CLASS, value, size);
 	case CW_TYPE_FLOAT:
 		return value;
 	default:
-		return type->is_signed ? (uint64_t)cw_sign_extend(value, bits) : value;
+		return type->is_signed ? (uint64_t)cw_sign_extend(value, width) : value;
 	}
 }
 
@@ -58,17 +78,20 @@ uint64_t cw_ptr_get(struct cw_ptr ptr, const char *path, struct cw_fault *fault)
 char *cw_ptr_get_string(struct cw_ptr ptr, const char *path, struct cw_arena *arena, struct cw_fault *fault)
 {
 	struct cw_ptr text = cw_ptr_load(cw_ptr_member(ptr, path));
-	return cw_ptr_address(text, fault)
-		       ? cw_read_string(text.type->types->dump, text.addr, CW_LIMIT_NAME_BYTES, arena, fault)
-		       : NULL;
+
+	if (!cw_ptr_address(text, fault))
+		return NULL;
+	return cw_read_string(text.type->types->dump, text.addr, CW_LIMIT_NAME_BYTES, arena, fault);
 }
 
+/* As a size: that of the dump's words. */
 enum { WORD = 0 };
 
 static uint64_t bits_at(struct cw_ptr ptr, int64_t offset, unsigned size, struct cw_fault *fault)
 {
 	if (!cw_ptr_nonnull_address(ptr, fault))
 		return 0;
+
 	const struct cw_dump *dump = ptr.type->types->dump;
 	return cw_read_uint(dump, cw_ptr_add_bytes(ptr, offset).addr, size == WORD ? dump->word_size : size, fault);
 }
@@ -121,6 +144,7 @@ uint64_t cw_ptr_word_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *faul
 int64_t cw_ptr_signed_word_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)
 {
 	uint64_t word = cw_ptr_word_at(ptr, offset, fault);
+
 	return word ? cw_sign_extend(word, 8 * ptr.type->types->dump->word_size) : 0;
 }
 
@@ -128,13 +152,15 @@ struct cw_ptr cw_ptr_pointer_at(struct cw_ptr ptr, int64_t offset)
 {
 	struct cw_fault fault = {0};
 	uint64_t addr = cw_ptr_word_at(ptr, offset, &fault);
+
 	return cw_failed(&fault) ? cw_ptr_failed(&fault) : cw_ptr_make(ptr.type->types, "void", addr);
 }
 
 bool cw_ptr_bytes_at(struct cw_ptr ptr, int64_t offset, void *out, size_t size, struct cw_fault *fault)
 {
-	return cw_ptr_nonnull_address(ptr, fault) &&
-	       cw_read(ptr.type->types->dump, cw_ptr_add_bytes(ptr, offset).addr, out, size, fault);
+	if (!cw_ptr_nonnull_address(ptr, fault))
+		return false;
+	return cw_read(ptr.type->types->dump, cw_ptr_add_bytes(ptr, offset).addr, out, size, fault);
 }
 
 static uint64_t packed_at(struct cw_ptr ptr, int64_t offset, enum cw_packed_slot slot, struct cw_fault *fault)
@@ -143,8 +169,8 @@ static uint64_t packed_at(struct cw_ptr ptr, int64_t offset, enum cw_packed_slot
 		return 0;
 
 	const struct cw_types *types = ptr.type->types;
-	unsigned size = types->slots.size ? types->slots.size(types->slots.context, slot) : types->dump->word_size;
-	return unpack(types, slot, bits_at(ptr, offset, size, fault), size);
+	unsigned size = cw_types_slot_size(types, slot);
+	return cw_types_decode_slot(types, slot, bits_at(ptr, offset, size, fault), size);
 }
 
 uint64_t cw_ptr_reference_at(struct cw_ptr ptr, int64_t offset, struct cw_fault *fault)

@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include "base/limits.h"
+#include "dump/open.h"
 #include "hotspot/cds.h"
 #include "native/modules.h"
 #include "native/native.h"

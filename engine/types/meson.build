@@ -1,1 +1,1 @@
-engine_sources += files('type.c', 'types.c')
+engine_sources += files('builder.c', 'type.c', 'types.c')

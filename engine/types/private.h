@@ -4,7 +4,8 @@
 
 #include <pthread.h>
 
-#include "types/types.h"
+#include "base/table.h"
+#include "types/builder.h"
 
 struct cw_lookup_count {
 	atomic_uint_fast64_t all, missed;
@@ -13,9 +14,15 @@ struct cw_lookup_count {
 struct cw_types_private {
 	pthread_mutex_t lock;
 	struct cw_arena arena;
+
 	struct cw_name_table builtins, by_name, constants, variables;
 	CW_VECTOR(const struct cw_type *) list;
 	struct cw_name_table derived; /* arrays and relative pointers; under the lock */
+
+	/* The functions of each are NULL until it is set. */
+	struct cw_type_source debug;
+	struct cw_slot_decoder slots;
+
 	uint64_t derived_count;
 	struct cw_lookup_count type_lookups, field_lookups;
 };
@@ -23,8 +30,9 @@ struct cw_types_private {
 /* Threads may lose one another's counts: that is cheaper than making them take turns. */
 static inline void cw_count_lookup(struct cw_lookup_count *count, const void *found)
 {
-	atomic_store_explicit(&count->all, atomic_load_explicit(&count->all, memory_order_relaxed) + 1,
-			      memory_order_relaxed);
+	uint64_t so_far = atomic_load_explicit(&count->all, memory_order_relaxed);
+
+	atomic_store_explicit(&count->all, so_far + 1, memory_order_relaxed);
 	if (!found)
 		atomic_fetch_add_explicit(&count->missed, 1, memory_order_relaxed);
 }

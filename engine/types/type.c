@@ -1,27 +1,16 @@
-/* One type: making it, deriving others from it, and finding its members. */
+/* One type: deriving others from it, and finding its members. */
 #include <inttypes.h>
-#include <string.h>
+#include <stdio.h>
 
 #include "base/limits.h"
+#include "base/scope.h"
 #include "types/private.h"
 
-struct cw_type *cw_type_create(struct cw_types *types, enum cw_type_kind kind, const char *name, uint64_t size)
-{
-	cw_types_lock(types);
-	struct cw_type *type = cw_arena_alloc(cw_types_arena(types), 1, sizeof *type);
-	type->name = cw_arena_copy(cw_types_arena(types), name);
-	cw_types_unlock(types);
-	type->types = types;
-	type->kind = kind;
-	type->size = size;
-	return type;
-}
-
-/* Takes over `name`. Called under the lock. */
-static struct cw_type *derive(const struct cw_type *target, enum cw_type_kind kind, char *name, uint64_t size)
+/* Called under the lock. */
+static struct cw_type *derive(const struct cw_type *target, enum cw_type_kind kind, const char *name, uint64_t size)
 {
 	struct cw_type *type = cw_type_create(target->types, kind, name, size);
-	free(name);
+
 	type->target = target;
 	target->types->private->derived_count++;
 	return type;
@@ -29,46 +18,73 @@ static struct cw_type *derive(const struct cw_type *target, enum cw_type_kind ki
 
 const struct cw_type *cw_type_pointer_to(const struct cw_type *target)
 {
+	if (target->pointer)
+		return target->pointer;
+
+	cw_types_lock(target->types);
 	if (!target->pointer) {
-		cw_types_lock(target->types);
-		if (!target->pointer)
-			((struct cw_type *)target)->pointer =
-				derive(target, CW_TYPE_POINTER, cw_new_string("%s*", target->name),
-				       target->types->dump->word_size);
-		cw_types_unlock(target->types);
+		CW_SCOPED_MEMORY char *name = cw_new_string("%s*", target->name);
+
+		((struct cw_type *)target)->pointer =
+			derive(target, CW_TYPE_POINTER, name, target->types->dump->word_size);
 	}
+	cw_types_unlock(target->types);
+
 	return target->pointer;
 }
 
-static char *array_name(const struct cw_type *element, uint64_t length)
+/* C puts the outer bound first: two of "int[3]" are "int[2][3]". */
+static char *new_array_name(const struct cw_type *element, uint64_t length)
 {
 	const struct cw_type *innermost = element;
+
 	while (innermost->kind == CW_TYPE_ARRAY)
 		innermost = innermost->target;
+
 	const char *inner_bounds = element->name + strnlen(element->name, strlen(innermost->name));
-	return length ? cw_new_string("%s[%" PRIu64 "]%s", innermost->name, length, inner_bounds)
-		      : cw_new_string("%s[]%s", innermost->name, inner_bounds);
+	if (!length)
+		return cw_new_string("%s[]%s", innermost->name, inner_bounds);
+	return cw_new_string("%s[%" PRIu64 "]%s", innermost->name, length, inner_bounds);
 }
 
-static const struct cw_type *derive_once(const struct cw_type *target, enum cw_type_kind kind, uint64_t number)
+static struct cw_type *derive_array(const struct cw_type *element, uint64_t length)
+{
+	const uint64_t largest_size = UINT64_MAX >> 8;
+	bool is_possible = !element->size || length <= largest_size / element->size;
+	uint64_t known_length = is_possible ? length : 0;
+
+	CW_SCOPED_MEMORY char *name = new_array_name(element, known_length);
+	struct cw_type *type = derive(element, CW_TYPE_ARRAY, name, known_length * element->size);
+	type->length = known_length;
+	return type;
+}
+
+/* The names are those of OMR's include_core/omrsrp.h, for a distance of 32 bits and for one of a word. */
+static struct cw_type *derive_relative(const struct cw_type *target, uint64_t size)
+{
+	CW_SCOPED_MEMORY char *name = cw_new_string("%s(%s)", size == 4 ? "SRP" : "WSRP", target->name);
+	struct cw_type *type = derive(target, CW_TYPE_RELATIVE, name, size);
+
+	type->is_signed = true;
+	return type;
+}
+
+/* `measure` is the length of an array, or the size of a relative pointer. */
+static const struct cw_type *derive_once(const struct cw_type *target, enum cw_type_kind kind, uint64_t measure)
 {
 	struct cw_types_private *private = target->types->private;
 	char key[64];
-	snprintf(key, sizeof key, "%p %d %" PRIu64, (const void *)target, kind, number);
+
+	snprintf(key, sizeof key, "%p %d %" PRIu64, (const void *)target, kind, measure);
+
 	cw_types_lock(target->types);
 	struct cw_type *type = cw_name_table_get(&private->derived, key);
-	if (!type && kind == CW_TYPE_ARRAY) {
-		number = target->size && number > (UINT64_MAX >> 8) / target->size ? 0 : number;
-		type = derive(target, kind, array_name(target, number), number * target->size);
-		type->length = number;
-		cw_name_table_put(&private->derived, cw_arena_copy(&private->arena, key), type);
-	} else if (!type) {
-		type = derive(target, kind, cw_new_string("%s(%s)", number == 4 ? "SRP" : "WSRP", target->name),
-			      number);
-		type->is_signed = true;
+	if (!type) {
+		type = kind == CW_TYPE_ARRAY ? derive_array(target, measure) : derive_relative(target, measure);
 		cw_name_table_put(&private->derived, cw_arena_copy(&private->arena, key), type);
 	}
 	cw_types_unlock(target->types);
+
 	return type;
 }
 
@@ -86,14 +102,17 @@ const struct cw_type *cw_type_complete(const struct cw_type *type)
 {
 	if (atomic_load_explicit(&type->is_complete, memory_order_acquire))
 		return type;
+
 	struct cw_type *lazy = (struct cw_type *)type;
 	cw_types_lock(type->types);
-	void (*complete)(struct cw_type *) = lazy->complete;
+
 	/* Cleared first, so that a type that claims to hold itself ends the recursion. */
+	void (*complete)(struct cw_type *) = lazy->complete;
 	lazy->complete = NULL;
 	if (complete)
 		complete(lazy);
 	lazy->is_complete = true;
+
 	cw_types_unlock(type->types);
 	return type;
 }
@@ -102,8 +121,10 @@ static const struct cw_field *field_named(const struct cw_type *type, const char
 {
 	for (unsigned depth = 0; type && depth < CW_LIMIT_TYPE_DEPTH; depth++, type = type->super) {
 		cw_type_complete(type);
+
 		for (size_t i = 0; i < type->field_count; i++) {
 			const char *own = type->fields[i].name;
+
 			if (own[0] == name[0] && strncmp(own, name, length) == 0 && !own[length])
 				return &type->fields[i];
 		}
@@ -114,13 +135,19 @@ static const struct cw_field *field_named(const struct cw_type *type, const char
 const struct cw_field *cw_type_field_bytes(const struct cw_type *type, const char *names, size_t length)
 {
 	const struct cw_field *field = NULL;
-	for (const char *end = names + length; type && !field && names < end;) {
-		const char *bar = memchr(names, '|', end - names);
-		field = field_named(type, names, (bar ? bar : end) - names);
-		names = bar ? bar + 1 : end;
+	const char *end = names + length;
+
+	if (!type)
+		return NULL;
+
+	for (const char *name = names; name < end && !field;) {
+		const char *bar = memchr(name, '|', end - name);
+
+		field = field_named(type, name, (bar ? bar : end) - name);
+		name = bar ? bar + 1 : end;
 	}
-	if (type)
-		cw_count_lookup(&type->types->private->field_lookups, field);
+
+	cw_count_lookup(&type->types->private->field_lookups, field);
 	return field;
 }
 
@@ -129,19 +156,11 @@ const struct cw_field *cw_type_field(const struct cw_type *type, const char *nam
 	return cw_type_field_bytes(type, name, strlen(name));
 }
 
-const struct cw_field *cw_type_search_field(const struct cw_type *type, const char *name, struct cw_job *job)
-{
-	const struct cw_field *field = cw_type_field(type, name);
-	const struct cw_type_source *debug = &type->types->debug;
-	if (field || !debug->find_type || type->origin == CW_ORIGIN_NONE || type->origin == CW_ORIGIN_DWARF)
-		return field;
-	const struct cw_type *twin = debug->find_type(debug->data, type->name, job);
-	return twin && twin->size == type->size ? cw_type_field(twin, name) : NULL;
-}
-
+/* Members of one owner that share a place stay in the order of their declaration. */
 static int by_place(const void *left, const void *right)
 {
 	const struct cw_field *a = *(const struct cw_field *const *)left, *b = *(const struct cw_field *const *)right;
+
 	if (a->is_static != b->is_static)
 		return a->is_static ? 1 : -1;
 	if (!a->is_static && a->offset != b->offset)
@@ -152,9 +171,13 @@ static int by_place(const void *left, const void *right)
 const struct cw_field **cw_type_members(const struct cw_type *type, size_t *count)
 {
 	CW_VECTOR(const struct cw_field *) members = {0};
-	for (unsigned depth = 0; type && depth < CW_LIMIT_TYPE_DEPTH; depth++, type = type->super)
-		for (size_t i = 0; i < cw_type_complete(type)->field_count; i++)
+
+	for (unsigned depth = 0; type && depth < CW_LIMIT_TYPE_DEPTH; depth++, type = type->super) {
+		cw_type_complete(type);
+		for (size_t i = 0; i < type->field_count; i++)
 			CW_PUSH(&members, &type->fields[i]);
+	}
+
 	cw_sort(members.items, members.count, sizeof *members.items, by_place);
 	*count = members.count;
 	return members.items;
@@ -162,14 +185,25 @@ const struct cw_field **cw_type_members(const struct cw_type *type, size_t *coun
 
 const char *cw_type_constant_name(const struct cw_type *type, int64_t value)
 {
-	for (size_t i = 0; type && i < cw_type_complete(type)->constant_count; i++)
+	if (!type)
+		return NULL;
+
+	cw_type_complete(type);
+	for (size_t i = 0; i < type->constant_count; i++)
 		if (type->constants[i].value == value)
 			return type->constants[i].name;
 	return NULL;
 }
 
+bool cw_type_is_only_named(const struct cw_type *type)
+{
+	return type->kind == CW_TYPE_VOID && strcmp(type->name, "void") != 0;
+}
+
 bool cw_type_is_scalar(const struct cw_type *type)
 {
-	return type->kind != CW_TYPE_VOID && type->kind != CW_TYPE_STRUCT && type->kind != CW_TYPE_ARRAY &&
-	       (type->size == 1 || type->size == 2 || type->size == 4 || type->size == 8);
+	bool is_one_value = type->kind != CW_TYPE_VOID && type->kind != CW_TYPE_STRUCT && type->kind != CW_TYPE_ARRAY;
+	bool has_readable_size = type->size == 1 || type->size == 2 || type->size == 4 || type->size == 8;
+
+	return is_one_value && has_readable_size;
 }

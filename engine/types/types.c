@@ -1,115 +1,20 @@
-/* The table of types, constants and variables, and look-ups in it. */
+/* Look-ups in the table of types, constants and variables. */
 #include "types/types.h"
 
-#include <inttypes.h>
-#include <pthread.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "types/private.h"
 
-static void add_builtin(struct cw_types *types, enum cw_type_kind kind, const char *name, uint64_t size, bool is_signed)
-{
-	struct cw_type *type = cw_type_create(types, kind, name, size);
-	type->is_signed = is_signed;
-	cw_name_table_put(&types->private->builtins, type->name, type);
-}
-
-struct cw_types *cw_types_create(const struct cw_dump *dump)
-{
-	enum { WORD = 0 };
-	static const struct {
-		const char *signed_name, *unsigned_name;
-		unsigned size;
-	} integers[] = {
-		{"signed char", "unsigned char", 1},
-		{"short", "unsigned short", 2},
-		{"int", "unsigned int", 4},
-		{"signed", "unsigned", 4},
-		{"long", "unsigned long", WORD},
-		{"long long", "unsigned long long", 8},
-		{"int8_t", "uint8_t", 1},
-		{"int16_t", "uint16_t", 2},
-		{"int32_t", "uint32_t", 4},
-		{"int64_t", "uint64_t", 8},
-		{"intptr_t", "uintptr_t", WORD},
-		{"ssize_t", "size_t", WORD},
-	};
-	struct cw_types *types = cw_alloc(1, sizeof *types);
-	types->dump = dump;
-	types->private = cw_alloc(1, sizeof *types->private);
-	pthread_mutexattr_t recursive;
-	pthread_mutexattr_init(&recursive);
-	pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
-	pthread_mutex_init(&types->private->lock, &recursive);
-
-	add_builtin(types, CW_TYPE_VOID, "void", 0, false);
-	add_builtin(types, CW_TYPE_BOOL, "bool", 1, false);
-	add_builtin(types, CW_TYPE_CHARACTER, "char", 1, true);
-	add_builtin(types, CW_TYPE_FLOAT, "float", 4, true);
-	add_builtin(types, CW_TYPE_FLOAT, "double", 8, true);
-	for (size_t i = 0; i < CW_COUNT(integers); i++) {
-		unsigned size = integers[i].size == WORD ? dump->word_size : integers[i].size;
-		add_builtin(types, CW_TYPE_INTEGER, integers[i].signed_name, size, true);
-		add_builtin(types, CW_TYPE_INTEGER, integers[i].unsigned_name, size, false);
-	}
-	return types;
-}
-
-void cw_types_destroy(struct cw_types *types)
-{
-	if (!types)
-		return;
-	struct cw_types_private *private = types->private;
-	struct cw_name_table *tables[] = {&private->builtins, &private->by_name, &private->constants,
-					  &private->variables, &private->derived};
-	for (size_t i = 0; i < CW_COUNT(tables); i++)
-		cw_name_table_deinit(tables[i]);
-	CW_VECTOR_DEINIT(&private->list);
-	cw_arena_deinit(&private->arena);
-	pthread_mutex_destroy(&private->lock);
-	free(private);
-	free(types);
-}
-
-void cw_types_lock(struct cw_types *types)
-{
-	pthread_mutex_lock(&types->private->lock);
-}
-
-void cw_types_unlock(struct cw_types *types)
-{
-	pthread_mutex_unlock(&types->private->lock);
-}
-
-struct cw_arena *cw_types_arena(struct cw_types *types)
-{
-	return &types->private->arena;
-}
-
-void cw_types_add(struct cw_types *types, const char *name, const struct cw_type *type)
-{
-	if (cw_name_table_put(&types->private->by_name, name, type) && strcmp(name, type->name) == 0)
-		CW_PUSH(&types->private->list, type);
-}
-
-void cw_types_add_constant(struct cw_types *types, const struct cw_constant *constant)
-{
-	cw_name_table_put(&types->private->constants, constant->name, constant);
-}
-
-void cw_types_add_variable(struct cw_types *types, const struct cw_field *variable)
-{
-	cw_name_table_put(&types->private->variables, variable->name, variable);
-}
-
+/* `names` are alternatives, as in "a|b". */
 static const void *first_of(const struct cw_name_table *table, const char *names)
 {
-	for (;; names++) {
-		size_t length = strcspn(names, "|");
-		const void *found = cw_name_table_get_bytes(table, names, length);
-		names += length;
-		if (found || !*names)
+	for (const char *name = names;; name++) {
+		size_t length = strcspn(name, "|");
+		const void *found = cw_name_table_get_bytes(table, name, length);
+
+		name += length;
+		if (found || !*name)
 			return found;
 	}
 }
@@ -117,7 +22,9 @@ static const void *first_of(const struct cw_name_table *table, const char *names
 const struct cw_type *cw_types_find(const struct cw_types *types, const char *name)
 {
 	const struct cw_type *type = first_of(&types->private->by_name, name);
-	type = type ? type : first_of(&types->private->builtins, name);
+
+	if (!type)
+		type = first_of(&types->private->builtins, name);
 	cw_count_lookup(&types->private->type_lookups, type);
 	return type;
 }
@@ -125,6 +32,7 @@ const struct cw_type *cw_types_find(const struct cw_types *types, const char *na
 bool cw_types_find_constant(const struct cw_types *types, const char *name, int64_t *value)
 {
 	const struct cw_constant *constant = first_of(&types->private->constants, name);
+
 	if (constant)
 		*value = constant->value;
 	return constant;
@@ -133,25 +41,26 @@ bool cw_types_find_constant(const struct cw_types *types, const char *name, int6
 uint64_t cw_types_constant(const struct cw_types *types, const char *name, struct cw_fault *fault)
 {
 	int64_t value;
-	return cw_types_find_constant(types, name, &value) ? (uint64_t)value
-							   : cw_fail(fault, CW_FAULT_NO_CONSTANT, 0, name);
+
+	if (!cw_types_find_constant(types, name, &value))
+		return cw_fail(fault, CW_FAULT_NO_CONSTANT, 0, name);
+	return (uint64_t)value;
 }
 
 uint64_t cw_types_constant_or(const struct cw_types *types, const char *name, uint64_t otherwise)
 {
 	int64_t value;
-	return cw_types_find_constant(types, name, &value) ? (uint64_t)value : otherwise;
-}
 
-bool cw_type_is_only_named(const struct cw_type *type)
-{
-	return type->kind == CW_TYPE_VOID && strcmp(type->name, "void") != 0;
+	return cw_types_find_constant(types, name, &value) ? (uint64_t)value : otherwise;
 }
 
 uint64_t cw_types_size_of(const struct cw_types *types, const char *name, struct cw_fault *fault)
 {
 	const struct cw_type *type = cw_types_find(types, name);
-	return type && !cw_type_is_only_named(type) ? type->size : cw_fail(fault, CW_FAULT_NO_TYPE, 0, name);
+
+	if (!type || cw_type_is_only_named(type))
+		return cw_fail(fault, CW_FAULT_NO_TYPE, 0, name);
+	return type->size;
 }
 
 const struct cw_type *const *cw_types_list(const struct cw_types *types, size_t *count)
@@ -160,44 +69,96 @@ const struct cw_type *const *cw_types_list(const struct cw_types *types, size_t 
 	return types->private->list.items;
 }
 
+static const struct cw_type *find_in_any_case(const struct cw_types *types, const char *name)
+{
+	const struct cw_type *exact = cw_types_find(types, name);
+
+	if (exact)
+		return exact;
+
+	CW_EACH (type, &types->private->list)
+		if (strcasecmp((*type)->name, name) == 0)
+			return *type;
+	return NULL;
+}
+
+static const struct cw_type *find_debug_type(const struct cw_types *types, const char *name, struct cw_job *job)
+{
+	const struct cw_type_source *debug = &types->private->debug;
+
+	return debug->find_type ? debug->find_type(debug->data, name, job) : NULL;
+}
+
 const struct cw_type *cw_types_search(const struct cw_types *types, const char *name, struct cw_job *job)
 {
 	static const char debug_only[] = "dwarf:";
-	if (cw_starts_with(name, debug_only)) {
-		name += strlen(debug_only);
-	} else {
-		const struct cw_type *found = cw_types_find(types, name);
-		CW_EACH (type, &types->private->list)
-			if (!found && strcasecmp((*type)->name, name) == 0)
-				found = *type;
-		if (found)
-			return found;
-	}
-	return types->debug.find_type ? types->debug.find_type(types->debug.data, name, job) : NULL;
+
+	if (cw_starts_with(name, debug_only))
+		return find_debug_type(types, name + strlen(debug_only), job);
+
+	const struct cw_type *type = find_in_any_case(types, name);
+	return type ? type : find_debug_type(types, name, job);
+}
+
+/* "Type::member", in the VM's own table. */
+static const struct cw_field *find_static_member(const struct cw_types *types, const char *name)
+{
+	const char *last_colon = strrchr(name, ':');
+
+	if (!last_colon || last_colon <= name + 1)
+		return NULL;
+
+	const struct cw_type *owner = cw_name_table_get_bytes(&types->private->by_name, name, last_colon - 1 - name);
+	const struct cw_field *member = cw_type_field(owner, last_colon + 1);
+	return member && member->is_static ? member : NULL;
 }
 
 const struct cw_field *cw_types_search_variable(const struct cw_types *types, const char *name, struct cw_job *job)
 {
+	const struct cw_type_source *debug = &types->private->debug;
 	const struct cw_field *variable = cw_name_table_get(&types->private->variables, name);
-	const char *colons = strrchr(name, ':');
-	if (!variable && colons && colons > name + 1) {
-		variable = cw_type_field(cw_name_table_get_bytes(&types->private->by_name, name, colons - 1 - name),
-					 colons + 1);
-		variable = variable && variable->is_static ? variable : NULL;
-	}
-	return variable || !types->debug.find_variable ? variable
-						       : types->debug.find_variable(types->debug.data, name, job);
+
+	if (!variable)
+		variable = find_static_member(types, name);
+	if (!variable && debug->find_variable)
+		variable = debug->find_variable(debug->data, name, job);
+	return variable;
 }
 
 bool cw_types_search_constant(const struct cw_types *types, const char *name, int64_t *value, struct cw_job *job)
 {
-	return cw_types_find_constant(types, name, value) ||
-	       (types->debug.find_constant && types->debug.find_constant(types->debug.data, name, value, job));
+	const struct cw_type_source *debug = &types->private->debug;
+
+	if (cw_types_find_constant(types, name, value))
+		return true;
+	return debug->find_constant && debug->find_constant(debug->data, name, value, job);
+}
+
+const struct cw_field *cw_type_search_field(const struct cw_type *type, const char *name, struct cw_job *job)
+{
+	const struct cw_field *field = cw_type_field(type, name);
+	bool is_from_vm = type->origin == CW_ORIGIN_DDR || type->origin == CW_ORIGIN_VM_STRUCTS;
+
+	if (field || !is_from_vm)
+		return field;
+
+	const struct cw_type *twin = find_debug_type(type->types, type->name, job);
+	return twin && twin->size == type->size ? cw_type_field(twin, name) : NULL;
+}
+
+void cw_types_each_debug_name(const struct cw_types *types, void (*visit)(void *context, const char *name),
+			      void *context, struct cw_job *job)
+{
+	const struct cw_type_source *debug = &types->private->debug;
+
+	if (debug->each_type_name)
+		debug->each_type_name(debug->data, visit, context, job);
 }
 
 struct cw_type_statistics cw_types_statistics(const struct cw_types *types)
 {
 	struct cw_types_private *private = types->private;
+
 	pthread_mutex_lock(&private->lock);
 	struct cw_type_statistics statistics = {
 		.types = private->list.count,
@@ -211,5 +172,6 @@ struct cw_type_statistics cw_types_statistics(const struct cw_types *types)
 	CW_EACH (type, &private->list)
 		statistics.fields += cw_type_complete(*type)->field_count;
 	pthread_mutex_unlock(&private->lock);
+
 	return statistics;
 }

@@ -1,6 +1,9 @@
 /*
  * One model of C and C++ types, filled from OpenJ9's DDR blob, HotSpot's vmStructs or DWARF.
- * Types live as long as their `cw_types`. Every function here is thread-safe, once the VM's own table is loaded.
+ *
+ * The session owns the table and every type, field, constant and name in it. They last until it closes, and are not for
+ * the caller to free or change. Names that are passed in are only borrowed, but a fault that quotes one points at it.
+ * Every function here is thread-safe.
  */
 #ifndef CW_TYPES_TYPES_H
 #define CW_TYPES_TYPES_H
@@ -62,95 +65,66 @@ struct cw_type {
 	const struct cw_constant *constants;
 	size_t constant_count;
 
-	/* For a lazy source: runs once, under the types' lock, before the members above are first read. */
+	/* The rest is the engine's own. `complete` runs once, before the members above are first read. */
 	void (*complete)(struct cw_type *type);
 	void *source_data;
 	uint64_t source_key;
-
 	atomic_bool is_complete;
 	_Atomic(const struct cw_type *) pointer;
 };
 
-/* A source that is too slow to read up front. Its functions may block, and take the types' lock themselves. */
-struct cw_type_source {
-	const struct cw_type *(*find_type)(void *data, const char *name, struct cw_job *job);
-	/* A global or a static member, as a static field. `type` is void where only a symbol is known. */
-	const struct cw_field *(*find_variable)(void *data, const char *name, struct cw_job *job);
-	bool (*find_constant)(void *data, const char *name, int64_t *value, struct cw_job *job);
-	void (*each_type_name)(void *data, void (*visit)(void *context, const char *name), void *context,
-			       struct cw_job *job);
-	void *data;
-};
-
-/* Slots whose width and meaning only the program that ran can tell. */
-enum cw_packed_slot { CW_PACKED_REFERENCE, CW_PACKED_CLASS, CW_PACKED_MONITOR };
-/* Its functions are NULL where no such program is known; the slots are then plain words. */
-struct cw_slot_decoder {
-	unsigned (*size)(const void *context, enum cw_packed_slot slot);
-	uint64_t (*decode)(const void *context, enum cw_packed_slot slot, uint64_t raw, unsigned size);
-	const void *context;
-};
-
 struct cw_types {
 	const struct cw_dump *dump;
-	struct cw_slot_decoder slots;
-	struct cw_type_source debug; /* all NULL if there is none */
-	struct cw_types_private *private;
+	struct cw_types_private *private; /* the engine's own */
 };
 
-/* Starts with C's own types: void, bool, char, int, "unsigned long", uint32_t, size_t, double and so on. */
-struct cw_types *cw_types_create(const struct cw_dump *dump);
-void cw_types_destroy(struct cw_types *types);
-
-/* For sources. The lock is recursive; hold it while using the arena. */
-void cw_types_lock(struct cw_types *types);
-void cw_types_unlock(struct cw_types *types);
-struct cw_arena *cw_types_arena(struct cw_types *types);
-/* A new type that no name finds yet. The name is copied. */
-struct cw_type *cw_type_create(struct cw_types *types, enum cw_type_kind kind, const char *name, uint64_t size);
-/* The next three are for the VM's own table, while the dump opens. Names are borrowed; a later one wins. */
-void cw_types_add(struct cw_types *types, const char *name, const struct cw_type *type);
-void cw_types_add_constant(struct cw_types *types, const struct cw_constant *constant);
-/* A name that expressions know, such as `vm`: a static field whose `offset` is the address of the value. */
-void cw_types_add_variable(struct cw_types *types, const struct cw_field *variable);
-
+/* Derived types, which are made on first use. Never NULL. A `length` of 0, or an impossible one, is unknown. */
 const struct cw_type *cw_type_pointer_to(const struct cw_type *target);
 const struct cw_type *cw_type_array_of(const struct cw_type *element, uint64_t length);
-/* A self-relative pointer of `size` bytes. */
-const struct cw_type *cw_type_relative_to(const struct cw_type *target, unsigned size);
 
 /*
- * Look-ups in the VM's own table: quick, and what walkers use. Wherever a name is asked for, here and in
- * pointers/pointer.h, "a|b" means the first of those that exists, for what moves between VM releases.
+ * Look-ups in the VM's own table and among C's own types: quick, and what walkers use. Wherever a name is asked for,
+ * here and in pointers/pointer.h, "a|b" means the first of those that exists, for what moves between VM releases.
  */
+
+/* NULL if there is no such type. */
 const struct cw_type *cw_types_find(const struct cw_types *types, const char *name);
+/* False, leaving `value` alone, if there is no such constant. */
 bool cw_types_find_constant(const struct cw_types *types, const char *name, int64_t *value);
-/* Faults with CW_FAULT_NO_CONSTANT or CW_FAULT_NO_TYPE. */
+/* 0 and CW_FAULT_NO_CONSTANT if there is none. */
 uint64_t cw_types_constant(const struct cw_types *types, const char *name, struct cw_fault *fault);
-uint64_t cw_types_size_of(const struct cw_types *types, const char *name, struct cw_fault *fault);
 /* For a constant that older VMs rightly lack. */
 uint64_t cw_types_constant_or(const struct cw_types *types, const char *name, uint64_t otherwise);
-/* Every type of the VM's own table, in the order added. */
+/* 0 and CW_FAULT_NO_TYPE if there is no such type, or it is only named. */
+uint64_t cw_types_size_of(const struct cw_types *types, const char *name, struct cw_fault *fault);
+/* Every type of the VM's own table, in the order added. The array is the table's; it is NULL if there are none. */
 const struct cw_type *const *cw_types_list(const struct cw_types *types, size_t *count);
 
 /*
- * Look-ups for names that a user typed: the VM's table, then in any letter case, then the debug source, which may take
- * long. "dwarf:NAME" asks the debug source alone.
+ * Look-ups for names that a user typed. They try the VM's table and then the libraries' DWARF, which may take long the
+ * first time. `job` may be NULL. Each gives NULL or false if there is no such name, or the job was cancelled.
  */
+
+/* The VM's table is also tried in any letter case. "dwarf:NAME" asks DWARF alone. */
 const struct cw_type *cw_types_search(const struct cw_types *types, const char *name, struct cw_job *job);
-/* Also "Type::member" for a static member. */
+/* A global, or "Type::member", as a static field. Its type is void where only a symbol is known. */
 const struct cw_field *cw_types_search_variable(const struct cw_types *types, const char *name, struct cw_job *job);
 bool cw_types_search_constant(const struct cw_types *types, const char *name, int64_t *value, struct cw_job *job);
-/* A member that the VM's table leaves out is looked for in the debug source's type of the same name. */
+/* A member that the VM's table leaves out is looked for in DWARF's type of the same name and size. */
 const struct cw_field *cw_type_search_field(const struct cw_type *type, const char *name, struct cw_job *job);
+/* Visits the name of each type in DWARF, once for each library that defines it. It stops early if cancelled. */
+void cw_types_each_debug_name(const struct cw_types *types, void (*visit)(void *context, const char *name),
+			      void *context, struct cw_job *job);
 
+/* Returns `type`, with its members filled in. Those that cannot be read are left out. */
 const struct cw_type *cw_type_complete(const struct cw_type *type);
-/* Inherited and static members too. NULL if absent, or if `type` is NULL. */
+/* Inherited and static members too. NULL if absent, or if `type` is NULL. The second needs no NUL after its names. */
 const struct cw_field *cw_type_field(const struct cw_type *type, const char *name);
 const struct cw_field *cw_type_field_bytes(const struct cw_type *type, const char *names, size_t length);
-/* All members, inherited ones included, by offset, with the statics last. The caller frees the array. */
+/* All members, inherited ones included, by offset, with the statics last. The caller frees the array, which may be
+ * NULL. */
 const struct cw_field **cw_type_members(const struct cw_type *type, size_t *count);
-/* The name of an enum's value, or NULL. */
+/* The name of an enum's value. NULL if it has none, or if `type` is NULL. */
 const char *cw_type_constant_name(const struct cw_type *type, int64_t value);
 /* Whether members mention the type, but the type data does not describe it. */
 bool cw_type_is_only_named(const struct cw_type *type);
@@ -162,6 +136,7 @@ struct cw_type_statistics {
 	uint64_t lookups, misses;	      /* of types by name */
 	uint64_t field_lookups, field_misses; /* of members by name */
 };
+/* The counts of look-ups are approximate while several threads make them. */
 struct cw_type_statistics cw_types_statistics(const struct cw_types *types);
 
 #endif

@@ -1,5 +1,6 @@
 #include "vm/runtime.h"
 
+#include "types/builder.h"
 #include "vm/source.h"
 
 static unsigned slot_size(const void *context, enum cw_packed_slot slot)
@@ -29,7 +30,8 @@ void cw_runtime_init(struct cw_runtime *runtime, const struct cw_dump *dump, uns
 	runtime->store = cw_store_create(runtime);
 
 	runtime->types = cw_types_create(dump);
-	runtime->types->slots = (struct cw_slot_decoder){.size = slot_size, .decode = decode_slot, .context = runtime};
+	cw_types_set_slot_decoder(
+		runtime->types, (struct cw_slot_decoder){.size = slot_size, .decode = decode_slot, .context = runtime});
 
 	runtime->model = cw_model_create(&cw_vm_source, runtime, workers);
 	runtime->model->is_big_endian = dump->big_endian;

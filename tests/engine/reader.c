@@ -1,12 +1,17 @@
 /* The reader and typed pointers, on small cores made here in both word sizes and byte orders. */
+#include <dwarf.h>
 #include <elf.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/flat.h"
+#include "dump/open.h"
+#include "native/cfi_expression.h"
 #include "pointers/list.h"
 #include "pointers/render.h"
 #include "support/support.h"
+#include "types/builder.h"
 
 enum { SAVED = 0x10000, ABSENT = 0x20000, CUT = 0x30000, PAGE = 4096 };
 
@@ -36,7 +41,7 @@ static void put_segment(struct maker *maker, uint64_t offset, uint64_t addr, uin
 }
 
 /* One page holds bytes 0x81, 0x82 and so on, and then a list that loops; one is not saved; one is cut off. */
-static struct cw_session *open_made(unsigned word, bool is_big, uint64_t more_segments)
+static const char *make_core(unsigned word, bool is_big, uint64_t more_segments)
 {
 	const char *path = scratch_path(text_of("core-%u-%d-%lu", word, is_big, more_segments));
 	struct maker maker = {fopen(path, "w"), word, is_big};
@@ -76,7 +81,93 @@ static struct cw_session *open_made(unsigned word, bool is_big, uint64_t more_se
 	fseek(maker.stream, (long)data + PAGE + 7, SEEK_SET);
 	put(&maker, 0, 1);
 	fclose(maker.stream);
-	return session_of(path);
+	return path;
+}
+
+static struct cw_session *open_made(unsigned word, bool is_big, uint64_t more_segments)
+{
+	return session_of(make_core(word, is_big, more_segments));
+}
+
+static volatile sig_atomic_t bus_errors_seen;
+
+static void count_bus_error(int number)
+{
+	(void)number;
+	bus_errors_seen++;
+}
+
+static bool is_own_handler_in_place(void)
+{
+	struct sigaction current;
+
+	sigaction(SIGBUS, NULL, &current);
+	return current.sa_handler == count_bus_error;
+}
+
+/* It runs first, since the other tests leave their dumps open. */
+static void the_hosts_handler_of_sigbus_is_called_and_put_back(void **state)
+{
+	(void)state;
+	const char *path = make_core(8, false, 2);
+	struct cw_settings settings = {.workers = 1};
+
+	sigaction(SIGBUS, &(struct sigaction){.sa_handler = count_bus_error}, NULL);
+	struct cw_dump *first = cw_dump_open(path, &settings, NULL, NULL);
+	struct cw_dump *second = cw_dump_open(path, &settings, NULL, NULL);
+	raise(SIGBUS);
+	assert_int_equal(bus_errors_seen, 1);
+	assert_false(is_own_handler_in_place());
+
+	cw_catch_bus_errors(false);
+	assert_true(is_own_handler_in_place());
+	cw_catch_bus_errors(true);
+	cw_dump_close(first);
+
+	struct cw_fault fault = {0};
+	assert_int_equal(truncate(path, 100), 0);
+	cw_read_word(second, SAVED, CW_IGNORE_FAULT);
+	cw_read_word(second, SAVED, &fault);
+	assert_int_equal(fault.kind, CW_FAULT_TRUNCATED);
+	assert_int_equal(bus_errors_seen, 1);
+
+	cw_dump_close(second);
+	assert_true(is_own_handler_in_place());
+}
+
+static void expressions_for_unwinding_compute_or_fail(void **state)
+{
+	(void)state;
+	static const struct {
+		uint8_t code[12], size;
+		int64_t value;
+		enum cw_fault_kind fault;
+	} cases[] = {
+		{{DW_OP_lit8, DW_OP_minus}, 2, 992},
+		{{DW_OP_breg1, 0x7f, DW_OP_plus_uconst, 0x81, 1}, 5, SAVED + 128},
+		{{DW_OP_bregx, 1, 1, DW_OP_deref_size, 1}, 5, 0x82},
+		{{DW_OP_const2s, 0xf0, 0xff, DW_OP_lit2, DW_OP_shra, DW_OP_abs}, 6, 4},
+		{{DW_OP_const1u, 0xf0, DW_OP_consts, 0x7e, DW_OP_div}, 5, -120},
+		{{DW_OP_lit1, DW_OP_lit2, DW_OP_lit7, DW_OP_rot, DW_OP_swap, DW_OP_minus, DW_OP_plus}, 7, 8},
+		{{DW_OP_lit5, DW_OP_over, DW_OP_lt, DW_OP_bra, 1, 0, DW_OP_neg}, 7, 1000},
+		{{DW_OP_breg2, 0}, 2, 0, CW_FAULT_UNSUPPORTED},
+		{{DW_OP_lit0, DW_OP_mod}, 2, 0, CW_FAULT_UNSUPPORTED},
+		{{DW_OP_skip, 0xfd, 0xff}, 3, 0, CW_FAULT_UNSUPPORTED},
+		{{DW_OP_const8u, 1}, 2, 0, CW_FAULT_UNSUPPORTED},
+		{{DW_OP_drop}, 1, 0, CW_FAULT_UNSUPPORTED},
+		{{DW_OP_deref}, 1, 0, CW_FAULT_NULL},
+	};
+	struct cw_registers registers = {.values = {[1] = SAVED}, .known = 1 << 1};
+	struct cw_cfi_context context = {
+		.dump = open_made(8, false, 0)->dump, .registers = &registers, .frame = 1000, .has_frame = true};
+
+	for (size_t i = 0; i < CW_COUNT(cases); i++) {
+		struct cw_unwind_rule rule = {.expression = cases[i].code, .expression_size = cases[i].size};
+		struct cw_fault fault = {0};
+
+		assert_int_equal(cw_cfi_evaluate(&context, &rule, &fault), cases[i].value);
+		assert_int_equal(fault.kind, cases[i].fault);
+	}
 }
 
 static void faults_tell_their_kind_and_address(void **state)
@@ -215,7 +306,9 @@ static void control_groups_leave_their_limit_less_their_use(void **state)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = {cmocka_unit_test(faults_tell_their_kind_and_address),
+	const struct CMUnitTest tests[] = {cmocka_unit_test(the_hosts_handler_of_sigbus_is_called_and_put_back),
+					   cmocka_unit_test(expressions_for_unwinding_compute_or_fail),
+					   cmocka_unit_test(faults_tell_their_kind_and_address),
 					   cmocka_unit_test(reads_follow_word_size_and_byte_order),
 					   cmocka_unit_test(pointers_compute_and_carry_failures),
 					   cmocka_unit_test(a_list_that_loops_gives_each_node_once),

@@ -10,6 +10,7 @@
 #include "openj9/openj9.h"
 #include "pages/command.h"
 #include "support/patient.h"
+#include "types/builder.h"
 #include "vm/census.h"
 #include "vm/threads.h"
 

@@ -122,9 +122,8 @@ static void explain_no_type(struct cw_runtime *runtime, const char *name, struct
 	const struct cw_type *const *known = cw_types_list(runtime->types, &count);
 	for (size_t i = 0; i < count; i++)
 		cw_near_names_offer(&near, known[i]->name);
-	const struct cw_type_source *debug = &runtime->types->debug;
-	if (!near.count && debug->each_type_name)
-		debug->each_type_name(debug->data, offer_name, &near, job);
+	if (!near.count)
+		cw_types_each_debug_name(runtime->types, offer_name, &near, job);
 	if (!cw_job_goes_on(job, error))
 		return;
 	if (runtime->vm_is_lost)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "openj9/anatomy/rom_walker.h"
+#include "types/builder.h"
 
 /* allSlotsInExceptionInfoDo */
 static void add_exceptions(struct cw_j9_rom_walker *walker, uint64_t addr)

@@ -133,7 +133,7 @@ static struct cw_page *run_types(struct cw_request *request)
 	if (cw_request_option(request, "statistics"))
 		return statistics_page(request);
 	if (from_dwarf)
-		types->debug.each_type_name(types->debug.data, add_name, &names, request->job);
+		cw_types_each_debug_name(types, add_name, &names, request->job);
 	for (size_t i = 0; !from_dwarf && i < count; i++)
 		add_name(&names, own[i]->name);
 	cw_sort(names.list.items, names.list.count, sizeof *names.list.items, by_name);

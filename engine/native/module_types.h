@@ -1,0 +1,23 @@
+/* One module's DWARF entries, turned into types and variables as they are asked for. */
+#ifndef CW_NATIVE_MODULE_TYPES_H
+#define CW_NATIVE_MODULE_TYPES_H
+
+#include "native/dwarf_index.h"
+
+struct cw_module_types {
+	struct cw_types *types;
+	struct cw_module *module;
+	struct cw_dwarf_index index;
+	bool is_indexed;
+	struct cw_table by_offset;
+	struct cw_name_table variables;
+};
+
+void cw_module_types_deinit(struct cw_module_types *known);
+
+/* These need the index, and take the locks themselves. Each gives NULL or false if the module defines no such name. */
+const struct cw_type *cw_module_types_find(struct cw_module_types *known, const char *name);
+const struct cw_field *cw_module_types_find_variable(struct cw_module_types *known, const char *name);
+bool cw_module_types_find_constant(struct cw_module_types *known, const char *name, int64_t *value);
+
+#endif
