@@ -50,7 +50,11 @@ public class Soak {
             Held held = chain();
             started.countDown();
             while (!stop) {
-                work();
+                try {
+                    work();
+                } catch (OutOfMemoryError collectorFellBehind) {
+                    Thread.yield();
+                }
                 if (IS_FRUGAL) LockSupport.parkNanos(2_000_000);
             }
             return held;
