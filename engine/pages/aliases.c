@@ -1,6 +1,7 @@
 #include "pages/aliases.h"
 
 #include "pages/tables.h"
+#include "pages/usage.h"
 
 /* The first match wins, so a longer name comes before one that it starts with. */
 static const struct cw_alias aliases[] = {
@@ -22,7 +23,7 @@ static const struct cw_alias aliases[] = {
 	{"!whatis|findpc|!jitmetadatafrompc|!findmethodfrompc|!findheader", "whatis $1"},
 	{"hexdump", "hex $1 $2"},
 	{"jhisto|jmap --histo|!objectsizeinfo", "histogram"},
-	{"info class", "class $1"},
+	{"info class", "class $1", .if_bare = "histogram"},
 	{"!classforname|!romclassforname", "classes $1"},
 	{"!allclasses", "classes"},
 	{"!dumpallclassloaders|!classloaderssummary|jmap --clstats", "loaders"},
@@ -59,32 +60,32 @@ static const struct cw_alias aliases[] = {
 	{"dumpheap|jmap --binaryheap --dumpfile", "export hprof $1"},
 	{"!j9help", "help"},
 
-	{"heapdump|set heapdump|show heapdump|jmap --binaryheap", "-export hprof FILE"},
-	{"+|-|!extractmemory|!findnext|findnext|!find|!findall|search", "-hex ADDR LEN, or find PATTERN"},
+	{"heapdump|set heapdump|show heapdump|jmap --binaryheap", .nearest = "export hprof FILE"},
+	{"+|-|!extractmemory|!findnext|findnext|!find|!findall|search", .nearest = "hex ADDR LEN, or find PATTERN"},
 	{"set|show|log|cmdfile|source|open|close|cd|pwd|history|his|attach|detach|reattach|echo|verbose|assert|"
 	 "versioncheck|"
 	 "tokenize|hsdb|debugd|!setvm|!foreach|!do|!time|!plugins|!quit|!exit|!whatissetdepth|!rootpathverbose|"
 	 "!rootpathnoverbose",
-	 "-help; files are given with -cmdfile and -outfile"},
-	{"!stackmap|!localmap", "-slots THREAD"},
+	 .nearest = "help; files are given with -cmdfile and -outfile"},
+	{"!stackmap|!localmap", .nearest = "slots THREAD"},
 	{"!shrc|!vmconstantpool|!dumpcontload|!analyseromclassutf8|!itablesize|dumpclass|printall|buildreplayjars",
-	 "-footprint"},
+	 .nearest = "footprint"},
 	{"!snapformat|!snaptrace|!tpconfig|!walkutthreaddata|!validatetracefreequeue|!trprint|!showdumpagents|!"
 	 "buildflags|"
 	 "!j9extendedmethodflaginfo|jsnap|jmap|info",
-	 "-summary"},
+	 .nearest = "summary"},
 	{"!findfreedcallsites|!printfreedcallsites|!findfreedcallsite|!dumpsegmentsinlist|!findoverlappingsegments|!"
 	 "walkj9pool",
-	 "-allocations"},
-	{"!markmap|!ac|!acforobject|!dumpsegregatedstats|!dumpalloffheapentries", "-regions"},
-	{"!hashcode|!fj9objecttoj9object|!j9objecttofj9object", "-object ADDR"},
-	{"!dumpstringtable|!searchstringtable|!walkinterntable", "-roots"},
+	 .nearest = "allocations"},
+	{"!markmap|!ac|!acforobject|!dumpsegregatedstats|!dumpalloffheapentries", .nearest = "regions"},
+	{"!hashcode|!fj9objecttoj9object|!j9objecttofj9object", .nearest = "object ADDR"},
+	{"!dumpstringtable|!searchstringtable|!walkinterntable", .nearest = "roots"},
 	{"!findmodules|!dumpmodule|!dumppackage|!findallmodules|!findmodulebyname|!findallreads|!dumpmodulereads|"
 	 "!dumpmoduleexports|!dumpallclassesinmodule|!dumpmoduledirectedexports",
-	 "-objects java.lang.Module"},
-	{"!dclibs", "-modules"},
-	{"dis|disassemble|dumpcodecache|livenmethods|printmdo", "-whatis ADDR"},
-	{"field|intconstant|longconstant", "-type NAME, or print CONSTANT"},
+	 .nearest = "objects java.lang.Module"},
+	{"!dclibs", .nearest = "modules"},
+	{"dis|disassemble|dumpcodecache|livenmethods|printmdo", .nearest = "whatis ADDR"},
+	{"field|intconstant|longconstant", .nearest = "type NAME, or print CONSTANT"},
 };
 
 const struct cw_alias *cw_alias_at(size_t index)
@@ -92,145 +93,208 @@ const struct cw_alias *cw_alias_at(size_t index)
 	return index < CW_COUNT(aliases) ? &aliases[index] : NULL;
 }
 
-/* How many words the alias takes up; 0 if it does not match. */
-static size_t words_matched(const char *names, const struct cw_words *words)
+/* How many words one name takes up; 0 if it does not match. */
+static size_t match_name(const char *name, const struct cw_words *words)
 {
-	for (; *names; names += strcspn(names, "|"), names += *names == '|') {
-		const char *at = names;
-		for (size_t i = 0; i < words->list.count; i++, at++) {
-			size_t length = strcspn(at, " |");
-			if (strlen(words->list.items[i].text) != length ||
-			    strncasecmp(at, words->list.items[i].text, length) != 0)
-				break;
-			if (*(at += length) != ' ')
-				return i + 1;
-		}
+	for (size_t i = 0; i < words->list.count; i++) {
+		const char *word = words->list.items[i].text;
+		size_t length = strcspn(name, " |");
+		if (strlen(word) != length || strncasecmp(name, word, length) != 0)
+			return 0;
+		if (name[length] != ' ')
+			return i + 1;
+		name += length + 1;
 	}
 	return 0;
 }
 
+/* The same for the first that matches, of several joined by '|'. */
+static size_t match_names(const char *names, const struct cw_words *words)
+{
+	for (;;) {
+		size_t used = match_name(names, words);
+		const char *bar = strchr(names, '|');
+		if (used || !bar)
+			return used;
+		names = bar + 1;
+	}
+}
+
 const struct cw_alias *cw_alias_named(const struct cw_words *words, size_t *used)
 {
-	for (size_t i = 0; i < CW_COUNT(aliases); i++)
-		if ((*used = words_matched(aliases[i].names, words)))
+	for (size_t i = 0; i < CW_COUNT(aliases); i++) {
+		*used = match_names(aliases[i].names, words);
+		if (*used)
 			return &aliases[i];
+	}
 	return NULL;
 }
 
 /* Takes corewalk's own options out of the words, and returns them for the end of a command. */
 static const char *take_own_options(struct cw_words *words, struct cw_arena *arena)
 {
-	const char *options = "";
+	CW_SCOPED(cw_text_deinit) struct cw_text options = {0};
 	size_t kept = 1;
+
 	for (size_t i = 1; i < words->list.count; i++) {
 		const struct cw_word *word = &words->list.items[i];
-		const char *name =
-			word->is_quoted ? "" : cw_arena_copy_bytes(arena, word->text, strcspn(word->text, "="));
-		bool has_value = strcasecmp(name, "--limit") == 0 || strcasecmp(name, "--at") == 0;
-		if (!has_value && strcasecmp(name, "--overwrite") != 0) {
+		const char *name = cw_or_empty(cw_option_name(word, arena));
+		bool has_value = strcasecmp(name, "limit") == 0 || strcasecmp(name, "at") == 0;
+		if (!has_value && strcasecmp(name, "overwrite") != 0) {
 			words->list.items[kept++] = *word;
 			continue;
 		}
-		bool takes_next = has_value && !strchr(word->text, '=') && i + 1 < words->list.count;
-		options = cw_arena_format(arena, "%s %s %s", options, word->text,
-					  takes_next ? cw_quoted(arena, words->list.items[++i].text) : "");
+
+		cw_text_printf(&options, " %s ", word->text);
+		bool value_is_next = has_value && !strchr(word->text, '=') && i + 1 < words->list.count;
+		if (value_is_next) {
+			i++;
+			cw_text_add(&options, cw_quoted(arena, words->list.items[i].text));
+		}
 	}
 	words->list.count = kept;
-	return options;
+	return cw_arena_copy(arena, cw_text_string(&options));
 }
 
-/* Without a peer's own options, its prefix "name:", and what follows a comma. */
-static const char *argument(struct cw_request *request, const struct cw_words *words, size_t first, size_t wanted)
+static bool is_peers_option(const char *text)
 {
-	for (size_t i = first; i < words->list.count; i++) {
-		const char *text = words->list.items[i].text;
-		if (text[0] == '-' || cw_starts_with(text, "sort:") || cw_starts_with(text, "gz=") || wanted--)
-			continue;
-		text += cw_starts_with(text, "name:") ? strlen("name:") : 0;
-		return cw_quoted(&request->arena,
-				 words->list.items[i].is_quoted
-					 ? text
-					 : cw_arena_copy_bytes(&request->arena, text, strcspn(text, ",")));
-	}
-	return "";
+	return text[0] == '-' || cw_starts_with(text, "sort:") || cw_starts_with(text, "gz=");
 }
 
+/* Quoted, and without a peer's prefix "name:" and what follows a comma. */
+static const char *plain_argument(const struct cw_word *word, struct cw_arena *arena)
+{
+	const char *text = word->text;
+	if (cw_starts_with(text, "name:"))
+		text += strlen("name:");
+	if (!word->is_quoted)
+		text = cw_arena_copy_bytes(arena, text, strcspn(text, ","));
+	return cw_quoted(arena, text);
+}
+
+/* The alias's name takes up the first `used` words. */
 static struct cw_page *run_alias(struct cw_request *request, const struct cw_alias *alias, const struct cw_words *words,
 				 size_t used, const char *options)
 {
-	const char *line = "";
-	if (alias->command[0] == '-')
+	if (!alias->command)
 		return cw_request_fail(request, CW_USAGE, "%s is not supported; the nearest is: %s",
-				       words->list.items->text, alias->command + 1);
-	if (strcmp(alias->names, "info class") == 0 && !*argument(request, words, used, 0))
-		return cw_request_forward(request, "histogram%s", options);
-	for (const char *at = alias->command; *at; at++)
-		line = *at == '$' ? cw_arena_format(&request->arena, "%s%s", line,
-						    argument(request, words, used, *++at - '1'))
-				  : cw_arena_format(&request->arena, "%s%c", line, *at);
-	return cw_request_forward(request, "%s%s", line, options);
+				       words->list.items[0].text, alias->nearest);
+
+	const char *arguments[] = {"", ""};
+	size_t count = 0;
+	for (size_t i = used; i < words->list.count && count < CW_COUNT(arguments); i++)
+		if (!is_peers_option(words->list.items[i].text))
+			arguments[count++] = plain_argument(&words->list.items[i], &request->arena);
+
+	CW_SCOPED(cw_text_deinit) struct cw_text line = {0};
+	for (const char *at = !count && alias->if_bare ? alias->if_bare : alias->command; *at; at++) {
+		if (*at == '$') {
+			at++;
+			cw_text_add(&line, arguments[*at - '1']);
+		} else {
+			cw_text_add_bytes(&line, at, 1);
+		}
+	}
+	return cw_request_forward(request, "%s%s", cw_text_string(&line), options);
 }
 
-/* !j9x ADDR,COUNT,SIZE and A..B; mem ADDR/COUNT and A,B; x/COUNT[bhwg][xdk] ADDR. */
+struct memory_view {
+	uint64_t low, length;
+	uint64_t count, size; /* of the units */
+};
+
+/* What follows "x/": a count, a letter for the size, and others that make no difference here. */
+static void parse_examine_format(const char *format, struct memory_view *view)
+{
+	char *letters;
+	uint64_t count = strtoull(format, &letters, 10);
+	view->count = CW_MAX(count, 1);
+
+	static const char sizes[] = "bhwg";
+	for (unsigned shift = 0; sizes[shift]; shift++) {
+		if (strchr(letters, sizes[shift])) {
+			view->size = 1U << shift;
+			return;
+		}
+	}
+}
+
+/* The second part of the operand: the end of a range, or a count, which goes backwards if it has a minus. */
+static bool parse_extent(struct cw_request *request, const char *text, bool is_range, struct memory_view *view)
+{
+	bool goes_back = text[0] == '-';
+	if (is_range) {
+		uint64_t high;
+		if (!cw_argument_address(request, text[0] == ' ' ? text + 1 : text, &high))
+			return false;
+		view->length = high - view->low;
+	} else {
+		if (!cw_argument_count(request, goes_back ? text + 1 : text, &view->count))
+			return false;
+		view->length = view->count * view->size;
+	}
+
+	if (goes_back)
+		view->low -= view->length;
+	return true;
+}
+
+/* DDR's !j9x ADDR,COUNT,SIZE and A..B; clhsdb's mem ADDR/COUNT and A,B; jdmpview's x/COUNT[bhwg][xdk] ADDR. */
 static struct cw_page *run_memory(struct cw_request *request, const char *name, const char *operand,
 				  const char *options)
 {
-	uint64_t word = request->session->dump->word_size, size = word, count = 16, low, high;
-	char *rest = cw_arena_copy(&request->arena, operand), *dots = strstr(rest, "..");
+	char *rest = cw_arena_copy(&request->arena, operand);
+	char *dots = strstr(rest, "..");
 	bool is_range = dots || (name[0] != '!' && strchr(rest, ','));
 	if (dots) {
 		dots[0] = ',';
 		dots[1] = ' ';
 	}
-	const char *start = strsep(&rest, ",/"), *second = rest ? strsep(&rest, ",") : NULL;
-	if (!cw_argument_address(request, start, &low))
+	const char *start = strsep(&rest, ",/");
+	const char *extent = strsep(&rest, ",");
+	const char *size = strsep(&rest, ",");
+
+	struct memory_view view = {.count = 16, .size = request->session->dump->word_size};
+	if (!cw_argument_address(request, start, &view.low))
 		return NULL;
-	if (name[1] == '/') {
-		char *letters;
-		count = strtoull(name + 2, &letters, 10);
-		count = CW_MAX(count, 1);
-		size = strchr(letters, 'b')   ? 1
-		       : strchr(letters, 'h') ? 2
-		       : strchr(letters, 'w') ? 4
-		       : strchr(letters, 'g') ? 8
-					      : word;
-	}
-	if ((rest && !cw_argument_count(request, strsep(&rest, ","), &size)) ||
-	    (second && (is_range ? !cw_argument_address(request, second + (*second == ' '), &high)
-				 : !cw_argument_count(request, second + (*second == '-'), &count))))
+	if (name[1] == '/')
+		parse_examine_format(name + strlen("x/"), &view);
+	if (size && !cw_argument_count(request, size, &view.size))
 		return NULL;
-	uint64_t length = second && is_range ? high - low : count * size;
-	return cw_request_forward(request, "hex 0x%" PRIx64 " %" PRIu64 " --group %" PRIu64 "%s",
-				  second && *second == '-' ? low - length : low, length, size, options);
+
+	view.length = view.count * view.size;
+	if (extent && !parse_extent(request, extent, is_range, &view))
+		return NULL;
+	return cw_request_forward(request, "hex 0x%" PRIx64 " %" PRIu64 " --group %" PRIu64 "%s", view.low, view.length,
+				  view.size, options);
+}
+
+/* In DDR, the name of any structure is a command. */
+static struct cw_page *run_structure(struct cw_request *request, const char *type, const char *address,
+				     const char *options)
+{
+	const char *prefix = strncasecmp(address, "0x", 2) == 0 ? "" : "0x";
+	return cw_request_forward(request, "print (%s *)%s%s%s", type, prefix, address, options);
 }
 
 bool cw_alias_run(struct cw_request *request, struct cw_words *words, struct cw_page **page)
 {
-	const char *name = words->list.items->text;
-	for (size_t i = 1; i < words->list.count && strcasecmp(name, "print") != 0; i++) {
-		const struct cw_word *word = &words->list.items[i];
-		if (!word->is_quoted &&
-		    (strcmp(word->text, "|") == 0 || strcmp(word->text, ">") == 0 || strcmp(word->text, ">>") == 0)) {
-			*page = cw_request_fail(request, CW_USAGE,
-						"%s is not supported here; use the shell's, -outfile, or the \\ key",
-						word->text);
-			return true;
-		}
-	}
-	if (cw_command_named(name))
-		return false;
-	const char *options = take_own_options(words, &request->arena),
-		   *last = words->list.items[words->list.count - 1].text;
+	const char *options = take_own_options(words, &request->arena);
 	size_t used;
 	const struct cw_alias *alias = cw_alias_named(words, &used);
-	bool has_operand = words->list.count > 1;
-	if (alias)
+	if (alias) {
 		*page = run_alias(request, alias, words, used, options);
-	else if (has_operand && (words_matched("!j9x|!j9xx|mem|examine", words) || strncasecmp(name, "x/", 2) == 0))
-		*page = run_memory(request, name, last, options);
-	else if (has_operand && name[0] == '!')
-		*page = cw_request_forward(request, "print (%s *)%s%s%s", name + 1,
-					   strncasecmp(last, "0x", 2) ? "0x" : "", last, options);
+		return true;
+	}
+	if (words->list.count < 2)
+		return false;
+
+	const char *name = words->list.items[0].text;
+	const char *operand = words->list.items[words->list.count - 1].text;
+	if (match_names("!j9x|!j9xx|mem|examine", words) || strncasecmp(name, "x/", 2) == 0)
+		*page = run_memory(request, name, operand, options);
+	else if (name[0] == '!')
+		*page = run_structure(request, name + 1, operand, options);
 	else
 		return false;
 	return true;

@@ -6,9 +6,10 @@
 #include "pages/words.h"
 
 struct cw_alias {
-	const char *names; /* joined by '|'; each is one or more words */
-	/* `$1` and `$2` stand for arguments. Of a line that starts with '-', the nearest command. */
-	const char *command;
+	const char *names;   /* joined by '|'; each is one or more words */
+	const char *command; /* in which `$1` and `$2` stand for arguments; NULL if it is not supported */
+	const char *if_bare; /* the command instead, where there is no argument; or NULL */
+	const char *nearest; /* for one that is not supported, what to try */
 };
 /* NULL past the last. */
 const struct cw_alias *cw_alias_at(size_t index);
@@ -18,7 +19,7 @@ const struct cw_alias *cw_alias_named(const struct cw_words *words, size_t *used
 
 /*
  * False if the words are no peer's command. Otherwise `page` is the answer, or NULL with the request's error set.
- * Unless they are one of corewalk's own commands, its options are taken out of them.
+ * Either way, corewalk's own options are taken out of the words.
  */
 bool cw_alias_run(struct cw_request *request, struct cw_words *words, struct cw_page **page);
 

@@ -5,8 +5,10 @@
 
 static void add_bar(struct cw_text *text, uint64_t share, bool ascii)
 {
+	/* The blocks that follow the full one are each an eighth narrower. */
 	enum { FULL_BLOCK = 0x2588, EIGHTHS = 8 };
 	uint64_t eighths = (share * CW_BAR_WIDTH * EIGHTHS + CW_BAR_FULL / 2) / CW_BAR_FULL;
+
 	for (unsigned i = 0; i < CW_BAR_WIDTH; i++) {
 		unsigned filled = (unsigned)CW_MIN(eighths, EIGHTHS);
 		eighths -= filled;
@@ -21,9 +23,10 @@ static void add_bar(struct cw_text *text, uint64_t share, bool ascii)
 static inline void add_digits(struct cw_text *text, uint64_t number, unsigned base)
 {
 	char digits[24], *end = digits + sizeof digits, *at = end;
-	do
+	do {
 		*--at = "0123456789abcdef"[number % base];
-	while (number /= base);
+		number /= base;
+	} while (number);
 	cw_text_add_bytes(text, at, end - at);
 }
 

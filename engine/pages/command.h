@@ -17,6 +17,7 @@ struct cw_request {
 	bool is_browsing; /* the page is for the browser: it should come at once, and leave slow lines to `follow_up` */
 	const char **arguments; /* without the command's name and options; NULL past the last */
 	unsigned argument_count;
+	uint64_t limit;	       /* from --limit, or 0. The formats heed it; a page need only if that saves it work */
 	struct cw_arena arena; /* lives as long as the request, not the page */
 	CW_VECTOR(struct cw_option_value) options;
 };

@@ -1,109 +1,163 @@
+/* What may follow what has been typed of a command. */
 #include "analyses/expressions/expression.h"
-#include "analyses/expressions/lookup.h"
 #include "pages/arguments.h"
 
 struct offers {
+	struct cw_session *session;
 	const char *typed;
 	void (*offer)(void *context, const char *word);
 	void *context;
 	struct cw_arena arena;
 };
 
-static bool consider(struct offers *offers, const char *word)
+static bool starts_as_typed(const char *word, const char *typed)
 {
-	bool is_match = strncasecmp(word, offers->typed, strlen(offers->typed)) == 0;
-	if (is_match)
+	return strncasecmp(word, typed, strlen(typed)) == 0;
+}
+
+static void consider(struct offers *offers, const char *word)
+{
+	if (starts_as_typed(word, offers->typed))
 		offers->offer(offers->context, word);
-	return is_match;
 }
 
-static void offer_classes(struct cw_runtime *runtime, struct offers *offers)
+static void offer_commands(struct offers *offers)
 {
-	const struct cw_classes *classes = cw_classes(runtime->model);
-	for (size_t i = 0; i < classes->count; i++)
-		if (!consider(offers, classes->list[i]->name) && *offers->typed)
-			consider(offers, cw_short_class_name(classes->list[i]->name));
+	for (size_t i = 0; cw_command_at(i); i++)
+		consider(offers, cw_command_at(i)->name);
 }
 
-static void offer_types(const struct cw_runtime *runtime, struct offers *offers)
+static void offer_options(struct offers *offers, const struct cw_command *command)
+{
+	for (const char *at = strstr(command->usage, "--"); at; at = strstr(at + strlen("--"), "--"))
+		consider(offers, cw_arena_copy_bytes(&offers->arena, at, strcspn(at, " ]")));
+}
+
+/* By their full names, or else without their packages. Returns whether there was any. */
+static bool offer_classes(struct offers *offers)
+{
+	const struct cw_classes *classes = cw_classes(offers->session->model);
+	bool has_offered = false;
+
+	for (size_t i = 0; i < classes->count; i++) {
+		const char *name = classes->list[i]->name;
+		if (!starts_as_typed(name, offers->typed))
+			name = cw_short_class_name(name);
+		if (starts_as_typed(name, offers->typed)) {
+			offers->offer(offers->context, name);
+			has_offered = true;
+		}
+	}
+	return has_offered;
+}
+
+static void offer_types(struct offers *offers)
 {
 	size_t count;
-	const struct cw_type *const *types = cw_types_list(runtime->types, &count);
+	const struct cw_type *const *types = cw_types_list(offers->session->runtime.types, &count);
 	for (size_t i = 0; i < count; i++)
 		consider(offers, types[i]->name);
 }
 
-static void offer_members(struct cw_runtime *runtime, const char *expression, struct offers *offers)
+static void offer_threads(struct offers *offers)
 {
-	struct cw_value value;
-	/* Already cancelled, so that no index is built. */
-	struct cw_job job = {.cancel = true};
-	cw_evaluate(runtime, expression, &offers->arena, &job, &value, NULL);
-	const struct cw_class *class =
-		value.kind == CW_VALUE_IS_JAVA ? cw_object_class(runtime->model, value.bits) : value.class;
-	const struct cw_layout *layout = class ? cw_class_layout(runtime->model, class) : NULL;
-	for (size_t i = 0; layout && i < (value.class ? layout->static_count : layout->field_count); i++)
-		if (value.class || !(layout->fields[i].flags & CW_FIELD_HEADER))
-			consider(offers, (value.class ? layout->statics : layout->fields)[i].name);
-	size_t count = 0;
-	const struct cw_field **members =
-		value.type ? cw_type_members(value.type->target ? value.type->target : value.type, &count) : NULL;
+	CW_EACH (thread, &cw_threads(offers->session->model)->list)
+		consider(offers, thread->name);
+}
+
+static void offer_statics(struct offers *offers, const struct cw_class *class)
+{
+	const struct cw_layout *layout = cw_class_layout(offers->session->model, class);
+	for (size_t i = 0; i < layout->static_count; i++)
+		consider(offers, layout->statics[i].name);
+}
+
+static void offer_fields(struct offers *offers, uint64_t object)
+{
+	const struct cw_class *class = cw_object_class(offers->session->model, object);
+	if (!class)
+		return;
+
+	const struct cw_layout *layout = cw_class_layout(offers->session->model, class);
+	for (size_t i = 0; i < layout->field_count; i++)
+		if (!(layout->fields[i].flags & CW_FIELD_HEADER))
+			consider(offers, layout->fields[i].name);
+}
+
+static void offer_native_members(struct offers *offers, const struct cw_type *type)
+{
+	size_t count;
+	CW_SCOPED_MEMORY const struct cw_field **members = cw_type_members(type->target ? type->target : type, &count);
 	for (size_t i = 0; i < count; i++)
 		consider(offers, members[i]->name);
-	free(members);
 }
 
-static void count_offer(void *count, const char *word)
+static void offer_members(struct offers *offers, const char *expression)
 {
-	*(size_t *)count += word != NULL;
+	/* Already cancelled, so that no index is built. The call then counts as failed, but it leaves its value. */
+	struct cw_job job = {.cancel = true};
+	struct cw_value value;
+	cw_evaluate(&offers->session->runtime, expression, &offers->arena, &job, &value, NULL);
+
+	if (value.kind == CW_VALUE_IS_JAVA)
+		offer_fields(offers, value.bits);
+	else if (value.kind == CW_VALUE_IS_CLASS)
+		offer_statics(offers, value.class);
+	else if (value.type)
+		offer_native_members(offers, value.type);
 }
 
-static const char *offer_in_expression(struct cw_runtime *runtime, const char *word, struct offers *offers)
+/* Leaves `typed` at the part that the offers replace. */
+static void offer_in_expression(struct offers *offers)
 {
-	const char *member = word + strlen(word);
-	size_t classes = 0;
-	while (member > word && !strchr(".>(", member[-1]))
-		member--;
-	offer_classes(runtime, &(struct offers){word, count_offer, &classes});
-	if (classes || member == word) {
-		offer_classes(runtime, offers);
-		return word;
-	}
-	offers->typed = member;
-	if (member[-1] == '(')
-		offer_types(runtime, offers);
+	/* Dots may as well be those of a package. */
+	if (offer_classes(offers))
+		return;
+
+	const char *word = offers->typed;
+	size_t stem = strlen(word);
+	while (stem && !strchr(".>(", word[stem - 1]))
+		stem--;
+	if (!stem)
+		return;
+
+	offers->typed = word + stem;
+	char sign = word[stem - 1];
+	size_t sign_length = sign == '>' && stem > 1 ? strlen("->") : 1;
+	if (sign == '(')
+		offer_types(offers);
 	else
-		offer_members(runtime,
-			      cw_arena_copy_bytes(&offers->arena, word,
-						  member - word - (member[-1] == '>' && member - word > 1 ? 2 : 1)),
-			      offers);
-	return member;
+		offer_members(offers, cw_arena_copy_bytes(&offers->arena, word, stem - sign_length));
+}
+
+static void offer_argument(struct offers *offers, const struct cw_command *command)
+{
+	if (offers->typed[0] == '-')
+		offer_options(offers, command);
+	else if (command->subject == CW_SUBJECT_CLASS)
+		offer_classes(offers);
+	else if (command->subject == CW_SUBJECT_TYPE)
+		offer_types(offers);
+	else if (command->subject == CW_SUBJECT_THREAD)
+		offer_threads(offers);
+	else if (command->subject == CW_SUBJECT_EXPRESSION)
+		offer_in_expression(offers);
 }
 
 size_t cw_command_complete(struct cw_session *session, const char *line, void (*offer)(void *context, const char *word),
 			   void *context)
 {
-	const char *word = strrchr(line, ' ') ? strrchr(line, ' ') + 1 : line;
-	struct offers offers = {word, offer, context};
-	struct cw_runtime *runtime = &session->runtime;
+	const char *last_space = strrchr(line, ' ');
+	struct offers offers = {
+		.session = session, .typed = last_space ? last_space + 1 : line, .offer = offer, .context = context};
 	const struct cw_command *command =
 		cw_command_named(cw_arena_copy_bytes(&offers.arena, line, strcspn(line, " ")));
-	if (word == line) {
-		for (size_t i = 0; (command = cw_command_at(i)); i++)
-			consider(&offers, command->name);
-	} else if (command && word[0] == '-') {
-		for (const char *at = command->usage; (at = strstr(at, "--")); at += 2)
-			consider(&offers, cw_arena_copy_bytes(&offers.arena, at, strcspn(at, " ]")));
-	} else if (command && command->subject == CW_SUBJECT_CLASS) {
-		offer_classes(runtime, &offers);
-	} else if (command && command->subject == CW_SUBJECT_TYPE) {
-		offer_types(runtime, &offers);
-	} else if (command && command->subject == CW_SUBJECT_THREAD) {
-		CW_EACH (thread, &cw_threads(runtime->model)->list)
-			consider(&offers, thread->name);
-	} else if (command && command->subject == CW_SUBJECT_EXPRESSION) {
-		word = offer_in_expression(runtime, word, &offers);
-	}
+
+	if (!last_space)
+		offer_commands(&offers);
+	else if (command)
+		offer_argument(&offers, command);
+
 	cw_arena_deinit(&offers.arena);
-	return word - line;
+	return offers.typed - line;
 }

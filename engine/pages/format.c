@@ -14,18 +14,23 @@ static const struct cw_row *next_script_row(struct cw_page *page, uint64_t *inde
 		const struct cw_row *row = cw_page_row(page, (*index)++);
 		if (!cw_row_is_for_script(row))
 			continue;
-		if ((*rows_left)-- > 0)
-			return row;
-		cw_page_warn(page, "--limit left rows out");
-		break;
+		if (!*rows_left) {
+			cw_page_warn(page, "--limit left rows out");
+			break;
+		}
+
+		(*rows_left)--;
+		return row;
 	}
 	return NULL;
 }
 
+/* A NULL row stands for the header. `line` is only room to work in. */
 static void write_tsv_line(const struct cw_page *page, const struct cw_row *row, struct cw_text *line, FILE *stream)
 {
 	const char *separator = "";
 	cw_text_truncate(line, 0);
+
 	for (unsigned column = 0; column < page->column_count; column++) {
 		if (!is_script_column(page, column))
 			continue;
@@ -36,18 +41,23 @@ static void write_tsv_line(const struct cw_page *page, const struct cw_row *row,
 		else
 			cw_text_add(line, page->columns[column].name);
 	}
+
 	cw_text_add(line, "\n");
 	fwrite(line->bytes, 1, line->length, stream);
 }
 
 static void write_tsv(struct cw_page *page, uint64_t rows_left, FILE *stream)
 {
-	struct cw_text line = {0};
+	CW_SCOPED(cw_text_deinit) struct cw_text line = {0};
 	write_tsv_line(page, NULL, &line, stream);
+
 	uint64_t index = 0;
-	for (const struct cw_row *row; !ferror(stream) && (row = next_script_row(page, &index, &rows_left));)
+	while (!ferror(stream)) {
+		const struct cw_row *row = next_script_row(page, &index, &rows_left);
+		if (!row)
+			break;
 		write_tsv_line(page, row, &line, stream);
-	cw_text_deinit(&line);
+	}
 }
 
 static json_t *json_of_text(const char *raw, struct cw_text *scratch)
@@ -65,7 +75,10 @@ static json_t *json_of_cell(const struct cw_cell *cell, struct cw_text *scratch)
 		return json_of_text(cell->text, scratch);
 	if (cell->kind == CW_CELL_BOOL)
 		return json_boolean(cell->number);
-	if (cell->kind == CW_CELL_INTEGER || (cell->kind != CW_CELL_ADDRESS && cell->number <= INT64_MAX))
+
+	/* Addresses go as text, since many readers of JSON round a number of 64 bits. */
+	bool is_small_count = cell->kind != CW_CELL_ADDRESS && cell->number <= INT64_MAX;
+	if (cell->kind == CW_CELL_INTEGER || is_small_count)
 		return json_integer((json_int_t)cell->number);
 	cw_text_truncate(scratch, 0);
 	cw_cell_for_script(cell, scratch);
@@ -84,52 +97,62 @@ static int write_encoded(const char *bytes, size_t length, void *stream)
 	return 0;
 }
 
-static void write_json_value(const char *before, json_t *value, FILE *stream)
+/* It uses up the reference to `value`, as the functions of jansson that end in _new do. */
+static void write_json_new(const char *before, json_t *value, FILE *stream)
 {
 	fputs(before, stream);
 	json_dump_callback(value, write_encoded, stream, JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
 	json_decref(value);
 }
 
+static json_t *json_of_row(const struct cw_page *page, const struct cw_row *row, struct cw_text *scratch)
+{
+	json_t *object = json_object();
+	for (unsigned column = 0; column < page->column_count; column++)
+		if (is_script_column(page, column))
+			json_object_set_new(object, page->columns[column].name,
+					    json_of_cell(&row->cells[column], scratch));
+	return object;
+}
+
 /* Row by row, so that memory does not grow with the page. */
 static void write_json(struct cw_page *page, uint64_t rows_left, FILE *stream)
 {
-	struct cw_text scratch = {0};
-	write_json_value("{\"command\":", json_of_text(page->command ? page->command : "", &scratch), stream);
-	write_json_value(",\"title\":", json_of_text(page->title, &scratch), stream);
+	CW_SCOPED(cw_text_deinit) struct cw_text scratch = {0};
+	write_json_new("{\"command\":", json_of_text(page->command ? page->command : "", &scratch), stream);
+	write_json_new(",\"title\":", json_of_text(page->title, &scratch), stream);
+
 	fputs(",\"rows\":[", stream);
-	const char *separator = "";
 	uint64_t index = 0;
-	for (const struct cw_row *row; !ferror(stream) && (row = next_script_row(page, &index, &rows_left));) {
-		json_t *object = json_object();
-		for (unsigned column = 0; column < page->column_count; column++)
-			if (is_script_column(page, column))
-				json_object_set_new(object, page->columns[column].name,
-						    json_of_cell(&row->cells[column], &scratch));
-		write_json_value(separator, object, stream);
-		separator = ",";
+	for (const char *separator = ""; !ferror(stream); separator = ",") {
+		const struct cw_row *row = next_script_row(page, &index, &rows_left);
+		if (!row)
+			break;
+		write_json_new(separator, json_of_row(page, row, &scratch), stream);
 	}
+
 	json_t *warnings = json_array();
 	CW_EACH (warning, &page->warnings)
 		json_array_append_new(warnings, json_of_text(*warning, &scratch));
-	write_json_value("],\"warnings\":", warnings, stream);
+	write_json_new("],\"warnings\":", warnings, stream);
 	fprintf(stream, ",\"complete\":%s}\n", page->is_partial ? "false" : "true");
-	cw_text_deinit(&scratch);
 }
 
 void cw_error_write_json(const char *command, const struct cw_error *error, FILE *stream)
 {
-	struct cw_text scratch = {0};
-	write_json_value("{\"command\":", json_of_text(command, &scratch), stream);
-	write_json_value(",\"error\":", json_of_text(error->message, &scratch), stream);
+	CW_SCOPED(cw_text_deinit) struct cw_text scratch = {0};
+	write_json_new("{\"command\":", json_of_text(command, &scratch), stream);
+	write_json_new(",\"error\":", json_of_text(error->message, &scratch), stream);
 	fputs(",\"rows\":[],\"warnings\":[],\"complete\":false}\n", stream);
-	cw_text_deinit(&scratch);
 }
 
 bool cw_page_write(struct cw_page *page, const struct cw_print_options *options, FILE *stream)
 {
 	page->reader.is_script = options->format != CW_FORMAT_TEXT;
-	uint64_t limit = page->limit ? page->limit : options->limit ? options->limit : UINT64_MAX;
+	uint64_t limit = page->limit ? page->limit : options->limit;
+	if (!limit)
+		limit = UINT64_MAX;
+
 	if (options->format == CW_FORMAT_JSON)
 		write_json(page, limit, stream);
 	else if (options->format == CW_FORMAT_TSV)

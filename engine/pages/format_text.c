@@ -2,7 +2,8 @@
 #include "pages/format.h"
 #include "pages/width.h"
 
-enum { ROWS_MEASURED = 1000, WIDEST_PADDING = 72, DEEPEST_INDENT = 40 };
+/* Of supplied rows only the first are measured. A limit counts no lines of prose, so some room is left for those. */
+enum { ROWS_MEASURED = 1000, ROOM_FOR_PROSE = 50, WIDEST_PADDING = 72, DEEPEST_INDENT = 40 };
 
 struct printer {
 	struct cw_page *page;
@@ -26,24 +27,44 @@ static void spell_cell(struct printer *printer, const struct cw_row *row, unsign
 		cw_text_add(&printer->cell, printer->page->columns[column].name);
 		return;
 	}
+
 	if (printer->page->columns[column].flags & CW_COLUMN_TREE)
 		indent(&printer->cell, row->depth);
 	cw_cell_for_screen(&row->cells[column], printer->ascii, &printer->cell);
 }
 
+static size_t cell_width(const struct printer *printer)
+{
+	return (size_t)cw_text_width(cw_text_string(&printer->cell));
+}
+
+static void widen_column(struct printer *printer, const struct cw_row *row, unsigned column)
+{
+	spell_cell(printer, row, column);
+	size_t width = cell_width(printer);
+	printer->widths[column] = CW_MAX(printer->widths[column], CW_MIN(width, WIDEST_PADDING));
+}
+
 static void measure_row(struct printer *printer, const struct cw_row *row)
 {
-	if (row && (!cw_row_is_for_screen(row) || row->flags & CW_ROW_LINE))
+	if (!cw_row_is_for_screen(row) || row->flags & CW_ROW_LINE)
 		return;
+
 	for (unsigned column = 0; column < printer->page->column_count; column++) {
-		if (printer->page->columns[column].flags & CW_COLUMN_SCRIPT || (!row && !printer->widths[column]))
+		if (printer->page->columns[column].flags & CW_COLUMN_SCRIPT)
 			continue;
-		spell_cell(printer, row, column);
-		size_t width = CW_MIN((size_t)cw_text_width(cw_text_string(&printer->cell)), WIDEST_PADDING);
-		printer->widths[column] = CW_MAX(printer->widths[column], width);
-		if (row && (row->cells[column].kind == CW_CELL_COUNT || row->cells[column].kind == CW_CELL_BYTES))
+		widen_column(printer, row, column);
+		if (row->cells[column].kind == CW_CELL_COUNT || row->cells[column].kind == CW_CELL_BYTES)
 			printer->is_numeric[column] = true;
 	}
+}
+
+/* A column with nothing in it is left out, name and all. */
+static void measure_header(struct printer *printer)
+{
+	for (unsigned column = 0; column < printer->page->column_count; column++)
+		if (printer->widths[column])
+			widen_column(printer, NULL, column);
 }
 
 static void measure(struct printer *printer, uint64_t limit)
@@ -52,18 +73,22 @@ static void measure(struct printer *printer, uint64_t limit)
 	uint64_t count = cw_page_row_count(page);
 	uint64_t measured = CW_MIN(count, page->rows.count + ROWS_MEASURED);
 	if (limit < measured)
-		measured = CW_MIN(measured, limit + ROWS_MEASURED / 20);
+		measured = CW_MIN(measured, limit + ROOM_FOR_PROSE);
 	for (uint64_t index = 0; index < measured; index++)
 		measure_row(printer, cw_page_row(page, index));
-	if (measured < count && limit >= count) {
+
+	bool prints_unmeasured_to_end = measured < count && limit >= count;
+	if (prints_unmeasured_to_end) {
 		measure_row(printer, cw_page_row(page, count - 1));
+
 		/* A column that is empty so far may yet be used. */
 		for (unsigned column = 0; column < page->column_count; column++)
 			if (!(page->columns[column].flags & CW_COLUMN_SCRIPT))
 				printer->widths[column] = CW_MAX(printer->widths[column], 1);
 	}
+
 	if (!page->screen.hides_header)
-		measure_row(printer, NULL);
+		measure_header(printer);
 }
 
 static void end_line(struct printer *printer)
@@ -71,6 +96,7 @@ static void end_line(struct printer *printer)
 	struct cw_text *line = &printer->line;
 	while (line->length && line->bytes[line->length - 1] == ' ')
 		cw_text_truncate(line, line->length - 1);
+
 	cw_text_add(line, "\n");
 	fwrite(line->bytes, 1, line->length, printer->stream);
 	cw_text_truncate(line, 0);
@@ -81,10 +107,12 @@ static void print_columns(struct printer *printer, const struct cw_row *row)
 	for (unsigned column = 0; column < printer->page->column_count; column++) {
 		if (!printer->widths[column])
 			continue;
+
 		spell_cell(printer, row, column);
-		size_t padding = printer->widths[column] -
-				 CW_MIN((size_t)cw_text_width(cw_text_string(&printer->cell)), printer->widths[column]);
+		size_t width = cell_width(printer);
+		size_t padding = printer->widths[column] - CW_MIN(width, printer->widths[column]);
 		bool is_right = printer->page->columns[column].flags & CW_COLUMN_RIGHT || printer->is_numeric[column];
+
 		cw_text_add_repeated(&printer->line, ' ', is_right ? padding : 0);
 		cw_text_add_bytes(&printer->line, printer->cell.bytes, printer->cell.length);
 		cw_text_add_repeated(&printer->line, ' ', is_right ? 2 : padding + 2);
@@ -124,14 +152,18 @@ void cw_page_write_text(struct cw_page *page, bool ascii, uint64_t limit, FILE *
 			cw_page_warn(page, "--limit left rows out");
 			break;
 		}
-		if (printed++ == 0 && !page->screen.hides_header)
+
+		if (!printed && !page->screen.hides_header)
 			print_columns(&printer, NULL);
 		print_columns(&printer, row);
+		printed++;
 	}
+
 	if (!printed && page->screen.if_empty) {
 		cw_text_escape(&printer.line, page->screen.if_empty, ascii ? CW_ESCAPE_ASCII : CW_ESCAPE_SCREEN);
 		end_line(&printer);
 	}
+
 	free(printer.widths);
 	free(printer.is_numeric);
 	cw_text_deinit(&printer.cell);

@@ -13,19 +13,21 @@ enum { FORMAT = 1 };
 /* NULL, leaving the file alone, if it is there but cannot be understood. */
 static json_t *read_marks(struct cw_request *request, const char *path)
 {
-	json_error_t problem;
 	if (access(path, F_OK) != 0 && errno == ENOENT)
 		return json_pack("{si s[]}", "format", FORMAT, "marks");
+
+	json_error_t problem;
 	json_t *root = json_load_file(path, 0, &problem);
+	if (!root)
+		return cw_request_fail(request, CW_FAILED, "cannot read the marks in %s: %s", path, problem.text);
+
 	json_int_t format = json_integer_value(json_object_get(root, "format"));
 	if (format == FORMAT && json_is_array(json_object_get(root, "marks")))
 		return root;
-	cw_request_fail(request, CW_FAILED, "cannot read the marks in %s: %s", path,
-			!root		  ? problem.text
-			: format > FORMAT ? "a newer corewalk wrote them"
-					  : "it is no file of marks");
+
 	json_decref(root);
-	return NULL;
+	return cw_request_fail(request, CW_FAILED, "cannot read the marks in %s: %s", path,
+			       format > FORMAT ? "a newer corewalk wrote them" : "it is no file of marks");
 }
 
 static const char *text_of(const json_t *mark, const char *key)
@@ -42,13 +44,14 @@ static size_t index_of(const json_t *marks, const char *name)
 	return index;
 }
 
+/* By another command. */
 static bool is_taken(const json_t *marks, const char *name, const char *command)
 {
 	const json_t *mark = json_array_get(marks, index_of(marks, name));
 	return mark && strcmp(text_of(mark, "command"), command) != 0;
 }
 
-static const char *free_name(struct cw_request *request, const json_t *marks, const char *stem, const char *command)
+static const char *unused_name(struct cw_request *request, const json_t *marks, const char *stem, const char *command)
 {
 	const char *name = stem;
 	for (size_t number = 2; is_taken(marks, name, command); number++)
@@ -56,21 +59,37 @@ static const char *free_name(struct cw_request *request, const json_t *marks, co
 	return name;
 }
 
-static bool edit_marks(struct cw_request *request, json_t *marks, const char *name, const char *command)
+/* A change to the marks. It returns what it did, in words; or NULL, with the request's error set. */
+typedef const char *edit_marks(struct cw_request *request, json_t *marks);
+
+static const char *add_mark(struct cw_request *request, json_t *marks)
 {
-	size_t index = index_of(marks, name);
-	if (!command)
-		return json_array_remove(marks, index) == 0 ||
-		       cw_error_set(request->error, CW_FAILED, "no mark named %s", name);
+	const char *name = request->arguments[0], *command = request->arguments[1];
+	if (cw_request_option(request, "numbered"))
+		name = unused_name(request, marks, name, command);
 	if (is_taken(marks, name, command) && !cw_request_option(request, "overwrite"))
-		return cw_error_set(request->error, CW_FAILED,
-				    "a mark named %s exists already; `mark --overwrite NAME COMMAND` replaces it",
-				    name);
+		return cw_request_fail(request, CW_FAILED,
+				       "a mark named %s exists already; `mark --overwrite NAME COMMAND` replaces it",
+				       name);
+
 	json_t *mark = json_pack("{ss ss}", "name", name, "command", command);
 	if (!mark)
-		return cw_error_set(request->error, CW_USAGE, "a mark must be valid UTF-8");
-	return (index < json_array_size(marks) ? json_array_set_new(marks, index, mark)
-					       : json_array_append_new(marks, mark)) == 0;
+		return cw_request_fail(request, CW_USAGE, "a mark must be valid UTF-8");
+
+	size_t index = index_of(marks, name);
+	int failure = index < json_array_size(marks) ? json_array_set_new(marks, index, mark)
+						     : json_array_append_new(marks, mark);
+	if (failure)
+		return cw_request_fail(request, CW_FAILED, "there is no memory for the mark");
+	return cw_arena_format(&request->arena, "Marked as \"%s\"", name);
+}
+
+static const char *remove_mark(struct cw_request *request, json_t *marks)
+{
+	const char *name = request->arguments[0];
+	if (json_array_remove(marks, index_of(marks, name)) != 0)
+		return cw_request_fail(request, CW_FAILED, "no mark named %s", name);
+	return cw_arena_format(&request->arena, "Removed the mark \"%s\"", name);
 }
 
 static bool write_marks(struct cw_request *request, const json_t *root, const char *path)
@@ -78,6 +97,7 @@ static bool write_marks(struct cw_request *request, const json_t *root, const ch
 	struct cw_new_file file;
 	if (!cw_new_file_open(&file, path, true, request->error))
 		return false;
+
 	json_dumpf(root, file.stream, JSON_INDENT(1));
 	return cw_new_file_commit(&file, request->error);
 }
@@ -86,60 +106,70 @@ static struct cw_page *list_marks(struct cw_request *request, const json_t *mark
 {
 	static const struct cw_column columns[] = {{"name"}, {"command"}};
 	struct cw_page *page = CW_PAGE(request, columns, "marks");
+	page->command = "marks";
 	page->screen.if_empty = "No marks yet.";
+
 	for (size_t i = 0; i < json_array_size(marks); i++) {
 		struct cw_row *row = cw_page_add_row(page);
 		cw_row_text(row, CW_ROLE_NAME, text_of(json_array_get(marks, i), "name"));
 		cw_row_text(row, CW_ROLE_PLAIN, text_of(json_array_get(marks, i), "command"));
-		row->link = row->cells[1].text;
+		row->link = cw_row_last_cell(row)->text;
 	}
 	return page;
 }
 
-/* With no name it only lists; with no command it removes. */
-static struct cw_page *marks_page(struct cw_request *request, const char *name, const char *command)
+static const char *path_in(struct cw_request *request, const char *folder)
 {
-	char *folder = name ? cw_folder_make(CW_FOLDER_STATE, "marks", request->error)
-			    : cw_folder_path(CW_FOLDER_STATE, "marks");
-	if (!folder)
-		return name ? NULL : list_marks(request, NULL);
-	const char *path =
-		cw_arena_format(&request->arena, "%s/%s.json", folder, cw_dump_identity(request->session->dump));
-	/* Two browsers on one dump must not lose each other's marks. */
-	int lock = open(folder, O_RDONLY | O_CLOEXEC);
-	flock(lock, LOCK_EX);
-	json_t *root = read_marks(request, path), *marks = json_object_get(root, "marks");
-	if (cw_request_option(request, "numbered"))
-		name = free_name(request, marks, name, command);
-	bool is_done =
-		root && (!name || (edit_marks(request, marks, name, command) && write_marks(request, root, path)));
-	struct cw_page *page = is_done ? list_marks(request, marks) : NULL;
-	if (page)
-		page->command = "marks";
-	if (page && name)
-		page->outcome =
-			cw_arena_format(&page->arena, command ? "Marked as \"%s\"" : "Removed the mark \"%s\"", name);
-	if (lock >= 0)
-		close(lock);
-	json_decref(root);
-	free(folder);
-	return page;
+	return cw_arena_format(&request->arena, "%s/%s.json", folder, cw_dump_identity(request->session->dump));
 }
 
 static struct cw_page *run_marks(struct cw_request *request)
 {
-	return marks_page(request, NULL, NULL);
+	CW_SCOPED_MEMORY char *folder = cw_folder_path(CW_FOLDER_STATE, "marks");
+	if (!folder)
+		return list_marks(request, NULL);
+
+	/* The file is only ever replaced whole, so reading needs no lock. */
+	json_auto_t *root = read_marks(request, path_in(request, folder));
+	return root ? list_marks(request, json_object_get(root, "marks")) : NULL;
+}
+
+static struct cw_page *change_marks(struct cw_request *request, edit_marks *edit)
+{
+	CW_SCOPED_MEMORY char *folder = cw_folder_make(CW_FOLDER_STATE, "marks", request->error);
+	if (!folder)
+		return NULL;
+
+	/* Two browsers on one dump must not lose each other's marks. */
+	CW_SCOPED_DESCRIPTOR int lock = open(folder, O_RDONLY | O_CLOEXEC);
+	flock(lock, LOCK_EX);
+
+	const char *path = path_in(request, folder);
+	json_auto_t *root = read_marks(request, path);
+	json_t *marks = json_object_get(root, "marks");
+	const char *outcome = root ? edit(request, marks) : NULL;
+	if (!outcome || !write_marks(request, root, path))
+		return NULL;
+
+	struct cw_page *page = list_marks(request, marks);
+	page->outcome = cw_arena_copy(&page->arena, outcome);
+	return page;
 }
 
 static struct cw_page *run_mark(struct cw_request *request)
 {
-	return marks_page(request, request->arguments[0], request->arguments[1]);
+	return change_marks(request, add_mark);
+}
+
+static struct cw_page *run_unmark(struct cw_request *request)
+{
+	return change_marks(request, remove_mark);
 }
 
 const struct cw_command cw_mark_commands[] = {
 	{"marks", "", "List this dump's marks", run_marks},
 	{"mark", "[--overwrite] [--numbered] NAME COMMAND...", "Keep a command under a name", run_mark,
 	 .effect = CW_EFFECT_FILE},
-	{"unmark", "NAME", "Remove a mark", run_mark, .effect = CW_EFFECT_FILE},
+	{"unmark", "NAME", "Remove a mark", run_unmark, .effect = CW_EFFECT_FILE},
 	{0},
 };

@@ -6,9 +6,11 @@
 static void *build_inputs(void *owner, struct cw_job *job, struct cw_error *error)
 {
 	(void)job, (void)error;
-	const struct cw_dump *dump = ((struct cw_runtime *)owner)->dump;
+	const struct cw_runtime *runtime = owner;
+	const struct cw_dump *dump = runtime->dump;
+
 	struct cw_inputs *inputs = cw_alloc(1, sizeof *inputs);
-	*inputs = (struct cw_inputs){dump->path, dump->settings};
+	*inputs = (struct cw_inputs){.dump = dump->path, .settings = dump->settings};
 	return inputs;
 }
 
@@ -20,11 +22,13 @@ struct cw_inputs *cw_session_inputs(struct cw_session *session)
 
 bool cw_output_is_allowed(const char *path, const struct cw_inputs *inputs, struct cw_error *error)
 {
-	const char *const paths[] = {inputs->dump, inputs->settings->types, inputs->settings->libjvm, inputs->commands};
-	struct stat status;
 	/* A device, such as /dev/null, loses nothing by being both. */
-	bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-	for (size_t i = 0; is_file && i < CW_COUNT(paths); i++)
+	struct stat status;
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return true;
+
+	const char *const paths[] = {inputs->dump, inputs->settings->types, inputs->settings->libjvm, inputs->commands};
+	for (size_t i = 0; i < CW_COUNT(paths); i++)
 		if (cw_is_same_file(path, paths[i]))
 			return cw_error_set(error, CW_FAILED, "%s is an input, and will not be written to", path);
 	return true;

@@ -6,65 +6,85 @@
 
 static const char blanks[] = " \t\r\n";
 
+/* Appends what an escape between double quotes stands for, and returns its length; 0 if none starts here. */
+static size_t read_escape(const char *at, struct cw_text *word)
+{
+	if (at[0] != '\\')
+		return 0;
+	if (at[1] == '\\' || at[1] == '"') {
+		cw_text_add_bytes(word, &at[1], 1);
+		return 2;
+	}
+
+	bool is_hexadecimal = at[1] == 'x' && isxdigit((unsigned char)at[2]) && isxdigit((unsigned char)at[3]);
+	if (!is_hexadecimal)
+		return 0;
+
+	/* A plain NUL would end the text, so it takes Java's form. */
+	char byte = (char)strtol((char[]){at[2], at[3], '\0'}, NULL, 16);
+	if (byte)
+		cw_text_add_bytes(word, &byte, 1);
+	else
+		cw_text_add_character(word, 0);
+	return 4;
+}
+
 /* Returns what follows the closing quote, or NULL if there is none. */
 static const char *read_quoted(const char *at, struct cw_text *word)
 {
 	char quote = *at++;
-	for (; *at != quote; at++) {
-		char byte = *at;
-		if (!byte)
-			return NULL;
-		if (quote == '"' && byte == '\\' && (at[1] == '\\' || at[1] == '"')) {
-			byte = *++at;
-		} else if (quote == '"' && byte == '\\' && at[1] == 'x' && isxdigit((unsigned char)at[2]) &&
-			   isxdigit((unsigned char)at[3])) {
-			byte = (char)strtol((char[]){at[2], at[3], '\0'}, NULL, 16);
-			at += 3;
-		}
-		if (byte)
-			cw_text_add_bytes(word, &byte, 1);
+	while (*at && *at != quote) {
+		size_t escape_length = quote == '"' ? read_escape(at, word) : 0;
+		if (escape_length)
+			at += escape_length;
 		else
-			cw_text_add_character(word, 0);
+			cw_text_add_bytes(word, at++, 1);
 	}
-	return at + 1;
+	return *at ? at + 1 : NULL;
 }
 
 bool cw_words_split(const char *line, struct cw_arena *arena, struct cw_words *words, struct cw_error *error)
 {
-	struct cw_text word = {0};
-	const char *at = line;
-	while (*(at += strspn(at, blanks))) {
-		const char *source = at;
-		bool is_quoted = *at == '"' || *at == '\'';
-		cw_text_truncate(&word, 0);
-		if (is_quoted && !(at = read_quoted(at, &word)))
-			break;
+	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
+	for (const char *at = line + strspn(line, blanks); *at; at += strspn(at, blanks)) {
+		struct cw_word word = {.source = at, .is_quoted = *at == '"' || *at == '\''};
+		cw_text_truncate(&text, 0);
+		if (word.is_quoted)
+			at = read_quoted(at, &text);
+		if (!at)
+			return cw_error_set(error, CW_USAGE, "a quote is never closed");
+
 		size_t length = strcspn(at, blanks);
-		cw_text_add_bytes(&word, at, length);
+		cw_text_add_bytes(&text, at, length);
 		at += length;
-		CW_PUSH(&words->list, (struct cw_word){cw_arena_copy(arena, cw_text_string(&word)), is_quoted, source});
+
+		word.text = cw_arena_copy(arena, cw_text_string(&text));
+		CW_PUSH(&words->list, word);
 	}
-	cw_text_deinit(&word);
-	return at || cw_error_set(error, CW_USAGE, "a quote is never closed");
+	return true;
+}
+
+void cw_words_deinit(struct cw_words *words)
+{
+	CW_VECTOR_DEINIT(&words->list);
 }
 
 const char *cw_quoted(struct cw_arena *arena, const char *argument)
 {
-	char *printable = cw_printable(argument);
+	CW_SCOPED_MEMORY char *printable = cw_printable(argument);
 	bool is_printable = strcmp(printable, argument) == 0;
-	free(printable);
-	if (is_printable && *argument && !strpbrk(argument, " \"'\\") && !cw_starts_with(argument, "--"))
+	bool would_be_misread = !*argument || strpbrk(argument, " \"'\\") || cw_starts_with(argument, "--");
+	if (is_printable && !would_be_misread)
 		return cw_arena_copy(arena, argument);
 
 	/* Commands are saved in files and copied to terminals, so odd bytes are spelled out. */
-	struct cw_text text = {0};
+	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	for (const unsigned char *at = (const unsigned char *)argument; *at; at++) {
-		if (*at < 0x20 || (*at >= 0x7f && !is_printable))
+		bool is_odd = *at < ' ' || (*at > '~' && !is_printable);
+		if (is_odd)
 			cw_text_printf(&text, "\\x%02x", *at);
 		else
 			cw_text_printf(&text, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
 	}
-	const char *quoted = cw_arena_format(arena, "\"%s\"", cw_text_string(&text));
-	cw_text_deinit(&text);
-	return quoted;
+	return cw_arena_format(arena, "\"%s\"", cw_text_string(&text));
 }

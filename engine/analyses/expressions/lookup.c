@@ -221,3 +221,43 @@ const struct cw_field *cw_lookup_field(const struct cw_type *type, const char *n
 	cw_error_set(error, CW_FAILED, "%s has no field named %s%s", type->name, name, cw_near_names_words(&near).text);
 	return NULL;
 }
+
+struct name_search {
+	const char *pattern;
+	cw_type_names found;
+};
+
+static void keep_if_matching(void *context, const char *name)
+{
+	struct name_search *search = context;
+	if (cw_name_matches(search->pattern, name))
+		CW_PUSH(&search->found, name);
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+cw_type_names cw_type_names_matching(const struct cw_types *types, const char *pattern, bool from_dwarf,
+				     struct cw_job *job)
+{
+	struct name_search search = {.pattern = pattern};
+	if (from_dwarf) {
+		cw_types_each_debug_name(types, keep_if_matching, &search, job);
+	} else {
+		size_t count;
+		const struct cw_type *const *own = cw_types_list(types, &count);
+		for (size_t i = 0; i < count; i++)
+			keep_if_matching(&search, own[i]->name);
+	}
+
+	cw_type_names names = search.found;
+	cw_sort(names.items, names.count, sizeof *names.items, by_name);
+	size_t kept = 0;
+	for (size_t i = 0; i < names.count; i++)
+		if (!kept || strcmp(names.items[kept - 1], names.items[i]) != 0)
+			names.items[kept++] = names.items[i];
+	names.count = kept;
+	return names;
+}

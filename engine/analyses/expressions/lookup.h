@@ -23,4 +23,10 @@ const struct cw_type *cw_lookup_type(struct cw_runtime *runtime, const char *nam
 const struct cw_field *cw_lookup_field(const struct cw_type *type, const char *name, struct cw_job *job,
 				       struct cw_error *error);
 
+/* Sorted, each once: the VM's own, or those of the debug information. The caller releases the vector, but not the
+ * names. */
+typedef CW_VECTOR(const char *) cw_type_names;
+cw_type_names cw_type_names_matching(const struct cw_types *types, const char *pattern, bool from_dwarf,
+				     struct cw_job *job);
+
 #endif

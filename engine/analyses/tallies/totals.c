@@ -7,9 +7,11 @@ void cw_totals_add(struct cw_totals *totals, const char *name, uint64_t bytes)
 	struct cw_total *total = cw_name_table_get(&totals->by_name, name);
 	if (!total) {
 		total = cw_arena_alloc(&totals->arena, 1, sizeof *total);
-		cw_name_table_put(&totals->by_name, total->name = cw_arena_copy(&totals->arena, name), total);
+		total->name = cw_arena_copy(&totals->arena, name);
+		cw_name_table_put(&totals->by_name, total->name, total);
 		CW_PUSH(&totals->list, total);
 	}
+
 	total->bytes += bytes;
 	total->count++;
 	totals->bytes += bytes;

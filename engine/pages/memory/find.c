@@ -1,122 +1,194 @@
+/* A search of all saved bytes. */
 #include <ctype.h>
 
 #include "analyses/whatis/whatis.h"
 #include "base/limits.h"
 #include "dump/scan.h"
 #include "pages/tables.h"
+#include "vm/heap.h"
+
+struct wanted {
+	struct cw_pattern pattern;
+	uint8_t *room;	 /* for its bytes, in any form */
+	uint64_t number; /* if it is one; else 0 */
+};
+
+static bool has_hex_prefix(const char *text)
+{
+	return strncasecmp(text, "0x", 2) == 0;
+}
+
+static bool parse_bytes(struct cw_request *request, const char *text, struct wanted *wanted)
+{
+	if (has_hex_prefix(text))
+		text += 2;
+
+	for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
+		if (!isxdigit((uint8_t)text[0]) || !isxdigit((uint8_t)text[1]))
+			return cw_error_set(request->error, CW_USAGE, "--bytes takes pairs of hexadecimal digits");
+		wanted->room[wanted->pattern.size++] = strtoul((char[]){text[0], text[1], '\0'}, NULL, 16);
+		text += 2;
+	}
+	return true;
+}
+
+/* Steps over one character of UTF-8. Surrogates and Java's form of NUL pass, so that any Java text can be sought. */
+static uint32_t next_code_point(const uint8_t **text)
+{
+	uint8_t first = *(*text)++;
+	uint32_t point = first;
+	if (first >= 0xf0)
+		point &= 0x07;
+	else if (first >= 0xe0)
+		point &= 0x0f;
+	else if (first >= 0x80)
+		point &= 0x1f;
+
+	for (; (**text & 0xc0) == 0x80; (*text)++)
+		point = point << 6 | (**text & 0x3f);
+	return point;
+}
+
+static void add_unit(const struct cw_dump *dump, uint16_t unit, struct wanted *wanted)
+{
+	uint8_t high = unit >> 8, low = unit & 0xff;
+	wanted->room[wanted->pattern.size++] = dump->big_endian ? high : low;
+	wanted->room[wanted->pattern.size++] = dump->big_endian ? low : high;
+}
+
+static void widen_to_utf16(const struct cw_dump *dump, const char *text, struct wanted *wanted)
+{
+	enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, FIRST_PAIRED = 0x10000 };
+	wanted->pattern.alignment = sizeof(uint16_t);
+
+	for (const uint8_t *at = (const uint8_t *)text; *at;) {
+		uint32_t point = next_code_point(&at);
+		if (point < FIRST_PAIRED) {
+			add_unit(dump, point, wanted);
+		} else {
+			add_unit(dump, HIGH_SURROGATE + ((point - FIRST_PAIRED) >> 10), wanted);
+			add_unit(dump, LOW_SURROGATE + (point & 0x3ff), wanted);
+		}
+	}
+}
+
+/* With a `size` of 0, the number takes 4 bytes if it fits them, and else 8. */
+static bool parse_number(struct cw_request *request, const char *text, unsigned size, struct wanted *wanted)
+{
+	if (!cw_parse_count(text, &wanted->number) && !cw_parse_address(text, &wanted->number))
+		return cw_error_set(request->error, CW_USAGE,
+				    "%s is not a number of up to 64 bits; --text and --bytes find other things", text);
+
+	if (!size)
+		size = wanted->number > UINT32_MAX ? 8 : 4;
+	if (size < 8 && wanted->number >> 8 * size)
+		return cw_error_set(request->error, CW_USAGE, "%s does not fit in %u bytes", text, size);
+
+	wanted->pattern = cw_pattern_of_number(request->session->dump, wanted->number, size, wanted->room);
+	return true;
+}
+
+static bool parse_wanted(struct cw_request *request, struct wanted *wanted)
+{
+	int size_shift = cw_option_choice(request, "size", (const char *[]){"1", "2", "4", "8", NULL});
+	if (size_shift < 0)
+		return false;
+	unsigned size = cw_request_option(request, "size") ? 1U << size_shift : 0;
+
+	const char *text = request->arguments[0];
+	uint8_t *room = cw_arena_alloc(&request->arena, 4 * strlen(text) + sizeof(uint64_t), 1);
+	*wanted = (struct wanted){.pattern = {room, .alignment = 1}, .room = room};
+
+	if (cw_request_option(request, "bytes"))
+		return parse_bytes(request, text, wanted);
+	if (cw_request_option(request, "utf16")) {
+		widen_to_utf16(request->session->dump, text, wanted);
+		return true;
+	}
+	if (!cw_request_option(request, "text") && (size || has_hex_prefix(text)))
+		return parse_number(request, text, size, wanted);
+
+	wanted->pattern = (struct cw_pattern){(const uint8_t *)text, strlen(text), .alignment = 1};
+	return true;
+}
 
 struct matches {
-	struct cw_runtime *runtime;
 	cw_addresses found;
 	size_t size;
 };
 
 static void fill_match(void *data, uint64_t index, struct cw_row *row)
 {
+	const struct matches *matches = data;
+	uint64_t addr = matches->found.items[index];
+
+	cw_row_address(row, addr);
+	cw_row_whereabouts(row, addr);
+	row->selection = (struct cw_selection){.addr = addr, .length = matches->size};
+	cw_row_link(row, "go 0x%" PRIx64, addr);
+}
+
+static void release_matches(void *data)
+{
 	struct matches *matches = data;
-	cw_row_address(row, matches->found.items[index]);
-	cw_row_whereabouts(row, matches->found.items[index]);
-	row->selection = (struct cw_selection){matches->found.items[index], matches->size};
-	cw_row_link(row, "go 0x%" PRIx64, row->selection.addr);
+	CW_VECTOR_DEINIT(&matches->found);
 }
 
-static void destroy_matches(void *matches)
+static bool are_all_in_heap(const struct cw_heap *heap, const cw_addresses *addresses)
 {
-	free(((struct matches *)matches)->found.items);
-}
-
-static bool parse_bytes(struct cw_request *request, const char *text, uint8_t *bytes, struct cw_pattern *pattern)
-{
-	for (text += strncasecmp(text, "0x", 2) == 0 ? 2 : 0; *(text += strspn(text, " ")); text += 2) {
-		if (!isxdigit((uint8_t)text[0]) || !isxdigit((uint8_t)text[1]))
-			return cw_error_set(request->error, CW_USAGE, "--bytes takes pairs of hexadecimal digits");
-		bytes[pattern->size++] = strtoul((char[]){text[0], text[1], 0}, NULL, 16);
-	}
+	CW_EACH (addr, addresses)
+		if (!cw_heap_region_at(heap, *addr))
+			return false;
 	return true;
 }
 
-/* The text is UTF-8, and Java keeps it as UTF-16 in the dump's byte order. */
-static void widen(const struct cw_dump *dump, const uint8_t *text, uint8_t *bytes, struct cw_pattern *pattern)
+static void prepare_explanations(struct cw_request *request, const cw_addresses *found)
 {
-	while (*text) {
-		uint32_t point = *text & (*text < 0x80 ? 0x7f : *text < 0xe0 ? 0x1f : *text < 0xf0 ? 0x0f : 0x07);
-		while ((*++text & 0xc0) == 0x80)
-			point = point << 6 | (*text & 0x3f);
-		uint16_t units[] = {point > UINT16_MAX ? 0xd7c0 + (point >> 10) : point, 0xdc00 + (point & 0x3ff)};
-		for (int i = 0; i <= (point > UINT16_MAX); i++, pattern->size += 2) {
-			bytes[pattern->size + dump->big_endian] = units[i];
-			bytes[pattern->size + !dump->big_endian] = units[i] >> 8;
-		}
-	}
-	pattern->alignment = 2;
+	/* The heap explains itself with no index. */
+	if (cw_request_option(request, "explain"))
+		cw_whatis_prepare(request->runtime, request->job, NULL);
+	else if (!are_all_in_heap(cw_heap(request->runtime), found))
+		cw_whatis_prepare_if_quick(request->runtime, request->job);
 }
 
-static bool parse_pattern(struct cw_request *request, struct cw_pattern *pattern, uint64_t *number)
+/* Whether the number is an address in the heap, which references to it do not spell out. */
+static bool is_compressed_in_references(struct cw_runtime *runtime, uint64_t number)
 {
-	const char *text = request->arguments[0];
-	uint8_t *bytes = cw_arena_alloc(&request->arena, 4 * strlen(text) + 8, 1);
-	int size = cw_option_choice(request, "size", (const char *[]){"1", "2", "4", "8", NULL});
-	bool has_size = cw_request_option(request, "size");
-	*pattern = (struct cw_pattern){bytes, 0, 1};
-	if (size < 0)
-		return false;
-	if (cw_request_option(request, "bytes"))
-		return parse_bytes(request, text, bytes, pattern);
-	if (cw_request_option(request, "utf16")) {
-		widen(request->session->dump, (const uint8_t *)text, bytes, pattern);
-	} else if (!cw_request_option(request, "text") && (has_size || strncasecmp(text, "0x", 2) == 0)) {
-		if (!cw_parse_count(text, number) && !cw_parse_address(text, number))
-			return cw_error_set(request->error, CW_USAGE,
-					    "%s is not a number of up to 64 bits; --text and --bytes find other things",
-					    text);
-		unsigned width = has_size ? 1U << size : *number > UINT32_MAX ? 8 : 4;
-		if (width < 8 && *number >> 8 * width)
-			return cw_error_set(request->error, CW_USAGE, "%s does not fit in %u bytes", text, width);
-		*pattern = cw_pattern_of_number(request->session->dump, *number, width, bytes);
-	} else {
-		*pattern = (struct cw_pattern){(const uint8_t *)text, strlen(text), 1};
-	}
-	return true;
+	bool are_narrow = runtime->encoding.reference_size < runtime->dump->word_size;
+	return are_narrow && cw_heap_region_at(cw_heap(runtime), number) &&
+	       cw_whatis_as_reference(runtime, number) != number;
 }
 
 static struct cw_page *run_find(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {{"address"}, {"what"}};
-	const struct cw_dump *dump = request->session->dump;
-	const char *limit = cw_request_option(request, "limit");
-	struct cw_pattern pattern;
-	uint64_t number = 0, low = 0, high = UINT64_MAX, most = CW_LIMIT_LIST_ITEMS;
-	if (!parse_pattern(request, &pattern, &number) || !cw_option_range(request, &low, &high))
+	struct wanted wanted;
+	uint64_t low = 0, high = UINT64_MAX;
+	if (!parse_wanted(request, &wanted) || !cw_option_range(request, &low, &high))
 		return NULL;
-	if (!pattern.size)
+	if (!wanted.pattern.size)
 		return cw_request_fail(request, CW_USAGE, "there is nothing to find");
-	if (limit && cw_parse_count(limit, &most))
-		most = CW_MIN(most, CW_LIMIT_LIST_ITEMS);
-	struct matches matches = {request->runtime, .size = pattern.size};
-	cw_scan(dump, &pattern, low, high, most + 1, &matches.found, request->job);
-	/* The heap explains itself with no index. */
-	size_t in_heap = 0;
-	while (in_heap < matches.found.count &&
-	       cw_heap_region_at(cw_heap(request->runtime), matches.found.items[in_heap]))
-		in_heap++;
-	if (in_heap < matches.found.count)
-		cw_whatis_prepare_if_quick(request->runtime, request->job);
-	if (cw_request_option(request, "explain"))
-		cw_whatis_prepare(request->runtime, request->job, NULL);
-	if (!cw_job_goes_on(request->job, request->error)) {
-		destroy_matches(&matches);
-		return NULL;
-	}
+
+	/* One more than is wanted, to tell whether any were left out. */
+	uint64_t most = request->limit ? CW_MIN(request->limit, CW_LIMIT_LIST_ITEMS) : CW_LIMIT_LIST_ITEMS;
+	struct matches matches = {.size = wanted.pattern.size};
+	cw_scan(request->session->dump, &wanted.pattern, low, high, most + 1, &matches.found, request->job);
+	prepare_explanations(request, &matches.found);
+
 	struct cw_page *page = CW_PAGE(request, columns, "find %s", request->arguments[0]);
 	page->screen.if_empty = "Not found in the bytes that the dump saved.";
-	page->supply = (struct cw_row_supply){matches.found.count, fill_match, destroy_matches,
-					      cw_arena_clone(&page->arena, &matches, 1, sizeof matches)};
+	page->supply = (struct cw_row_supply){
+		.count = matches.found.count,
+		.fill = fill_match,
+		.destroy = release_matches,
+		.data = cw_page_keep(page, &matches, sizeof matches),
+	};
+
 	cw_page_add_scan(page, matches.found.count > CW_LIMIT_LIST_ITEMS, CW_LIMIT_LIST_ITEMS);
-	if (cw_heap_region_at(cw_heap(request->runtime), number) &&
-	    cw_whatis_as_reference(request->runtime, number) != number &&
-	    request->runtime->encoding.reference_size < dump->word_size)
-		cw_page_warn(page, "references to it are compressed: `referrers 0x%" PRIx64 "` finds those", number);
-	return page;
+	if (is_compressed_in_references(request->runtime, wanted.number))
+		cw_page_warn(page, "references to it are compressed: `referrers 0x%" PRIx64 "` finds those",
+			     wanted.number);
+	return cw_request_finish(request, page);
 }
 
 const struct cw_command cw_find_commands[] = {

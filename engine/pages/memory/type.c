@@ -25,11 +25,30 @@ static void add_member(struct cw_page *page, const struct cw_field *field)
 	else
 		cw_row_skip(row);
 	cw_row_text(row, CW_ROLE_DIM, field->owner->name);
+
 	link_type(row, field->type);
 	if (field->is_static) {
 		row->flags = CW_ROW_SCREEN;
 		cw_row_link(row, "print %s", cw_typed_address(row->arena, field->type, field->offset));
 	}
+}
+
+static void add_type_heading(struct cw_page *page, const struct cw_type *type)
+{
+	static const char *const origins[] = {
+		[CW_ORIGIN_DDR] = "DDR",
+		[CW_ORIGIN_VM_STRUCTS] = "vmStructs",
+		[CW_ORIGIN_DWARF] = "DWARF",
+	};
+	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
+
+	cw_text_add(&text, type->name);
+	if (type->super)
+		cw_text_printf(&text, " : %s", type->super->name);
+	cw_text_printf(&text, ", %" PRIu64 " bytes", type->size);
+	if (type->origin != CW_ORIGIN_NONE)
+		cw_text_printf(&text, ", from %s", origins[type->origin]);
+	cw_page_add_line(page, CW_ROLE_HEADING, "%s", text.bytes);
 }
 
 static struct cw_page *run_type(struct cw_request *request)
@@ -40,18 +59,18 @@ static struct cw_page *run_type(struct cw_request *request)
 	const struct cw_type *type = cw_argument_type(request, request->arguments[0]);
 	if (!type)
 		return NULL;
-	struct cw_page *page = CW_PAGE(request, columns, "type %s", type->name);
+
+	/* Asking for the members completes the type, which the heading needs too. */
 	size_t count;
-	const struct cw_field **members = cw_type_members(type, &count);
-	cw_page_add_line(page, CW_ROLE_HEADING, "%s%s%s, %" PRIu64 " bytes%s%s", type->name, type->super ? " : " : "",
-			 type->super ? type->super->name : "", type->size, type->origin ? ", from " : "",
-			 (const char *[]){"", "DDR", "vmStructs", "DWARF"}[type->origin]);
+	CW_SCOPED_MEMORY const struct cw_field **members = cw_type_members(type, &count);
+
+	struct cw_page *page = CW_PAGE(request, columns, "type %s", type->name);
+	add_type_heading(page, type);
 	for (size_t i = 0; i < count; i++)
 		add_member(page, members[i]);
 	for (size_t i = 0; i < type->constant_count; i++)
 		cw_page_add_line(page, CW_ROLE_PLAIN, "%s = %" PRId64, type->constants[i].name,
 				 type->constants[i].value);
-	free(members);
 	return page;
 }
 
@@ -67,12 +86,16 @@ static struct cw_page *value_page(struct cw_request *request, uint64_t value)
 static struct cw_page *run_offsetof(struct cw_request *request)
 {
 	const struct cw_type *type = cw_argument_type(request, request->arguments[0]);
-	const struct cw_field *field =
-		type ? cw_lookup_field(type, request->arguments[1], request->job, request->error) : NULL;
-	if (field && field->is_static)
+	if (!type)
+		return NULL;
+	const struct cw_field *field = cw_lookup_field(type, request->arguments[1], request->job, request->error);
+	if (!field)
+		return NULL;
+
+	if (field->is_static)
 		return cw_request_fail(request, CW_FAILED, "%s is static, and lies at 0x%" PRIx64, field->name,
 				       field->offset);
-	return field ? value_page(request, field->offset) : NULL;
+	return value_page(request, field->offset);
 }
 
 static struct cw_page *run_sizeof(struct cw_request *request)
@@ -96,6 +119,7 @@ static struct cw_page *statistics_page(struct cw_request *request)
 		       {"misses", all.misses},
 		       {"field_lookups", all.field_lookups},
 		       {"field_misses", all.field_misses}};
+
 	struct cw_page *page = CW_PAGE(request, columns, "type cache");
 	for (size_t i = 0; i < CW_COUNT(figures); i++) {
 		struct cw_row *row = cw_page_add_row(page);
@@ -105,52 +129,29 @@ static struct cw_page *statistics_page(struct cw_request *request)
 	return page;
 }
 
-struct names {
-	const char *pattern;
-	CW_VECTOR(const char *) list;
-};
-
-static void add_name(void *context, const char *name)
-{
-	struct names *names = context;
-	if (cw_name_matches(names->pattern, name))
-		CW_PUSH(&names->list, name);
-}
-
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static struct cw_page *run_types(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {{"name"}};
-	const struct cw_types *types = request->runtime->types;
-	struct names names = {cw_or_empty(request->arguments[0])};
-	size_t count;
-	const struct cw_type *const *own = cw_types_list(types, &count);
-	bool from_dwarf = !count || cw_request_option(request, "dwarf");
 	if (cw_request_option(request, "statistics"))
 		return statistics_page(request);
-	if (from_dwarf)
-		cw_types_each_debug_name(types, add_name, &names, request->job);
-	for (size_t i = 0; !from_dwarf && i < count; i++)
-		add_name(&names, own[i]->name);
-	cw_sort(names.list.items, names.list.count, sizeof *names.list.items, by_name);
+
+	size_t own_count;
+	cw_types_list(request->runtime->types, &own_count);
+	bool from_dwarf = !own_count || cw_request_option(request, "dwarf");
+	CW_SCOPED_MEMORY cw_type_names names = cw_type_names_matching(
+		request->runtime->types, cw_or_empty(request->arguments[0]), from_dwarf, request->job);
+
 	struct cw_page *page = CW_PAGE(request, columns, "types");
 	page->screen.if_empty = "No type matches.";
-	CW_EACH (name, &names.list) {
-		if (name > names.list.items && strcmp(name[-1], *name) == 0)
-			continue;
+	CW_EACH (name, &names) {
 		struct cw_row *row = cw_page_add_row(page);
+		const char *argument = from_dwarf ? cw_arena_format(row->arena, "dwarf:%s", *name) : *name;
 		cw_row_text(row, CW_ROLE_TYPE, *name);
-		cw_row_link(
-			row, "type %s",
-			cw_quoted(row->arena, cw_arena_format(row->arena, "%s%s", from_dwarf ? "dwarf:" : "", *name)));
+		cw_row_link(row, "type %s", cw_quoted(row->arena, argument));
 	}
+
 	if (cw_job_cancelled(request->job))
 		cw_page_warn_partial(page, "indexing was cancelled");
-	CW_VECTOR_DEINIT(&names.list);
 	return page;
 }
 
