@@ -199,12 +199,37 @@ static const struct cw_heap_gap *survivor_cache(struct cw_session *session)
 	return NULL;
 }
 
+static uint64_t original_of(struct cw_session *healthy, uint64_t copy)
+{
+	uint64_t header = copy | constant_named("OMR_FORWARDED_TAG");
+	struct cw_window window = {0};
+	CW_EACH (region, &cw_heap(&healthy->runtime)->regions)
+		for (uint64_t at = region->low; region->space == CW_SPACE_EDEN && at < region->high; at += 8)
+			if (cw_window_uint(healthy->dump, &window, at, 8, CW_IGNORE_FAULT) == header)
+				return at;
+	fail_msg("nothing is forwarded to the copy");
+	return 0;
+}
+
+/* Nothing is made to point at a copy until that is whole. */
+static void point_back(struct cw_session *healthy, uint64_t copy)
+{
+	uint32_t original = original_of(healthy, copy);
+	struct table slots = table_run(healthy, "referrers 0x%jx", (uintmax_t)copy);
+	assert_int_not_equal(slots.row_count, 0);
+	for (size_t row = 0; row < slots.row_count; row++)
+		patch_bytes(table_number(&slots, row, "slot"), &original, sizeof original);
+	table_deinit(&slots);
+}
+
 static void an_object_being_copied_is_not_damage(void **state)
 {
 	struct cw_session *healthy = what_if(*state);
 	const struct cw_heap_gap *cache = survivor_cache(healthy);
 	struct cw_object last_copy;
 	assert_true(cw_census_object_holding(cw_census(&healthy->runtime, NULL, NULL), cache->low - 1, &last_copy));
+
+	point_back(healthy, last_copy.addr);
 
 	/* Its header is not written yet; then it has the original's, which leads to itself; then it is whole. */
 	uint64_t headers[] = {0, last_copy.addr | constant_named("OMR_FORWARDED_TAG"),
@@ -215,6 +240,7 @@ static void an_object_being_copied_is_not_damage(void **state)
 		struct cw_session *patched = patched_session();
 		assert_partial(patched, "histogram", "still copying");
 		assert_int_equal(object_count(patched), object_count(healthy) - 1);
+		assert_int_equal(error_count(patched), 0);
 	}
 }
 
