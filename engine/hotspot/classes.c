@@ -2,6 +2,8 @@
 #include "base/limits.h"
 #include "hotspot/cds.h"
 
+enum { NO_SUCH_KIND = UINT16_MAX };
+
 struct reader {
 	const struct cw_hs *hs;
 	struct cw_classes *classes;
@@ -17,6 +19,7 @@ struct reader {
 	/* Of a Klass, or of one of its subtypes. */
 	struct cw_member name, layout, super, mirror, access, loader_data, pool, element, state, kind;
 	uint64_t undefined_state;
+	uint64_t flat_array_kind, refined_array_kind; /* these came with value classes, in JDK 28 */
 };
 
 static void reader_deinit(struct reader *reader)
@@ -133,13 +136,9 @@ static char element_descriptor(int32_t layout_helper)
 	return index < strlen(primitives) ? primitives[index] : 'L';
 }
 
-/* For the kinds that came with value classes, in JDK 28. False where the VM has no such kind. */
-static bool is_of_kind(const struct reader *reader, uint64_t klass, const char *kind_name, struct cw_fault *fault)
+static bool is_of_kind(const struct reader *reader, uint64_t klass, uint64_t kind, struct cw_fault *fault)
 {
-	int64_t kind;
-	if (!cw_types_find_constant(reader->hs->types, kind_name, &kind))
-		return false;
-	return cw_member_get(reader->kind, klass, fault) == (uint64_t)kind;
+	return kind != NO_SUCH_KIND && cw_member_get(reader->kind, klass, fault) == kind;
 }
 
 static void read_layout(const struct reader *reader, struct cw_class *class)
@@ -153,7 +152,7 @@ static void read_layout(const struct reader *reader, struct cw_class *class)
 	if (is_array) {
 		class->flags |= CW_CLASS_ARRAY;
 		class->element = element_descriptor(layout_helper);
-		if (is_of_kind(reader, class->addr, "Klass::KlassKind::FlatArrayKlassKind", &class->fault))
+		if (is_of_kind(reader, class->addr, reader->flat_array_kind, &class->fault))
 			cw_fail(&class->fault, CW_FAULT_UNSUPPORTED, class->addr, "arrays of flattened value objects");
 		return;
 	}
@@ -256,7 +255,7 @@ static void read_classes_of(struct reader *reader, uint64_t loader_data)
 		if (is_undefined(reader, klass))
 			continue;
 
-		if (is_of_kind(reader, klass, "Klass::KlassKind::RefArrayKlassKind", &fault))
+		if (is_of_kind(reader, klass, reader->refined_array_kind, &fault))
 			CW_PUSH(&reader->refined, klass);
 		else
 			add_loaded_class(reader, klass);
@@ -480,6 +479,10 @@ static void load(struct cw_runtime *runtime, struct cw_classes *classes)
 		.state = cw_member_find(hs->types, "InstanceKlass", "_init_state"),
 		.kind = cw_member_find(hs->types, "Klass", "_kind"),
 		.undefined_state = cw_types_constant(hs->types, "InstanceKlass::allocated", &fault),
+		.flat_array_kind =
+			cw_types_constant_or(hs->types, "Klass::KlassKind::FlatArrayKlassKind", NO_SUCH_KIND),
+		.refined_array_kind =
+			cw_types_constant_or(hs->types, "Klass::KlassKind::RefArrayKlassKind", NO_SUCH_KIND),
 	};
 
 	/* These are otherwise read where a failure means only "no". */

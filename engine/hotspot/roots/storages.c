@@ -34,6 +34,11 @@ static struct cw_cursor blocks_of(const struct cw_hs *hs, uint64_t storage, stru
 {
 	enum { MOST_BLOCKS = 1 << 22 };
 	uint64_t array = word_of(hs, storage, STORAGE_ARRAY, fault);
+	if (!array || array % hs->word) {
+		cw_fail(fault, CW_FAULT_CORRUPT, storage, "no OopStorage");
+		return (struct cw_cursor){0};
+	}
+
 	uint64_t capacity = word_of(hs, array, ARRAY_CAPACITY, fault);
 	uint64_t count = word_of(hs, array, ARRAY_COUNT, fault);
 
@@ -48,6 +53,10 @@ static const char *storage_name(struct finder *finder, uint64_t storage)
 	enum { LONGEST_NAME = 64 };
 	const struct cw_hs *hs = finder->scanner->hs;
 	struct cw_fault fault = {0};
+
+	/* Most of what is tried here is no address at all. */
+	if (!storage || storage % hs->word)
+		return NULL;
 
 	struct cw_cursor blocks = blocks_of(hs, storage, &fault);
 	bool is_empty = blocks.at == blocks.end;
