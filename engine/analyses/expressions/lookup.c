@@ -4,7 +4,9 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "base/scope.h"
 
+/* In the order in which they are tried. */
 enum likeness { EXACT, ANY_CASE, WITHOUT_PACKAGE, WITHOUT_OUTER_CLASS, LIKENESS_COUNT };
 
 /* A hidden class's name holds a slash, and people write a nested class with a dot. */
@@ -28,20 +30,20 @@ static bool is_like(const char *wanted, const char *name, enum likeness likeness
 		return is_loosely_equal(wanted, name);
 	if (likeness == WITHOUT_PACKAGE)
 		return is_loosely_equal(wanted, cw_short_class_name(name));
+
 	const char *dollar = strrchr(name, '$');
 	return dollar && strcmp(wanted, dollar + 1) == 0;
 }
 
 const char *cw_as_type_name(const char *name, struct cw_arena *arena)
 {
-	struct cw_text text = {0};
-	if (name[0] == '[' || (name[0] == 'L' && cw_ends_with(name, ";")))
+	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
+	bool is_descriptor = name[0] == '[' || (name[0] == 'L' && cw_ends_with(name, ";"));
+	if (is_descriptor)
 		cw_type_name_from_descriptor(&text, name);
 	else
 		cw_type_name_from_internal(&text, name);
-	name = cw_arena_copy(arena, cw_text_string(&text));
-	cw_text_deinit(&text);
-	return name;
+	return cw_arena_copy(arena, cw_text_string(&text));
 }
 
 static void explain_no_class(struct cw_model *model, const char *name, struct cw_error *error)
@@ -53,6 +55,7 @@ static void explain_no_class(struct cw_model *model, const char *name, struct cw
 	struct cw_near_names near = {.wanted = name};
 	for (size_t i = 0; i < all->count; i++)
 		cw_near_names_offer(&near, all->list[i]->name);
+
 	cw_error_set(error, CW_FAILED, "no class named %s%s%s", name,
 		     all->damage.count ? " among those that could be read" : "", cw_near_names_words(&near).text);
 }
@@ -72,25 +75,23 @@ const struct cw_class **cw_lookup_classes(struct cw_model *model, const char *na
 {
 	const struct cw_classes *all = cw_classes(model);
 	const char *wanted = cw_as_type_name(name, arena);
-	CW_VECTOR(const struct cw_class *) found = {0};
+	CW_SCOPED_MEMORY CW_VECTOR(const struct cw_class *) found = {0};
 	for (enum likeness likeness = EXACT; likeness < LIKENESS_COUNT && !found.count; likeness++)
 		for (size_t i = 0; i < all->count; i++)
 			if (is_like(wanted, all->list[i]->name, likeness))
 				CW_PUSH(&found, all->list[i]);
 
-	const struct cw_class **classes = NULL;
 	*count = found.count;
 	if (!found.count && error)
 		explain_no_class(model, wanted, error);
-	else if (found.count && have_one_name(name, found.items, found.count, error))
-		classes = cw_arena_clone(arena, found.items, found.count, sizeof *found.items);
-	CW_VECTOR_DEINIT(&found);
-	return classes;
+	if (!found.count || !have_one_name(name, found.items, found.count, error))
+		return NULL;
+	return cw_arena_clone(arena, found.items, found.count, sizeof *found.items);
 }
 
 const struct cw_class *cw_lookup_only_class(const struct cw_class *const *classes, size_t count, struct cw_error *error)
 {
-	enum { LISTED = 8 };
+	/* A class that has been redefined is no rival to the one that replaced it. */
 	const struct cw_class *current = classes[0];
 	size_t current_count = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -101,12 +102,13 @@ const struct cw_class *cw_lookup_only_class(const struct cw_class *const *classe
 	}
 	if (count == 1 || current_count == 1)
 		return current;
-	struct cw_text addresses = {0};
+
+	enum { LISTED = 8 };
+	CW_SCOPED(cw_text_deinit) struct cw_text addresses = {0};
 	for (size_t i = 0; i < CW_MIN(count, LISTED); i++)
 		cw_text_printf(&addresses, "%s0x%" PRIx64, i ? ", " : "", classes[i]->addr);
 	cw_error_set(error, CW_FAILED, "%zu classes are named %s; give the address of one: %s%s", count, current->name,
 		     cw_text_string(&addresses), count > LISTED ? ", ..." : "");
-	cw_text_deinit(&addresses);
 	return NULL;
 }
 
@@ -126,6 +128,7 @@ static void explain_no_type(struct cw_runtime *runtime, const char *name, struct
 		cw_types_each_debug_name(runtime->types, offer_name, &near, job);
 	if (!cw_job_goes_on(job, error))
 		return;
+
 	if (runtime->vm_is_lost)
 		cw_error_set(error, CW_FAILED, "no structure named %s: %s", name,
 			     cw_text_string(&runtime->no_vm_reason));
@@ -133,35 +136,28 @@ static void explain_no_type(struct cw_runtime *runtime, const char *name, struct
 		cw_error_set(error, CW_FAILED, "no structure named %s%s", name, cw_near_names_words(&near).text);
 }
 
-static char *without_keywords(char *name)
+/* 0 if the name starts with none. */
+static size_t keyword_length(const char *name)
 {
 	static const char *const keywords[] = {" ", "struct ", "class ", "union ", "enum ", "const ", "volatile "};
-	for (size_t i = 0; i < CW_COUNT(keywords);) {
-		bool found = cw_starts_with(name, keywords[i]);
-		name += found ? strlen(keywords[i]) : 0;
-		i = found ? 0 : i + 1;
-	}
-	return name;
+	for (size_t i = 0; i < CW_COUNT(keywords); i++)
+		if (cw_starts_with(name, keywords[i]))
+			return strlen(keywords[i]);
+	return 0;
 }
 
-/* Cuts the stars and bounds off the end of `name`, and returns them. */
-static char *cut_suffixes(char *name)
+/* The same for one star, space or pair of bounds that ends the first `length` bytes. */
+static size_t suffix_length(const char *name, size_t length)
 {
-	size_t length = strlen(name);
-	for (;;) {
-		size_t digits = length > 1 && name[length - 1] == ']' ? length - 1 : 0;
-		while (digits && isdigit((unsigned char)name[digits - 1]))
-			digits--;
-		if (digits && name[digits - 1] == '[')
-			length = digits - 1;
-		else if (length && (name[length - 1] == '*' || name[length - 1] == ' '))
-			length--;
-		else
-			break;
-	}
-	char *suffixes = cw_copy(name + length);
-	name[length] = '\0';
-	return suffixes;
+	if (length && (name[length - 1] == '*' || name[length - 1] == ' '))
+		return 1;
+	if (!length || name[length - 1] != ']')
+		return 0;
+
+	size_t digits = length - 1;
+	while (digits && isdigit((unsigned char)name[digits - 1]))
+		digits--;
+	return digits && name[digits - 1] == '[' ? length - (digits - 1) : 0;
 }
 
 /* As in C, the first of a run of bounds is the outermost. */
@@ -182,6 +178,7 @@ static const struct cw_type *apply_suffixes(const struct cw_type *type, const ch
 		cw_error_set(error, CW_USAGE, "the type nests deeper than the limit of %d", CW_LIMIT_TYPE_DEPTH);
 		return NULL;
 	}
+
 	for (const char *at = suffixes; *at;) {
 		const char *star = strchrnul(at, '*');
 		type = apply_bounds(type, at, star);
@@ -195,15 +192,20 @@ static const struct cw_type *apply_suffixes(const struct cw_type *type, const ch
 const struct cw_type *cw_lookup_type(struct cw_runtime *runtime, const char *name, struct cw_job *job,
 				     struct cw_error *error)
 {
-	char *copy = cw_copy(name), *base = without_keywords(copy), *suffixes = cut_suffixes(base);
+	while (keyword_length(name))
+		name += keyword_length(name);
+	size_t length = strlen(name);
+	while (suffix_length(name, length))
+		length -= suffix_length(name, length);
+
+	CW_SCOPED_MEMORY char *base = cw_new_string("%.*s", (int)length, name);
 	const struct cw_type *type = cw_types_search(runtime->types, base, job);
 	if (type)
-		type = apply_suffixes(type, suffixes, error);
-	else if (error)
+		return apply_suffixes(type, name + length, error);
+
+	if (error)
 		explain_no_type(runtime, base, job, error);
-	free(suffixes);
-	free(copy);
-	return type;
+	return NULL;
 }
 
 const struct cw_field *cw_lookup_field(const struct cw_type *type, const char *name, struct cw_job *job,
@@ -212,12 +214,13 @@ const struct cw_field *cw_lookup_field(const struct cw_type *type, const char *n
 	const struct cw_field *field = cw_type_search_field(type, name, job);
 	if (field || !cw_job_goes_on(job, error))
 		return field;
+
 	size_t count;
-	const struct cw_field **members = cw_type_members(type, &count);
+	CW_SCOPED_MEMORY const struct cw_field **members = cw_type_members(type, &count);
 	struct cw_near_names near = {.wanted = name};
 	for (size_t i = 0; i < count; i++)
 		cw_near_names_offer(&near, members[i]->name);
-	free(members);
+
 	cw_error_set(error, CW_FAILED, "%s has no field named %s%s", type->name, name, cw_near_names_words(&near).text);
 	return NULL;
 }

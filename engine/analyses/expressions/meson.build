@@ -1,1 +1,1 @@
-engine_sources += files('functions.c', 'lookup.c', 'operators.c', 'parser.c')
+engine_sources += files('functions.c', 'lookup.c', 'members.c', 'operators.c', 'parser.c', 'values.c')
