@@ -14,9 +14,11 @@ enum cw_opcode {
 	CW_OP_ALOAD = 25,
 	CW_OP_ILOAD_0,
 	CW_OP_ALOAD_0 = 42,
+	CW_OP_ALOAD_3 = 45,
 	CW_OP_ISTORE = 54,
 	CW_OP_ASTORE = 58,
 	CW_OP_ISTORE_0,
+	CW_OP_ASTORE_3 = 78,
 	CW_OP_IINC = 132,
 	CW_OP_GOTO = 167,
 	CW_OP_JSR,
@@ -67,7 +69,9 @@ enum cw_operands {
 
 struct cw_standard_instruction {
 	const char *name;
-	/* What it pops and pushes, deepest first: p is a primitive slot, a a reference, and a digit a copy of that pop.
+	/*
+	 * What it pops and pushes, deepest first: p is a primitive slot, a a reference, and a digit a copy of that pop.
+	 * What depends on a descriptor in the constant pool is left out.
 	 */
 	const char *pops, *pushes;
 	enum cw_operands operands;
@@ -97,6 +101,7 @@ struct cw_instruction {
 	struct cw_fault fault;	/* why there is no `constant` */
 };
 
+/* How one VM's bytecode differs from a class file's. */
 struct cw_dialect {
 	bool native_order;	/* of operands; else big-endian, as in a class file */
 	bool keeps_dead_locals; /* its collector visits every local that holds a reference, needed or not */
@@ -120,7 +125,8 @@ void cw_code_decode(struct cw_runtime *runtime, const struct cw_method *method, 
 void cw_code_deinit(struct cw_code *code);
 /* The instruction whose bytes hold `pc`, or NULL. */
 const struct cw_instruction *cw_code_at(const struct cw_code *code, uint64_t pc);
-/* Appends an instruction's operands, with locals named from the tables. */
+
+/* operands.c: appends an instruction's operands, with locals named from the tables. */
 void cw_instruction_operands(const struct cw_instruction *instruction, const struct cw_method_tables *tables,
 			     struct cw_text *text);
 

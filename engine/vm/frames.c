@@ -3,13 +3,20 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "base/scope.h"
 #include "vm/objects.h"
+
+static struct cw_frame *newest_frame(const struct cw_stack *stack)
+{
+	return &stack->frames.items[stack->frames.count - 1];
+}
 
 static struct cw_frame *add_frame(struct cw_stack *stack, enum cw_frame_kind kind)
 {
-	CW_PUSH(&stack->frames,
-		(struct cw_frame){.kind = kind, .line = -1, .bytecode_index = -1, .first_slot = stack->slots.count});
-	return &stack->frames.items[stack->frames.count - 1];
+	struct cw_frame frame = {.kind = kind, .line = -1, .bytecode_index = -1, .first_slot = stack->slots.count};
+
+	CW_PUSH(&stack->frames, frame);
+	return newest_frame(stack);
 }
 
 struct cw_frame *cw_stack_add_method(struct cw_runtime *runtime, struct cw_stack *stack, enum cw_frame_kind kind,
@@ -17,12 +24,14 @@ struct cw_frame *cw_stack_add_method(struct cw_runtime *runtime, struct cw_stack
 {
 	struct cw_frame *frame = add_frame(stack, kind);
 	frame->is_compiled = kind == CW_FRAME_COMPILED;
+
 	if (!cw_method_at(runtime, method, &stack->arena, &frame->method, &frame->fault))
 		frame->kind = CW_FRAME_BROKEN;
 	else if (frame->method.modifiers & CW_NATIVE)
 		frame->kind = CW_FRAME_NATIVE_METHOD;
 	else
 		frame->bytecode_index = bytecode_index;
+
 	cw_damage_note(&stack->damage, "stack", &frame->fault);
 	return frame;
 }
@@ -42,71 +51,111 @@ void cw_stack_add_broken(struct cw_stack *stack, const struct cw_fault *fault)
 
 bool cw_stack_has_room(struct cw_stack *stack)
 {
-	if (stack->frames.count < CW_LIMIT_FRAMES && stack->slots.count < CW_LIMIT_LIST_ITEMS / 10)
+	enum { MOST_SLOTS = CW_LIMIT_LIST_ITEMS / 10 };
+	if (stack->frames.count < CW_LIMIT_FRAMES && stack->slots.count < MOST_SLOTS)
 		return true;
-	cw_stack_add_broken(stack, &(struct cw_fault){CW_FAULT_UNSUPPORTED, 0, "more frames than the limit"});
+
+	cw_stack_add_broken(stack,
+			    &(struct cw_fault){.kind = CW_FAULT_UNSUPPORTED, .what = "more frames than the limit"});
 	return false;
+}
+
+static unsigned size_of(const struct cw_runtime *runtime, const struct cw_stack *stack,
+			const struct cw_frame_slot *slot)
+{
+	bool is_compressed = stack->narrow_references && slot->addr && slot->holds == CW_VALUE_REFERENCE;
+
+	if (is_compressed)
+		return runtime->encoding.reference_size;
+	return slot->size ? slot->size : runtime->dump->word_size;
+}
+
+/* Turns the bits of a reference into an address, and drops a possible one that leads to no object. */
+static void decode_reference(struct cw_runtime *runtime, struct cw_frame_slot *slot)
+{
+	bool is_narrow = slot->size < runtime->dump->word_size;
+	uint64_t addr = cw_decode_reference(&runtime->encoding, slot->value, is_narrow ? slot->size : 8);
+
+	if (slot->holds == CW_VALUE_REFERENCE || cw_is_object_start(runtime, addr))
+		slot->value = addr;
+	else
+		slot->holds = CW_VALUE_UNTYPED;
+}
+
+bool cw_is_object_start(struct cw_runtime *runtime, uint64_t addr)
+{
+	return cw_heap_region_at(cw_heap(runtime), addr) && cw_object_class(runtime->model, addr);
 }
 
 void cw_stack_add_slot(struct cw_runtime *runtime, struct cw_stack *stack, struct cw_frame_slot slot)
 {
 	if (!stack->wants_slots || !stack->frames.count)
 		return;
-	slot.size = slot.size ? slot.size : runtime->dump->word_size;
-	if (stack->narrow_references && slot.addr && slot.holds == CW_VALUE_REFERENCE)
-		slot.size = runtime->encoding.reference_size;
+
+	slot.size = size_of(runtime, stack, &slot);
 	if (slot.addr)
 		slot.value = cw_read_uint(runtime->dump, slot.addr, slot.size, &slot.fault);
-	const struct cw_heap *heap = cw_heap(runtime);
-	uint64_t reference = cw_decode_reference(&runtime->encoding, slot.value,
-						 slot.size < runtime->dump->word_size ? slot.size : 8);
-	if (slot.holds == CW_VALUE_POSSIBLE_REFERENCE &&
-	    !(cw_heap_region_at(heap, reference) && cw_object_class(runtime->model, reference)))
-		slot.holds = CW_VALUE_UNTYPED;
 	if (slot.holds == CW_VALUE_REFERENCE || slot.holds == CW_VALUE_POSSIBLE_REFERENCE)
-		slot.value = reference;
+		decode_reference(runtime, &slot);
 	cw_damage_note(&stack->damage, "stack", &slot.fault);
+
 	CW_PUSH(&stack->slots, slot);
-	stack->frames.items[stack->frames.count - 1].slot_count++;
+	newest_frame(stack)->slot_count++;
 }
 
 static enum cw_frame_value value_of(enum cw_slot_use use)
 {
-	return use == CW_USE_REFERENCE	 ? CW_VALUE_REFERENCE
-	       : use == CW_USE_PRIMITIVE ? CW_VALUE_PRIMITIVE
-					 : CW_VALUE_UNTYPED;
+	if (use == CW_USE_REFERENCE)
+		return CW_VALUE_REFERENCE;
+	return use == CW_USE_PRIMITIVE ? CW_VALUE_PRIMITIVE : CW_VALUE_UNTYPED;
 }
 
 void cw_stack_add_arguments(struct cw_runtime *runtime, struct cw_stack *stack, const char *signature, bool has_this,
 			    uint64_t first)
 {
-	enum cw_slot_use uses[256];
-	size_t count = stack->wants_slots ? cw_argument_uses(signature, has_this, uses, CW_COUNT(uses)) : 0;
-	for (size_t i = 0; i < count; i++)
-		cw_stack_add_slot(
-			runtime, stack,
-			(struct cw_frame_slot){
-				.addr = first - i * runtime->dump->word_size,
-				.kind = CW_FRAME_LOCAL,
-				.holds = value_of(uses[i]),
-				.name = has_this && !i ? "this" : cw_arena_format(&stack->arena, "argument %zu", i)});
+	enum { MOST_ARGUMENTS = 256 };
+	if (!stack->wants_slots)
+		return;
+
+	enum cw_slot_use uses[MOST_ARGUMENTS];
+	size_t count = cw_argument_uses(signature, has_this, uses, MOST_ARGUMENTS);
+	for (size_t i = 0; i < count; i++) {
+		struct cw_frame_slot slot = {
+			.addr = first - i * runtime->dump->word_size,
+			.kind = CW_FRAME_LOCAL,
+			.holds = value_of(uses[i]),
+			.name = has_this && !i ? "this" : cw_arena_format(&stack->arena, "argument %zu", i),
+		};
+		cw_stack_add_slot(runtime, stack, slot);
+	}
+}
+
+static bool takes_two_slots(const struct cw_local_variable *local)
+{
+	return local && strchr("JD", local->signature[0]);
 }
 
 struct cw_frame_slot cw_local_slot(struct cw_stack *stack, const struct cw_method_tables *tables, uint32_t index)
 {
-	const struct cw_frame *frame = &stack->frames.items[stack->frames.count - 1];
-	const struct cw_local_variable *local = cw_local_at(tables, index, frame->bytecode_index);
-	const struct cw_local_variable *before = index ? cw_local_at(tables, index - 1, frame->bytecode_index) : NULL;
+	int pc = newest_frame(stack)->bytecode_index;
+	const struct cw_local_variable *local = cw_local_at(tables, index, pc);
+	const struct cw_local_variable *before = index ? cw_local_at(tables, index - 1, pc) : NULL;
 	struct cw_frame_slot slot = {.kind = CW_FRAME_LOCAL};
+
 	/* A long or a double is kept in the second of its two slots. */
-	if (!local && before && strchr("JD", before->signature[0]))
+	if (takes_two_slots(local)) {
+		slot.name = cw_arena_format(&stack->arena, "%s (spare half)", local->name);
+		return slot;
+	}
+	if (!local && takes_two_slots(before))
 		local = before;
-	else if (local && strchr("JD", local->signature[0]))
-		return (struct cw_frame_slot){.kind = CW_FRAME_LOCAL,
-					      .name = cw_arena_format(&stack->arena, "%s (spare half)", local->name)};
-	slot.name = local ? cw_arena_copy(&stack->arena, local->name)
-			  : cw_arena_format(&stack->arena, "local %" PRIu32, index);
-	slot.signature = local ? cw_arena_copy(&stack->arena, local->signature) : NULL;
+
+	if (local) {
+		slot.name = cw_arena_copy(&stack->arena, local->name);
+		slot.signature = cw_arena_copy(&stack->arena, local->signature);
+	} else {
+		slot.name = cw_arena_format(&stack->arena, "local %" PRIu32, index);
+	}
 	return slot;
 }
 
@@ -117,23 +166,19 @@ static void note_missing_name(struct cw_stack *stack, const char *where, const s
 		cw_damage_note(&stack->damage, where, fault);
 }
 
-void cw_stack_add_interpreted(struct cw_runtime *runtime, struct cw_stack *stack, uint64_t first_local,
-			      uint64_t first_operand, uint64_t operand_count)
+/* `map` may be NULL, here and below. */
+static void add_locals(struct cw_runtime *runtime, struct cw_stack *stack, const struct cw_frame_map *map,
+		       uint64_t first)
 {
-	enum { CALL_EXTRAS = 8 }; /* a VM pushes a few slots that max_stack does not count */
-	const struct cw_frame frame = stack->frames.items[stack->frames.count - 1];
-	if (!stack->wants_slots || !frame.method.addr)
-		return;
-	struct cw_fault fault = {0};
-	const struct cw_frame_map *map = cw_method_frame_map(runtime, &frame.method, frame.bytecode_index, &fault);
-	note_missing_name(stack, "bytecode", &fault);
-	struct cw_method_tables tables = {0};
-	runtime->ops->anatomy->tables(runtime, &frame.method, CW_TABLE_LOCALS, &tables);
+	const struct cw_method *method = &newest_frame(stack)->method;
+	CW_SCOPED(cw_method_tables_deinit) struct cw_method_tables tables = {0};
+	runtime->ops->anatomy->tables(runtime, method, CW_TABLE_LOCALS, &tables);
 	note_missing_name(stack, "names of locals", &tables.fault);
-	uint64_t word = runtime->dump->word_size;
-	for (uint32_t i = 0; i < frame.method.local_slots; i++) {
+
+	for (uint32_t i = 0; i < method->local_slots; i++) {
 		struct cw_frame_slot slot = cw_local_slot(stack, &tables, i);
-		slot.addr = first_local - i * word;
+		slot.addr = first - (uint64_t)i * runtime->dump->word_size;
+
 		if (map && i < map->local_count)
 			slot.holds = value_of(map->locals[i]);
 		else if (slot.signature && !cw_is_reference(slot.signature[0]))
@@ -142,15 +187,50 @@ void cw_stack_add_interpreted(struct cw_runtime *runtime, struct cw_stack *stack
 			slot.holds = CW_VALUE_POSSIBLE_REFERENCE;
 		cw_stack_add_slot(runtime, stack, slot);
 	}
-	for (uint64_t i = 0; i < CW_MIN(operand_count, frame.method.stack_slots + CALL_EXTRAS); i++)
-		cw_stack_add_slot(
-			runtime, stack,
-			(struct cw_frame_slot){.addr = first_operand - i * word,
-					       .kind = CW_FRAME_OPERAND,
-					       .holds = map && i < map->operand_count ? value_of(map->operands[i])
-										      : CW_VALUE_POSSIBLE_REFERENCE,
-					       .name = cw_arena_format(&stack->arena, "operand %" PRIu64, i)});
-	cw_method_tables_deinit(&tables);
+}
+
+static void add_operands(struct cw_runtime *runtime, struct cw_stack *stack, const struct cw_frame_map *map,
+			 uint64_t first, uint64_t count)
+{
+	enum { CALL_EXTRAS = 8 }; /* a VM pushes a few slots that max_stack does not count */
+	count = CW_MIN(count, newest_frame(stack)->method.stack_slots + CALL_EXTRAS);
+
+	for (uint64_t i = 0; i < count; i++) {
+		bool is_typed = map && i < map->operand_count;
+		struct cw_frame_slot slot = {
+			.addr = first - i * runtime->dump->word_size,
+			.kind = CW_FRAME_OPERAND,
+			.holds = is_typed ? value_of(map->operands[i]) : CW_VALUE_POSSIBLE_REFERENCE,
+			.name = cw_arena_format(&stack->arena, "operand %" PRIu64, i),
+		};
+		cw_stack_add_slot(runtime, stack, slot);
+	}
+}
+
+void cw_stack_add_interpreted(struct cw_runtime *runtime, struct cw_stack *stack, uint64_t first_local,
+			      uint64_t first_operand, uint64_t operand_count)
+{
+	const struct cw_frame *frame = newest_frame(stack);
+	if (!stack->wants_slots || !frame->method.addr)
+		return;
+
+	struct cw_fault fault = {0};
+	const struct cw_frame_map *map = cw_method_frame_map(runtime, &frame->method, frame->bytecode_index, &fault);
+	note_missing_name(stack, "bytecode", &fault);
+
+	add_locals(runtime, stack, map, first_local);
+	add_operands(runtime, stack, map, first_operand, operand_count);
+}
+
+static void add_file_and_line(struct cw_runtime *runtime, struct cw_stack *stack, struct cw_frame *frame)
+{
+	CW_SCOPED(cw_method_tables_deinit) struct cw_method_tables tables = {0};
+	if (frame->bytecode_index >= 0)
+		runtime->ops->anatomy->tables(runtime, &frame->method, CW_TABLE_LINES, &tables);
+	cw_damage_note(&stack->damage, "line table", &tables.fault);
+
+	frame->line = cw_line_at(&tables, frame->bytecode_index);
+	frame->file = runtime->ops->anatomy->source_file(runtime, frame->method.class, &stack->arena);
 }
 
 void cw_vm_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack)
@@ -162,15 +242,8 @@ void cw_vm_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thre
 
 	if (runtime->ops->threads->stack)
 		runtime->ops->threads->stack(runtime, thread, stack);
-	CW_EACH (frame, &stack->frames) {
-		if (!frame->method.addr)
-			continue;
-		struct cw_method_tables tables = {0};
-		if (frame->bytecode_index >= 0)
-			runtime->ops->anatomy->tables(runtime, &frame->method, CW_TABLE_LINES, &tables);
-		frame->line = cw_line_at(&tables, frame->bytecode_index);
-		frame->file = runtime->ops->anatomy->source_file(runtime, frame->method.class, &stack->arena);
-		cw_damage_note(&stack->damage, "line table", &tables.fault);
-		cw_method_tables_deinit(&tables);
-	}
+
+	CW_EACH (frame, &stack->frames)
+		if (frame->method.addr)
+			add_file_and_line(runtime, stack, frame);
 }

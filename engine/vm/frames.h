@@ -18,6 +18,8 @@ bool cw_stack_has_room(struct cw_stack *stack);
  * object. `slot.name` must last as long as the stack.
  */
 void cw_stack_add_slot(struct cw_runtime *runtime, struct cw_stack *stack, struct cw_frame_slot slot);
+/* Whether a sound header lies there, in the heap. It never walks the heap. */
+bool cw_is_object_start(struct cw_runtime *runtime, uint64_t addr);
 /* A local of the newest frame, named from its tables, for the caller to place and add. */
 struct cw_frame_slot cw_local_slot(struct cw_stack *stack, const struct cw_method_tables *tables, uint32_t index);
 /* Slots that run downwards from `first`, typed by the signature. */

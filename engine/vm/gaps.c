@@ -16,7 +16,7 @@ static uint64_t object_led_to(struct cw_runtime *runtime, const struct cw_stack 
 	bool can_walk = stack->may_walk_heap && !heap->unwalkable;
 	const struct cw_census *census = can_walk ? cw_census(runtime, NULL, NULL) : NULL;
 	if (!census)
-		return cw_object_class(runtime->model, addr) ? addr : 0;
+		return cw_is_object_start(runtime, addr) ? addr : 0;
 
 	struct cw_object object;
 	if (!cw_census_object_holding(census, addr, &object))

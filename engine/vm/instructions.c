@@ -1,4 +1,4 @@
-/* The instruction set of the Java Virtual Machine Specification, by opcode. */
+/* The instruction set by opcode: chapters 6 and 7 of the Java Virtual Machine Specification. */
 #include "vm/bytecode.h"
 
 const struct cw_standard_instruction cw_standard_instructions[CW_OP_COUNT] = {

@@ -1,4 +1,4 @@
-/* All that depends on the processor. To add one, add a row to the table in processor.c. */
+/* A processor's registers, and those of a dump's threads. Each processor has a folder, and is listed in processor.c. */
 #ifndef CW_VM_PROCESSOR_H
 #define CW_VM_PROCESSOR_H
 
@@ -41,6 +41,8 @@ struct cw_processor {
 	} hotspot;
 };
 
+extern const struct cw_processor cw_x86_64;
+
 /* NULL if stacks cannot be walked on the dump's. */
 const struct cw_processor *cw_processor_of(const struct cw_dump *dump);
 
@@ -58,6 +60,7 @@ bool cw_thread_registers(const struct cw_dump *dump, const struct cw_thread *thr
 size_t cw_thread_vector_words(const struct cw_dump *dump, const struct cw_thread *thread,
 			      uint64_t words[CW_MOST_VECTOR_REGISTERS]);
 
+/* Whether a ucontext_t that the kernel pushed lies there; and its registers, of which some must be readable. */
 bool cw_is_signal_context(const struct cw_dump *dump, uint64_t addr);
 bool cw_context_registers(const struct cw_dump *dump, uint64_t context, struct cw_registers *registers);
 

@@ -16,6 +16,7 @@ public class Relay {
 
     static final FileInputStream in = new FileInputStream(FileDescriptor.in);
     static final FileOutputStream out = new FileOutputStream(FileDescriptor.out);
+    static final int BELL = 7;
     static final Object lock = new Object();
     static int count;
     static Object sink;
@@ -105,13 +106,13 @@ public class Relay {
 
     static Held[] pause(Held[] all) throws Exception {
         System.gc();
-        out.write('\n');
+        out.write(BELL);
         in.read();
         return all;
     }
 
     static void finish(Held[] all) throws Exception {
-        out.write('\n');
+        out.write(BELL);
         sink = all;
     }
 

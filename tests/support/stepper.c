@@ -3,7 +3,7 @@
  * one, while all others stand still. It keeps CORE up to date with each step. For x86-64.
  *
  * If START is a number, stepping starts after that many milliseconds of processor time, and every step is shown. If it
- * is "input", the program is to print something and read a byte. Stepping starts in that read, and ends when it prints
+ * is "input", the program is to print a bell and read a byte. Stepping starts in that read, and ends when it prints
  * again. An instruction is then shown only the first time that it runs with a given stack pointer, and of those in
  * libraries only one in every STRIDE.
  *
@@ -139,10 +139,11 @@ static bool step_to_new_place(int output, long stride)
 static void stop_in_read(int input, int output)
 {
 	enum { MICROSECONDS_TO_SETTLE = 200000 };
-	char printed[256];
 
-	if (read(output, printed, sizeof printed) <= 0)
-		errx(1, "the program has ended");
+	/* The JVM may have warnings to print first. */
+	for (char printed = 0; printed != '\a';)
+		if (read(output, &printed, 1) != 1)
+			errx(1, "the program has ended");
 	usleep(MICROSECONDS_TO_SETTLE);
 	run_for(0);
 	if (write(input, "\n", 1) != 1)

@@ -106,8 +106,7 @@ static void doubt_references(struct cw_hs_walker *walker, size_t first_slot)
 		if (slot->holds != CW_VALUE_REFERENCE || !slot->value)
 			continue;
 
-		if (!cw_heap_region_at(cw_heap(runtime), slot->value) ||
-		    !cw_object_class(runtime->model, slot->value)) {
+		if (!cw_is_object_start(runtime, slot->value)) {
 			slot->holds = CW_VALUE_UNTYPED;
 			slot->kind = slot->kind == CW_FRAME_MONITOR ? CW_FRAME_OTHER : slot->kind;
 		}

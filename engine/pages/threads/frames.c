@@ -1,11 +1,13 @@
 #include "pages/threads/frames.h"
 
 #include "analyses/threads/waits.h"
+#include "base/scope.h"
 
 const struct cw_threads *cw_threads_for(struct cw_request *request, struct cw_page *page, bool may_walk)
 {
 	struct cw_error why = {0};
 	const struct cw_threads *threads = may_walk ? cw_request_threads(request, &why) : cw_threads(request->model);
+
 	if (why.status)
 		cw_page_warn_partial(page, "unmounted virtual threads are left out: %s", why.message);
 	cw_page_add_damage(page, &threads->damage);
@@ -19,20 +21,36 @@ const char *cw_frame_title(const struct cw_frame *frame, struct cw_arena *arena)
 	return frame->method.addr ? cw_method_title(&frame->method, arena) : cw_or_empty(frame->label);
 }
 
+static const char *how_it_ran(const struct cw_frame *frame)
+{
+	if (frame->is_inlined)
+		return "inlined";
+	return frame->kind == CW_FRAME_COMPILED ? "compiled" : "";
+}
+
 const char *cw_frame_place(const struct cw_frame *frame, struct cw_arena *arena)
 {
 	if (frame->kind == CW_FRAME_NATIVE_METHOD)
 		return "native";
-	const char *file = frame->file ? frame->file : cw_or_empty(frame->module);
-	const char *how = frame->is_inlined ? "inlined" : frame->kind == CW_FRAME_COMPILED ? "compiled" : "";
+
+	const char *where = frame->file ? frame->file : cw_or_empty(frame->module);
 	if (frame->line >= 0)
-		file = cw_arena_format(arena, "%s:%d", file, frame->line);
-	return cw_arena_format(arena, "%s%s%s", file, *file && *how ? ", " : "", how);
+		where = cw_arena_format(arena, "%s:%d", where, frame->line);
+
+	const char *how = how_it_ran(frame);
+	return cw_arena_format(arena, "%s%s%s", where, *where && *how ? ", " : "", how);
+}
+
+struct cw_selection cw_frame_selection(const struct cw_frame *frame)
+{
+	return (struct cw_selection){frame->low, frame->high - frame->low,
+				     .class = cw_frame_is_java(frame) ? frame->method.class->addr : 0};
 }
 
 void cw_row_thread(struct cw_row *row, const struct cw_threads *threads, uint64_t addr)
 {
 	const struct cw_thread *thread = cw_thread_at(threads, addr);
+
 	if (addr && !thread)
 		cw_row_printf(row, CW_ROLE_GUESS, "0x%" PRIx64 ", no live thread", addr);
 	else
@@ -41,11 +59,11 @@ void cw_row_thread(struct cw_row *row, const struct cw_threads *threads, uint64_
 
 void cw_row_wait(struct cw_row *row, const struct cw_thread *thread)
 {
-	struct cw_text text = {0};
+	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	cw_describe_wait(row->page->session->model, thread, &text);
+
 	if (!text.length && cw_failed(&thread->fault))
 		cw_row_fault(row, &thread->fault);
 	else
 		cw_row_text(row, CW_ROLE_PLAIN, text.length ? text.bytes : NULL);
-	cw_text_deinit(&text);
 }

@@ -11,9 +11,15 @@ const struct cw_threads *cw_threads_for(struct cw_request *request, struct cw_pa
 const char *cw_frame_title(const struct cw_frame *frame, struct cw_arena *arena);
 /* "Zoo.java:197, compiled", "native" or "libc.so.6". */
 const char *cw_frame_place(const struct cw_frame *frame, struct cw_arena *arena);
+/* Its memory and its class, for the other panes to follow. */
+struct cw_selection cw_frame_selection(const struct cw_frame *frame);
 /* Adds the name of the thread with that `addr`. */
 void cw_row_thread(struct cw_row *row, const struct cw_threads *threads, uint64_t addr);
 /* Adds what the thread waits for. */
 void cw_row_wait(struct cw_row *row, const struct cw_thread *thread);
+
+/* slots.c and registers.c, for the table of commands in stacks.c. */
+struct cw_page *cw_run_slots(struct cw_request *request);
+struct cw_page *cw_run_registers(struct cw_request *request);
 
 #endif

@@ -1,0 +1,61 @@
+/* The registers of x86-64, and where Linux and the VMs keep them. */
+#include "vm/processor.h"
+
+#include <elf.h>
+
+/* HotSpot gives each register two VMRegs, in the order in which instructions number them (vmreg_x86.inline.hpp). */
+#define VMREG(number) (2 * (number))
+#define VMREG_BIT(number) (UINT64_C(1) << VMREG(number))
+enum { RCX = 1, RDX = 2, RBP = 5, RSI = 6, RDI = 7, R8 = 8, R9 = 9 };
+
+const struct cw_processor cw_x86_64 = {
+	.machine = EM_X86_64,
+	.register_count = 17,
+	.pc = 16,
+	.sp = 7,
+	.fp = 6,
+
+	/* In the order of the psABI's DWARF numbers, with places from <sys/user.h> and <sys/ucontext.h>. */
+	.registers = {{"rax", 10, 18},
+		      {"rdx", 12, 17},
+		      {"rcx", 11, 19},
+		      {"rbx", 5, 16},
+		      {"rsi", 13, 14},
+		      {"rdi", 14, 13},
+		      {"rbp", 4, 15},
+		      {"rsp", 19, 20},
+		      {"r8", 9, 5},
+		      {"r9", 8, 6},
+		      {"r10", 7, 7},
+		      {"r11", 6, 8},
+		      {"r12", 3, 9},
+		      {"r13", 2, 10},
+		      {"r14", 1, 11},
+		      {"r15", 0, 12},
+		      {"rip", 16, 21}},
+
+	/* The marker is the selector of 64-bit user code, in REG_CSGSFS. */
+	.signal = {.marker_at = 184, .marker = 0x33, .siginfo_at = 304, .vectors_at = 224},
+
+	/* xmm0 to 15 as FXSAVE has them. XSAVE puts zmm16 to 31 at 1408 on AMD's processors, and at 1664 on Intel's. */
+	.vectors = {{.at = 160, .stride = 16, .count = 16}, {.at = 1408, .stride = 64, .count = 20}},
+
+	/* See runtime/oti/jitregmap.h, and getJitDataResolvePushes and its kin in compiler/runtime/MethodMetaData.c. */
+	.j9 =
+		{
+			.registers = {0, 3, 2, 1, 5, 4, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+			.register_count = 16,
+			.preserved = 0xfe02,
+			.resolve_slots = {0, 1, 1, 35, 6, 6, 6, 0, 0, 13},
+			.data_resolve_registers_at = 16,
+		},
+
+	/* The arguments are j_rarg0 to j_rarg5, of cpu/x86/assembler_x86.hpp. */
+	.hotspot =
+		{
+			.fp_number = VMREG(RBP),
+			.arguments = VMREG_BIT(RSI) | VMREG_BIT(RDX) | VMREG_BIT(RCX) | VMREG_BIT(R8) | VMREG_BIT(R9) |
+				     VMREG_BIT(RDI),
+			.argument_count = 6,
+		},
+};
