@@ -37,10 +37,14 @@ static uint64_t count_operands(const struct cw_hs_walker *walker, const struct c
 		low = frame->interpreted.last_sp + (uint64_t)walker->callee.argument_slots * word;
 	uint64_t count = high > low ? (high - low) / word : 0;
 
-	/* At the top of a chunk, and beneath a stub, there is no callee to say how many it took. */
-	const struct cw_frame_map *map = calls_compiled ? cw_method_frame_map(walker->hs->runtime, &added->method,
-									      added->bytecode_index, CW_IGNORE_FAULT)
-							: NULL;
+	/*
+	 * At the top of a chunk and beneath a stub, there is no callee to say how many it took; and one that has been
+	 * deoptimised has its locals elsewhere.
+	 */
+	if (!frame->interpreted.last_sp)
+		return count;
+	const struct cw_frame_map *map =
+		cw_method_frame_map(walker->hs->runtime, &added->method, added->bytecode_index, CW_IGNORE_FAULT);
 	return map ? CW_MIN(count, map->operand_count - map->argument_count) : count;
 }
 

@@ -178,6 +178,29 @@ static bool has_no_java_frames(const struct cw_hs_walker *walker, uint64_t sp)
 	       cw_readable(walker->hs->dump, sp, walker->area.high - sp, CW_IGNORE_FAULT);
 }
 
+static bool is_continuation_entry(const struct cw_hs_walker *walker, uint64_t pc)
+{
+	struct cw_hs_blob blob;
+	struct cw_method method;
+
+	if (!cw_hs_blob_at(walker->hs, pc, walker->area.arena, &blob, CW_IGNORE_FAULT) || !blob.method)
+		return false;
+	return cw_method_at(walker->hs->runtime, blob.method, walker->area.arena, &method, CW_IGNORE_FAULT) &&
+	       strcmp(method.name, CW_HS_CONTINUATION_ENTRY) == 0;
+}
+
+/* The VM points the anchor past a virtual thread's frames before it has copied them (FreezeBase::unwind_frames). */
+static void look_above_anchor(struct cw_hs_walker *walker)
+{
+	uint64_t sp = register_value(walker, walker->area.processor->sp);
+	bool has_stack_above = walker->loose.thread && sp >= walker->area.low && sp < walker->next.sp;
+
+	if (walker->area.mounted && has_stack_above && is_continuation_entry(walker, walker->next.pc)) {
+		walker->next = (struct cw_hs_position){0};
+		cw_hs_skip_gap(walker, sp, CW_HS_FRAMES_IN_TRANSIT);
+	}
+}
+
 static void start_from_registers(struct cw_hs_walker *walker)
 {
 	uint64_t sp = register_value(walker, walker->area.processor->sp);
@@ -186,8 +209,12 @@ static void start_from_registers(struct cw_hs_walker *walker)
 		return;
 	}
 	walker->loose.low = sp;
-	if (cw_hs_add_unpacking(walker) || start_at_early_anchor(walker))
+	if (cw_hs_add_unpacking(walker))
 		return;
+	if (start_at_early_anchor(walker)) {
+		look_above_anchor(walker);
+		return;
+	}
 
 	struct cw_hs_top top;
 	if (cw_hs_find_top(&walker->area, &walker->loose.registers, &top)) {
@@ -214,6 +241,8 @@ static void start_at_anchor(struct cw_hs_walker *walker, bool is_in_vm)
 
 	struct cw_ptr anchor = cw_ptr_member(java_thread(walker), "_anchor");
 	walker->next = cw_hs_anchored(&walker->area, anchor, walker->area.low, &walker->fault);
+	look_above_anchor(walker);
+
 	if (!walker->next.pc && is_in_vm && walker->loose.thread) {
 		uint64_t sp = register_value(walker, walker->area.processor->sp);
 		if (start_at_wrapper(walker, sp))

@@ -7,9 +7,6 @@
 #include "hotspot/heap/zgc.h"
 #include "hotspot/threads/walker.h"
 
-/* The method of jdk.internal.vm.Continuation whose frame parts a virtual thread's frames from its carrier's. */
-static const char continuation_entry[] = "enterSpecial";
-
 static void walker_deinit(struct cw_hs_walker *walker)
 {
 	CW_VECTOR_DEINIT(&walker->callee.saved);
@@ -72,7 +69,7 @@ static void add_glue(struct cw_hs_walker *walker, const struct cw_hs_frame *fram
 		break;
 	case CW_HS_RETURN_BARRIER:
 		walk_chunks(walker->hs, walker->area.mounted, walker->stack);
-		cw_stack_add_glue(walker->stack, continuation_entry);
+		cw_stack_add_glue(walker->stack, CW_HS_CONTINUATION_ENTRY);
 		break;
 	default:
 		cw_stack_add_glue(walker->stack, frame->blob.name);
@@ -184,8 +181,8 @@ static void walk_platform_thread(const struct cw_hs *hs, const struct cw_thread 
 static struct cw_frame *find_continuation_entry(const struct cw_stack *stack)
 {
 	CW_EACH (frame, &stack->frames)
-		if (strcmp(frame->method.addr ? frame->method.name : cw_or_empty(frame->label), continuation_entry) ==
-		    0)
+		if (strcmp(frame->method.addr ? frame->method.name : cw_or_empty(frame->label),
+			   CW_HS_CONTINUATION_ENTRY) == 0)
 			return frame;
 	return NULL;
 }
@@ -194,6 +191,14 @@ static bool is_incomplete(const struct cw_stack *stack)
 {
 	CW_EACH (frame, &stack->frames)
 		if (frame->kind == CW_FRAME_BROKEN || frame->is_gap)
+			return true;
+	return false;
+}
+
+static bool has_java_frames(const struct cw_stack *stack)
+{
+	CW_EACH (frame, &stack->frames)
+		if (cw_frame_is_java(frame))
 			return true;
 	return false;
 }
@@ -215,11 +220,15 @@ static void keep_virtual_frames(const struct cw_hs *hs, const struct cw_thread *
 	if (entry) {
 		stack->frames.count = entry + 1 - stack->frames.items;
 		*entry = (struct cw_frame){.kind = CW_FRAME_INTERNAL,
-					   .label = continuation_entry,
+					   .label = CW_HS_CONTINUATION_ENTRY,
 					   .line = -1,
 					   .bytecode_index = -1,
 					   .first_slot = entry->first_slot,
 					   .slot_count = entry->slot_count};
+		if (!has_java_frames(stack)) {
+			cw_stack_add_gap(hs->runtime, stack, 0, 0, CW_HS_FRAMES_IN_TRANSIT);
+			walk_chunks(hs, thread->object, stack);
+		}
 		return;
 	}
 

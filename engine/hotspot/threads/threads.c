@@ -131,6 +131,15 @@ static struct cw_thread read_thread(const struct cw_hs *hs, uint64_t addr, struc
 	return thread;
 }
 
+/*
+ * JDK 21 makes the carrier the current thread for a while, though the virtual one's frames are on its stack, as in
+ * VirtualThread.parkNanos. Its continuation's task still names it.
+ */
+static uint64_t owner_of_continuation(const struct cw_hs *hs, uint64_t carrier)
+{
+	return cw_object_get(hs->runtime->model, carrier, "cont->target->val$vthread", CW_IGNORE_FAULT);
+}
+
 /* `_vthread` is the thread's own object while it carries none (runtime/javaThread.hpp). */
 static void add_mounted_threads(const struct cw_hs *hs, struct cw_threads *threads)
 {
@@ -149,7 +158,9 @@ static void add_mounted_threads(const struct cw_hs *hs, struct cw_threads *threa
 		/* A copy, since the list moves as it grows. */
 		struct cw_thread carrier = threads->list.items[i];
 		uint64_t mounted = cw_hs_oop(hs, cw_member_at(vthread, carrier.addr), &fault);
-		if (mounted == carrier.object || !cw_object_is(hs->runtime->model, mounted, "java.lang.VirtualThread"))
+		if (mounted == carrier.object)
+			mounted = owner_of_continuation(hs, carrier.object);
+		if (!cw_object_is(hs->runtime->model, mounted, "java.lang.VirtualThread"))
 			continue;
 
 		cw_threads_add_virtual(hs->runtime->model, threads, mounted, &carrier);

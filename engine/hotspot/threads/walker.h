@@ -5,6 +5,10 @@
 #include "hotspot/threads/frame.h"
 #include "vm/frames.h"
 
+/* The method of jdk.internal.vm.Continuation whose frame parts a virtual thread's frames from its carrier's. */
+#define CW_HS_CONTINUATION_ENTRY "enterSpecial"
+#define CW_HS_FRAMES_IN_TRANSIT "they are being copied to or from the heap"
+
 /* What the frame that has just been added knows of its caller. */
 struct cw_hs_callee {
 	uint64_t locals_end;	 /* the lowest word that is still the caller's own; 0 unless it was interpreted */
