@@ -1,5 +1,4 @@
-/* The VM's memory outside the heap's objects and its classes: large areas first, and the structures in them on demand.
- */
+/* The VM's memory outside objects and classes: large areas first, and the structures in them on demand. */
 #include "hotspot/cds.h"
 #include "hotspot/threads/code.h"
 #include "vm/anatomy.h"

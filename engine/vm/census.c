@@ -167,8 +167,7 @@ static void count_piece(void *context, unsigned worker, size_t piece)
 		if (chunk->low == chunk->region->low) {
 			position = (struct cw_walk_position){.at = chunk->low};
 		} else if (!position.at || position.is_lost) {
-			/* Amid a huge array or hole there is nothing to find, and the pass in order will leap over it.
-			 */
+			/* Amid a huge array or hole there is nothing to find; the pass in order leaps over it. */
 			if (guesses++ >= MOST_GUESSES)
 				continue;
 			position = (struct cw_walk_position){.at = guess_start(count->heap, chunk)};

@@ -120,8 +120,7 @@ struct cw_heap_ops {
 	 * may call the heap unreliable. May be NULL.
 	 */
 	void (*survey)(struct cw_heap *heap, struct cw_job *job);
-	/* After it, if there is a `filler_lookalike`: marks the suspects, which are in order, that are surely fillers.
-	 */
+	/* After it, if there is a `filler_lookalike`: marks the sure fillers among suspects that are in order. */
 	void (*pick_fillers)(const struct cw_heap *heap, struct cw_lookalike *suspects, size_t count);
 };
 

@@ -85,24 +85,45 @@ static bool chain_goes_on(const struct lineup *lineup, uint64_t start)
 	return true;
 }
 
-/* The filler of the next closed buffer from `start` on, if just one suspect fits and the chain goes on after it. */
-static struct cw_lookalike *next_filler(const struct lineup *lineup, uint64_t start)
+/*
+ * How many suspects could close a buffer at `start`, with the chain going on after them; `closer` is then one of them.
+ * Nearly any buffer could be the region's last, so that counts only if nothing else does.
+ */
+static unsigned count_closers(const struct lineup *lineup, uint64_t start, uint64_t first_size,
+			      struct cw_lookalike **closer)
+{
+	struct cw_lookalike *inner = NULL, *last = NULL;
+	unsigned inner_count = 0;
+
+	for (size_t choice = 0; choice < choice_count(lineup); choice++) {
+		struct cw_lookalike *fitting = closer_of(lineup, start, first_size, choice);
+		if (!fitting || fitting == inner || !chain_goes_on(lineup, fitting->high))
+			continue;
+		if (fitting->high == lineup->region->high) {
+			last = fitting;
+		} else {
+			inner = fitting;
+			inner_count++;
+		}
+	}
+
+	*closer = inner ? inner : last;
+	return inner ? inner_count : last != NULL;
+}
+
+/* The suspect that closes the next buffer from `start` on, or NULL if there is none or more than one. */
+static struct cw_lookalike *next_closer(const struct lineup *lineup, uint64_t start)
 {
 	for (unsigned outside = 0; !ends_the_chain(lineup, start); outside++) {
 		uint64_t size = size_of_object_at(lineup, start);
-		struct cw_lookalike *found = NULL;
-		for (size_t choice = 0; choice < choice_count(lineup); choice++) {
-			struct cw_lookalike *closer = closer_of(lineup, start, size, choice);
-			if (!closer || closer == found || !chain_goes_on(lineup, closer->high))
-				continue;
-			/* Nearly any buffer could be the region's last, so that explains the least. */
-			if (found && closer->high != lineup->region->high && found->high != lineup->region->high)
-				return NULL;
-			if (!found || found->high == lineup->region->high)
-				found = closer;
+		struct cw_lookalike *closer;
+		unsigned count = count_closers(lineup, start, size, &closer);
+
+		if (count) {
+			/* A row of the program's equal arrays would fit again and again, if it fitted once. */
+			bool is_in_row = closer->high - closer->low == size && suspect_ending_at(lineup, start + size);
+			return count == 1 && !is_in_row ? closer : NULL;
 		}
-		if (found)
-			return found;
 		if (!may_lie_outside_buffers(lineup, size, outside))
 			return NULL;
 		start += size;
@@ -112,11 +133,24 @@ static struct cw_lookalike *next_filler(const struct lineup *lineup, uint64_t st
 
 static void follow_chain(const struct lineup *lineup, uint64_t start)
 {
-	for (struct cw_lookalike *filler = next_filler(lineup, start); filler && filler->high > start;
-	     filler = next_filler(lineup, start)) {
-		filler->is_filler = true;
-		start = filler->high;
+	struct cw_lookalike *closer = next_closer(lineup, start);
+	while (closer && closer->high > start && closer->high < lineup->region->high) {
+		closer->is_filler = true;
+		start = closer->high;
+		closer = next_closer(lineup, start);
 	}
+}
+
+/*
+ * G1 fills what it cannot use of a region: G1AllocRegion::fill_up_remaining_space. An array of the program's may end
+ * there by chance, but only one that was too large for a buffer.
+ */
+static void pick_at_end_of_region(const struct lineup *lineup)
+{
+	const struct cw_hs_buffers *buffers = &lineup->walker->buffers;
+	struct cw_lookalike *last = suspect_ending_at(lineup, lineup->region->high);
+	if (last && last->high - last->low <= buffers->least_size + buffers->reserve)
+		last->is_filler = true;
 }
 
 /* Eden is a chain of buffers, which can be followed from its bottom and from each buffer that is in use. */
@@ -132,11 +166,8 @@ static void pick_in_eden(const struct lineup *lineup)
 	     gap = cw_heap_gap_from(heap, gap->high))
 		follow_chain(lineup, gap->high);
 
-	/* G1 fills what it cannot use of a region: G1AllocRegion::fill_up_remaining_space. Equal arrays may tile one.
-	 */
-	struct cw_lookalike *last = suspect_ending_at(lineup, region->high);
-	if (last && (region->high - region->low) % (last->high - last->low))
-		last->is_filler = true;
+	if (lineup->walker->hs->collector == CW_HS_G1)
+		pick_at_end_of_region(lineup);
 }
 
 /*

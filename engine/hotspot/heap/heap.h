@@ -53,8 +53,7 @@ struct cw_hs_heap {
 	bool is_relocating; /* ZGC is emptying pages */
 	struct cw_hs_buffers buffers;
 	cw_addresses in_hand; /* the values in running threads' registers and C++ frames, in order. Set by the survey */
-	/* From a new copy to the old one, for arrays of which only that has the right length. Set once, by the survey.
-	 */
+	/* From a new copy of an array to the old, where only that has the right length. Set once, by the survey. */
 	_Atomic(struct cw_table *) shortened_arrays;
 };
 

@@ -78,8 +78,7 @@ static uint64_t end_of_allocation(const struct cw_heap *heap, const struct cw_he
 	if (!cw_hs_has_hand_near(walker, cursor->at))
 		return 0;
 
-	/* It is the last in its buffer. One that is too large for a buffer may be followed by other threads' objects.
-	 */
+	/* It is the last in its buffer. One that is too large for a buffer may be followed by others. */
 	struct boundary boundary = boundary_above(heap, cursor);
 	bool has_size_in_hand = cw_hs_is_in_hand(walker, (boundary.addr - cursor->at) / walker->hs->word);
 	if (boundary.is_top_of_buffer || has_size_in_hand)
@@ -87,30 +86,46 @@ static uint64_t end_of_allocation(const struct cw_heap *heap, const struct cw_he
 	return cw_hs_sound_from(heap, cursor->region, cursor->at + heap->alignment, boundary.addr);
 }
 
+/* The next place from which a walk makes sense, or the end of the region. */
+static uint64_t next_good_start(const struct cw_heap *heap, const struct cw_heap_cursor *cursor)
+{
+	struct cw_heap_cursor search = {
+		.region = cursor->region, .at = cursor->at + heap->alignment, .limit = cursor->region->walkable_high};
+	cw_hs_resume_walk(heap, &search);
+	return search.at;
+}
+
 /*
- * Likewise for an object that the collector is copying, where it has no buffers: ZGC takes the top of a page
- * (ZRelocateWork::try_relocate_object_inner), and CMS a free chunk, whose class it clears until the copy is whole.
+ * Likewise for an object that is being copied by a collector with no buffers. CMS takes a free chunk, whose class is
+ * null until the copy is whole: ConcurrentMarkSweepGeneration::par_promote.
  */
-static uint64_t end_of_copy(const struct cw_heap *heap, const struct cw_heap_cursor *cursor)
+static uint64_t end_of_promotion(const struct cw_heap *heap, const struct cw_heap_cursor *cursor)
+{
+	const struct cw_hs_heap *walker = heap->walker;
+	bool has_class = cw_hs_klass_of(walker->hs, cursor->at, CW_IGNORE_FAULT);
+	return walker->is_evacuating && !has_class ? next_good_start(heap, cursor) : 0;
+}
+
+/* ZGC takes the top of a page, of which an object may have an eighth: ZRelocateWork::try_relocate_object_inner. */
+static uint64_t end_of_relocation(const struct cw_heap *heap, const struct cw_heap_cursor *cursor)
 {
 	const struct cw_hs_heap *walker = heap->walker;
 	const struct cw_region *region = cursor->region;
-	uint64_t next = cursor->at + heap->alignment;
-
-	if (region->walk_kind == CW_HS_FREE_LISTS && walker->is_evacuating &&
-	    !cw_hs_klass_of(walker->hs, cursor->at, CW_IGNORE_FAULT)) {
-		struct cw_heap_cursor search = {.region = region, .at = next, .limit = region->walkable_high};
-		cw_hs_resume_walk(heap, &search);
-		return search.at;
-	}
-
-	if (!walker->is_relocating || region->walk_kind != CW_HS_LINEAR)
+	uint64_t top = region->walkable_high;
+	bool fits_one_object = top - cursor->at <= (region->high - region->low) / 8;
+	if (!walker->is_relocating || region->walk_kind != CW_HS_LINEAR || !fits_one_object)
 		return 0;
-	/* ZObjectSizeLimitSmall and ZObjectSizeLimitMedium. */
-	bool fits_one_object = region->walkable_high - cursor->at <= (region->high - region->low) / 8;
-	bool is_last =
-		fits_one_object && cw_hs_sound_from(heap, region, next, region->walkable_high) == region->walkable_high;
-	return is_last ? region->walkable_high : 0;
+	return cw_hs_sound_from(heap, region, cursor->at + heap->alignment, top) == top ? top : 0;
+}
+
+/* The end of the unfinished object at the cursor, whoever is making it; or 0. */
+static uint64_t end_of_unfinished(const struct cw_heap *heap, const struct cw_heap_cursor *cursor)
+{
+	uint64_t end = end_of_allocation(heap, cursor);
+	if (end)
+		return end;
+	return cursor->region->walk_kind == CW_HS_FREE_LISTS ? end_of_promotion(heap, cursor)
+							     : end_of_relocation(heap, cursor);
 }
 
 /* A dead object outlasts its class until its region is next collected. Nothing then tells its size. */
@@ -130,49 +145,43 @@ static bool stands_at_orphan(const struct cw_hs_heap *walker, const struct cw_he
 	return is_idle_mark && is_unknown_class;
 }
 
-static uint64_t end_of_orphans(const struct cw_heap *heap, const struct cw_heap_cursor *cursor)
-{
-	struct cw_heap_cursor search = {
-		.region = cursor->region, .at = cursor->at + heap->alignment, .limit = cursor->region->walkable_high};
-	cw_hs_resume_walk(heap, &search);
-	return search.at;
-}
-
 static void go_on_at(struct cw_heap_cursor *cursor, uint64_t addr)
 {
 	cursor->at = addr;
 	cursor->fault = (struct cw_fault){0};
 }
 
-void cw_hs_recover(const struct cw_heap *heap, struct cw_heap_cursor *cursor)
+static void pass_orphans(const struct cw_heap *heap, struct cw_heap_cursor *cursor)
 {
 	const struct cw_hs_heap *walker = heap->walker;
-	if (cursor->fault.kind != CW_FAULT_CORRUPT)
-		return;
-	bool is_orphan = stands_at_orphan(walker, cursor);
-
-	/* For a trial, to arrive at such a place is as much proof as there can be. */
-	if (cursor->is_trial) {
-		if (is_orphan || cw_hs_is_in_hand(walker, cursor->at))
-			go_on_at(cursor, cursor->limit);
+	if (walker->unloading == CW_HS_PERHAPS_UNLOADED) {
+		cursor->fault.what =
+			"no known class in the object's header: it may be a dead object of an unloaded class";
 		return;
 	}
 
-	/* A running thread may well hold a live neighbour of an orphan, but not the orphan itself. */
-	uint64_t end = 0;
-	if (!is_orphan || cw_hs_is_in_hand(walker, cursor->at))
-		end = end_of_allocation(heap, cursor);
-	if (!end && !is_orphan)
-		end = end_of_copy(heap, cursor);
+	uint64_t end = next_good_start(heap, cursor);
+	cursor->orphaned += end - cursor->at;
+	go_on_at(cursor, end);
+}
 
-	if (end) {
-		go_on_at(cursor, end);
-	} else if (is_orphan && walker->unloading == CW_HS_PERHAPS_UNLOADED) {
-		cursor->fault.what =
-			"no known class in the object's header: it may be a dead object of an unloaded class";
+void cw_hs_recover(const struct cw_heap *heap, struct cw_heap_cursor *cursor)
+{
+	if (cursor->fault.kind != CW_FAULT_CORRUPT)
+		return;
+	bool is_in_hand = cw_hs_is_in_hand(heap->walker, cursor->at);
+	/* A running thread may well hold a live neighbour of an orphan, but not the orphan itself. */
+	bool is_orphan = !is_in_hand && stands_at_orphan(heap->walker, cursor);
+
+	if (cursor->is_trial) {
+		/* To arrive at such a place is as much proof as there can be. */
+		if (is_orphan || is_in_hand)
+			go_on_at(cursor, cursor->limit);
 	} else if (is_orphan) {
-		end = end_of_orphans(heap, cursor);
-		cursor->orphaned += end - cursor->at;
-		go_on_at(cursor, end);
+		pass_orphans(heap, cursor);
+	} else {
+		uint64_t end = end_of_unfinished(heap, cursor);
+		if (end)
+			go_on_at(cursor, end);
 	}
 }

@@ -165,16 +165,25 @@ static void judge_start(struct survey *survey, const struct cw_region *region, u
 }
 
 /*
- * The row between two copies is sound where the buffer has been closed with a filler, or where the old copies have
- * already been freed. One object at the very top is a copy that its old one does not name yet.
+ * Whether [low, high), which follows a copy, holds objects. It does where the buffer has been closed with a filler,
+ * where the old copies have already been freed, and where Shenandoah has handed the rest of the region to the program.
  */
-static void judge_between(struct survey *survey, const struct cw_region *region, uint64_t low, uint64_t high)
+static bool holds_objects(const struct survey *survey, const struct cw_region *region, uint64_t low, uint64_t high)
 {
-	struct cw_object first;
-	bool is_unnamed_copy = high == region->walkable_high && survey->walker->hs->collector == CW_HS_SERIAL &&
-			       cw_hs_object_at(survey->heap, low, &first, CW_IGNORE_FAULT) && first.span == high - low;
-	if (is_unnamed_copy || cw_hs_sound_up_to(survey->heap, region, low, high) != high)
-		add_gap(survey, low, high);
+	struct cw_object first = {0};
+	bool starts_with_header = cw_hs_object_at(survey->heap, low, &first, CW_IGNORE_FAULT);
+	if (!starts_with_header && !cw_hs_holds_value(&survey->walker->buffers.starts, low))
+		return false;
+
+	/* Serial has no buffers. Its last copy may be whole before the old one names it. */
+	bool is_alone_at_top = high == region->walkable_high && first.span == high - low;
+	if (is_alone_at_top && survey->walker->hs->collector == CW_HS_SERIAL)
+		return false;
+
+	/* All of it is newer than the last unloading, so what looks like an orphan is stale. */
+	struct cw_region without_orphans = *region;
+	without_orphans.walk_flags &= ~CW_HS_MAY_HOLD_ORPHANS;
+	return cw_hs_sound_up_to(survey->heap, &without_orphans, low, high) == high;
 }
 
 static void find_unused_ends(struct survey *survey, const struct cw_region *region)
@@ -186,8 +195,8 @@ static void find_unused_ends(struct survey *survey, const struct cw_region *regi
 
 	for (; next < count && copies[next].low < top; next++) {
 		uint64_t following = next + 1 < count ? CW_MIN(copies[next + 1].low, top) : top;
-		if (copies[next].high < following)
-			judge_between(survey, region, copies[next].high, following);
+		if (copies[next].high < following && !holds_objects(survey, region, copies[next].high, following))
+			add_gap(survey, copies[next].high, following);
 	}
 }
 
