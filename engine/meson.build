@@ -6,6 +6,7 @@ engine_dependencies = [
   dependency('libarchive'),
   dependency('jansson'),
   dependency('zlib'),
+  dependency('libxxhash'),
   cc.find_library('m'),
 ]
 
@@ -14,6 +15,7 @@ foreach folder : [
   'base', 'dump', 'types', 'pointers', 'model', 'vm', 'native',
   'openj9', 'openj9/anatomy', 'openj9/extents', 'openj9/threads', 'hotspot', 'hotspot/anatomy', 'hotspot/threads',
   'hotspot/heap', 'hotspot/roots',
+  'heapfile', 'heapfile/hprof',
   'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis',
   'analyses/map', 'analyses/expressions', 'analyses/tallies', 'analyses/classes', 'session',
   'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/summary',

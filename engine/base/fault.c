@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include "base/file_places.h"
+
 struct cw_fault_words cw_fault_words(const struct cw_fault *fault)
 {
 	struct cw_fault_words words = {""};
@@ -25,7 +27,8 @@ struct cw_fault_words cw_fault_words(const struct cw_fault *fault)
 		snprintf(text, size, "0x%" PRIx64 " not saved%s%s", fault->addr, fault->what ? ": needs " : "", what);
 		break;
 	case CW_FAULT_TRUNCATED:
-		snprintf(text, size, "0x%" PRIx64 " truncated: the core ends first", fault->addr);
+		snprintf(text, size, "0x%" PRIx64 " truncated: the %s ends first", fault->addr,
+			 cw_is_file_place(fault->addr) ? "file" : "core");
 		break;
 	case CW_FAULT_CORRUPT:
 		snprintf(text, size, "0x%" PRIx64 " corrupt%s%s", fault->addr, colon, what);

@@ -4,7 +4,12 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <zlib.h>
 
+#include "base/file_places.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "dump/index_cache.h"
 #include "dump/kinds.h"
 #include "dump/private.h"
 
@@ -85,6 +90,7 @@ static bool map_core(struct cw_dump *dump, int descriptor, struct cw_error *erro
 		return cw_error_set(error, CW_FAILED, "cannot read %s: %s", dump->path, strerror(errno));
 
 	dump->private->core = core;
+	dump->private->kind = cw_file_kind(descriptor);
 	dump->file_size = dump->promised_size = core->size;
 	return true;
 }
@@ -118,34 +124,16 @@ static bool find_and_map_core(struct cw_dump *dump, struct cw_job *job, struct c
 
 	/* A pipe cannot be mapped, so even a bare core that comes through one goes by way of the cache. */
 	enum cw_file_kind kind = S_ISREG(status.st_mode) ? cw_file_kind(descriptor) : CW_FILE_PACKED;
-	if (kind == CW_FILE_CORE)
+	if (kind == CW_FILE_CORE || cw_is_heap_file_kind(kind))
 		return map_core(dump, descriptor, error);
 	if (kind == CW_FILE_PACKED)
 		return unpack_and_map(dump, descriptor, job, error);
 	return cw_error_set(error, CW_FAILED, "%s is %s", dump->path, cw_file_kind_words(kind));
 }
 
-struct cw_dump *cw_dump_open(const char *path, const struct cw_settings *settings, struct cw_job *job,
-			     struct cw_error *error)
+static void show_as_one_segment(struct cw_dump *dump, uint64_t base)
 {
-	struct cw_dump *dump = create(path, settings);
-
-	dump->is_core = true;
-	bool is_read = find_and_map_core(dump, job, error) && cw_core_read(dump, error);
-	return finish(dump, is_read, error);
-}
-
-struct cw_dump *cw_dump_open_plain(const char *path, uint64_t base, const struct cw_settings *settings,
-				   struct cw_error *error)
-{
-	struct cw_dump *dump = create(path, settings);
-	CW_SCOPED_DESCRIPTOR int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (!map_core(dump, descriptor, error))
-		return finish(dump, false, error);
-
 	dump->word_size = sizeof(void *);
-	dump->big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
 	dump->names_all_files = dump->names_all_libraries = true;
 
 	cw_segments_add(dump, (struct cw_segment){
@@ -158,7 +146,59 @@ struct cw_dump *cw_dump_open_plain(const char *path, uint64_t base, const struct
 				      .path = dump->path,
 			      });
 	cw_segments_index(dump);
+}
+
+/* Every kind is big-endian, and is told from others of its size by what it starts with, such as a time. */
+static bool show_heap_file(struct cw_dump *dump, struct cw_error *error)
+{
+	enum { IDENTIFYING_BYTES = 4096 };
+	if (dump->file_size > CW_LIMIT_HEAP_FILE_BYTES)
+		return cw_error_set(error, CW_FAILED, "%s is larger than the limit of %s for a heap dump", dump->path,
+				    cw_figure_bytes(CW_LIMIT_HEAP_FILE_BYTES).text);
+
+	dump->big_endian = true;
+	dump->swapped = __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__;
+	dump->private->checksum = crc32(0, dump->private->core->bytes, CW_MIN(dump->file_size, IDENTIFYING_BYTES));
+	show_as_one_segment(dump, CW_FILE_BASE);
+	return true;
+}
+
+struct cw_dump *cw_dump_open(const char *path, const struct cw_settings *settings, struct cw_job *job,
+			     struct cw_error *error)
+{
+	struct cw_dump *dump = create(path, settings);
+	if (!find_and_map_core(dump, job, error))
+		return finish(dump, false, error);
+
+	dump->is_core = !cw_is_heap_file_kind(dump->private->kind);
+	return finish(dump, dump->is_core ? cw_core_read(dump, error) : show_heap_file(dump, error), error);
+}
+
+struct cw_dump *cw_dump_open_plain(const char *path, uint64_t base, const struct cw_settings *settings,
+				   struct cw_error *error)
+{
+	struct cw_dump *dump = create(path, settings);
+	CW_SCOPED_DESCRIPTOR int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (!map_core(dump, descriptor, error))
+		return finish(dump, false, error);
+
+	dump->big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+	show_as_one_segment(dump, base);
 	return finish(dump, true, error);
+}
+
+enum cw_file_kind cw_dump_kind(const struct cw_dump *dump)
+{
+	return dump->private->kind;
+}
+
+struct cw_index_cache *cw_dump_index_cache(const struct cw_dump *dump, const char *variant)
+{
+	/* What came through a pipe is never seen again. */
+	if (dump->private->unpacked.entry.is_temporary)
+		return NULL;
+	return cw_index_cache_create(dump->private->core->descriptor, dump->path, variant, dump->settings->workers);
 }
 
 const char *cw_dump_machine_name(const struct cw_dump *dump)

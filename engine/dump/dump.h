@@ -16,6 +16,7 @@ struct cw_settings {
 	const char *types;   /* another core of the same build, whose type data stands in for this one's */
 	const char *libjvm;  /* lays out a CDS archive file */
 	const char *member;  /* which core, in an archive that holds several */
+	const char *layout;  /* the sizes of a heap file's objects, in place of those inferred */
 	bool debuginfod;     /* debug files may be downloaded */
 	unsigned workers;    /* at least 1 once a session is open */
 };

@@ -29,4 +29,14 @@ bool cw_file_kind_is_other_dump(enum cw_file_kind kind);
 /* To follow "NAME is ": what it is, and how to get a core instead. */
 const char *cw_file_kind_words(enum cw_file_kind kind);
 
+/* A list of a VM's objects. cw_dump_open gives one as a single segment, at CW_FILE_BASE. */
+static inline bool cw_is_heap_file_kind(enum cw_file_kind kind)
+{
+	return kind == CW_FILE_HPROF;
+}
+
+struct cw_dump;
+/* What was opened, once it was unpacked. */
+enum cw_file_kind cw_dump_kind(const struct cw_dump *dump);
+
 #endif

@@ -23,6 +23,7 @@ struct cw_saved_stretch {
 struct cw_dump_private {
 	struct cw_mapping *core;
 	struct cw_unpacked unpacked;
+	enum cw_file_kind kind;
 	struct cw_saved_stretch *stretches; /* the one around each segment */
 	uint32_t checksum;		    /* of the headers and notes */
 	char identity[40];

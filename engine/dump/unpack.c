@@ -98,6 +98,14 @@ static void explain_no_core(const struct cw_unpacked *unpacked, const char *name
 			     unpacked->members.count);
 }
 
+static bool has_core(const struct cw_unpacked *unpacked)
+{
+	CW_EACH (file, &unpacked->members)
+		if (file->kind == CW_FILE_CORE)
+			return true;
+	return false;
+}
+
 /* `wanted` is a core's whole name, or its last part if only one has that. */
 static const struct cw_packed_file *choose_core(const struct cw_unpacked *unpacked, const char *name,
 						const char *wanted, struct cw_error *error)
@@ -106,8 +114,10 @@ static const struct cw_packed_file *choose_core(const struct cw_unpacked *unpack
 	const struct cw_packed_file *match = NULL, *exact = NULL;
 	unsigned match_count = 0;
 
+	/* A core says more than a heap dump that came with it, so that one is opened only by name. */
+	bool takes_heap_files = wanted || !has_core(unpacked);
 	CW_EACH (file, &unpacked->members) {
-		if (file->kind != CW_FILE_CORE)
+		if (file->kind != CW_FILE_CORE && !(takes_heap_files && cw_is_heap_file_kind(file->kind)))
 			continue;
 
 		cw_text_printf(&cores, "%s%s", cores.length ? ", " : "", file->name);
@@ -129,8 +139,8 @@ static const struct cw_packed_file *choose_core(const struct cw_unpacked *unpack
 	else if (!match_count)
 		cw_error_set(error, CW_FAILED, "%s holds no core named %s, but these: %s", name, wanted, cores.bytes);
 	else
-		cw_error_set(error, CW_USAGE, "%s holds several cores; choose one with --member: %s", name,
-			     cores.bytes);
+		cw_error_set(error, CW_USAGE, "%s holds several %s; choose one with --member: %s", name,
+			     takes_heap_files ? "dumps" : "cores", cores.bytes);
 	return NULL;
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/limits.h"
 #include "hotspot/cds.h"
-#include "model/collections.h"
+#include "model/properties.h"
 #include "native/native.h"
 
 /* A prologue, then entries that each give their own length, name and data as offsets (runtime/perfMemory.hpp). */
@@ -25,40 +25,6 @@ uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name, struct cw_fault
 		entry = cw_ptr_add_bytes(entry, (int64_t)cw_ptr_get(entry, "entry_length", fault));
 	}
 	return cw_fail(fault, CW_FAULT_NO_FIELD, prologue.addr, name);
-}
-
-static int by_key(const void *a, const void *b)
-{
-	return strcmp(((const struct cw_fact *)a)->key, ((const struct cw_fact *)b)->key);
-}
-
-/* A program can put any object there, and for one that is no string we show its class. */
-static void add_property(struct cw_model *model, const struct cw_item *item, struct cw_facts *facts)
-{
-	struct cw_fault fault = {0};
-	const struct cw_class *class = cw_object_class(model, item->value);
-	bool is_other_object = class && strcmp(class->name, "java.lang.String") != 0;
-
-	const char *key = cw_string_copy(model, item->key, &facts->arena, &fault);
-	const char *value = is_other_object ? class->name : cw_string_copy(model, item->value, &facts->arena, &fault);
-	cw_facts_add(facts, key ? key : "?", &fault, "%s", cw_or_empty(value))->addr = item->value;
-}
-
-static void add_properties(struct cw_model *model, struct cw_facts *facts)
-{
-	struct cw_fault fault = {0};
-	uint64_t addr = cw_static_get(model, "java.lang.System", "props", &fault);
-
-	CW_SCOPED(cw_collection_close) struct cw_collection properties;
-	if (!cw_collection_open(model, addr, &properties))
-		cw_fail(&fault, CW_FAULT_CORRUPT, addr, "no Properties object");
-	cw_fail_like(&fault, &properties.fault);
-
-	struct cw_item item;
-	for (uint64_t i = 0; i < properties.size && cw_collection_get(&properties, i, &item, &fault); i++)
-		add_property(model, &item, facts);
-	cw_sort(facts->list.items, facts->list.count, sizeof *facts->list.items, by_key);
-	cw_damage_note(&facts->damage, "system properties", &fault);
 }
 
 /* Never NULL. */
@@ -140,7 +106,7 @@ bool cw_hs_facts(struct cw_runtime *runtime, enum cw_fact_list list, struct cw_f
 		cw_hs_list_flags(runtime->vm, facts);
 		return true;
 	case CW_FACTS_PROPERTIES:
-		add_properties(runtime->model, facts);
+		cw_add_system_properties(runtime->model, facts);
 		return true;
 	case CW_FACTS_ENVIRONMENT:
 		return cw_process_environment(runtime->dump, facts, error);

@@ -58,6 +58,9 @@ static void relay_fields(struct cw_edge_reader *reader, uint64_t addr, const str
 			 const struct relay *relay)
 {
 	struct cw_model *model = reader->edges->model;
+	if (plan->is_class_or_loader && !cw_object_has_fields(model, addr))
+		return;
+
 	for (size_t i = 0; i < plan->field_count; i++) {
 		struct cw_edge edge = {.strength = plan->fields[i].strength, .field = plan->fields[i].field};
 		cw_read_fields(model, &reader->hint, addr, &edge.field, 1, &edge.target, &reader->fault);

@@ -48,6 +48,9 @@ static void count_chunk(void *context, unsigned worker, size_t index)
 struct cw_instances *cw_instances_create(const struct cw_inventory *inventory, const struct cw_class *const *classes,
 					 size_t class_count, struct cw_job *job, struct cw_error *error)
 {
+	if (!cw_model_prepare(inventory->model, CW_READY_INDEXED, job, error))
+		return NULL;
+
 	size_t chunk_count = inventory->chunks.count;
 	struct cw_instances *instances = cw_alloc(1, sizeof *instances);
 	instances->inventory = inventory;

@@ -81,6 +81,9 @@ bool cw_walk_numbered(const struct cw_inventory *inventory, cw_numbered_batch *v
 		      struct cw_job *job, struct cw_error *error)
 {
 	struct numbered_walk walk = {.inventory = inventory, .visit = visit, .context = context, .job = job};
+	if (!cw_model_prepare(inventory->model, CW_READY_INDEXED, job, error))
+		return false;
+
 	cw_job_stage(job, stage, inventory->chunks.count);
 	cw_parallel(inventory->model->workers, inventory->chunks.count, walk_chunk, &walk, job);
 	return cw_job_goes_on(job, error);

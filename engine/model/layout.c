@@ -49,7 +49,8 @@ static const struct cw_layout *build_layout(struct cw_model *model, struct cw_ar
 
 	if (inherited)
 		inherit(&builder, inherited);
-	drop_stray_fields(&builder, class);
+	if (cw_model_is_memory(model))
+		drop_stray_fields(&builder, class);
 	cw_sort(builder.fields.items, builder.fields.count, sizeof *builder.fields.items, by_offset);
 
 	struct cw_layout layout = {

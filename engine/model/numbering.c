@@ -73,17 +73,18 @@ static void destroy_numbering(void *result)
 	free(numbering);
 }
 
+bool cw_can_be_numbered(const struct cw_inventory *inventory, struct cw_error *error)
+{
+	return inventory->total.count <= CW_LIMIT_GRAPH_OBJECTS ||
+	       cw_error_set(error, CW_FAILED, "the heap's %s objects are past the limit of %s for a graph",
+			    cw_figure_count(inventory->total.count).text, cw_figure_count(CW_LIMIT_GRAPH_OBJECTS).text);
+}
+
 static void *build_numbering(void *owner, struct cw_job *job, struct cw_error *error)
 {
 	const struct cw_inventory *inventory = cw_inventory(owner, job, error);
-	if (!inventory)
+	if (!inventory || !cw_can_be_numbered(inventory, error))
 		return NULL;
-	if (inventory->total.count > CW_LIMIT_GRAPH_OBJECTS) {
-		cw_error_set(error, CW_FAILED, "the heap's %s objects are past the limit of %s for a graph",
-			     cw_figure_count(inventory->total.count).text,
-			     cw_figure_count(CW_LIMIT_GRAPH_OBJECTS).text);
-		return NULL;
-	}
 
 	struct cw_numbering *numbering = cw_alloc(1, sizeof *numbering);
 	*numbering = (struct cw_numbering){.inventory = inventory, .count = inventory->total.count};
@@ -102,11 +103,22 @@ static void *build_numbering(void *owner, struct cw_job *job, struct cw_error *e
 const struct cw_numbering *cw_numbering(struct cw_model *model, struct cw_job *job, struct cw_error *error)
 {
 	static const struct cw_recipe recipe = {build_numbering, destroy_numbering};
+	if (model->source->file.numbering)
+		return model->source->file.numbering(model, job, error);
 	return cw_store_get(model->store, &recipe, job, error);
+}
+
+uint32_t cw_search_number(const uint64_t *sorted, uint32_t count, uint64_t addr)
+{
+	size_t above = cw_first_above(sorted, count, sizeof *sorted, 0, addr);
+	return above && sorted[above - 1] == addr ? above - 1 : CW_NO_OBJECT;
 }
 
 uint64_t cw_address_of(const struct cw_numbering *numbering, uint32_t number)
 {
+	if (numbering->sorted)
+		return number < numbering->count ? numbering->sorted[number] : 0;
+
 	/* The last block whose rank is not above the number. */
 	size_t block = 0, above = numbering->block_count;
 	while (above - block > 1) {
@@ -127,4 +139,17 @@ uint64_t cw_address_of(const struct cw_numbering *numbering, uint32_t number)
 	uint64_t block_start =
 		numbering->places[block / CW_GRANULE_BLOCKS] + (block % CW_GRANULE_BLOCKS << CW_BLOCK_SHIFT);
 	return block_start + UINT64_C(8) * __builtin_ctzll(bits);
+}
+
+uint32_t cw_numbers_up_to(const struct cw_numbering *numbering, uint64_t addr)
+{
+	uint32_t low = 0, high = numbering->count;
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+		if (cw_address_of(numbering, middle) <= addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }

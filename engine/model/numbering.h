@@ -22,17 +22,24 @@ struct cw_numbering {
 	uint64_t *starts;   /* by block: a bit for each eighth name, set where an object bears it */
 	uint32_t *ranks;    /* by block: how many objects come before it */
 	size_t block_count;
+
+	uint64_t *sorted; /* in place of all that, where names are no addresses: each one, by number */
 };
 
 /* NULL if cancelled, past CW_LIMIT_GRAPH_OBJECTS, or short of room. */
 const struct cw_numbering *cw_numbering(struct cw_model *model, struct cw_job *job, struct cw_error *error);
 
+/* False, saying so, if the heap is past that limit. */
+bool cw_can_be_numbered(const struct cw_inventory *inventory, struct cw_error *error);
+
+uint32_t cw_search_number(const uint64_t *sorted, uint32_t count, uint64_t addr);
+
 /* CW_NO_OBJECT unless an object goes by `addr`. */
 static inline uint32_t cw_number_of(const struct cw_numbering *numbering, uint64_t addr)
 {
 	uint64_t offset = addr - numbering->base;
-	if (offset >= numbering->span || offset % 8)
-		return CW_NO_OBJECT;
+	if (CW_RARELY(offset >= numbering->span || offset % 8))
+		return numbering->sorted ? cw_search_number(numbering->sorted, numbering->count, addr) : CW_NO_OBJECT;
 
 	size_t place = numbering->granules[offset >> CW_GRANULE_SHIFT];
 	size_t block = place * CW_GRANULE_BLOCKS + (offset >> CW_BLOCK_SHIFT) % CW_GRANULE_BLOCKS;
@@ -43,5 +50,7 @@ static inline uint32_t cw_number_of(const struct cw_numbering *numbering, uint64
 }
 /* The reverse, by a binary search. 0 if there is no such number. */
 uint64_t cw_address_of(const struct cw_numbering *numbering, uint32_t number);
+/* How many objects have an `addr` of at most this. */
+uint32_t cw_numbers_up_to(const struct cw_numbering *numbering, uint64_t addr);
 
 #endif

@@ -8,6 +8,7 @@
 #include "model/edges.h"
 #include "model/facts.h"
 #include "model/numbering.h"
+#include "model/traits.h"
 
 /* Gathers one class's own fields. */
 struct cw_layout_builder {
@@ -90,6 +91,18 @@ struct cw_thread_source {
 	void (*cause)(struct cw_model *model, struct cw_cause *cause);
 };
 
+/* All NULL for a source that is memory. Most are the work of the function of model/traits.h that they are named for. */
+struct cw_file_source {
+	bool (*prepare)(struct cw_model *model, enum cw_readiness wanted, struct cw_job *job, struct cw_error *error);
+	enum cw_readiness (*readiness)(struct cw_model *model);
+	/* cw_numbering. A walk needs it already, so the model cannot make it by one; chunks need no `low` and `high`.
+	 */
+	const struct cw_numbering *(*numbering)(struct cw_model *model, struct cw_job *job, struct cw_error *error);
+	bool (*has_fields)(struct cw_model *model, uint64_t addr);
+	bool (*may_omit)(struct cw_model *model, uint64_t addr);
+	const char *unrecorded_holders;
+};
+
 struct cw_source {
 	/* cw_model_facts. */
 	bool (*facts)(struct cw_model *model, enum cw_fact_list list, struct cw_facts *facts, struct cw_job *job,
@@ -97,6 +110,7 @@ struct cw_source {
 	/* Says in `error` that the dump has no `subject`, and why. Returns false. */
 	bool (*lacks)(struct cw_model *model, const char *subject, struct cw_error *error);
 
+	struct cw_file_source file;
 	struct cw_class_source classes;
 	struct cw_object_source objects;
 	struct cw_inventory_source inventory;
@@ -110,7 +124,8 @@ struct cw_model {
 	bool has_java;
 	bool is_big_endian; /* the VM was, which decides how a String packs characters into its array */
 	unsigned workers;
-	struct cw_store *store; /* its recipes get this model as their owner */
+	const struct cw_index_cache *index_cache; /* may be NULL */
+	struct cw_store *store;			  /* its recipes get this model as their owner */
 };
 
 /* The source then sets the flags. */

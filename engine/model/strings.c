@@ -9,7 +9,7 @@ struct characters {
 	struct cw_object array;
 	unsigned element_size;
 	unsigned width; /* of each, in bytes, whatever the array's element type */
-	uint64_t length;
+	uint64_t first, length;
 };
 
 /* Only OpenJ9's java.lang.String has this static, in every release. */
@@ -43,8 +43,16 @@ static unsigned width_by_coder(struct cw_model *model, uint64_t addr, struct cw_
 	return is_latin1 ? LATIN1_WIDTH : UTF16_WIDTH;
 }
 
+/* Android keeps the characters inside the String, and its heap dump makes up a byte[] or char[] of just those. */
+static bool is_android_object(struct cw_model *model, uint64_t addr)
+{
+	return cw_object_has(model, addr, "shadow$_klass_");
+}
+
 static unsigned width_of(struct cw_model *model, uint64_t addr, unsigned element_size, struct cw_fault *fault)
 {
+	if (is_android_object(model, addr))
+		return element_size;
 	if (element_size == UTF16_WIDTH)
 		return is_openj9_library(model) ? width_by_count(model, addr, fault) : UTF16_WIDTH;
 
@@ -71,9 +79,15 @@ static bool find_characters(struct cw_model *model, uint64_t addr, struct charac
 	/* A builder never fills its array; a String does unless it has a count. */
 	bool is_counted =
 		cw_object_has(model, addr, "count") || cw_object_is(model, addr, "java.lang.AbstractStringBuilder");
+	if (is_android_object(model, addr) && cw_object_is(model, addr, "java.lang.String"))
+		is_counted = cw_object_has(model, addr, "offset");
 	characters->length = is_counted ? cw_object_get(model, addr, "count", fault) & INT32_MAX : capacity;
 
-	if (characters->length > capacity || characters->element_size > UTF16_WIDTH)
+	/* Until Java 7, a substring shared its array. */
+	bool is_shared = cw_object_has(model, addr, "offset") && cw_object_is(model, addr, "java.lang.String");
+	characters->first = is_shared ? cw_object_get(model, addr, "offset", fault) & INT32_MAX : 0;
+
+	if (characters->first + characters->length > capacity || characters->element_size > UTF16_WIDTH)
 		cw_fail(fault, CW_FAULT_CORRUPT, addr, "a string that does not fit its array");
 	return !cw_failed(fault);
 }
@@ -109,7 +123,7 @@ uint64_t cw_string_read(struct cw_model *model, uint64_t addr, uint64_t most, st
 
 	uint64_t end = CW_MIN(most, characters.length);
 	for (uint64_t first = 0; first < end; first += PIECE)
-		if (!add_piece(model, &characters, first, CW_MIN(end - first, PIECE), text, fault))
+		if (!add_piece(model, &characters, characters.first + first, CW_MIN(end - first, PIECE), text, fault))
 			return 0;
 	return characters.length;
 }

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "pages/aliases.h"
+#include "pages/heap_files.h"
 #include "pages/tables.h"
 #include "pages/usage.h"
 
@@ -111,7 +112,8 @@ static struct cw_page *run_parsed(struct cw_request *request, const struct cw_co
 	if (at && !cw_parse_address(at, &selected))
 		return cw_request_fail(request, CW_USAGE, "--at takes an address, not %s", at);
 
-	struct cw_page *page = command->run(request);
+	struct cw_page *page =
+		cw_model_is_memory(request->model) ? command->run(request) : cw_run_on_heap_file(request, command);
 	if (!page)
 		return NULL;
 

@@ -155,7 +155,7 @@ size_t cw_command_complete(struct cw_session *session, const char *line, void (*
 
 	if (!last_space)
 		offer_commands(&offers);
-	else if (command)
+	else if (command && cw_model_is_ready(session->model, CW_READY_INDEXED))
 		offer_argument(&offers, command);
 
 	cw_arena_deinit(&offers.arena);

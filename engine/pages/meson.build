@@ -1,2 +1,3 @@
 engine_sources += files('aliases.c', 'arguments.c', 'cells.c', 'command.c', 'complete.c', 'format.c', 'format_text.c',
-  'help.c', 'links.c', 'marks.c', 'outputs.c', 'page.c', 'public.c', 'row.c', 'usage.c', 'width.c', 'words.c')
+  'heap_files.c', 'help.c', 'links.c', 'marks.c', 'outputs.c', 'page.c', 'public.c', 'row.c', 'usage.c', 'width.c',
+  'words.c')

@@ -1,7 +1,9 @@
 #include "session/session.h"
 
 #include "base/limits.h"
+#include "dump/kinds.h"
 #include "dump/open.h"
+#include "heapfile/hprof/hprof.h"
 #include "hotspot/cds.h"
 #include "native/modules.h"
 #include "native/native.h"
@@ -18,6 +20,8 @@ bool cw_settings_set(struct cw_settings *settings, const char *name, const char 
 		settings->libjvm = value;
 	else if (strcmp(name, "member") == 0)
 		settings->member = value;
+	else if (strcmp(name, "layout") == 0)
+		settings->layout = value;
 	else if (strcmp(name, "debuginfod") == 0)
 		settings->debuginfod = strcmp(value, "0") != 0 && strcasecmp(value, "false") != 0;
 	else if (strcmp(name, "jobs") != 0)
@@ -34,7 +38,7 @@ static void adopt_settings(struct cw_session *session, const struct cw_settings 
 {
 	struct cw_settings *own = &session->settings;
 	*own = *given;
-	const char **texts[] = {&own->sysroot, &own->types, &own->libjvm, &own->member};
+	const char **texts[] = {&own->sysroot, &own->types, &own->libjvm, &own->member, &own->layout};
 	for (size_t i = 0; i < CW_COUNT(texts); i++)
 		if (*texts[i])
 			*texts[i] = cw_arena_copy(&session->arena, *texts[i]);
@@ -68,6 +72,23 @@ static void attach_vm(struct cw_runtime *runtime, struct cw_job *job)
 	cw_text_deinit(&looked_for);
 }
 
+static bool attach_memory(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error)
+{
+	cw_native_attach(runtime);
+	attach_vm(runtime, job);
+	cw_runtime_settle(runtime);
+
+	/* Without its layout, an archive has nothing to show. */
+	return runtime->dump->is_core || !runtime->vm_is_lost ||
+	       cw_error_set(error, CW_FAILED, "%s", runtime->no_vm_reason.bytes);
+}
+
+/* NULL for a dump of memory. */
+static const struct cw_heap_format *heap_format_of(const struct cw_dump *dump)
+{
+	return cw_dump_kind(dump) == CW_FILE_HPROF ? &cw_hprof_format : NULL;
+}
+
 struct cw_session *cw_session_open(const char *path, const struct cw_settings *settings, struct cw_job *job,
 				   struct cw_error *error)
 {
@@ -86,13 +107,9 @@ struct cw_session *cw_session_open(const char *path, const struct cw_settings *s
 
 	struct cw_runtime *runtime = &session->runtime;
 	cw_runtime_init(runtime, session->dump, session->settings.workers);
+	const struct cw_heap_format *format = heap_format_of(session->dump);
+	bool is_usable = format ? cw_heap_file_attach(runtime, format, error) : attach_memory(runtime, job, error);
 	session->model = runtime->model;
-	cw_native_attach(runtime);
-	attach_vm(runtime, job);
-	cw_runtime_settle(runtime);
-	/* Without its layout, an archive has nothing to show. */
-	bool is_usable = session->dump->is_core || !runtime->vm_is_lost ||
-			 cw_error_set(error, CW_FAILED, "%s", runtime->no_vm_reason.bytes);
 	if (!is_usable || !cw_job_goes_on(job, error)) {
 		cw_close(session);
 		return NULL;

@@ -5,13 +5,13 @@
 core=''
 
 test_layers_include_only_downwards() {
-	local layers=(base model dump types pointers vm native openj9 hotspot analyses session pages) index above
+	local layers=(base model dump types pointers vm native openj9 hotspot heapfile analyses session pages) index above
 	cd "$COREWALK_SOURCE"
 	for index in "${!layers[@]}"; do
 		above=$(IFS='|' && echo "${layers[*]:index+1}|browser|cli")
 		equal "$(grep -rE "#include \"(${above#|})/" "engine/${layers[index]}")" ''
 	done
-	equal "$(grep -rE '#include "(openj9|hotspot)/' engine/{analyses,pages} tui)" ''
+	equal "$(grep -rE '#include "(openj9|hotspot|heapfile/[a-z]+)/' engine/{analyses,pages} tui)" ''
 	equal "$(grep -rl 'curses.h' engine tui)" tui/browser/terminal.c
 }
 

@@ -50,17 +50,17 @@ static void draw_byte(struct browser *browser, size_t index, int digits_x, int l
 								      : '.');
 	bool is_focused = browser->focus == PANE_HEX;
 	if (is_focused ? addr / browser->hex.group == browser->hex.cursor / browser->hex.group
-		       : addr - browser->selection.addr < browser->selection.length)
+		       : addr - browser->hex.marked < browser->hex.marked_length)
 		canvas_highlight(canvas, digits_x, y, 2, ROLE_SELECTION);
-	else if (is_focused && addr - browser->selection.addr < browser->selection.length)
+	else if (is_focused && addr - browser->hex.marked < browser->hex.marked_length)
 		canvas_highlight(canvas, digits_x, y, 2, ROLE_OTHER_SELECTION);
 }
 
 static void number_links(struct browser *browser, size_t first, int *right, int y)
 {
 	const struct cw_hex *hex = &browser->hex.bytes;
-	size_t before = browser->hex.links.count;
-	for (size_t i = first; i < first + browser->hex.per_line && browser->hex.links.count < MOST_LINKS; i += 4) {
+	size_t before = browser->hex.links.count, step = cw_model_is_memory(browser->session->model) ? 4 : 1;
+	for (size_t i = first; i < first + browser->hex.per_line && browser->hex.links.count < MOST_LINKS; i += step) {
 		const struct cw_slot *slot = hex->bytes[i].slot;
 		bool starts = slot && slot->kind == CW_SLOT_VALUE
 				      ? slot->low == hex->low + i && slot->role != CW_SLOT_ROLE_HEADER
@@ -127,6 +127,13 @@ uint64_t hex_target(struct browser *browser)
 	return index < browser->hex.bytes.size ? cw_hex_target(browser->runtime, &browser->hex.bytes, index) : 0;
 }
 
+static uint64_t object_of(const struct browser *browser, const struct cw_slot *owner, uint64_t addr)
+{
+	if (!cw_model_is_memory(browser->session->model))
+		return owner->target;
+	return cw_heap_region_at(cw_heap(browser->runtime), addr) ? owner->low : 0;
+}
+
 static void select_byte(struct browser *browser, uint64_t addr)
 {
 	browser->hex.cursor = addr;
@@ -139,8 +146,8 @@ static void select_byte(struct browser *browser, uint64_t addr)
 		selection.addr = byte->slot->low;
 		selection.length = byte->slot->high - byte->slot->low;
 	}
-	if (byte->owner && cw_heap_region_at(cw_heap(browser->runtime), addr) &&
-	    cw_object_at(browser->runtime->model, byte->owner->low, &object, CW_IGNORE_FAULT)) {
+	uint64_t owner = byte->owner ? object_of(browser, byte->owner, addr) : 0;
+	if (owner && cw_object_at(browser->runtime->model, owner, &object, CW_IGNORE_FAULT)) {
 		selection.object = object.addr;
 		selection.class = object.class->addr;
 	}

@@ -6,7 +6,7 @@ enum { LEGEND_ROWS = 3, CLOSE_CELL = 4096 };
 
 static int label_width(const struct browser *browser)
 {
-	const struct cw_heap *heap = cw_heap(browser->runtime);
+	const struct cw_heap *heap = cw_map_heap(browser->runtime);
 	bool is_low = browser->map.wanted.zoom && heap->regions.count &&
 		      heap->regions.items[heap->regions.count - 1].low <= UINT32_MAX &&
 		      (browser->map.wanted.zoom == CW_ZOOM_HEAP || browser->map.cursor <= UINT32_MAX);
@@ -151,6 +151,11 @@ void map_follow(struct browser *browser)
 {
 	const struct cw_map *map = browser->map.drawn;
 	bool is_close = map && map->cell_size && map->cell_size <= CLOSE_CELL;
+	const struct cw_map_cell *cell = map ? cw_map_cell_at(map, browser->map.cursor) : NULL;
+	if (cell && !is_close && !cw_model_is_memory(browser->session->model)) {
+		trail_open(browser, "objects --from 0x%" PRIx64 " --to 0x%" PRIx64, cell->low, cell->high);
+		return;
+	}
 	trail_open(browser, "%s 0x%" PRIx64,
 		   is_close							       ? "go"
 		   : cw_heap_region_at(cw_heap(browser->runtime), browser->map.cursor) ? "region"

@@ -74,6 +74,8 @@ static void add_title(const struct browser *browser, enum pane pane, bool is_sho
 	if (pane == PANE_MAP)
 		cw_text_printf(text, "Map%s%s", is_shown ? ": " : "",
 			       is_shown ? cw_overlay_name(browser->map.wanted.overlay) : "");
+	else if (pane == PANE_HEX && is_shown && !cw_model_is_memory(browser->session->model))
+		cw_text_add(text, "Hex: the file's bytes");
 	else
 		cw_text_add(text, pane == PANE_HEX			? "Hex"
 				  : pane == PANE_INSPECTOR && !is_shown ? "Page"
@@ -223,7 +225,7 @@ static void draw_status(struct browser *browser, int y)
 		cw_text_printf(&text, target ? "0x%" PRIx64 " points to 0x%" PRIx64 ", " : "0x%" PRIx64 ": ", addr,
 			       target);
 		if (!cw_whatis_briefly(browser->runtime, target ? target : addr, &browser->unexplained, &text))
-			cw_text_add(&text, "unmapped");
+			cw_text_add(&text, cw_model_is_memory(browser->session->model) ? "unmapped" : "no object");
 	} else if (list && list->page->warnings.count) {
 		cw_text_add(&text, list->page->warnings.items[0]);
 	}

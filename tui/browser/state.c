@@ -3,6 +3,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "heapfile/heap_file.h"
+
 static void describe_dump(struct browser *browser)
 {
 	struct cw_runtime *runtime = browser->runtime;
@@ -12,7 +14,8 @@ static void describe_dump(struct browser *browser)
 		runtime->ops->facts(runtime, CW_FACTS_VM, &facts, NULL, NULL);
 	const char *version = cw_facts_value(&facts, "java_version"), *gc = cw_facts_value(&facts, "gc");
 	cw_text_printf(&browser->identity, "%s  %s%s%s  %s  %s", name, runtime->ops->title, version ? " " : "",
-		       cw_or_empty(version), cw_dump_machine_name(runtime->dump), cw_or_empty(gc));
+		       cw_or_empty(version),
+		       cw_heap_file_of(runtime) ? "heap dump" : cw_dump_machine_name(runtime->dump), cw_or_empty(gc));
 	cw_facts_deinit(&facts);
 }
 
@@ -101,16 +104,32 @@ static bool follows(const struct browser *browser, enum pane pane)
 	return pane != browser->focus && !browser->is_pinned[pane];
 }
 
+/* Returns where the selection's bytes start; 0 if the dump has none. */
+static uint64_t mark_bytes(struct browser *browser, const struct cw_selection *selection)
+{
+	struct cw_heap_file *file = cw_heap_file_of(browser->runtime);
+	uint64_t low = selection->addr, high = low + selection->length;
+	if (file && !cw_is_file_place(low) && !cw_heap_file_record_of(file, selection->addr, &low, &high))
+		low = high = 0;
+
+	browser->hex.marked = low;
+	browser->hex.marked_length = high - low;
+	return low;
+}
+
 void browser_select(struct browser *browser, struct cw_selection selection)
 {
 	bool has_new_class = selection.class && selection.class != browser->selection.class;
 	if (selection.addr != browser->selection.addr)
 		tasks_resume(browser);
 	browser->selection = selection;
-	if (selection.addr && follows(browser, PANE_HEX))
-		browser->hex.cursor = selection.addr;
-	if (selection.addr && follows(browser, PANE_MAP))
-		browser->map.cursor = selection.addr;
+	/* In a heap file, the hex pane shows records and the map shows objects. */
+	uint64_t bytes = mark_bytes(browser, &selection);
+	uint64_t place = cw_is_file_place(selection.addr) ? selection.object : selection.addr;
+	if (bytes && follows(browser, PANE_HEX))
+		browser->hex.cursor = bytes;
+	if (place && follows(browser, PANE_MAP))
+		browser->map.cursor = place;
 	const struct cw_page *tree =
 		browser->tree && has_new_class && follows(browser, PANE_TREE) ? browser->tree->page : NULL;
 	for (size_t i = 0; tree && i < tree->rows.count; i++)

@@ -87,6 +87,7 @@ struct browser {
 	struct {
 		struct cw_hex bytes;
 		uint64_t top, cursor;
+		uint64_t marked, marked_length; /* the selection's bytes */
 		unsigned group, per_line;
 		bool is_stale;
 		cw_addresses links;

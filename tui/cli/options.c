@@ -37,6 +37,7 @@ static const struct option {
 	{SETTING, "types", "FILE", "Take the type data from another core of the same build"},
 	{SETTING, "libjvm", "FILE", "The libjvm.so that lays out a CDS archive"},
 	{SETTING, "member", "NAME", "Which core, in an archive that holds several"},
+	{SETTING, "layout", "H,R", "A heap dump's header and reference sizes, in place of those inferred"},
 	{SETTING, "debuginfod", NULL, "Download debug files from $DEBUGINFOD_URLS"},
 	{COMMAND_FILE, "cmdfile", "FILE", "Run the commands in FILE"},
 	{OUTPUT_FILE, "outfile", "FILE", "Print to FILE, which must be new unless one of the next two is given"},

@@ -24,7 +24,8 @@ struct checker {
 
 static bool is_dangling(const struct checker *checker, uint64_t target)
 {
-	return cw_number_of(checker->tree->numbering, target) == CW_NO_OBJECT;
+	return cw_number_of(checker->tree->numbering, target) == CW_NO_OBJECT &&
+	       !cw_model_may_omit(checker->tree->edges->model, target);
 }
 
 static void check_edge(void *context, const struct cw_edge *edge)
@@ -99,7 +100,7 @@ static bool is_lost(const struct heap *heap, uint64_t addr)
 {
 	const struct cw_census *census = heap->census;
 	if (!census)
-		return false;
+		return heap->inventory->damage.count || cw_model_may_omit(heap->model, addr);
 
 	CW_EACH (report, &census->damage.reports)
 		if (addr - report->low < report->skipped)

@@ -2,6 +2,7 @@
 #include "analyses/graph/dominators.h"
 
 #include "analyses/graph/idoms.h"
+#include "analyses/graph/kept_tree.h"
 #include "base/flat.h"
 
 enum { BYTES_PER_OBJECT = 20, CHECK_EVERY = 1 << 16 };
@@ -200,10 +201,13 @@ static bool add_up(struct cw_model *model, struct cw_dominators *tree, struct cw
 static void destroy_dominators(void *result)
 {
 	struct cw_dominators *tree = result;
-	cw_flat_free(tree->node_of);
-	cw_flat_free(tree->idom);
-	cw_flat_free(tree->retained);
-	free(tree->live);
+	if (!tree->kept.mapping) {
+		cw_flat_free(tree->node_of);
+		cw_flat_free(tree->idom);
+		cw_flat_free(tree->retained);
+		free(tree->live);
+	}
+	cw_kept_index_deinit(&tree->kept);
 	cw_wholeness_deinit(&tree->wholeness);
 	free(tree);
 }
@@ -218,11 +222,15 @@ static void *build_dominators(void *owner, struct cw_job *job, struct cw_error *
 	struct cw_dominators *tree = cw_alloc(1, sizeof *tree);
 	*tree = (struct cw_dominators){.numbering = numbering, .edges = edges};
 	cw_wholeness_init(&tree->wholeness, numbering->inventory, edges);
+	if (cw_load_tree(owner, tree))
+		return tree;
 
 	uint64_t whole_job = (uint64_t)BYTES_PER_OBJECT * numbering->count;
 	tree->node_of = cw_unseen_objects(numbering, whole_job, job, error);
-	if (tree->node_of && find_tree(tree, whole_job, job, error) && add_up(owner, tree, job, error))
+	if (tree->node_of && find_tree(tree, whole_job, job, error) && add_up(owner, tree, job, error)) {
+		cw_keep_tree(owner, tree);
 		return tree;
+	}
 
 	destroy_dominators(tree);
 	return NULL;

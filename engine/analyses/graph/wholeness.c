@@ -1,5 +1,7 @@
 #include "analyses/graph/wholeness.h"
 
+#include "model/traits.h"
+
 static const char dangling[] = "a reference in use leads here, where no object starts";
 
 void cw_wholeness_init(struct cw_wholeness *wholeness, const struct cw_inventory *inventory,
@@ -24,7 +26,9 @@ void cw_wholeness_note_dangling(struct cw_wholeness *wholeness, const struct cw_
 				enum cw_strength strength)
 {
 	/* A weak reference may lead to what a collector has freed already, and a conservative slot anywhere at all. */
-	if (cw_keeps_alive(strength) && !target->is_possible)
+	if (!cw_keeps_alive(strength) || target->is_possible)
+		return;
+	if (!cw_model_may_omit(wholeness->inventory->model, target->addr))
 		cw_wholeness_note_fault(wholeness, &(struct cw_fault){CW_FAULT_CORRUPT, target->addr, dangling});
 }
 

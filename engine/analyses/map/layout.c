@@ -157,8 +157,16 @@ static void lay_out_around_focus(struct cw_map *map)
 
 void cw_map_lay_out(struct cw_runtime *runtime, struct cw_map *map)
 {
-	const struct cw_map_view *view = &map->view;
-	const struct cw_heap *heap = cw_heap(runtime);
+	struct cw_map_view *view = &map->view;
+	const struct cw_heap *heap = cw_map_heap(runtime);
+
+	/* A heap file has no address space around its objects. */
+	if (!cw_model_is_memory(runtime->model)) {
+		view->zoom = CW_MAX(view->zoom, CW_ZOOM_HEAP);
+		if (!heap->regions.count)
+			return;
+	}
+
 	if (view->zoom == CW_ZOOM_SPACE || (view->zoom == CW_ZOOM_HEAP && !heap->regions.count)) {
 		lay_out_space(runtime, map);
 		return;

@@ -23,6 +23,7 @@ struct painter {
 	uint8_t *retained;
 
 	size_t first_chunk;
+	uint32_t first_number, end_number; /* in a heap file, of the objects in view */
 };
 
 static size_t first_cell_from(const struct cw_map *map, uint64_t addr)
@@ -130,22 +131,58 @@ static void sum_objects(struct painter *painter)
 	cw_parallel(painter->runtime->workers, count, sum_chunk, painter, painter->job);
 }
 
-/* Where the overlay's needs cannot be met, it falls back on occupancy, and says `why`. */
-static void gather(struct painter *painter, struct cw_error *why)
+static void sum_file_chunk(void *context, unsigned worker, size_t index)
+{
+	(void)worker;
+	struct painter *painter = context;
+	const struct cw_inventory *inventory = cw_inventory_peek(painter->runtime->model);
+	const struct cw_chunk *chunk = &inventory->chunks.items[index];
+
+	if (chunk->first < painter->end_number && chunk->first + chunk->count > painter->first_number)
+		cw_inventory_walk(inventory, index, sum_batch, painter);
+	cw_job_advance(painter->job, 1);
+}
+
+/* The same for a heap file, which has no census. */
+static void sum_file_objects(struct painter *painter)
+{
+	const struct cw_map *map = painter->map;
+	const struct cw_numbering *numbering = cw_numbering(painter->runtime->model, NULL, NULL);
+	uint32_t before = cw_numbers_up_to(numbering, map->cells.items[0].low);
+	painter->first_number = before ? before - 1 : 0;
+	painter->end_number = cw_numbers_up_to(numbering, map->cells.items[map->cells.count - 1].high);
+
+	size_t count = numbering->inventory->chunks.count;
+	cw_job_stage(painter->job, "drawing the map", count);
+	cw_parallel(painter->runtime->workers, count, sum_file_chunk, painter, painter->job);
+}
+
+static bool shows_objects(enum cw_overlay overlay)
+{
+	return overlay != CW_OVERLAY_KIND && overlay != CW_OVERLAY_AGE && overlay != CW_OVERLAY_SAVED;
+}
+
+static void gather_graph(struct painter *painter, struct cw_error *why)
+{
+	const struct cw_map_view *view = &painter->map->view;
+	if (view->overlay == CW_OVERLAY_LIVE || view->overlay == CW_OVERLAY_RETAINED)
+		painter->tree = cw_dominators(painter->runtime->model, painter->job, why);
+	if (painter->tree && view->overlay == CW_OVERLAY_RETAINED)
+		painter->retained = cw_retained_set(painter->tree, cw_node_at(painter->tree, view->holder));
+}
+
+/* Where the overlay's needs cannot be met, these two fall back on occupancy, and say `why`. */
+static void gather_from_core(struct painter *painter, struct cw_error *why)
 {
 	struct cw_map_view *view = &painter->map->view;
 	const struct cw_heap *heap = cw_heap(painter->runtime);
 	if (!heap->regions.count || !painter->map->cells.count)
 		return;
 
-	enum cw_overlay overlay = view->overlay;
-	bool needs_objects = overlay != CW_OVERLAY_KIND && overlay != CW_OVERLAY_AGE && overlay != CW_OVERLAY_SAVED;
-	bool needs_graph = overlay == CW_OVERLAY_LIVE || overlay == CW_OVERLAY_RETAINED;
+	bool needs_objects = shows_objects(view->overlay);
 	painter->census = cw_census(painter->runtime, painter->job, why);
-	if (painter->census && needs_graph)
-		painter->tree = cw_dominators(painter->runtime->model, painter->job, why);
-	if (painter->tree && overlay == CW_OVERLAY_RETAINED)
-		painter->retained = cw_retained_set(painter->tree, cw_node_at(painter->tree, view->holder));
+	if (painter->census)
+		gather_graph(painter, why);
 	if (why->status && needs_objects)
 		view->overlay = CW_OVERLAY_OCCUPANCY;
 
@@ -155,6 +192,23 @@ static void gather(struct painter *painter, struct cw_error *why)
 	} else if (needs_objects) {
 		sum_objects(painter);
 	}
+}
+
+static void gather_from_file(struct painter *painter, struct cw_error *why)
+{
+	struct cw_map_view *view = &painter->map->view;
+	if (!painter->map->cells.count) {
+		cw_error_set(why, CW_FAILED, "no map: the file does not give its objects' addresses");
+		return;
+	}
+
+	if (shows_objects(view->overlay))
+		gather_graph(painter, why);
+	else
+		cw_error_set(why, CW_FAILED, "the %s overlay needs a core", cw_overlay_name(view->overlay));
+	if (why->status)
+		view->overlay = CW_OVERLAY_OCCUPANCY;
+	sum_file_objects(painter);
 }
 
 static enum cw_mark share_mark(uint64_t part, uint64_t whole)
@@ -231,7 +285,10 @@ static enum cw_mark mark_of(const struct painter *painter, const struct cw_map_c
 {
 	struct cw_runtime *runtime = painter->runtime;
 	enum cw_overlay overlay = painter->map->view.overlay;
-	const struct cw_region *region = first_region_in(cw_heap(runtime), cell);
+	const struct cw_region *region = first_region_in(cw_map_heap(runtime), cell);
+	if (!cw_model_is_memory(runtime->model))
+		return region ? heap_mark(painter, cell, region) : CW_MARK_NOTHING;
+
 	struct presence presence = presence_of(runtime->dump, cell);
 	if (!presence.mapped && !region)
 		return CW_MARK_NOTHING;
@@ -267,10 +324,10 @@ static void mark_damage(struct cw_map *map, const struct cw_damage *report)
 static void note_sources(const struct painter *painter)
 {
 	struct cw_map *map = painter->map;
-	CW_EACH (report, &painter->census->damage.reports)
+	map->inventory = cw_inventory(painter->runtime->model, NULL, NULL);
+	CW_EACH (report, &map->inventory->damage.reports)
 		mark_damage(map, report);
 
-	map->inventory = cw_inventory(painter->runtime->model, NULL, NULL);
 	if (painter->tree) {
 		map->wholeness = &painter->tree->wholeness;
 		map->is_partial = !cw_graph_is_whole(map->wholeness);
@@ -291,18 +348,22 @@ static const char *missing_subject(const struct cw_map_view *view)
 struct cw_map *cw_map_draw(struct cw_runtime *runtime, struct cw_map_view view, struct cw_job *job,
 			   struct cw_error *error)
 {
+	if (!cw_model_prepare(runtime->model, CW_READY_INDEXED, job, error))
+		return NULL;
+
 	struct cw_map *map = cw_alloc(1, sizeof *map);
 	map->view = view;
 	cw_map_lay_out(runtime, map);
 
 	struct painter painter = {map, runtime, job, .sums = cw_alloc(map->cells.count, sizeof *painter.sums)};
 	struct cw_error why = {0};
-	gather(&painter, &why);
+	bool is_memory = cw_model_is_memory(runtime->model);
+	(is_memory ? gather_from_core : gather_from_file)(&painter, &why);
 	map->remark = why.status ? cw_arena_copy(&map->arena, why.message) : missing_subject(&view);
 
 	CW_EACH (cell, &map->cells)
 		cell->mark = mark_of(&painter, cell);
-	if (painter.census)
+	if (painter.census || !is_memory)
 		note_sources(&painter);
 	free(painter.sums);
 	free(painter.retained);

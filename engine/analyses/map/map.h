@@ -86,6 +86,9 @@ void cw_map_legend(const struct cw_map *map,
 		   void *context);
 void cw_map_write_svg(const struct cw_map *map, const char *title, FILE *stream);
 
+/* The regions that a map shows: the VM's, or where a heap file has objects. It has none until that is indexed. */
+const struct cw_heap *cw_map_heap(struct cw_runtime *runtime);
+
 /* For cw_map_draw: places the cells and lines. */
 void cw_map_lay_out(struct cw_runtime *runtime, struct cw_map *map);
 

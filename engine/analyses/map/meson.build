@@ -1,1 +1,1 @@
-engine_sources += files('layout.c', 'legend.c', 'map.c', 'svg.c')
+engine_sources += files('heap_file.c', 'layout.c', 'legend.c', 'map.c', 'svg.c')

@@ -1,6 +1,7 @@
 /* The chain of places that hold a byte, from its mapping down to the thing that owns it. */
 #include "analyses/values/preview.h"
 #include "analyses/whatis/loading.h"
+#include "analyses/whatis/records.h"
 #include "base/scope.h"
 #include "vm/census.h"
 
@@ -44,7 +45,7 @@ static const char *describe_object(struct cw_model *model, const struct cw_objec
 	return cw_arena_format(arena, "%s %s", name, preview.bytes);
 }
 
-static void add_object(struct cw_model *model, const struct cw_object *object, struct cw_places *chain)
+void cw_whatis_add_object(struct cw_model *model, const struct cw_object *object, struct cw_places *chain)
 {
 	struct cw_place place = {
 		.low = object->addr,
@@ -75,7 +76,7 @@ static void add_region_contents(struct cw_runtime *runtime, const struct cw_regi
 		cw_census_walk_range(census, chunk->low, chunk->high, find_neighbours, &near);
 	}
 	if (near.holder.class || (census && cw_census_object_holding(census, addr, &near.holder))) {
-		add_object(runtime->model, &near.holder, chain);
+		cw_whatis_add_object(runtime->model, &near.holder, chain);
 		return;
 	}
 
@@ -166,6 +167,11 @@ static void add_indexed(const struct cw_places *index, uint64_t addr, struct cw_
 void cw_whatis_holders(struct cw_runtime *runtime, uint64_t addr, struct cw_deferral *deferral, struct cw_places *chain,
 		       uint64_t *until)
 {
+	if (cw_heap_file_of(runtime)) {
+		cw_whatis_in_heap_file(runtime, addr, chain);
+		return;
+	}
+
 	add_mapping(runtime->dump, addr, chain, until);
 	add_indexed(cw_places_so_far(runtime), addr, chain, until);
 

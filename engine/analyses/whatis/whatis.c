@@ -2,12 +2,15 @@
 
 #include "analyses/values/preview.h"
 #include "analyses/whatis/owners.h"
+#include "analyses/whatis/records.h"
 #include "base/scope.h"
 #include "vm/bytecode.h"
 #include "vm/census.h"
 
 bool cw_whatis_prepare(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error)
 {
+	if (cw_heap_file_of(runtime))
+		return cw_model_prepare(runtime->model, CW_READY_INDEXED, job, error);
 	return cw_all_places(runtime, job, error);
 }
 
@@ -104,7 +107,7 @@ static void add_instruction(struct cw_runtime *runtime, const struct cw_class *c
 void cw_whatis(struct cw_runtime *runtime, uint64_t addr, struct cw_deferral *deferral, struct cw_places *chain)
 {
 	cw_whatis_holders(runtime, addr, deferral, chain, &(uint64_t){UINT64_MAX});
-	if (!chain->list.count)
+	if (!chain->list.count || cw_heap_file_of(runtime))
 		return;
 
 	/* A copy, since the chain moves as it grows. */
@@ -164,6 +167,11 @@ static void report_owner(struct cw_runtime *runtime, const struct cw_place *plac
 void cw_whatis_slots(struct cw_runtime *runtime, uint64_t low, uint64_t high, struct cw_deferral *deferral,
 		     const struct cw_slot_visitor *visitor)
 {
+	if (cw_heap_file_of(runtime)) {
+		cw_heap_file_slots(cw_heap_file_of(runtime), low, high, visitor);
+		return;
+	}
+
 	while (low < high) {
 		CW_SCOPED(cw_places_deinit) struct cw_places chain = {0};
 		uint64_t until = high;
@@ -178,6 +186,9 @@ void cw_whatis_slots(struct cw_runtime *runtime, uint64_t low, uint64_t high, st
 
 bool cw_whatis_briefly(struct cw_runtime *runtime, uint64_t addr, struct cw_deferral *deferral, struct cw_text *text)
 {
+	if (!cw_model_is_ready(runtime->model, CW_READY_INDEXED))
+		return false;
+
 	const struct cw_class *class = cw_class_at(cw_classes(runtime->model), addr);
 	if (class) {
 		cw_text_printf(text, "class %s", class->name);
@@ -227,7 +238,9 @@ void cw_whatis_whereabouts(struct cw_runtime *runtime, uint64_t addr, struct cw_
 
 bool cw_is_heap_object(struct cw_runtime *runtime, uint64_t addr)
 {
-	return cw_heap_region_at(cw_heap(runtime), addr) && cw_object_class(runtime->model, addr);
+	bool may_be_object = cw_heap_file_of(runtime) ? cw_model_is_ready(runtime->model, CW_READY_INDEXED)
+						      : cw_heap_region_at(cw_heap(runtime), addr) != NULL;
+	return may_be_object && cw_object_class(runtime->model, addr);
 }
 
 uint64_t cw_whatis_as_reference(struct cw_runtime *runtime, uint64_t number)

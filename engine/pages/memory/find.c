@@ -159,6 +159,29 @@ static bool is_compressed_in_references(struct cw_runtime *runtime, uint64_t num
 	       cw_whatis_as_reference(runtime, number) != number;
 }
 
+/* Nothing is aligned in a heap file. A char[] is big-endian there, but a wide String's byte[] is as the VM had it. */
+static void scan_heap_file(struct cw_request *request, struct cw_pattern pattern, uint64_t low, uint64_t high,
+			   size_t most, cw_addresses *found)
+{
+	pattern.alignment = 1;
+	cw_scan(request->session->dump, &pattern, low, high, most, found, request->job);
+	if (!cw_request_option(request, "utf16"))
+		return;
+
+	uint8_t *swapped = cw_arena_clone(&request->arena, pattern.bytes, pattern.size, 1);
+	cw_swap_each(swapped, pattern.size / 2, 2);
+	pattern.bytes = swapped;
+	cw_scan(request->session->dump, &pattern, low, high, found->count + most, found, request->job);
+	CW_SORT_BY_FIRST(found);
+
+	/* Latin text matches both ways, one byte apart. */
+	size_t kept = 0;
+	CW_EACH (match, found)
+		if (!kept || *match - found->items[kept - 1] > 1)
+			found->items[kept++] = *match;
+	found->count = CW_MIN(kept, most);
+}
+
 static struct cw_page *run_find(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {{"address"}, {"what"}};
@@ -172,7 +195,10 @@ static struct cw_page *run_find(struct cw_request *request)
 	/* One more than is wanted, to tell whether any were left out. */
 	uint64_t most = request->limit ? CW_MIN(request->limit, CW_LIMIT_LIST_ITEMS) : CW_LIMIT_LIST_ITEMS;
 	struct matches matches = {.size = wanted.pattern.size};
-	cw_scan(request->session->dump, &wanted.pattern, low, high, most + 1, &matches.found, request->job);
+	if (cw_model_is_memory(request->model))
+		cw_scan(request->session->dump, &wanted.pattern, low, high, most + 1, &matches.found, request->job);
+	else
+		scan_heap_file(request, wanted.pattern, low, high, most + 1, &matches.found);
 	prepare_explanations(request, &matches.found);
 
 	struct cw_page *page = CW_PAGE(request, columns, "find %s", request->arguments[0]);

@@ -1,6 +1,7 @@
 /* Memory as lines of digits, each with what it is. */
 #include "analyses/whatis/hex_lines.h"
 #include "base/limits.h"
+#include "heapfile/heap_file.h"
 #include "pages/tables.h"
 
 enum { LINE_BYTES = 16, BLOCK_BYTES = 4096, DEFAULT_LENGTH = 256 };
@@ -87,11 +88,21 @@ static void release_lines(void *data)
 	cw_hex_deinit(&lines->block);
 }
 
+/* In a heap file, an object's address stands for its record. */
+static void find_record(struct cw_request *request, struct lines *lines)
+{
+	struct cw_heap_file *file = cw_heap_file_of(request->runtime);
+	uint64_t end;
+	if (file && cw_heap_file_record_of(file, lines->low, &lines->low, &end))
+		lines->length = CW_MIN(lines->length, end - lines->low);
+}
+
 static bool parse_lines(struct cw_request *request, struct lines *lines)
 {
 	int group_shift = cw_option_choice(request, "group", (const char *[]){"1", "2", "4", "8", NULL});
 	if (group_shift < 0 || !cw_argument_address(request, request->arguments[0], &lines->low))
 		return false;
+	find_record(request, lines);
 	if (request->arguments[1] && !cw_argument_count(request, request->arguments[1], &lines->length))
 		return false;
 	lines->group_size = 1U << group_shift;
@@ -100,6 +111,9 @@ static bool parse_lines(struct cw_request *request, struct lines *lines)
 		return cw_error_set(request->error, CW_USAGE,
 				    "the length is past the limit of %s, or the end of memory",
 				    cw_figure_bytes(CW_LIMIT_HEX_BYTES).text);
+
+	if (!cw_model_is_memory(request->model) && !cw_dump_segment_at(request->runtime->dump, lines->low))
+		return cw_error_set(request->error, CW_FAILED, "the file has no object at 0x%" PRIx64, lines->low);
 
 	/* Memory that was mapped but not saved is still worth its labels. */
 	struct cw_fault fault = {0};

@@ -37,7 +37,7 @@ static bool parse_focus(struct cw_request *request, struct cw_map_view *view)
 		return false;
 	view->zoom = CW_MIN(steps, DEEPEST_ZOOM);
 
-	const struct cw_heap *heap = cw_heap(request->runtime);
+	const struct cw_heap *heap = cw_map_heap(request->runtime);
 	view->focus = heap->regions.count ? heap->regions.items[0].low : 0;
 	return !address || cw_argument_address(request, address, &view->focus);
 }

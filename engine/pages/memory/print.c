@@ -198,8 +198,14 @@ static struct cw_fault add_java_value(struct cw_row *row, const char *signature,
 
 static void add_java_field(struct cw_page *page, uint64_t object, const struct cw_java_field *field)
 {
+	if (!cw_object_has_fields(page->session->model, object))
+		return;
+
 	struct cw_row *row = cw_page_add_row(page);
-	cw_row_integer(row, (int64_t)field->offset);
+	if (cw_model_is_memory(page->session->model))
+		cw_row_integer(row, (int64_t)field->offset);
+	else
+		cw_row_skip(row);
 	cw_row_text(row, CW_ROLE_NAME, field->name);
 
 	struct cw_fault fault = {0};

@@ -92,6 +92,8 @@ static struct cw_page *whatis_page(struct cw_request *request, uint64_t addr, co
 	struct cw_object object;
 	uint64_t decoded = cw_whatis_as_reference(runtime, addr);
 	bool is_reference = decoded != addr && cw_object_at(request->model, decoded, &object, CW_IGNORE_FAULT);
+	if (!chain->list.count && !cw_model_is_memory(request->model))
+		return cw_request_fail(request, CW_FAILED, "the file has no object at 0x%" PRIx64, addr);
 	if (!chain->list.count && !is_reference)
 		return cw_request_fail(request, CW_FAILED, "0x%" PRIx64 " is unmapped: the process had nothing there",
 				       addr);
@@ -106,11 +108,11 @@ static struct cw_page *whatis_page(struct cw_request *request, uint64_t addr, co
 				   decoded);
 	}
 
-	if (chain->list.count)
+	if (chain->list.count && cw_model_is_memory(request->model))
 		warn_if_unreadable(page, runtime->dump, addr);
 
 	/* Where little is known, damage to the index may be why. */
-	if (chain->list.count < 2)
+	if (chain->list.count < 2 && cw_model_is_memory(request->model))
 		cw_page_add_damage(page, &cw_places_so_far(runtime)->damage);
 	return page;
 }

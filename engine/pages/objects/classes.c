@@ -182,7 +182,7 @@ static void add_relations(struct cw_page *page, const struct cw_class *class)
 static void add_declared_field(struct cw_page *page, const struct cw_class *class, const struct cw_java_field *field)
 {
 	struct cw_row *row = cw_page_add_row(page);
-	cw_row_field_name(row, field->declared_in, field->name, field->signature, (int64_t)field->offset);
+	cw_row_field_name(row, field->declared_in, field->name, field->signature, cw_offset_to_show(page, field));
 	cw_row_skip(row);
 
 	if (field->flags & CW_FIELD_HIDDEN)

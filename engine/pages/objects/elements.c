@@ -6,6 +6,7 @@ struct elements {
 	struct cw_session *session;
 	struct cw_object array;
 	struct cw_array storage; /* where they lie, for the hex pane; all zero unless the dump holds a VM's memory */
+	uint64_t element_size;
 };
 
 static int64_t offset_in(const struct cw_object *array, uint64_t slot)
@@ -31,8 +32,8 @@ static void fill_element(void *data, uint64_t index, struct cw_row *row)
 	cw_row_field_name(row, NULL, name, signature, offset_in(array, slot));
 	row->cells[CW_FIELD_COLUMN_TYPE].kind = CW_CELL_EMPTY;
 
-	row->selection = (struct cw_selection){slot, elements->storage.element_size, .object = array->addr,
-					       .class = array->class->addr};
+	row->selection =
+		(struct cw_selection){slot, elements->element_size, .object = array->addr, .class = array->class->addr};
 	cw_row_field_value(row, descriptor, cw_element_value(descriptor, &packed, 0), &fault);
 }
 
@@ -41,6 +42,11 @@ static uint64_t locate_element(void *data, uint64_t addr)
 	struct elements *elements = data;
 	const struct cw_array *storage = &elements->storage;
 	struct cw_fault fault = {0};
+
+	/* In a heap file they always lie together. */
+	if (!cw_model_is_memory(elements->session->model))
+		return (addr - cw_element_slot(elements->session->model, &elements->array, 0, &fault)) /
+		       CW_MAX(elements->element_size, 1);
 
 	for (uint64_t first = 0, run = 0; first < storage->length && !cw_failed(&fault); first += CW_MAX(run, 1)) {
 		uint64_t start = cw_array_element_address(&elements->session->runtime, storage, first, &run, &fault);
@@ -51,6 +57,11 @@ static uint64_t locate_element(void *data, uint64_t addr)
 	return UINT64_MAX;
 }
 
+static uint64_t size_in_file(struct cw_model *model, const struct cw_object *array)
+{
+	return cw_element_slot(model, array, 1, CW_IGNORE_FAULT) - cw_element_slot(model, array, 0, CW_IGNORE_FAULT);
+}
+
 void cw_page_add_elements(struct cw_page *page, const struct cw_object *array)
 {
 	struct cw_runtime *runtime = &page->session->runtime;
@@ -58,6 +69,7 @@ void cw_page_add_elements(struct cw_page *page, const struct cw_object *array)
 	struct cw_fault fault = {0};
 	uint64_t length = cw_length_of(page->session->model, array, &fault);
 	bool has_storage = runtime->ops->heap && cw_array_of(runtime, array, &elements.storage, &fault);
+	elements.element_size = has_storage ? elements.storage.element_size : size_in_file(page->session->model, array);
 
 	struct cw_row *row = cw_page_add_row(page);
 	uint64_t length_slot = elements.storage.length_at;

@@ -31,6 +31,11 @@ void cw_row_field_name(struct cw_row *row, const struct cw_class *declared_in, c
 	cw_row_text(row, CW_ROLE_DIM, cw_short_class_name(type.bytes));
 }
 
+int64_t cw_offset_to_show(const struct cw_page *page, const struct cw_java_field *field)
+{
+	return cw_model_is_memory(page->session->model) ? (int64_t)field->offset : CW_NO_OFFSET;
+}
+
 static void add_reference(struct cw_row *row, uint64_t target)
 {
 	cw_row_preview(row, target);
@@ -97,7 +102,7 @@ void cw_page_add_field(struct cw_page *page, const struct cw_object *object, con
 	uint64_t slot = cw_field_slot(page->session->model, object->addr, field);
 	row->selection = (struct cw_selection){slot, field->size, .object = object->addr, .class = object->class->addr};
 
-	cw_row_field_name(row, field->declared_in, field->name, field->signature, (int64_t)field->offset);
+	cw_row_field_name(row, field->declared_in, field->name, field->signature, cw_offset_to_show(page, field));
 	if (field->flags & CW_FIELD_HEADER)
 		add_header_value(row, object, field);
 	else

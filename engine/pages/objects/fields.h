@@ -18,6 +18,8 @@ enum cw_field_column {
 extern const struct cw_column cw_field_columns[CW_FIELD_COLUMN_COUNT];
 
 enum { CW_NO_OFFSET = -1 };
+/* A heap file does not say where in its object a field lay. */
+int64_t cw_offset_to_show(const struct cw_page *page, const struct cw_java_field *field);
 /* The cells up to the value. `declared_in` may be NULL. */
 void cw_row_field_name(struct cw_row *row, const struct cw_class *declared_in, const char *name, const char *signature,
 		       int64_t offset);

@@ -72,6 +72,11 @@ static void add_fields(struct cw_page *page, const struct cw_object *object)
 	if (mirrored)
 		cw_row_link_class(cw_page_add_note(page, "Stands for", "%s", mirrored->name), mirrored);
 
+	if (!cw_object_has_fields(model, object->addr)) {
+		cw_page_add_line(page, CW_ROLE_DIM, "Its own fields need a core: a heap dump has only the statics.");
+		return;
+	}
+
 	const struct cw_layout *layout = cw_class_layout(model, class);
 	page->screen.first_selected = page->rows.count + first_field_of_interest(layout, class->element);
 	for (size_t i = 0; i < layout->field_count; i++)
@@ -101,8 +106,8 @@ static void fill_item(void *data, uint64_t index, struct cw_row *row)
 	cw_row_text(row, CW_ROLE_TYPE, "Ljava/lang/Object;");
 	cw_row_skip(row);
 
-	row->selection =
-		(struct cw_selection){.addr = item.slot, .length = row->page->session->runtime.encoding.reference_size};
+	row->selection = (struct cw_selection){
+		.addr = item.slot, .length = CW_MAX(row->page->session->runtime.encoding.reference_size, 4)};
 	cw_row_field_value(row, 'L', item.value, &fault);
 	if (item.key)
 		cw_row_hint(row, "The key is at 0x%" PRIx64 ", and the value at 0x%" PRIx64, item.key, item.value);

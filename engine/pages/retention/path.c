@@ -34,6 +34,12 @@ static void say_unreached(struct cw_page *page, const struct cw_object *object, 
 	cw_page_warn(page, "this %s is %s", object->class->name,
 		     is_sure ? "garbage: no root reaches it" : CW_NOT_REACHED);
 	page->screen.if_empty = is_sure ? "Garbage: no root reaches it." : "It is " CW_NOT_REACHED ".";
+
+	const char *doubt = cw_model_unrecorded_holders(page->session->model);
+	if (is_sure && doubt) {
+		cw_page_warn(page, "%s", doubt);
+		page->screen.if_empty = "No root of the file reaches it, so it is probably garbage.";
+	}
 }
 
 static void offer_weak_path(struct cw_page *page, const struct cw_object *object, enum cw_strength strength)

@@ -119,7 +119,9 @@ static struct cw_page *run_referrers(struct cw_request *request)
 	}
 
 	bool graph_can_answer = is_walked && cw_is_heap_object(request->runtime, addr);
-	if (graph_can_answer && !cw_request_option(request, "raw")) {
+	if (!cw_model_is_memory(model)) {
+		page->screen.if_empty = "No object or root of the file points here.";
+	} else if (graph_can_answer && !cw_request_option(request, "raw")) {
 		page->screen.follow_up = cw_arena_format(&page->arena, "referrers 0x%" PRIx64 " --raw", addr);
 		page->screen.if_empty = "No object or root points here; --raw searches all other memory.";
 	} else {

@@ -81,6 +81,19 @@ static bool has_fact(const struct cw_facts *facts, const char *key)
 	return false;
 }
 
+void cw_summary_add_facts(struct cw_summary *summary, const struct cw_facts *facts)
+{
+	CW_EACH (fact, &facts->list)
+		add_fact(summary, fact);
+
+	/* Scripts always get these keys, empty if need be. */
+	static const char *const promised[] = {"java_version", "gc", "pid", "command_line"};
+	for (size_t i = 0; i < CW_COUNT(promised); i++)
+		if (!has_fact(facts, promised[i]))
+			cw_summary_key(summary, promised[i], "%s", "");
+	cw_page_add_damage(summary->page, &facts->damage);
+}
+
 void cw_summary_add_identity(struct cw_summary *summary)
 {
 	CW_SCOPED(cw_facts_deinit) struct cw_facts facts = {0};
@@ -90,15 +103,7 @@ void cw_summary_add_identity(struct cw_summary *summary)
 	add_runtime(summary, &facts);
 	add_process(summary, &facts);
 	add_file(summary);
-	CW_EACH (fact, &facts.list)
-		add_fact(summary, fact);
-
-	/* Scripts always get these keys, empty if need be. */
-	static const char *const promised[] = {"java_version", "gc", "pid", "command_line"};
-	for (size_t i = 0; i < CW_COUNT(promised); i++)
-		if (!has_fact(&facts, promised[i]))
-			cw_summary_key(summary, promised[i], "%s", "");
-	cw_page_add_damage(summary->page, &facts.damage);
+	cw_summary_add_facts(summary, &facts);
 }
 
 static void add_truncation(struct cw_summary *summary)

@@ -23,11 +23,13 @@ static struct cw_row *add_heap_use(struct cw_summary *summary, const struct cw_h
 {
 	struct cw_tally total = inventory->total;
 	uint64_t capacity = CW_MAX(committed_size(heap), heap->capacity);
-	struct cw_row *row =
-		cw_summary_line(summary, "Heap", CW_ROLE_PLAIN, "%s%s in %s objects, of %s  ",
-				inventory->damage.count ? "at least " : "", cw_figure_bytes(total.bytes).text,
-				cw_figure_count(total.count).text, cw_figure_bytes(capacity).text);
-	cw_row_bar(row, total.bytes, capacity);
+	struct cw_row *row = cw_summary_line(summary, "Heap", CW_ROLE_PLAIN, "%s%s in %s objects",
+					     inventory->damage.count ? "at least " : "",
+					     cw_figure_bytes(total.bytes).text, cw_figure_count(total.count).text);
+	if (capacity) {
+		cw_row_printf(row, CW_ROLE_PLAIN, ", of %s  ", cw_figure_bytes(capacity).text);
+		cw_row_bar(row, total.bytes, capacity);
+	}
 
 	cw_summary_key(summary, "objects", "%" PRIu64, total.count);
 	cw_summary_key(summary, "heap_used", "%" PRIu64, total.bytes);
@@ -72,8 +74,11 @@ static void add_heap(struct cw_summary *summary, const struct cw_heap *heap)
 	struct cw_error why = {0};
 	const struct cw_inventory *inventory = may_walk ? cw_inventory(request->model, request->job, &why) : NULL;
 
-	struct cw_row *row = inventory ? add_heap_use(summary, heap, inventory) : add_heap_size(summary, heap);
-	cw_row_link(row, heap->unwalkable ? "regions" : "histogram");
+	/* A heap file was counted when it was read, and has no regions to fall back on. */
+	bool is_memory = cw_model_is_memory(request->model);
+	const struct cw_inventory *counts = is_memory ? inventory : cw_inventory_peek(request->model);
+	struct cw_row *row = counts ? add_heap_use(summary, heap, counts) : add_heap_size(summary, heap);
+	cw_row_link(row, is_memory && heap->unwalkable ? "regions" : "histogram");
 
 	if (is_exhausted && inventory)
 		add_suspect(summary);
@@ -109,6 +114,11 @@ static void add_deadlocks(struct cw_summary *summary)
 	unsigned cycles = add_cycles(summary, threads);
 	cw_summary_key(summary, "deadlocks", "%u", cycles);
 
+	if (!cw_model_is_memory(model)) {
+		cw_summary_key(summary, "deadlocks_among", "java.util.concurrent locks");
+		return;
+	}
+
 	bool has_all = cw_threads_are_all_listed(model) || threads != cw_threads(model);
 	cw_summary_key(summary, "deadlocks_among", "%s", has_all ? "all threads" : "platform and mounted threads");
 	if (!has_all && !summary->is_full)
@@ -138,6 +148,6 @@ void cw_summary_add_findings(struct cw_summary *summary)
 
 	summary->pending_heading = "Also found";
 	add_deadlocks(summary);
-	if (has_java)
+	if (has_java && cw_model_is_memory(summary->request->model))
 		add_collector(summary, heap);
 }

@@ -57,19 +57,32 @@ static struct cw_page *run_summary(struct cw_request *request)
 	if (!summary.is_full && cw_model_has_java(request->model))
 		page->screen.follow_up = "summary --full";
 
+	if (cw_summary_stands_in(&summary))
+		return page;
+	if (!cw_model_prepare(request->model, CW_READY_INDEXED, request->job, request->error)) {
+		cw_page_destroy(page);
+		return NULL;
+	}
+
 	cw_verdict_init(&summary.verdict, request->runtime);
 	cw_summary_add_cause(&summary);
 	cw_summary_add_findings(&summary);
-	cw_summary_add_identity(&summary);
+	if (cw_model_is_memory(request->model))
+		cw_summary_add_identity(&summary);
+	else
+		cw_summary_add_heap_file(&summary);
 	cw_summary_add_losses(&summary);
 	cw_verdict_deinit(&summary.verdict);
 
+	if (cw_request_option(request, "wait"))
+		page->command = "summary";
 	if (request->is_browsing)
 		repeat_warnings(&summary);
 	return cw_request_finish(request, page);
 }
 
 const struct cw_command cw_summary_commands[] = {
-	{"summary", "[--full]", "Say why the dump exists, and what it is", run_summary, .effect = CW_EFFECT_INDEX},
+	{"summary", "[--full] [--wait]", "Say why the dump exists, and what it is", run_summary,
+	 .effect = CW_EFFECT_INDEX},
 	{0},
 };

@@ -25,4 +25,12 @@ void cw_summary_add_findings(struct cw_summary *summary);
 void cw_summary_add_identity(struct cw_summary *summary);
 void cw_summary_add_losses(struct cw_summary *summary);
 
+/* For those parts: a key for each fact, and for each that scripts were promised. */
+void cw_summary_add_facts(struct cw_summary *summary, const struct cw_facts *facts);
+
+/* For a heap file, in place of the identity. */
+void cw_summary_add_heap_file(struct cw_summary *summary);
+/* Whether the browser would have to wait for a heap file. If so, the page now has what its header says. */
+bool cw_summary_stands_in(struct cw_summary *summary);
+
 #endif

@@ -1,0 +1,46 @@
+/*
+ * Indexes that are kept in the user's cache (dump/cache.h) from one run to the next. An index is a few flat arrays
+ * under one name. It is only ever a short cut: whatever goes wrong here, the caller builds it again.
+ */
+#ifndef CW_DUMP_INDEX_CACHE_H
+#define CW_DUMP_INDEX_CACHE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct cw_dump;
+struct cw_index_cache;
+
+/*
+ * For the open file, as it is now. `path` is for the cache's listing, and `variant` names the settings on which its
+ * indexes depend. Both are copied, and the descriptor is borrowed. NULL, which the functions below accept, if the file
+ * cannot be known again.
+ */
+struct cw_index_cache *cw_index_cache_create(int descriptor, const char *path, const char *variant, unsigned workers);
+/* The same for the file that a dump was read from. The dump must outlive it. */
+struct cw_index_cache *cw_dump_index_cache(const struct cw_dump *dump, const char *variant);
+void cw_index_cache_destroy(struct cw_index_cache *cache);
+
+enum { CW_MOST_KEPT_ARRAYS = 8 };
+
+/* Starts as `{0}`. Its arrays hold no pointers, and those that it does not need stay empty. */
+struct cw_kept_index {
+	struct cw_kept_array {
+		void *items;
+		size_t size; /* in bytes */
+	} arrays[CW_MOST_KEPT_ARRAYS];
+
+	void *mapping; /* set if it was loaded: the arrays then lie in here, and are read-only */
+	size_t mapping_size;
+	double missed_at; /* when it was not found, from which the time to build it is counted */
+};
+
+/* False if there is none, or if it is damaged. Release with cw_kept_index_deinit. */
+bool cw_index_cache_load(const struct cw_index_cache *cache, const char *name, struct cw_kept_index *index);
+/* After a load that failed, and with the arrays filled in: keeps them, unless they are quickly built again. */
+void cw_index_cache_keep(const struct cw_index_cache *cache, const char *name, const struct cw_kept_index *index);
+/* Unmaps what was loaded. Arrays that the caller filled in stay the caller's. */
+void cw_kept_index_deinit(struct cw_kept_index *index);
+
+#endif
