@@ -95,6 +95,8 @@ test_values_and_threads_are_those_of_the_core() {
 	expect 0 "$dump" threads
 	contains "$out" 'sleeper-ü日'
 	equal "$("$COREWALK" --format tsv "$dump" stack deep | cut -f 3,4,6)" "$("$COREWALK" --format tsv "$core" stack deep | cut -f 3,4,6)"
+	expect 0 "$dump" stack
+	equal "$err" ''
 	expect 0 "$dump" slots sleeper
 	contains "$out" OnlyOnStack
 	expect 0 "$dump" path "$("$COREWALK" --format tsv "$dump" objects 'Zoo$OnlyOnStack' | awk 'NR == 2 { print $1 }')"
@@ -168,8 +170,11 @@ test_our_own_export() {
 	need_zoo local G1+full
 	export_reads_back "$dump"
 	export_reads_back "$core"
-	expect 0 out.hprof dominators Zoo
-	contains "$out" ' <constant pool>: Object['
+
+	# What the VM holds for a class comes back as that, and not as a static.
+	expect 0 out.hprof referrers "$("$COREWALK" out.hprof referrers 'Zoo.samples[2].ref' | awk '/Object\[...\]/ { print $1 }')"
+	contains "$out" ' <constant pool>'
+	lacks "$out" static
 }
 
 test_stored_files_count_as_visualvm_does() {

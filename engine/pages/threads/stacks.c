@@ -198,7 +198,7 @@ static struct cw_page *run_stack(struct cw_request *request)
 	if (runtime->vm_is_lost)
 		cw_page_warn_partial(page, "there are no Java frames: %s", runtime->no_vm_reason.bytes);
 
-	bool has_java = runtime->ops->classes;
+	bool has_java = cw_model_has_java(request->model);
 	bool with_native = cw_request_option(request, "native") || !has_java;
 	if (thread)
 		add_one_stack(request, page, thread, with_native);
