@@ -63,7 +63,13 @@ static void write_array(struct object_writer *writer, const struct cw_object *ar
 	struct cw_export *export = writer->export;
 	struct cw_output *out = &export->out;
 	unsigned element_size = plan->element_size;
-	uint64_t length = cw_length_of(export->model, array, &export->fault);
+
+	/* Most arrays are short, and then one call gives both the elements and the length. */
+	struct cw_fault fault = {0};
+	size_t at_once = ELEMENT_BYTES_AT_ONCE / element_size;
+	size_t read = cw_read_elements(export->model, &writer->hint, array, 0, at_once, writer->elements, &fault);
+	bool has_all = read < at_once && !cw_failed(&fault);
+	uint64_t length = has_all ? read : cw_length_of(export->model, array, &export->fault);
 
 	/* A segment's size has 32 bits, so HotSpot cuts arrays too: DumperSupport::calculate_array_max_length. */
 	const uint64_t most_bytes = UINT32_MAX - COMMON_SIZE - CW_ID_SIZE;
@@ -80,7 +86,10 @@ static void write_array(struct object_writer *writer, const struct cw_object *ar
 	cw_put(out, CW_EMPTY_TRACE, 4);
 	cw_put(out, length, 4);
 	cw_put(out, holds_objects ? plan->id : plan->element_code, type_size);
-	put_elements(writer, array, length, element_size);
+	if (has_all)
+		cw_put_numbers(out, writer->elements, read, element_size);
+	else
+		put_elements(writer, array, length, element_size);
 }
 
 /* The java.lang.Class of a class in the file has that class's entry, and must have no other. */
