@@ -69,9 +69,24 @@ static bool is_in_vdso(const struct cw_dump *dump, uint64_t addr)
 	return segment && cw_dump_auxv(dump, AT_SYSINFO_EHDR, &vdso) && segment->low == vdso;
 }
 
+/* The dynamic linker's own name lies in the program's constants, so it may need a file that is not here. */
+static const char *read_path(struct cw_dump *dump, uint64_t link, struct cw_fault *fault)
+{
+	uint64_t name = word_of(dump, link, LINK_NAME, fault), linkers_bias;
+	struct cw_fault own = {0};
+	const char *path = cw_read_string(dump, name, LONGEST_PATH, &dump->private->arena, &own);
+
+	if (path)
+		return path;
+	if (cw_dump_auxv(dump, AT_BASE, &linkers_bias) && word_of(dump, link, LINK_BIAS, fault) == linkers_bias)
+		return "[dynamic linker]";
+
+	cw_fail_like(fault, &own);
+	return NULL;
+}
+
 static void add_library(struct cw_dump *dump, uint64_t link, uint64_t programs_dynamic, struct cw_fault *fault)
 {
-	uint64_t name = word_of(dump, link, LINK_NAME, fault);
 	uint64_t dynamic = word_of(dump, link, LINK_DYNAMIC, fault);
 	struct cw_elf_image image;
 
@@ -79,7 +94,7 @@ static void add_library(struct cw_dump *dump, uint64_t link, uint64_t programs_d
 	if (dynamic == programs_dynamic || is_in_vdso(dump, dynamic))
 		return;
 
-	const char *path = cw_read_string(dump, name, LONGEST_PATH, &dump->private->arena, fault);
+	const char *path = read_path(dump, link, fault);
 	if (path && find_image_below(dump, dynamic, &image))
 		add_ranges(dump, &image, path);
 	else
@@ -127,5 +142,11 @@ void cw_core_follow_link_map(struct cw_dump *dump)
 		path = cw_read_string(dump, name, LONGEST_PATH, &dump->private->arena, CW_IGNORE_FAULT);
 	add_ranges(dump, &program, path ? path : dump->program);
 
-	dump->names_all_libraries = add_libraries(dump, &program);
+	/* Once it is named, the program's file can lend what the core left out. */
+	cw_segments_name(dump);
+	if (!dump->private->lacks_memory)
+		dump->names_all_libraries = add_libraries(dump, &program);
+
+	/* What was learnt of files points at segments, which are about to be named anew. */
+	cw_mapped_files_close(dump);
 }

@@ -177,6 +177,21 @@ test_the_link_map_of_a_native_program() {
 	done
 }
 
+# A long name for the dynamic linker runs past the first page, which is all that the kernel saves.
+test_the_link_map_when_the_linkers_name_is_not_saved() {
+	need_kernel_cores
+	build_unwinding "-Wl,--dynamic-linker=/lib64/$(printf './%.0s' {1..1900})ld-linux-x86-64.so.2"
+	kernel_core "$PWD/program"
+	mv core whole
+	without_file_list whole core
+
+	expect 0 core modules
+	contains "$out" ld-linux
+	mv program away
+	expect 0 core modules
+	contains "$out" '[dynamic linker]'
+}
+
 test_the_link_map_of_openj9() {
 	need core stored gencon core
 	without_file_list "$core" bare
