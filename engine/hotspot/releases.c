@@ -9,8 +9,8 @@ unsigned cw_hs_release(const struct cw_hs *hs, struct cw_fault *fault)
 		return cw_ptr_get(version, "_major", fault);
 
 	/* Only a VM that counts as the JDK does has that member. */
-	if (!cw_ptr_check(cw_ptr_static(hs->types, "Abstract_VM_Version", "_vm_security_version"), fault))
-		return 0;
+	if (!cw_member_find(hs->types, "Abstract_VM_Version", "_vm_security_version").field)
+		return cw_fail(fault, CW_FAULT_NO_FIELD, 0, "_current->_major|_vm_security_version");
 	return cw_hs_static(hs, "Abstract_VM_Version", "_vm_major_version", fault);
 }
 
