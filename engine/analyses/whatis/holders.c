@@ -61,13 +61,13 @@ void cw_whatis_add_object(struct cw_model *model, const struct cw_object *object
 static void add_region_contents(struct cw_runtime *runtime, const struct cw_region *region, uint64_t addr,
 				struct cw_places *chain)
 {
-	const struct cw_heap_gap *gap = cw_heap_gap_from(cw_heap(runtime), addr);
+	const struct cw_census *census = cw_census_peek(runtime);
+	const struct cw_heap_gap *gap = cw_heap_gap_from(census ? census->heap : cw_heap(runtime), addr);
 	if (gap && gap->low <= addr) {
 		CW_PUSH(&chain->list, (struct cw_place){gap->low, gap->high, CW_PLACE_FREE, gap->what});
 		return;
 	}
 
-	const struct cw_census *census = cw_census_peek(runtime);
 	const struct cw_census_chunk *chunk = census ? cw_census_chunk_at(census, addr) : NULL;
 	struct neighbours near = {.addr = addr, .low = region->walkable_high, .high = region->high};
 	if (chunk) {
