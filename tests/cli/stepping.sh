@@ -1,7 +1,8 @@
 #!/bin/bash
-# A small share of tests/every-instruction.
+# Compiled and running frames: a small share of tests/every-instruction, and objects that the compiler removed.
 # shellcheck source=tests/support/lib.sh
 . "$(dirname "$0")/../support/lib.sh"
+core=''
 
 step() {
 	local ended=0
@@ -20,6 +21,26 @@ test_some_instructions_of_the_interpreter() {
 
 test_some_instructions_of_throwing_and_deoptimising() {
 	step --jdk 17 --mode c2 --program Relay --stride 400 --sample 11
+}
+
+# removed_local NAME VALUES: the answer in $out labels that local.
+removed_local() {
+	contains "$(grep -P "^\d+\t$1\t" <<<"$out")" $'\teliminated\tlocal\t\tMerged$Point {'"$2}, scalar-replaced"
+}
+
+test_scalar_replaced_locals_are_labelled() {
+	need core hotspot-core 25 Serial Merged
+	expect 0 --format tsv "$core" slots main
+	removed_local merged '41, 42'
+	removed_local plain '43, 44'
+	contains "$out" '"last"'
+}
+
+# Before JDK 22, a removed object has no flag before its class, and objects that merge are not removed.
+test_scalar_replaced_locals_of_older_releases() {
+	need core hotspot-core 8 Serial Merged
+	expect 0 --format tsv "$core" slots main
+	removed_local plain '43, 44'
 }
 
 run_tests "$@"
