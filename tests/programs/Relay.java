@@ -81,11 +81,8 @@ public class Relay {
     }
 
     /** Called too seldom to be compiled whole, so that its loop is entered from the interpreter. */
-    static Held[] loop(Held[] all, int turns, boolean mayRest) throws Exception {
-        for (int i = 0; i < turns; i++) {
-            count += i;
-            if (mayRest & i % 20_000 == 0) Thread.sleep(10);
-        }
+    static Held[] loop(Held[] all, int turns) {
+        for (int i = 0; i < turns; i++) count += i;
         return all;
     }
 
@@ -93,14 +90,10 @@ public class Relay {
         return surprise(interpreted(1, 2, 3, 4, 5, 6, callNative(copy(lock(rescue(all))))), maybe);
     }
 
-    static Held[] warmUp() throws Exception {
+    static Held[] warmUp() {
         Held[] few = {new Held()};
-        for (int i = 0; i < 30_000; i++) {
-            turn(few, few[0]);
-            if (i % 3000 == 0) Thread.sleep(20);
-        }
-        loop(few, 200_000, true);
-        Thread.sleep(300);
+        for (int i = 0; i < 20_000; i++) turn(few, few[0]);
+        loop(few, 200_000);
         return make();
     }
 
@@ -117,6 +110,6 @@ public class Relay {
     }
 
     public static void main(String[] args) throws Exception {
-        finish(loop(turn(pause(warmUp()), null), 1100, false));
+        finish(loop(turn(pause(warmUp()), null), 1100));
     }
 }

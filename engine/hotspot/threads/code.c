@@ -152,6 +152,14 @@ bool cw_hs_is_deopt_handler(const struct cw_hs_blob *blob, uint64_t pc)
 	return false;
 }
 
+bool cw_hs_is_in_stubs(const struct cw_hs_blob *blob, uint64_t pc)
+{
+	struct cw_fault fault = {0};
+	uint64_t stubs = blob->header.addr + cw_ptr_get(blob->header, "_stub_offset", &fault);
+
+	return pc >= stubs && !cw_failed(&fault);
+}
+
 uint64_t cw_hs_osr_entry(const struct cw_hs_blob *blob)
 {
 	enum { INVOCATION_ENTRY_BCI = -1 };

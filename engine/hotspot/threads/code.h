@@ -29,6 +29,8 @@ bool cw_hs_blob_at(const struct cw_hs *hs, uint64_t pc, struct cw_arena *arena, 
 uint64_t cw_hs_part_of_blob(struct cw_ptr blob, const char *address, const char *offset, struct cw_fault *fault);
 /* Whether `pc` is what the VM puts in place of the return address of a method's frame, to have it deoptimised. */
 bool cw_hs_is_deopt_handler(const struct cw_hs_blob *blob, uint64_t pc);
+/* Whether `pc` is past a method's own code, where its handlers and the stubs of its calls are. */
+bool cw_hs_is_in_stubs(const struct cw_hs_blob *blob, uint64_t pc);
 /* Where the interpreter hands a running loop over to the blob; 0 unless it was compiled for that. */
 uint64_t cw_hs_osr_entry(const struct cw_hs_blob *blob);
 

@@ -190,6 +190,9 @@ static bool leave_method(struct hop *hop, const struct cw_future *next)
 {
 	bool has_popped = sp_of(next) > sp_of(hop->arrival);
 
+	/* A call of an interpreted method first lands among the caller's own stubs (emit_to_interp_stub). */
+	if (has_popped && cw_hs_is_in_stubs(hop->method, pc_of(hop->arrival)))
+		return arrive(hop->search, next);
 	if (has_popped)
 		return accept_compiled(hop, next, pc_of(hop->arrival));
 	return is_in(hop->method, pc_of(next)) && accept_whole(hop, next, pc_of(next));
