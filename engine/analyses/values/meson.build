@@ -1,1 +1,1 @@
-engine_sources += files('preview.c')
+engine_sources += files('preview.c', 'value.c')
