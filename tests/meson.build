@@ -5,7 +5,7 @@ endif
 
 support = declare_dependency(
   link_with: static_library('test-support', 'support/patient.c', 'support/places.c', 'support/tables.c',
-    'support/what_if.c',
+    'support/what_if.c', 'support/made_hprof.c',
     include_directories: engine_include,
     dependencies: cmocka),
   include_directories: include_directories('.'),
@@ -15,7 +15,7 @@ test_environment = environment({'COREWALK': corewalk.full_path(), 'COREWALK_SOUR
 
 # The slowest come first.
 foreach name : ['zoo', 'damage', 'openj9', 'anatomy', 'openj9_busy', 'openj9_threads', 'openj9_releases',
-  'dominators', 'renaming', 'reader']
+  'hprof', 'dominators', 'renaming', 'reader']
   test(name, executable('test-' + name, 'engine' / name + '.c', dependencies: support),
     suite: 'engine', env: test_environment, timeout: 900)
 endforeach

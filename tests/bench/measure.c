@@ -1,8 +1,8 @@
 /*
- * measure [-n RUNS] [-e FILE] [-t SECONDS] [-s | -k] COMMAND...: prints the least wall time of RUNS runs in seconds,
- * and the peak private memory in bytes; or "stopped" or "failed". -e  evicts FILE from the page cache before each run
- *   -s  times a browser in a 200x60 terminal, up to its first whole screen
- *   -k  times one key press in that browser, on a list of objects, once its background work is done
+ * measure [-n RUNS] [-e FILE] [-b SHELL] [-t SECONDS] [-s | -k] COMMAND...: prints the least wall time of RUNS runs in
+ * seconds, and the peak private memory in bytes; or "stopped" or "failed". -e  evicts FILE from the page cache before
+ * each run -b  runs that shell command before each run -s  times a browser in a 200x60 terminal, up to its first whole
+ * screen -k  times one key press in that browser, on a list of objects, once its background work is done
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -157,12 +157,12 @@ int main(int count, char **arguments)
 {
 	enum mode mode = BATCH;
 	long runs = 1, patience = 300, peak = 0;
-	const char *evicted = NULL;
-	for (int option; (option = getopt(count, arguments, "+n:e:t:sk")) != -1;) {
+	const char *evicted = NULL, *before = NULL;
+	for (int option; (option = getopt(count, arguments, "+n:e:b:t:sk")) != -1;) {
 		if (option == 'n' || option == 't')
 			*(option == 'n' ? &runs : &patience) = strtol(optarg, NULL, 10);
-		else if (option == 'e')
-			evicted = optarg;
+		else if (option == 'e' || option == 'b')
+			*(option == 'e' ? &evicted : &before) = optarg;
 		else
 			mode = option == 's' ? SCREEN : KEY;
 	}
@@ -170,6 +170,9 @@ int main(int count, char **arguments)
 	for (long i = 0; i < runs && optind < count; i++) {
 		if (evicted)
 			evict(evicted);
+		if (before)
+			time_batch(&(struct run){.deadline = now() + (double)patience},
+				   (char *[]){"sh", "-c", (char *)before, NULL});
 		struct run run = {.watches_memory = !i, .deadline = now() + (double)patience};
 		double seconds =
 			mode ? time_browser(&run, arguments + optind, mode) : time_batch(&run, arguments + optind);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "analyses/whatis/places.h"
+#include "heapfile/heap_file.h"
 #include "hotspot/hotspot.h"
 #include "openj9/openj9.h"
 #include "support/patient.h"
@@ -159,6 +160,48 @@ static void survive(const char *core)
 	}
 	table_deinit(&chain);
 	table_deinit(&threads);
+	patient_discharge(&patient);
+}
+
+/* In the entry of an object, of a class or of a root, in a trace, or among the names at the file's start. */
+static uint64_t pick_file_place(struct cw_runtime *runtime, uint64_t *seed)
+{
+	const struct cw_edges *edges = cw_edges(runtime->model, NULL, NULL);
+	const struct cw_root *root = &edges->roots.items[random_next(seed) % edges->roots.count];
+	uint64_t near = random_next(seed) % 200, entry = 0, end;
+	cw_heap_file_record_of(cw_heap_file_of(runtime), root->target, &entry, &end);
+
+	uint64_t choices[] = {entry + near, root->slot + near / 8,
+			      CW_FILE_BASE + 40 + random_next(seed) % (runtime->dump->file_size / 8),
+			      CW_FILE_BASE + 40 + random_next(seed) % runtime->dump->file_size};
+	return choices[random_next(seed) % CW_COUNT(choices)];
+}
+
+static void hprof_survives_damage(void **state)
+{
+	(void)state;
+	const char *core = tool_output("hotspot-core local G1+full+hprof idle");
+	struct patient patient;
+	assert_true(patient_admit(&patient, text_of("%.*sheap.hprof", (int)(cw_base_name(core) - core), core)));
+	struct table chain = table_run(patient.healthy, "print Zoo.chain");
+
+	for (uint64_t round = setting("DAMAGE_SEED", 1), end = round + setting("DAMAGE_ROUNDS", 4); round < end;
+	     round++) {
+		uint64_t seed = round;
+		print_message("seed %" PRIu64 "\n", round);
+		for (uint64_t left = 1 + random_next(&seed) % 40; left; left--) {
+			uint64_t addr = pick_file_place(&patient.healthy->runtime, &seed),
+				 kind = random_next(&seed) % 40;
+			uint64_t words[] = {0, UINT64_MAX, random_next(&seed)};
+			if (kind < 2 && addr - CW_FILE_BASE >= PAGE)
+				write_page(&patient, addr, kind, &seed);
+			else
+				patient_write(&patient, addr, &words[kind % CW_COUNT(words)], 1 + kind % 8);
+		}
+		run_everything(patient.path, table_get(&chain, 0, "value"), round % 2 ? "hot" : "main");
+		patient_mend(&patient);
+	}
+	table_deinit(&chain);
 	patient_discharge(&patient);
 }
 
@@ -584,6 +627,7 @@ int main(int count, char **arguments)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(openj9_survives_damage),
 		cmocka_unit_test(hotspot_survives_damage),
+		cmocka_unit_test(hprof_survives_damage),
 		cmocka_unit_test(openj9_loses_only_a_damaged_page),
 		cmocka_unit_test(hotspot_loses_only_a_damaged_page),
 		ON(objects_between_orphans_are_kept, "local G1 idle"),

@@ -1,14 +1,17 @@
 /*
  * libFuzzer harnesses; tests/fuzz/run starts one. For `notes` an input is a whole core, and for `expression` it is the
- * text. For the others it is a list of changes to the part of a real core that the parser or walker reads.
+ * text. For the others it is a list of changes to the part of a real core that the parser or walker reads;
+ * `hprof` makes its own file to change.
  */
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/file_places.h"
 #include "hotspot/hotspot.h"
 #include "openj9/blob.h"
 #include "openj9/openj9.h"
 #include "pages/command.h"
+#include "support/made_hprof.h"
 #include "support/patient.h"
 #include "types/builder.h"
 #include "vm/census.h"
@@ -49,6 +52,64 @@ static void fuzz_notes(const uint8_t *data, size_t size)
 	static const char *const commands[] = {"summary", "maps", "modules", "stack", "environment", "map"};
 	for (size_t i = 0; own && i < CW_COUNT(commands); i++)
 		run(own, commands[i], 0);
+	cw_close(own);
+	close(descriptor);
+	free(path);
+}
+
+/* The first byte chooses a dialect of a small file. The rest changes it, or takes the place of its heap. */
+static void write_hprof(int descriptor, const uint8_t *data, size_t size)
+{
+	enum { CHANGE = 7 };
+	struct made_hprof made = {.id_size = data[0] & 1 ? 8 : 4,
+				  .ids = data[0] >> 1 & 1 ? MADE_COUNTED : MADE_ADDRESSES,
+				  .is_android = data[0] & 4,
+				  .is_one_record = data[0] & 8,
+				  .nodes = 4};
+	make_hprof(&made);
+
+	if (data[0] & 16) {
+		cw_text_truncate(&made.bytes, made.heap_at);
+		cw_text_add_bytes(&made.bytes, data + 1, size - 1);
+	}
+	/* Each change is two bytes of place, one of length, and up to four to write. */
+	for (size_t at = 1; !(data[0] & 16) && at + CHANGE <= size; at += CHANGE) {
+		size_t place = (data[at] | data[at + 1] << 8) % made.bytes.length, length = data[at + 2] % 4 + 1;
+		memcpy(made.bytes.bytes + place, data + at + 3, CW_MIN(length, made.bytes.length - place));
+	}
+
+	if (write(descriptor, made.bytes.bytes, made.bytes.length) < 0)
+		abort();
+	cw_text_deinit(&made.bytes);
+}
+
+static void fuzz_hprof(const uint8_t *data, size_t size)
+{
+	static const char *const commands[] = {"summary --full",
+					       "histogram --retained",
+					       "objects",
+					       "tree",
+					       "statics",
+					       "class Node",
+					       "object Main.text",
+					       "slots main",
+					       "stack",
+					       "roots",
+					       "dominators",
+					       "path Main.list.next",
+					       "check",
+					       "referrers Main",
+					       "hex 0x%lx 4K",
+					       "map",
+					       "properties",
+					       "leaks"};
+	int descriptor = memfd_create("hprof", 0);
+	char *path = cw_new_string("/proc/self/fd/%d", descriptor);
+	write_hprof(descriptor, data, size);
+
+	struct cw_session *own = cw_open(path, (const char *[]){"jobs", "1", NULL}, NULL);
+	for (size_t i = 0; own && i < CW_COUNT(commands); i++)
+		run(own, commands[i], CW_FILE_BASE);
 	cw_close(own);
 	close(descriptor);
 	free(path);
@@ -143,14 +204,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static const struct {
 		const char *name;
 		void (*run)(const uint8_t *data, size_t size);
-	} targets[] = {{"notes", fuzz_notes},	  {"expression", fuzz_expression}, {"blob", fuzz_blob},
-		       {"structs", fuzz_structs}, {"class", fuzz_class},	   {"heap", fuzz_heap},
-		       {"stack", fuzz_stack}};
-	if (!session) {
+	} targets[] = {{"notes", fuzz_notes}, {"expression", fuzz_expression},
+		       {"blob", fuzz_blob},   {"structs", fuzz_structs},
+		       {"class", fuzz_class}, {"heap", fuzz_heap},
+		       {"stack", fuzz_stack}, {"hprof", fuzz_hprof}};
+	sink = sink ? sink : fopen("/dev/null", "w");
+	if (!session && strcmp(cw_or_empty(getenv("FUZZ_TARGET")), "hprof") != 0) {
 		if (!patient_admit(&patient, cw_or_empty(getenv("FUZZ_CORE"))))
 			abort();
 		session = cw_open(patient.path, (const char *[]){"sysroot", "/nonexistent", "jobs", "1", NULL}, NULL);
-		sink = fopen("/dev/null", "w");
 		cw_census(&session->runtime, NULL, NULL);
 	}
 	for (size_t i = 0; size && i < CW_COUNT(targets); i++)

@@ -22,4 +22,8 @@ test_fuzzed_inputs_on_openj9() {
 	replay class
 }
 
+test_fuzzed_heap_dumps() {
+	replay hprof
+}
+
 run_tests "$@"

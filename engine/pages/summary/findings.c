@@ -107,6 +107,19 @@ static unsigned add_cycles(struct cw_summary *summary, const struct cw_threads *
 	return found.count ? found.items[found.count - 1].cycle : 0;
 }
 
+/* A heap file does not say who owns a monitor. */
+static void add_blocked(struct cw_summary *summary, const struct cw_threads *threads)
+{
+	size_t blocked = 0;
+	CW_EACH (thread, &threads->list)
+		blocked += thread->state == CW_THREAD_BLOCKED;
+	if (blocked > 1)
+		cw_row_link(cw_summary_line(summary, "Blocked", CW_ROLE_GUESS,
+					    "%s threads wait for monitors; only a core can tell if that is a deadlock",
+					    cw_figure_count(blocked).text),
+			    "threads");
+}
+
 static void add_deadlocks(struct cw_summary *summary)
 {
 	struct cw_model *model = summary->request->model;
@@ -116,6 +129,7 @@ static void add_deadlocks(struct cw_summary *summary)
 
 	if (!cw_model_is_memory(model)) {
 		cw_summary_key(summary, "deadlocks_among", "java.util.concurrent locks");
+		add_blocked(summary, threads);
 		return;
 	}
 
