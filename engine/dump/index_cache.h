@@ -6,8 +6,9 @@
 #define CW_DUMP_INDEX_CACHE_H
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <string.h>
+
+#include "base/alloc.h"
 
 struct cw_dump;
 struct cw_index_cache;
@@ -35,6 +36,12 @@ struct cw_kept_index {
 	size_t mapping_size;
 	double missed_at; /* when it was not found, from which the time to build it is counted */
 };
+
+/* A vector's items as an array to keep; and the filling of an empty vector with a copy of an array that was loaded. */
+#define CW_KEPT_VECTOR(vector) ((struct cw_kept_array){(vector)->items, (vector)->count * sizeof *(vector)->items})
+#define CW_COPY_KEPT(vector, array)                                                                                    \
+	((vector)->count = (vector)->capacity = (array).size / sizeof *(vector)->items,                                \
+	 (vector)->items = memcpy(cw_alloc((array).size + 1, 1), (array).items, (array).size))
 
 /* False if there is none, or if it is damaged. Release with cw_kept_index_deinit. */
 bool cw_index_cache_load(const struct cw_index_cache *cache, const char *name, struct cw_kept_index *index);

@@ -130,7 +130,8 @@ static void store_offsets(void *context, unsigned worker, size_t piece)
 	for (size_t i = piece * NAMES_AT_ONCE, end = CW_MIN(i + NAMES_AT_ONCE, builder->count); i < end; i++) {
 		uint32_t number = cw_number_of(&numbering, builder->names[i]);
 		low_offsets[number] = (uint32_t)builder->offsets[i];
-		high_offsets[number] = builder->offsets[i] >> 32;
+		if (high_offsets)
+			high_offsets[number] = builder->offsets[i] >> 32;
 	}
 	cw_job_advance(builder->job, 1);
 }
@@ -149,8 +150,10 @@ static bool fill_index(struct builder *builder)
 		return false;
 
 	index->low_offsets = cw_flat_alloc(numbering->count * sizeof(uint32_t), builder->whole_job, builder->error);
-	index->high_offsets = cw_flat_alloc(numbering->count, builder->whole_job, builder->error);
-	if (!index->low_offsets || !index->high_offsets)
+	bool is_long = builder->file->size > UINT32_MAX;
+	if (is_long)
+		index->high_offsets = cw_flat_alloc(numbering->count, builder->whole_job, builder->error);
+	if (!index->low_offsets || (is_long && !index->high_offsets))
 		return false;
 
 	/* Of two records with one name, the same must win in every run. */
@@ -192,7 +195,7 @@ static void keep(const struct cw_heap_file *file, const struct cw_record_index *
 			[KEPT_BITMAP] = {numbering->starts, numbering->block_count * BLOCK_BYTES},
 			[KEPT_SORTED] = {numbering->sorted, numbering->sorted ? shape.count * sizeof(uint64_t) : 0},
 			[KEPT_LOW_OFFSETS] = {index->low_offsets, shape.count * sizeof(uint32_t)},
-			[KEPT_HIGH_OFFSETS] = {index->high_offsets, shape.count},
+			[KEPT_HIGH_OFFSETS] = {index->high_offsets, index->high_offsets ? shape.count : 0},
 		}};
 	cw_index_cache_keep(file->cache, kept_name, &kept);
 }
@@ -202,7 +205,7 @@ static void adopt_kept(struct cw_record_index *index)
 	const struct cw_kept_array *arrays = index->kept.arrays;
 	const struct shape *shape = arrays[KEPT_SHAPE].items;
 	index->low_offsets = arrays[KEPT_LOW_OFFSETS].items;
-	index->high_offsets = arrays[KEPT_HIGH_OFFSETS].items;
+	index->high_offsets = arrays[KEPT_HIGH_OFFSETS].size ? arrays[KEPT_HIGH_OFFSETS].items : NULL;
 
 	struct cw_numbering *numbering = &index->numbering;
 	numbering->count = shape->count;

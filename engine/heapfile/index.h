@@ -9,7 +9,7 @@ struct cw_record_index {
 	struct cw_numbering numbering;
 	/* By number, in two parts: five bytes an object, where the graph has only twenty-four. */
 	uint32_t *low_offsets;
-	uint8_t *high_offsets;
+	uint8_t *high_offsets; /* NULL if the file is below 4 GiB */
 	struct cw_kept_index kept;
 };
 
@@ -27,7 +27,8 @@ static inline const struct cw_record_index *cw_record_index(struct cw_heap_file 
 
 static inline uint64_t cw_record_offset(const struct cw_record_index *index, uint32_t number)
 {
-	return (uint64_t)index->high_offsets[number] << 32 | index->low_offsets[number];
+	uint64_t high = index->high_offsets ? index->high_offsets[number] : 0;
+	return high << 32 | index->low_offsets[number];
 }
 
 /* Logs it if the file has several records for one object. */

@@ -2,6 +2,7 @@
 #include "analyses/graph/dominators.h"
 #include "base/flat.h"
 #include "base/scope.h"
+#include "model/traits.h"
 
 uint64_t cw_node_address(const struct cw_dominators *tree, uint32_t node)
 {
@@ -97,12 +98,9 @@ static uint64_t *sum_outermost(const struct cw_dominators *tree, const struct fa
 	return sums;
 }
 
-static void *build_sums(void *owner, struct cw_job *job, struct cw_error *error)
+static uint64_t *find_sums(struct cw_model *model, const struct cw_dominators *tree, struct cw_job *job,
+			   struct cw_error *error)
 {
-	const struct cw_dominators *tree = cw_dominators(owner, job, error);
-	if (!tree)
-		return NULL;
-
 	size_t size = tree->count * sizeof(struct family);
 	struct classifying work = {tree, cw_flat_alloc(size, size, error)};
 	if (!work.families)
@@ -111,9 +109,28 @@ static void *build_sums(void *owner, struct cw_job *job, struct cw_error *error)
 	uint64_t *sums = NULL;
 	if (cw_walk_numbered(tree->numbering->inventory, note_classes, &work, "adding up classes", job, error)) {
 		link_children(tree, work.families);
-		sums = sum_outermost(tree, work.families, cw_classes(owner)->count);
+		sums = sum_outermost(tree, work.families, cw_classes(model)->count);
 	}
 	cw_flat_free(work.families);
+	return sums;
+}
+
+static void *build_sums(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	static const char kept_name[] = "retained-by-class";
+	const struct cw_dominators *tree = cw_dominators(owner, job, error);
+	if (!tree)
+		return NULL;
+
+	size_t size = cw_classes(owner)->count * sizeof(uint64_t);
+	CW_SCOPED(cw_kept_index_deinit) struct cw_kept_index kept = {0};
+	if (cw_index_cache_load(cw_model_index_cache(owner), kept_name, &kept) && kept.arrays->size == size)
+		return memcpy(cw_alloc(size, 1), kept.arrays->items, size);
+
+	uint64_t *sums = find_sums(owner, tree, job, error);
+	kept.arrays[0] = (struct cw_kept_array){sums, size};
+	if (sums)
+		cw_index_cache_keep(cw_model_index_cache(owner), kept_name, &kept);
 	return sums;
 }
 

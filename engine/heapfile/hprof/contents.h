@@ -20,8 +20,12 @@ struct cw_hprof {
 	const struct cw_class *const *model_classes;
 };
 
+struct cw_hprof_loaded_class {
+	uint64_t serial, id, name;
+};
+
 struct cw_hprof_class {
-	/* The outline. */
+	/* Its name. */
 	uint64_t id;
 	const char *name; /* as the model has it; NULL if its string is lost */
 	char element;	  /* for an array, as in cw_class */
@@ -109,12 +113,15 @@ struct cw_hprof_contents {
 
 	/* The outline. The first three tables give the offset of a record's body, by cw_hprof_key of its id. */
 	struct cw_table strings, frames, traces;
-	CW_VECTOR(struct cw_hprof_class) classes; /* in the order of the model's */
-	struct cw_table class_by_id, class_by_serial;
-	struct cw_hprof_class *primitive_arrays[CW_HPROF_TYPE_COUNT], *class_class;
+	CW_VECTOR(struct cw_hprof_loaded_class) loaded;
 	CW_VECTOR(struct cw_hprof_segment) segments;
 	cw_addresses landmarks; /* the offsets of some top-level records, from which the others are soon found */
 	unsigned later_heaps;	/* how many more dumps follow the one that is read */
+	struct cw_kept_index kept_outline;
+
+	CW_VECTOR(struct cw_hprof_class) classes; /* in the order of the model's */
+	struct cw_table class_by_id, class_by_serial;
+	struct cw_hprof_class *primitive_arrays[CW_HPROF_TYPE_COUNT], *class_class;
 
 	struct cw_hprof_survey survey;
 
@@ -142,13 +149,15 @@ static inline uint64_t cw_hprof_key(uint64_t id)
 /* NULL only if cancelled. */
 const struct cw_hprof_contents *cw_hprof_contents(struct cw_model *model, struct cw_job *job, struct cw_error *error);
 
-/* The steps, in their order. The first two give false if cancelled. */
+/* The steps, in their order. They give false if cancelled. */
 bool cw_hprof_read_outline(struct cw_hprof_contents *contents, struct cw_job *job);
+void cw_hprof_name_classes(struct cw_hprof_contents *contents);
 bool cw_hprof_take_survey(struct cw_hprof_contents *contents, struct cw_job *job);
 void cw_hprof_link_classes(struct cw_hprof_contents *contents);
 void cw_hprof_find_sizes(struct cw_hprof_contents *contents);
 void cw_hprof_find_threads(struct cw_hprof_contents *contents);
 
+void cw_hprof_outline_deinit(struct cw_hprof_contents *contents);
 void cw_hprof_survey_deinit(struct cw_hprof_survey *survey);
 /* The format's `list`. */
 bool cw_hprof_list(struct cw_heap_file *file, uint64_t *names, uint64_t *offsets, struct cw_job *job);

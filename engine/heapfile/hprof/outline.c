@@ -1,25 +1,21 @@
 /* The top-level records: names, frames, and where the heap's segments lie. It hops over the segments themselves. */
-#include <inttypes.h>
-
 #include "base/limits.h"
 #include "heapfile/hprof/contents.h"
 
 enum { RECORDS_PER_LANDMARK = 1024, RECORDS_TO_RESUME = 3 };
+enum { KEPT_FLAGS, KEPT_STRINGS, KEPT_FRAMES, KEPT_TRACES, KEPT_LOADED, KEPT_SEGMENTS, KEPT_LANDMARKS };
+
+static const char kept_name[] = "outline";
 
 struct record {
 	uint8_t tag;
 	uint64_t body, end; /* the end may lie past the file's */
 };
 
-struct loaded_class {
-	uint32_t serial;
-	uint64_t id, name;
-};
-
 struct outliner {
 	struct cw_hprof_contents *contents;
 	const struct cw_hprof_bytes *bytes;
-	CW_VECTOR(struct loaded_class) loaded;
+	CW_VECTOR(struct cw_table_entry) strings;
 	bool is_in_heap;   /* segments have come, and their end has not */
 	bool is_heap_over; /* the first heap dump has ended */
 	bool is_cut;
@@ -122,10 +118,10 @@ static void take_record(struct outliner *outliner, const struct record *record)
 {
 	struct cw_hprof_contents *contents = outliner->contents;
 	struct cw_hprof_cursor cursor = cw_hprof_cursor_at(outliner->bytes, record->body);
-	const void *body = (const void *)(uintptr_t)record->body;
+	void *body = (void *)(uintptr_t)record->body;
 
 	if (record->tag == CW_HPROF_STRING) {
-		cw_table_put(&contents->strings, cw_hprof_key(cw_hprof_take_id(&cursor)), body);
+		CW_PUSH(&outliner->strings, (struct cw_table_entry){cw_hprof_key(cw_hprof_take_id(&cursor)), body});
 	} else if (record->tag == CW_HPROF_HEAP_END) {
 		outliner->is_in_heap = false;
 		outliner->is_heap_over = true;
@@ -136,11 +132,11 @@ static void take_record(struct outliner *outliner, const struct record *record)
 	} else if (record->tag == CW_HPROF_TRACE) {
 		cw_table_put(&contents->traces, cw_hprof_key(cw_hprof_take(&cursor, 4)), body);
 	} else if (record->tag == CW_HPROF_LOAD_CLASS) {
-		struct loaded_class class = {.serial = cw_hprof_take(&cursor, 4)};
+		struct cw_hprof_loaded_class class = {.serial = cw_hprof_take(&cursor, 4)};
 		class.id = cw_hprof_take_id(&cursor);
 		cw_hprof_skip(&cursor, 4);
 		class.name = cw_hprof_take_id(&cursor);
-		CW_PUSH(&outliner->loaded, class);
+		CW_PUSH(&contents->loaded, class);
 	}
 }
 
@@ -208,107 +204,111 @@ const char *cw_hprof_string(const struct cw_hprof_contents *contents, uint64_t i
 	return cw_hprof_find_string(contents, id, &text, &length) ? cw_arena_copy_bytes(arena, text, length) : NULL;
 }
 
-static const char *const primitive_array_names[CW_HPROF_TYPE_COUNT] = {[CW_HPROF_FIRST_PRIMITIVE] = "boolean[]",
-								       "char[]",
-								       "float[]",
-								       "double[]",
-								       "byte[]",
-								       "short[]",
-								       "int[]",
-								       "long[]"};
-
-/* HotSpot writes "[I" and "java/lang/String"; the old agent and Android write "int[]" and "java.lang.String". */
-static void name_class(struct cw_hprof_contents *contents, struct cw_hprof_class *class, const char *name)
-{
-	class->name = name;
-	class->element = cw_ends_with(name, "[]") ? 'L' : '\0';
-	class->is_stack_chunk = strcmp(name, "jdk.internal.vm.StackChunk") == 0;
-
-	if (!contents->class_class && strcmp(name, "java.lang.Class") == 0)
-		contents->class_class = class;
-	for (size_t type = CW_HPROF_FIRST_PRIMITIVE; class->element && type < CW_HPROF_TYPE_COUNT; type++) {
-		if (strcmp(name, primitive_array_names[type]) != 0)
-			continue;
-		class->element = cw_hprof_descriptor(type);
-		if (!contents->primitive_arrays[type])
-			contents->primitive_arrays[type] = class;
-	}
-}
-
-/* There is room for it, so that the others stay where they are. */
-static struct cw_hprof_class *add_class(struct cw_hprof_contents *contents, uint64_t id)
-{
-	struct cw_hprof_class *class = &contents->classes.items[contents->classes.count++];
-	*class = (struct cw_hprof_class){.id = id};
-	cw_table_put(&contents->class_by_id, id, class);
-	return class;
-}
-
-static void add_loaded_class(struct cw_hprof_contents *contents, const struct loaded_class *loaded,
-			     struct cw_text *internal, struct cw_text *name)
-{
-	/* JDK 8 lists some array classes more than once. */
-	struct cw_hprof_class *class = cw_table_get(&contents->class_by_id, loaded->id);
-	const char *text;
-	size_t length;
-	if (!class)
-		class = add_class(contents, loaded->id);
-	cw_table_put(&contents->class_by_serial, cw_hprof_key(loaded->serial), class);
-	if (class->name || !cw_hprof_find_string(contents, loaded->name, &text, &length))
-		return;
-
-	cw_text_truncate(internal, 0);
-	cw_text_truncate(name, 0);
-	cw_text_add_bytes(internal, text, length);
-	cw_type_name_from_internal(name, internal->bytes);
-	name_class(contents, class, cw_arena_copy(&contents->arena, cw_text_string(name)));
-}
-
-static void add_classes(struct outliner *outliner)
+static void read_records(struct outliner *outliner, struct cw_job *job)
 {
 	struct cw_hprof_contents *contents = outliner->contents;
-	if (outliner->loaded.count > CW_LIMIT_CLASSES - CW_HPROF_TYPE_COUNT) {
-		outliner->loaded.count = CW_LIMIT_CLASSES - CW_HPROF_TYPE_COUNT;
-		cw_damage_note(&contents->damage, "class list",
-			       &(struct cw_fault){CW_FAULT_UNSUPPORTED, 0, "more classes than the limit"});
+	const struct cw_hprof *hprof = contents->file->state;
+	uint64_t size = contents->bytes.size;
+	cw_job_stage(job, "reading names", size);
+
+	for (uint64_t at = hprof->first_record; at < size && !cw_job_cancelled(job);) {
+		uint64_t start = at;
+		size_t segments = contents->segments.count;
+		CW_PUSH(&contents->landmarks, at);
+		for (unsigned i = 0; i < RECORDS_PER_LANDMARK && at < size && segments == contents->segments.count; i++)
+			at = step(outliner, at, job);
+		cw_job_advance(job, at - start);
 	}
-	CW_RESERVE(&contents->classes, outliner->loaded.count + CW_HPROF_TYPE_COUNT);
+	if (!outliner->is_heap_over)
+		note_cut(outliner);
+}
 
-	struct cw_text internal = {0}, name = {0};
-	CW_EACH (loaded, &outliner->loaded)
-		if (loaded->id && !cw_is_file_place(loaded->id))
-			add_loaded_class(contents, loaded, &internal, &name);
-	cw_text_deinit(&internal);
-	cw_text_deinit(&name);
+/* A small program has a hundred thousand, so the table is made large enough at once. */
+static void index_strings(const struct outliner *outliner, struct cw_table *strings)
+{
+	for (strings->capacity = 1; strings->capacity <= 2 * outliner->strings.count;)
+		strings->capacity *= 2;
+	strings->entries = cw_alloc(strings->capacity, sizeof *strings->entries);
+	CW_EACH (string, &outliner->strings)
+		cw_table_put(strings, string->key, string->value);
+}
 
-	/* Entries imply these classes without naming them, so a file can do without. They go by bytes of its header. */
-	if (!contents->class_class)
-		name_class(contents, add_class(contents, CW_FILE_BASE), "java.lang.Class");
-	for (size_t type = CW_HPROF_FIRST_PRIMITIVE; type < CW_HPROF_TYPE_COUNT; type++)
-		if (!contents->primitive_arrays[type])
-			name_class(contents, add_class(contents, CW_FILE_BASE + type), primitive_array_names[type]);
+struct kept_flags {
+	uint32_t later_heaps, is_cut;
+};
+
+static struct cw_kept_array kept_table(const struct cw_table *table)
+{
+	return (struct cw_kept_array){table->entries, table->capacity * sizeof *table->entries};
+}
+
+static void keep(const struct outliner *outliner)
+{
+	const struct cw_hprof_contents *contents = outliner->contents;
+	struct kept_flags flags = {.later_heaps = contents->later_heaps, .is_cut = outliner->is_cut};
+	struct cw_kept_index kept = {.missed_at = contents->kept_outline.missed_at};
+	kept.arrays[KEPT_FLAGS] = (struct cw_kept_array){&flags, sizeof flags};
+	kept.arrays[KEPT_STRINGS] = kept_table(&contents->strings);
+	kept.arrays[KEPT_FRAMES] = kept_table(&contents->frames);
+	kept.arrays[KEPT_TRACES] = kept_table(&contents->traces);
+	kept.arrays[KEPT_LOADED] = CW_KEPT_VECTOR(&contents->loaded);
+	kept.arrays[KEPT_SEGMENTS] = CW_KEPT_VECTOR(&contents->segments);
+	kept.arrays[KEPT_LANDMARKS] = CW_KEPT_VECTOR(&contents->landmarks);
+
+	/* The flags can tell of no other damage. */
+	if (contents->damage.count == outliner->is_cut)
+		cw_index_cache_keep(contents->file->cache, kept_name, &kept);
+}
+
+static struct cw_table table_in(struct cw_kept_array array)
+{
+	return (struct cw_table){.entries = array.items, .capacity = array.size / sizeof(struct cw_table_entry)};
+}
+
+static void adopt_kept(struct outliner *outliner)
+{
+	struct cw_hprof_contents *contents = outliner->contents;
+	const struct cw_kept_array *arrays = contents->kept_outline.arrays;
+	const struct kept_flags *flags = arrays[KEPT_FLAGS].items;
+	contents->later_heaps = flags->later_heaps;
+	if (flags->is_cut)
+		note_cut(outliner);
+
+	contents->strings = table_in(arrays[KEPT_STRINGS]);
+	contents->frames = table_in(arrays[KEPT_FRAMES]);
+	contents->traces = table_in(arrays[KEPT_TRACES]);
+	CW_COPY_KEPT(&contents->loaded, arrays[KEPT_LOADED]);
+	CW_COPY_KEPT(&contents->segments, arrays[KEPT_SEGMENTS]);
+	CW_COPY_KEPT(&contents->landmarks, arrays[KEPT_LANDMARKS]);
 }
 
 bool cw_hprof_read_outline(struct cw_hprof_contents *contents, struct cw_job *job)
 {
-	const struct cw_hprof *hprof = contents->file->state;
 	struct outliner outliner = {.contents = contents, .bytes = &contents->bytes};
-	cw_job_stage(job, "reading names", contents->bytes.size);
-
-	uint64_t at = hprof->first_record;
-	while (at < contents->bytes.size && !cw_job_cancelled(job)) {
-		uint64_t start = at;
-		size_t segments = contents->segments.count;
-		CW_PUSH(&contents->landmarks, at);
-		for (unsigned i = 0;
-		     i < RECORDS_PER_LANDMARK && at < contents->bytes.size && segments == contents->segments.count; i++)
-			at = step(&outliner, at, job);
-		cw_job_advance(job, at - start);
+	if (cw_index_cache_load(contents->file->cache, kept_name, &contents->kept_outline)) {
+		adopt_kept(&outliner);
+		return true;
 	}
-	if (!outliner.is_heap_over)
-		note_cut(&outliner);
 
-	add_classes(&outliner);
-	CW_VECTOR_DEINIT(&outliner.loaded);
-	return !cw_job_cancelled(job);
+	read_records(&outliner, job);
+	index_strings(&outliner, &contents->strings);
+	CW_VECTOR_DEINIT(&outliner.strings);
+	if (cw_job_cancelled(job))
+		return false;
+
+	keep(&outliner);
+	return true;
+}
+
+void cw_hprof_outline_deinit(struct cw_hprof_contents *contents)
+{
+	if (!contents->kept_outline.mapping) {
+		cw_table_deinit(&contents->strings);
+		cw_table_deinit(&contents->frames);
+		cw_table_deinit(&contents->traces);
+	}
+	cw_kept_index_deinit(&contents->kept_outline);
+	CW_VECTOR_DEINIT(&contents->loaded);
+	CW_VECTOR_DEINIT(&contents->segments);
+	CW_VECTOR_DEINIT(&contents->landmarks);
 }

@@ -69,15 +69,12 @@ static void report_flaws(struct cw_hprof_contents *contents)
 static void destroy_contents(void *result)
 {
 	struct cw_hprof_contents *contents = result;
-	struct cw_table *tables[] = {&contents->strings,	 &contents->frames,	     &contents->traces,
-				     &contents->class_by_id,	 &contents->class_by_serial, &contents->thread_by_addr,
-				     &contents->thread_by_serial};
-	for (size_t i = 0; i < CW_COUNT(tables); i++)
-		cw_table_deinit(tables[i]);
-
+	cw_hprof_outline_deinit(contents);
 	CW_VECTOR_DEINIT(&contents->classes);
-	CW_VECTOR_DEINIT(&contents->segments);
-	CW_VECTOR_DEINIT(&contents->landmarks);
+	cw_table_deinit(&contents->class_by_id);
+	cw_table_deinit(&contents->class_by_serial);
+	cw_table_deinit(&contents->thread_by_addr);
+	cw_table_deinit(&contents->thread_by_serial);
 	CW_VECTOR_DEINIT(&contents->threads);
 	CW_VECTOR_DEINIT(&contents->locals);
 	cw_hprof_survey_deinit(&contents->survey);
@@ -95,7 +92,9 @@ static void *build_contents(void *owner, struct cw_job *job, struct cw_error *er
 	contents->file = file;
 	contents->bytes = hprof->bytes;
 
-	if (!cw_hprof_read_outline(contents, job) || !cw_hprof_take_survey(contents, job)) {
+	bool is_outlined = cw_hprof_read_outline(contents, job);
+	cw_hprof_name_classes(contents);
+	if (!is_outlined || !cw_hprof_take_survey(contents, job)) {
 		cw_job_goes_on(job, error);
 		destroy_contents(contents);
 		return NULL;

@@ -304,22 +304,17 @@ static bool make_pass(struct cw_hprof_contents *contents, bool may_guess, struct
 	return !pass.has_wrong_guess;
 }
 
-#define AS_KEPT(vector) ((struct cw_kept_array){(vector)->items, (vector)->count * sizeof *(vector)->items})
-#define COPY_KEPT(vector, array)                                                                                       \
-	((vector)->count = (vector)->capacity = (array).size / sizeof *(vector)->items,                                \
-	 (vector)->items = memcpy(cw_alloc((array).size + 1, 1), (array).items, (array).size))
-
 bool cw_hprof_take_survey(struct cw_hprof_contents *contents, struct cw_job *job)
 {
 	struct cw_hprof_survey *survey = &contents->survey;
 	struct cw_kept_index kept = {0};
 	if (cw_index_cache_load(contents->file->cache, kept_name, &kept)) {
 		survey->totals = *(const struct cw_hprof_survey_totals *)kept.arrays[KEPT_TOTALS].items;
-		COPY_KEPT(&survey->tallies, kept.arrays[KEPT_TALLIES]);
-		COPY_KEPT(&survey->lengths, kept.arrays[KEPT_LENGTHS]);
-		COPY_KEPT(&survey->stretches, kept.arrays[KEPT_STRETCHES]);
-		COPY_KEPT(&survey->notable, kept.arrays[KEPT_NOTABLE]);
-		COPY_KEPT(&survey->flaws, kept.arrays[KEPT_FLAWS]);
+		CW_COPY_KEPT(&survey->tallies, kept.arrays[KEPT_TALLIES]);
+		CW_COPY_KEPT(&survey->lengths, kept.arrays[KEPT_LENGTHS]);
+		CW_COPY_KEPT(&survey->stretches, kept.arrays[KEPT_STRETCHES]);
+		CW_COPY_KEPT(&survey->notable, kept.arrays[KEPT_NOTABLE]);
+		CW_COPY_KEPT(&survey->flaws, kept.arrays[KEPT_FLAWS]);
 		cw_kept_index_deinit(&kept);
 
 		/* Otherwise the file has changed since it was opened. */
@@ -333,11 +328,11 @@ bool cw_hprof_take_survey(struct cw_hprof_contents *contents, struct cw_job *job
 		return false;
 
 	kept.arrays[KEPT_TOTALS] = (struct cw_kept_array){&survey->totals, sizeof survey->totals};
-	kept.arrays[KEPT_TALLIES] = AS_KEPT(&survey->tallies);
-	kept.arrays[KEPT_LENGTHS] = AS_KEPT(&survey->lengths);
-	kept.arrays[KEPT_STRETCHES] = AS_KEPT(&survey->stretches);
-	kept.arrays[KEPT_NOTABLE] = AS_KEPT(&survey->notable);
-	kept.arrays[KEPT_FLAWS] = AS_KEPT(&survey->flaws);
+	kept.arrays[KEPT_TALLIES] = CW_KEPT_VECTOR(&survey->tallies);
+	kept.arrays[KEPT_LENGTHS] = CW_KEPT_VECTOR(&survey->lengths);
+	kept.arrays[KEPT_STRETCHES] = CW_KEPT_VECTOR(&survey->stretches);
+	kept.arrays[KEPT_NOTABLE] = CW_KEPT_VECTOR(&survey->notable);
+	kept.arrays[KEPT_FLAWS] = CW_KEPT_VECTOR(&survey->flaws);
 	cw_index_cache_keep(contents->file->cache, kept_name, &kept);
 	return true;
 }
