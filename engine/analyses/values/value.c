@@ -22,26 +22,26 @@ bool cw_class_has_value(struct cw_model *model, const struct cw_class *class)
 	return is_string(class) || cw_class_extends(class, "java.lang.Enum") || number_field(model, class);
 }
 
-struct cw_value cw_object_value(struct cw_model *model, const struct cw_object *object, struct cw_text *text,
+struct cw_datum cw_object_value(struct cw_model *model, const struct cw_object *object, struct cw_text *text,
 				struct cw_fault *fault)
 {
 	if (!cw_class_has_value(model, object->class))
-		return (struct cw_value){0};
+		return (struct cw_datum){0};
 
-	struct cw_value value = {.kind = CW_VALUE_TEXT};
+	struct cw_datum value = {.kind = CW_DATUM_TEXT};
 	const struct cw_java_field *number = number_field(model, object->class);
 	if (number) {
 		char type = number->signature[0];
 		value.integer = (int64_t)cw_field_value(model, object->addr, number, fault);
-		value.kind = type == 'F' || type == 'D' ? CW_VALUE_REAL : CW_VALUE_INTEGER;
-		if (value.kind == CW_VALUE_REAL)
+		value.kind = type == 'F' || type == 'D' ? CW_DATUM_REAL : CW_DATUM_INTEGER;
+		if (value.kind == CW_DATUM_REAL)
 			value.real = cw_real_from_bits(value.integer, cw_primitive_size(type));
 	} else {
 		uint64_t string =
 			is_string(object->class) ? object->addr : cw_object_get(model, object->addr, "name", fault);
 		cw_string_read(model, string, UINT64_MAX, text, fault);
 	}
-	return cw_failed(fault) ? (struct cw_value){0} : value;
+	return cw_failed(fault) ? (struct cw_datum){0} : value;
 }
 
 enum cw_spelling cw_object_to_string(struct cw_model *model, const struct cw_object *object, uint64_t most,

@@ -7,16 +7,16 @@
 
 #include "model/objects.h"
 
-enum cw_value_kind {
-	CW_VALUE_NONE, /* it stands for nothing but itself, and goes by its address */
-	CW_VALUE_NULL, /* an empty Optional, or an AtomicReference to null */
-	CW_VALUE_TEXT,
-	CW_VALUE_INTEGER, /* a Boolean is 0 or 1 */
-	CW_VALUE_REAL,
+enum cw_datum_kind {
+	CW_DATUM_NONE, /* it stands for nothing but itself, and goes by its address */
+	CW_DATUM_NULL, /* an empty Optional, or an AtomicReference to null */
+	CW_DATUM_TEXT,
+	CW_DATUM_INTEGER, /* a Boolean is 0 or 1 */
+	CW_DATUM_REAL,
 };
 
-struct cw_value {
-	enum cw_value_kind kind;
+struct cw_datum {
+	enum cw_datum_kind kind;
 	int64_t integer;
 	double real;
 };
@@ -28,9 +28,9 @@ bool cw_class_has_value(struct cw_model *model, const struct cw_class *class);
  * What a reference to the object reads as in a query. Text is appended to `text`, raw. It is what toString() gives,
  * except that an enum is its constant's name and a Date is ISO 8601 in UTC, which sorts. An Optional or AtomicReference
  * reads as what it holds. A BigDecimal or BigInteger is a number if one holds it to its last digit, and else text.
- * Arrays, buffers and collections have no value. On a fault the kind is CW_VALUE_NONE.
+ * Arrays, buffers and collections have no value. On a fault the kind is CW_DATUM_NONE.
  */
-struct cw_value cw_object_value(struct cw_model *model, const struct cw_object *object, struct cw_text *text,
+struct cw_datum cw_object_value(struct cw_model *model, const struct cw_object *object, struct cw_text *text,
 				struct cw_fault *fault);
 
 enum cw_spelling {
