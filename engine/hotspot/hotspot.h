@@ -68,7 +68,11 @@ struct cw_hs {
 		uint64_t granules;	 /* how many those tables cover */
 		struct cw_member start, shift, length; /* of a ZForwarding */
 		uint64_t entries_at, users_at;
-		struct cw_fault fault; /* why those tables cannot be read */
+		struct {
+			uint64_t page_table, small_alignment;
+			struct cw_member type, range, forwarding; /* of a ZPage */
+		} early;					  /* JDK 11 keeps the tables in its pages instead */
+		struct cw_fault fault;				  /* why those tables cannot be read */
 	} z;
 
 	struct cw_dump *donor; /* the core of --types, or the image of the library that lays out an archive */

@@ -9,6 +9,9 @@
 #include "hotspot/threads/code.h"
 #include "vm/threads.h"
 
+/* In an entry of JDK 11's page table: zPageTableEntry.hpp. */
+enum { CW_HS_Z_RELOCATING_BIT = 1 };
+
 /* zgc_references.c: fills in `hs->z`, and has the encoding strip colours and follow the tables. */
 void cw_hs_z_learn_colours(struct cw_hs *hs, struct cw_fault *fault);
 

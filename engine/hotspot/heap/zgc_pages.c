@@ -68,7 +68,6 @@ static void add_page(const struct cw_hs *hs, struct cw_heap *heap, struct cw_ptr
 /* The page table has a pointer for each granule of the address space, so nearly all of it is holes in the core. */
 void cw_hs_add_z_pages(const struct cw_hs *hs, struct cw_heap *heap)
 {
-	enum { RELOCATING_BIT = 1 }; /* in an entry of JDK 11: zPageTableEntry.hpp */
 	struct cw_fault fault = {0};
 	struct cw_ptr map = cw_ptr_member(hs->heap, "_heap->_page_table|_pagetable->_map");
 	uint64_t at = cw_ptr_has(map, "_map") ? cw_ptr_get(map, "_map", &fault) : cw_ptr_word_at(map, 0, &fault);
@@ -87,8 +86,8 @@ void cw_hs_add_z_pages(const struct cw_hs *hs, struct cw_heap *heap)
 	uint64_t end;
 	while (!cw_failed(&fault) && at < limit && cw_dump_next_data(hs->dump, &at, &end, limit)) {
 		for (; at < end; at += hs->word) {
-			uint64_t page =
-				cw_window_uint(hs->dump, &window, at, hs->word, &fault) & ~(uint64_t)RELOCATING_BIT;
+			uint64_t page = cw_window_uint(hs->dump, &window, at, hs->word, &fault) &
+					~(uint64_t)CW_HS_Z_RELOCATING_BIT;
 			if (page && cw_table_visit(&seen, page))
 				add_page(hs, heap, cw_hs_ptr(hs, type, page));
 		}

@@ -13,6 +13,8 @@ enum {
 enum { YOUNG_FLIP = 1, OLD_FLIP = 2 };
 enum generation { YOUNG, OLD };
 
+enum { LONGEST_PROBE = 4096 }; /* in a table of moved objects */
+
 /* The ZForwarding of the page that held `offset`, or 0 if the generation's last relocation left that page alone. */
 static uint64_t forwarding_for(const struct cw_hs *hs, enum generation generation, uint64_t offset)
 {
@@ -38,7 +40,7 @@ static uint32_t spread_bits(uint32_t key)
  */
 static uint64_t moved_offset(const struct cw_hs *hs, uint64_t forwarding, uint64_t offset)
 {
-	enum { IN_USE = 1, INDEX_SHIFT = 46, LONGEST_PROBE = 4096 };
+	enum { IN_USE = 1, INDEX_SHIFT = 46 };
 	if (!forwarding)
 		return offset;
 
@@ -150,6 +152,38 @@ uint64_t cw_hs_z_in_current_view(const struct cw_hs *hs, uint64_t addr)
 	return hs->collector == CW_HS_OLD_Z && is_in_a_view(hs, addr) ? hs->z.base + (addr & hs->z.offset_mask) : addr;
 }
 
+/*
+ * Like moved_offset, for JDK 11. A bit in the page table says that a page has a ZForwardingTable, which is a pointer
+ * and a length. An entry is all ones, or the index above the new offset: ZPage::forward_object,
+ * zForwardingTableEntry.hpp.
+ */
+static uint64_t moved_offset_by_page(const struct cw_hs *hs, uint64_t offset)
+{
+	enum { SMALL_PAGE = 0, MEDIUM_ALIGNMENT = 4096, INDEX_SHIFT = 42 };
+	struct cw_fault fault = {0};
+	uint64_t page =
+		cw_read_word(hs->dump, hs->z.early.page_table + (offset >> CW_HS_GRANULE_SHIFT) * hs->word, &fault);
+	if (!(page & CW_HS_Z_RELOCATING_BIT))
+		return offset;
+	page -= CW_HS_Z_RELOCATING_BIT;
+
+	bool is_small = cw_member_get(hs->z.early.type, page, &fault) == SMALL_PAGE;
+	uint64_t start = cw_read_word(hs->dump, cw_member_at(hs->z.early.range, page).addr, &fault);
+	uint64_t index = (offset - start) / (is_small ? hs->z.early.small_alignment : MEDIUM_ALIGNMENT);
+	uint64_t table = cw_member_at(hs->z.early.forwarding, page).addr;
+	uint64_t entries = cw_read_word(hs->dump, table, &fault);
+	uint64_t mask = cw_read_word(hs->dump, table + hs->word, &fault) - 1;
+
+	for (uint64_t probe = 0; probe < LONGEST_PROBE; probe++) {
+		uint64_t entry = cw_read_uint(hs->dump, entries + ((spread_bits(index) + probe) & mask) * 8, 8, &fault);
+		if (entry == UINT64_MAX || cw_failed(&fault))
+			break;
+		if (entry >> INDEX_SHIFT == index)
+			return entry & ((UINT64_C(1) << INDEX_SHIFT) - 1);
+	}
+	return offset;
+}
+
 static uint64_t resolve_single_generation(const void *context, uint64_t reference)
 {
 	const struct cw_hs *hs = context;
@@ -161,6 +195,8 @@ static uint64_t resolve_single_generation(const void *context, uint64_t referenc
 	uint64_t remapped_bit = (hs->z.offset_mask + 1) << 2;
 	if (reference & (hs->z.good_mask | remapped_bit))
 		return hs->z.base + offset;
+	if (hs->z.early.page_table)
+		return hs->z.base + moved_offset_by_page(hs, offset);
 	return hs->z.base + moved_offset(hs, forwarding_for(hs, YOUNG, offset), offset);
 }
 
@@ -235,22 +271,33 @@ static void learn_masks(struct cw_hs *hs, bool is_generational, struct cw_fault 
 	z->base = is_generational ? z->offset_mask + 1 : z->good_mask;
 }
 
+static void learn_early_layout(struct cw_hs *hs, struct cw_ptr heap)
+{
+	struct cw_hs_z *z = &hs->z;
+	uint64_t alignment = cw_hs_flag(hs, "ObjectAlignmentInBytes", 4, &z->fault);
+	z->early.small_alignment = CW_MAX(alignment, 8);
+	z->early.page_table = cw_ptr_get(heap, "_pagetable->_map->_map", &z->fault);
+	z->early.type = cw_member_find(hs->types, "ZPage", "_type");
+	z->early.range = cw_member_find(hs->types, "ZPage", "_virtual");
+	z->early.forwarding = cw_member_find(hs->types, "ZPage", "_forwarding");
+}
+
 void cw_hs_z_learn_colours(struct cw_hs *hs, struct cw_fault *fault)
 {
 	bool is_generational = hs->collector == CW_HS_Z;
 	struct cw_ptr heap = cw_ptr_member(hs->heap, "_heap");
 	learn_masks(hs, is_generational, fault);
+	hs->runtime->encoding.resolve = is_generational ? resolve_generational : resolve_single_generation;
 
 	if (is_generational) {
 		learn_forwarding_layout(hs, "ZForwarding");
 		if (cw_ptr_check(heap, fault))
 			find_generations(hs, heap, fault);
-		cw_damage_note(&hs->runtime->damage, "ZGC", &hs->z.fault);
-		hs->runtime->encoding.resolve = resolve_generational;
+	} else if (cw_member_find(hs->types, "ZPage", "_forwarding").field) {
+		learn_early_layout(hs, heap);
 	} else {
-		/* JDK 11 keeps a table in each page instead, which is not read. */
 		learn_forwarding_layout(hs, "XForwarding|ZForwarding");
-		hs->z.forwardings[YOUNG] = cw_ptr_get(heap, "_forwarding_table->_map->_map", CW_IGNORE_FAULT);
-		hs->runtime->encoding.resolve = resolve_single_generation;
+		hs->z.forwardings[YOUNG] = cw_ptr_get(heap, "_forwarding_table->_map->_map", &hs->z.fault);
 	}
+	cw_damage_note(&hs->runtime->damage, "ZGC", &hs->z.fault);
 }
