@@ -165,7 +165,15 @@ test_the_summary_says_whose_deadlocks_it_counted() {
 }
 
 test_a_heap_that_cannot_be_walked_costs_only_what_needs_it() {
-	need core hotspot-core 11 OldZ idle
+	# Of JDK 11's ZGC, gdb would write terabytes.
+	local home
+	need home jdk 11
+	core=$PWD/core
+	"$home/bin/javac" -encoding UTF-8 -g -parameters -nowarn -d . "$COREWALK_SOURCE/tests/programs/Zoo.java" 2>/dev/null
+	# shellcheck disable=SC2094 # one waits for what the other writes
+	{ timeout 60 sh -c 'until grep -qsx ready output; do sleep 0.1; done' && echo "0 $core"; } |
+		"$(dirname "$COREWALK")/tests/snapshot" "$home/bin/java" -XX:+UnlockExperimentalVMOptions -XX:+UseZGC -Xmx96m Zoo wait \
+			2>output >/dev/null || skip "no core of JDK 11's ZGC: $(tail -n 1 output)"
 	expect 0 "$core" stack mai
 	expect 1 "$core" stack nosuch
 	contains "$err" 'no thread named'

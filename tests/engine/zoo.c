@@ -282,14 +282,6 @@ static void reads_as_its_source_says(void **state)
 	assert_int_equal(session_of(core)->runtime.damage.count, 0);
 	check_values();
 	check_threads();
-	if (strstr(*state, "11 OldZ")) {
-		assert_contains(error_of(session_of(core), "histogram").message, "single-generation ZGC");
-		struct table roots = table_run(session_of(core), "roots");
-		assert_int_equal(roots.status, CW_OK);
-		assert_true(roots.row_count);
-		table_deinit(&roots);
-		return;
-	}
 	check_locks(is_modern);
 	check_retention(is_modern);
 	check_classes_and_roots(strchr(*state, ' '));
@@ -461,7 +453,6 @@ int main(int argc, char **argv)
 		ZOO("21 G1+narrow idle"),
 		ZOO("21 Shenandoah idle"),
 		ZOO("21 Z idle"),
-		ZOO("11 OldZ idle"),
 		ZOO("21 OldZ idle"),
 		ZOO("21 Epsilon uncollected"),
 		ZOO("25 Serial idle"),
