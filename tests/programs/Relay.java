@@ -110,6 +110,6 @@ public class Relay {
     }
 
     public static void main(String[] args) throws Exception {
-        finish(loop(turn(pause(warmUp()), null), 1100));
+        finish(loop(turn(pause(warmUp()), null), 10));
     }
 }

@@ -7,7 +7,8 @@
  * again. An instruction is then shown only the first time that it runs with a given stack pointer, and of those in
  * libraries only one in every STRIDE.
  *
- * Each line of input asks for the next step. The answer is "NUMBER PC CALLS LINKS", or "end". The last two are kept
+ * Each line of input asks for the next step; if it is "skip", the core is left as it is.
+ * The answer is "NUMBER PC CALLS LINKS", or "end". The last two are kept
  * with no knowledge of the VM: how many more calls than returns there have been, and how long the chain of frame
  * pointers is.
  */
@@ -182,7 +183,8 @@ int main(int count, char **arguments)
 		}
 		alarm(0);
 
-		refresh_core(arguments[1], thread);
+		if (strcmp(line, "skip\n") != 0)
+			refresh_core(arguments[1], thread);
 		printf("%ld 0x%llx %ld %d\n", step_count, registers.rip, call_depth, count_links());
 	}
 	end_child();

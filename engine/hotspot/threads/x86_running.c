@@ -117,11 +117,21 @@ static bool arrive(struct search *search, const struct cw_future *future)
 	return accept_unless_interpreted(search, future) || resolve(search, future);
 }
 
-/* A compiled method is whole at each call that has a map, and so is a stub that records the size of its frame. */
-static bool is_whole_at_call(const struct search *search, const struct cw_landmark *call, struct cw_hs_blob *blob)
+/*
+ * Where the frame of the blob starts, if it is known to be whole at this call; else 0. It is whole at each call that
+ * has a map. A stub that aligns the stack for its call has the map elsewhere, but has set the anchor to its frame.
+ */
+static uint64_t whole_frame_at_call(const struct search *search, const struct cw_future *future,
+				    const struct cw_hs_blob *blob, const struct cw_landmark *call)
 {
-	return blob_at(search, call->pc, blob) && blob->frame_size &&
-	       cw_hs_has_oop_map(search->area->hs, blob, call->target);
+	const struct cw_hs *hs = search->area->hs;
+	if (cw_hs_has_oop_map(hs, blob, call->target))
+		return sp_of(future);
+
+	struct cw_ptr anchor = cw_ptr_member(cw_hs_ptr(hs, "JavaThread", search->area->thread), "_anchor");
+	uint64_t pc = cw_future_word(future, cw_ptr_member(anchor, "_last_Java_pc").addr);
+	bool is_anchored = !blob->method && is_in(blob, pc) && cw_hs_has_oop_map(hs, blob, pc);
+	return is_anchored ? cw_future_word(future, cw_ptr_member(anchor, "_last_Java_sp").addr) : 0;
 }
 
 /*
@@ -240,12 +250,16 @@ static bool follow_jump(struct hop *hop, const struct cw_future *future, const s
 static bool follow_call(struct hop *hop, const struct cw_future *future, const struct cw_landmark *call)
 {
 	struct cw_hs_blob blob;
-	if (!is_whole_at_call(hop->search, call, &blob))
+	if (!blob_at(hop->search, call->pc, &blob) || !blob.frame_size)
+		return false;
+
+	uint64_t low = whole_frame_at_call(hop->search, future, &blob, call);
+	if (!low)
 		return false;
 	if (hop->method && is_in(hop->method, call->pc))
 		return accept_whole(hop, future, pc_of(hop->arrival));
 
-	struct cw_future caller = returned(future, sp_of(future) + blob.frame_size);
+	struct cw_future caller = returned(future, low + blob.frame_size);
 	return leave_for(hop, &caller);
 }
 
