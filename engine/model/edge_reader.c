@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "model/source.h"
+#include "model/unnamed.h"
 
 enum { HOLDERS_AT_ONCE = 128 };
 
@@ -89,6 +90,18 @@ static void relay_elements(struct cw_edge_reader *reader, const struct cw_object
 	}
 }
 
+static void relay_unnamed(struct cw_edge_reader *reader, const struct cw_object *object, const struct relay *relay)
+{
+	struct cw_edge edges[HOLDERS_AT_ONCE];
+	size_t count = CW_COUNT(edges);
+	for (uint64_t first = 0; count == CW_COUNT(edges); first += count) {
+		count = cw_read_unnamed(reader->edges->model, object, first, count, edges, &reader->fault);
+		for (size_t i = 0; i < count; i++)
+			if (is_wanted(relay, edges[i].target))
+				relay->visit(relay->context, &edges[i]);
+	}
+}
+
 void cw_edges_into(struct cw_edge_reader *reader, const struct cw_object *object, uint64_t low, uint64_t high,
 		   cw_edge_visit *visit, void *context)
 {
@@ -97,7 +110,9 @@ void cw_edges_into(struct cw_edge_reader *reader, const struct cw_object *object
 
 	relay_fields(reader, object->addr, plan, &relay);
 	relay_special(reader, object->addr, plan, &relay);
-	if (plan->is_array)
+	if (!cw_model_has_values(reader->edges->model))
+		relay_unnamed(reader, object, &relay);
+	else if (plan->is_array)
 		relay_elements(reader, object, &relay);
 }
 
@@ -190,6 +205,9 @@ const char *cw_via_name(enum cw_via via)
 {
 	static const char *const names[] = {
 		[CW_VIA_MEMBER] = "",
+		[CW_VIA_SOME_FIELD] = "<field>",
+		[CW_VIA_SOME_ELEMENT] = "<element>",
+		[CW_VIA_REFERENT] = "<referent>",
 		[CW_VIA_CLASS] = "<class>",
 		[CW_VIA_SUPERCLASS] = "<superclass>",
 		[CW_VIA_COMPONENT] = "<component>",

@@ -73,7 +73,8 @@ static void plan_class(struct cw_edges *edges, const struct cw_class *class, con
 		.has_inner = edges->model->source->edges.has_inner(edges->model, class),
 		.class_is_root = !class_object || cw_table_get(strongly_rooted, class_object),
 	};
-	plan->is_special = plan->is_class_or_loader || plan->has_inner || !plan->class_is_root;
+	bool has_unnamed = !class->element && !cw_model_has_values(edges->model);
+	plan->is_special = plan->is_class_or_loader || plan->has_inner || !plan->class_is_root || has_unnamed;
 	plan_fields(edges, plan);
 }
 
@@ -191,6 +192,12 @@ static void *build_edges(void *owner, struct cw_job *job, struct cw_error *error
 
 	order_roots(edges);
 	add_classes(edges);
+
+	const struct cw_file_source *file = &edges->model->source->file;
+	if (file->assume_roots && !file->assume_roots(edges, job, error)) {
+		destroy_edges(edges);
+		return NULL;
+	}
 	return edges;
 }
 

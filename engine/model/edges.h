@@ -9,7 +9,11 @@
 
 /* How one object holds another. */
 enum cw_via {
-	CW_VIA_MEMBER, /* by a field, a static or an element; all the others are the VM's doing */
+	CW_VIA_MEMBER, /* by a field, a static or an element */
+	/* The same where the dump does not say which (model/unnamed.h). All after these three are the VM's doing. */
+	CW_VIA_SOME_FIELD,
+	CW_VIA_SOME_ELEMENT,
+	CW_VIA_REFERENT,
 	CW_VIA_CLASS,
 	CW_VIA_SUPERCLASS,
 	CW_VIA_COMPONENT,
@@ -53,7 +57,7 @@ struct cw_edge_plan {
 	bool is_class_or_loader; /* an instance may be, and then has edges in cw_edges.held */
 	bool has_inner;		 /* references in neither fields nor elements, as in a continuation's frames */
 	bool class_is_root;	 /* so that the edge to it changes nothing, and is left out */
-	bool is_special;	 /* by those three, an instance may have edges that are no fields or elements */
+	bool is_special;	 /* by those three or model/unnamed.h, it may have edges that are not planned */
 };
 
 static inline bool cw_plan_has_edges(const struct cw_edge_plan *plan)

@@ -117,6 +117,8 @@ void cw_root_describe(struct cw_model *model, const struct cw_root *root, struct
 	cw_text_add(text, cw_or_empty(root->holder));
 	if (thread)
 		cw_text_printf(text, "%sthread %s", root->holder ? ", in " : "", thread->name);
+	if (root->kind == CW_ROOT_ASSUMED)
+		cw_text_add(text, "nothing else in the file holds it");
 	if (root->is_possible)
 		cw_text_add(text, " (read conservatively)");
 }
@@ -146,6 +148,7 @@ const char *cw_root_kind_name(enum cw_root_kind kind)
 		[CW_ROOT_VM_GLOBAL] = "vm-global",
 		[CW_ROOT_VM_WEAK] = "vm-weak",
 		[CW_ROOT_VM_HANDLE] = "vm-handle",
+		[CW_ROOT_ASSUMED] = "assumed",
 	};
 	return names[kind];
 }

@@ -22,6 +22,7 @@ enum cw_root_kind {
 	CW_ROOT_VM_GLOBAL,
 	CW_ROOT_VM_WEAK,
 	CW_ROOT_VM_HANDLE,
+	CW_ROOT_ASSUMED, /* in a dump that records no roots: nothing else reaches it */
 };
 /* As scripts see it: "thread", "jni-global", "class-loader" and so on. */
 const char *cw_root_kind_name(enum cw_root_kind kind);

@@ -101,6 +101,14 @@ struct cw_file_source {
 	bool (*has_fields)(struct cw_model *model, uint64_t addr);
 	bool (*may_omit)(struct cw_model *model, uint64_t addr);
 	const char *unrecorded_holders;
+
+	/* Only for a file with no roots: appends those that it assumes, once all else in `edges` is set. */
+	bool (*assume_roots)(struct cw_edges *edges, struct cw_job *job, struct cw_error *error);
+	const char *root_assumption;
+	/* Only for a file with no values: the two functions of model/unnamed.h. */
+	uint64_t (*unnamed_count)(struct cw_model *model, uint64_t addr, struct cw_fault *fault);
+	size_t (*read_unnamed)(struct cw_model *model, const struct cw_object *object, uint64_t first, size_t most,
+			       struct cw_edge *edges, struct cw_fault *fault);
 };
 
 struct cw_source {

@@ -2,6 +2,7 @@
 #include "base/bytes.h"
 #include "base/limits.h"
 #include "model/source.h"
+#include "model/string_storage.h"
 
 enum { LATIN1_WIDTH = 1, UTF16_WIDTH = 2, LATIN1_CODER = 0, PIECE = 512 };
 
@@ -90,6 +91,20 @@ static bool find_characters(struct cw_model *model, uint64_t addr, struct charac
 	if (characters->first + characters->length > capacity || characters->element_size > UTF16_WIDTH)
 		cw_fail(fault, CW_FAULT_CORRUPT, addr, "a string that does not fit its array");
 	return !cw_failed(fault);
+}
+
+bool cw_string_storage(struct cw_model *model, uint64_t addr, struct cw_string_storage *storage, struct cw_fault *fault)
+{
+	struct characters characters;
+	if (!find_characters(model, addr, &characters, fault))
+		return false;
+
+	bool has_other_order = model->is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	*storage = (struct cw_string_storage){.array = characters.array.addr,
+					      .first = characters.first * characters.width,
+					      .size = characters.length * characters.width,
+					      .is_swapped = has_other_order && characters.element_size == UTF16_WIDTH};
+	return true;
 }
 
 /* Appends a piece of the characters. False if not all of them could be read. */

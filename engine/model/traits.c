@@ -1,6 +1,7 @@
 #include "model/traits.h"
 
 #include "model/source.h"
+#include "model/unnamed.h"
 
 bool cw_model_is_memory(const struct cw_model *model)
 {
@@ -30,6 +31,27 @@ bool cw_model_may_omit(struct cw_model *model, uint64_t addr)
 const char *cw_model_unrecorded_holders(const struct cw_model *model)
 {
 	return model->source->file.unrecorded_holders;
+}
+
+const char *cw_model_root_assumption(const struct cw_model *model)
+{
+	return model->source->file.root_assumption;
+}
+
+bool cw_model_has_values(const struct cw_model *model)
+{
+	return !model->source->file.read_unnamed;
+}
+
+uint64_t cw_unnamed_count(struct cw_model *model, uint64_t addr, struct cw_fault *fault)
+{
+	return model->source->file.unnamed_count(model, addr, fault);
+}
+
+size_t cw_read_unnamed(struct cw_model *model, const struct cw_object *object, uint64_t first, size_t most,
+		       struct cw_edge *edges, struct cw_fault *fault)
+{
+	return model->source->file.read_unnamed(model, object, first, most, edges, fault);
 }
 
 const struct cw_index_cache *cw_model_index_cache(const struct cw_model *model)

@@ -27,6 +27,10 @@ bool cw_object_has_fields(struct cw_model *model, uint64_t addr);
 bool cw_model_may_omit(struct cw_model *model, uint64_t addr);
 /* Static text on the holders that this kind of dump never records, to go with the word "garbage"; NULL for a core. */
 const char *cw_model_unrecorded_holders(const struct cw_model *model);
+/* Static text on which roots are assumed, for any answer that rests on them; NULL if the dump records its own. */
+const char *cw_model_root_assumption(const struct cw_model *model);
+/* False if the dump has no fields, elements or threads, but only sizes and references (model/unnamed.h). */
+bool cw_model_has_values(const struct cw_model *model);
 
 /* Where an analysis may keep its arrays for later runs (dump/index_cache.h); NULL if nowhere. */
 const struct cw_index_cache *cw_model_index_cache(const struct cw_model *model);

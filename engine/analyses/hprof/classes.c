@@ -2,9 +2,6 @@
 #include "analyses/hprof/export.h"
 #include "base/scope.h"
 
-/* The format counts members in 16 bits; and at this many of each sort, a class's entry still fits the buffer. */
-enum { MOST_MEMBERS = 20000 };
-
 static bool is_written(const struct cw_class *class)
 {
 	bool is_filler_array = class->flags & CW_CLASS_FILLER && class->element;
@@ -94,7 +91,7 @@ static void add_extra(void *context, const struct cw_edge *edge)
 	bool is_static = edge->field && edge->field->modifiers & CW_STATIC;
 	bool has_own_place =
 		is_static || edge->target == class_id(class->super) || edge->target == class->loader->object;
-	if (has_own_place)
+	if (has_own_place || !cw_exported_reference(export, edge->target))
 		return;
 
 	const char *name =
@@ -155,8 +152,10 @@ static void announce_class(struct cw_export *export, const struct cw_class *clas
 	if (class->element) {
 		plan->element_size = cw_size_in_file(class->element);
 		plan->element_code = cw_type_code(class->element);
-	} else {
+	} else if (export->has_values) {
 		plan_fields(export, class, layout);
+	} else {
+		cw_export_plan_unnamed(export, class);
 	}
 
 	for (size_t i = 0; i < layout->static_count; i++)
@@ -184,6 +183,9 @@ static void put_member(struct cw_output *out, const char *name, char descriptor)
 static void put_static(struct cw_export *export, const struct cw_java_field *field)
 {
 	uint64_t value = field->offset ? cw_field_value(export->model, 0, field, &export->fault) : 0;
+	if (export->redaction)
+		value = cw_redacted_static(export->redaction, field, value);
+
 	put_member(&export->out, field->name, field->signature[0]);
 	cw_put(&export->out, value, cw_size_in_file(field->signature[0]));
 }
@@ -196,9 +198,9 @@ static void write_class(struct cw_export *export, const struct cw_class *class)
 	const struct cw_export_plan *plan = &export->plans[class->index];
 	struct cw_output *out = &export->out;
 
-	size_t statics = CW_MIN(layout->static_count, MOST_MEMBERS);
-	size_t extras = CW_MIN(plan->extras.count, MOST_MEMBERS);
-	size_t fields = CW_MIN(plan->own_field_count, MOST_MEMBERS);
+	size_t statics = CW_MIN(layout->static_count, CW_MOST_MEMBERS);
+	size_t extras = CW_MIN(plan->extras.count, CW_MOST_MEMBERS);
+	size_t fields = CW_MIN(plan->own_field_count, CW_MOST_MEMBERS);
 	size_t members = statics + extras + fields;
 	if (members < layout->static_count + plan->extras.count + plan->own_field_count)
 		cw_fail(&export->fault, CW_FAULT_UNSUPPORTED, class->addr,

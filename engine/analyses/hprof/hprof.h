@@ -13,8 +13,10 @@ struct cw_hprof_totals {
 };
 void cw_hprof_totals_deinit(struct cw_hprof_totals *totals);
 
-/* Streams it, in constant memory for any heap. False if cancelled or on a write error. */
-bool cw_hprof_write(struct cw_model *model, FILE *stream, struct cw_hprof_totals *totals, struct cw_job *job,
-		    struct cw_error *error);
+enum cw_hprof_detail { CW_HPROF_IN_FULL, CW_HPROF_REDACTED /* as redaction.h says */ };
+
+/* Streams it, in constant memory for any heap but for redaction's numbering. False if cancelled or on a write error. */
+bool cw_hprof_write(struct cw_model *model, enum cw_hprof_detail detail, FILE *stream, struct cw_hprof_totals *totals,
+		    struct cw_job *job, struct cw_error *error);
 
 #endif

@@ -10,6 +10,20 @@ struct object_writer {
 
 enum { ELEMENT_BYTES_AT_ONCE = 16 << 10 };
 
+static void read_values(struct object_writer *writer, const struct cw_object *object, const struct cw_export_plan *plan)
+{
+	struct cw_export *export = writer->export;
+	if (!export->has_values) {
+		cw_export_unnamed_fields(export, object, writer->values);
+		return;
+	}
+
+	cw_read_fields(export->model, &writer->hint, object->addr, plan->fields, plan->field_count, writer->values,
+		       &export->fault);
+	if (export->redaction)
+		cw_redact_fields(export->redaction, object, plan->fields, plan->field_count, writer->values);
+}
+
 /* DumperSupport::dump_instance. */
 static void write_instance(struct object_writer *writer, const struct cw_object *object,
 			   const struct cw_export_plan *plan)
@@ -19,7 +33,7 @@ static void write_instance(struct object_writer *writer, const struct cw_object 
 	const uint64_t *values = writer->values;
 	const uint8_t *sizes = plan->field_sizes;
 	size_t count = plan->field_count;
-	cw_read_fields(export->model, &writer->hint, object->addr, plan->fields, count, writer->values, &export->fault);
+	read_values(writer, object, plan);
 
 	uint64_t size = CW_ENTRY_HEAD_SIZE + 4 + CW_ID_SIZE + 4 + plan->values_size;
 	cw_start_entry(out, CW_ENTRY_INSTANCE, object->addr, size);
@@ -38,7 +52,24 @@ static void write_instance(struct object_writer *writer, const struct cw_object 
 		cw_put(out, values[i], sizes[i]);
 }
 
-/* What cannot be read is written as zero, since the entry's length is out already. */
+/* What cannot be read is given as zero, since the entry's length is out already. */
+static void read_piece(struct object_writer *writer, const struct cw_object *array, uint64_t first, size_t count,
+		       unsigned size)
+{
+	struct cw_export *export = writer->export;
+	const struct cw_redaction *redaction = export->redaction;
+	bool is_read = export->has_values && !(redaction && cw_is_wholly_redacted(redaction, array));
+	size_t read = is_read ? cw_read_elements(export->model, &writer->hint, array, first, count, writer->elements,
+						 &export->fault)
+			      : 0;
+	memset((uint8_t *)writer->elements + read * size, 0, (count - read) * size);
+
+	if (!export->has_values && array->class->element == 'L')
+		cw_export_unnamed_elements(export, array, first, count, writer->elements);
+	if (redaction)
+		cw_redact_elements(redaction, array, first, read, writer->elements);
+}
+
 static void put_elements(struct object_writer *writer, const struct cw_object *array, uint64_t length, unsigned size)
 {
 	struct cw_export *export = writer->export;
@@ -47,10 +78,7 @@ static void put_elements(struct object_writer *writer, const struct cw_object *a
 		if (wanted * size > ELEMENT_BYTES_AT_ONCE)
 			wanted = ELEMENT_BYTES_AT_ONCE / size;
 
-		size_t read = cw_read_elements(export->model, &writer->hint, array, first, wanted, writer->elements,
-					       &export->fault);
-		if (read < wanted)
-			memset((uint8_t *)writer->elements + read * size, 0, (wanted - read) * size);
+		read_piece(writer, array, first, wanted, size);
 		cw_put_numbers(&export->out, writer->elements, wanted, size);
 		first += wanted;
 	}
@@ -67,7 +95,9 @@ static void write_array(struct object_writer *writer, const struct cw_object *ar
 	/* Most arrays are short, and then one call gives both the elements and the length. */
 	struct cw_fault fault = {0};
 	size_t at_once = ELEMENT_BYTES_AT_ONCE / element_size;
-	size_t read = cw_read_elements(export->model, &writer->hint, array, 0, at_once, writer->elements, &fault);
+	size_t read = at_once;
+	if (export->has_values && !export->redaction)
+		read = cw_read_elements(export->model, &writer->hint, array, 0, at_once, writer->elements, &fault);
 	bool has_all = read < at_once && !cw_failed(&fault);
 	uint64_t length = has_all ? read : cw_length_of(export->model, array, &export->fault);
 

@@ -1,7 +1,5 @@
 #include "analyses/hprof/output.h"
 
-#include <time.h>
-
 /* A record starts with its tag, a time that is left 0, and its size: DumperSupport::write_header. */
 enum { RECORD_HEAD_SIZE = 1 + 4 + 4 };
 
@@ -14,7 +12,7 @@ static void put_text(struct cw_output *out, const char *text)
 		cw_put(out, (uint8_t)*text, 1);
 }
 
-void cw_output_init(struct cw_output *out, FILE *stream)
+void cw_output_init(struct cw_output *out, FILE *stream, uint64_t time)
 {
 	*out = (struct cw_output){.stream = stream, .buffer = cw_alloc(CW_OUTPUT_BUFFER_SIZE + SLACK, 1)};
 
@@ -22,7 +20,7 @@ void cw_output_init(struct cw_output *out, FILE *stream)
 	put_text(out, "JAVA PROFILE 1.0.2");
 	cw_put(out, '\0', 1);
 	cw_put(out, CW_ID_SIZE, 4);
-	cw_put(out, (uint64_t)time(NULL) * 1000, 8);
+	cw_put(out, time * 1000, 8);
 }
 
 void cw_output_deinit(struct cw_output *out)

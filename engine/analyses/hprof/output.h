@@ -53,8 +53,8 @@ struct cw_output {
 	struct cw_arena arena;
 };
 
-/* Starts with the file's header. */
-void cw_output_init(struct cw_output *out, FILE *stream);
+/* Starts with the file's header, whose time is given in seconds since 1970. */
+void cw_output_init(struct cw_output *out, FILE *stream, uint64_t time);
 /* Ends the heap, and writes all that is left. */
 void cw_output_finish(struct cw_output *out);
 void cw_output_deinit(struct cw_output *out);

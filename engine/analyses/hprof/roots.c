@@ -102,7 +102,7 @@ static void write_root(struct cw_export *export, const struct cw_root *root)
 	const struct cw_class *class = cw_class_mirrored_by(export->model, root->target);
 	bool has_class = class && export->plans[class->index].is_written;
 	bool is_filler_class = class && !has_class && class->element;
-	if (is_filler_class)
+	if (is_filler_class || !cw_exported_reference(export, root->target))
 		return;
 
 	struct cw_output *out = &export->out;
@@ -110,7 +110,7 @@ static void write_root(struct cw_export *export, const struct cw_root *root)
 	enum cw_hprof_entry tag = entry_for(root, thread, has_class);
 	cw_start_entry(out, tag, root->target, LARGEST_ROOT);
 	if (tag == CW_ENTRY_JNI_GLOBAL)
-		cw_put(out, root->slot, CW_ID_SIZE);
+		cw_put(out, export->redaction ? 0 : root->slot, CW_ID_SIZE);
 	if (tag == CW_ENTRY_JAVA_FRAME || tag == CW_ENTRY_JNI_LOCAL) {
 		const uint32_t no_frame = UINT32_MAX;
 		cw_put(out, thread, 4);

@@ -1,5 +1,6 @@
 /* The heap, written for other tools. */
 #include "analyses/hprof/hprof.h"
+#include "model/traits.h"
 #include "pages/tables.h"
 
 static bool write_file(struct cw_request *request, const char *path, struct cw_hprof_totals *totals)
@@ -8,7 +9,8 @@ static bool write_file(struct cw_request *request, const char *path, struct cw_h
 	if (!cw_request_new_file(request, path, &file))
 		return false;
 
-	if (cw_hprof_write(request->model, file.stream, totals, request->job, request->error))
+	enum cw_hprof_detail detail = cw_request_option(request, "redact") ? CW_HPROF_REDACTED : CW_HPROF_IN_FULL;
+	if (cw_hprof_write(request->model, detail, file.stream, totals, request->job, request->error))
 		return cw_new_file_commit(&file, request->error);
 	cw_new_file_abandon(&file);
 	return false;
@@ -30,6 +32,9 @@ static struct cw_page *run_export(struct cw_request *request)
 	struct cw_page *page = CW_PAGE(request, columns, "export");
 	cw_page_has_written(page, path);
 	cw_page_add_graph(page, &totals.wholeness);
+	if (!cw_model_has_values(request->model))
+		cw_page_warn(page, "this dump has no fields or values: references are written as ref1, ref2 and so on, "
+				   "or at the start of their array, and all else as zero");
 
 	struct cw_row *row = cw_page_add_row(page);
 	cw_row_text(row, CW_ROLE_NAME, path);
@@ -42,7 +47,7 @@ static struct cw_page *run_export(struct cw_request *request)
 }
 
 const struct cw_command cw_export_commands[] = {
-	{"export", "FORMAT FILE [--overwrite]", "Write the heap for other tools; the format is hprof", run_export,
-	 .effect = CW_EFFECT_FILE},
+	{"export", "FORMAT FILE [--redact] [--overwrite]", "Write the heap for other tools; the format is hprof",
+	 run_export, .effect = CW_EFFECT_FILE},
 	{0},
 };
