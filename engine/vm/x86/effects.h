@@ -12,7 +12,7 @@ struct cw_x86_value {
 
 /* The whole word that the ModRM byte names, in a register or in memory. */
 struct cw_x86_value cw_x86_operand(const struct cw_future *future, const struct cw_x86_instruction *instruction);
-void cw_x86_push(struct cw_future *future, struct cw_x86_value value);
+void cw_x86_push(struct cw_future *future, struct cw_x86_value content);
 struct cw_x86_value cw_x86_pop(struct cw_future *future);
 /* Forgets the registers that a C function need not keep. */
 void cw_x86_step_over_call(struct cw_future *future);
