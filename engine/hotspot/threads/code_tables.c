@@ -127,7 +127,9 @@ static struct packed_map find_map(const struct cw_hs *hs, const struct cw_hs_blo
 
 	if (!cw_ptr_address(set, fault))
 		return (struct packed_map){0};
-	if (cw_hs_should_have(hs, "OopMapSet", "_om_count", CW_HS_UP_TO(8)))
+
+	/* JDK 11 still exports the older type too, so it is the blob's own pointer that tells. */
+	if (strcmp(cw_ptr_type_name(set), "OopMapSet") == 0)
 		return find_growable_map(hs, set, pc - blob->code, fault);
 	return find_immutable_map(hs, set, pc - blob->code, fault);
 }
