@@ -6,6 +6,8 @@
  */
 #include <locale.h>
 
+#include "browser/input.h"
+#include "browser/screen.h"
 #include "browser/state.h"
 #include "support/random.h"
 
@@ -14,11 +16,11 @@ static int width, height;
 static void settle(struct browser *browser)
 {
 	do {
-		tasks_finish(browser);
+		tasks_finish(&browser->tasks);
 		while (browser_work(browser))
 			continue;
-		browser_draw(browser, width, height);
-	} while (browser->tasks.count);
+		screen_draw(browser, width, height);
+	} while (browser->tasks.running.count);
 }
 
 static void press_at_random(struct browser *browser, uint64_t count, uint64_t seed)
@@ -31,27 +33,28 @@ static void press_at_random(struct browser *browser, uint64_t count, uint64_t se
 		struct press press = {kind < 4	 ? PRESS_ENTER
 				      : kind < 6 ? '1' + (int)(choice % 9)
 				      : kind < 8 ? PRESS_CLICK + (int)(choice % 4)
-						 : browser->bindings.keys[choice % DO_QUIT][0],
+						 : browser->settings.bindings.keys[choice % DO_QUIT][0],
 				      (int)(random_next(&seed) % (width + 1)),
 				      (int)(random_next(&seed) % (height + 1))};
 		if (kind == 19) {
 			width = 1 + (int)(choice % 220);
 			height = 1 + (int)(choice / 220 % 70);
 		}
-		if (browser->prompt.kind && choice % 2) {
-			cw_text_add(&browser->prompt.text, typed[choice / 2 % CW_COUNT(typed)]);
-			browser->prompt.at = browser->prompt.text.length;
+		if (prompt_is_open(&browser->prompt) && choice % 2) {
+			struct line_editor *editor = &browser->prompt.editor;
+			line_editor_replace(editor, editor->text.length, editor->text.length,
+					    typed[choice / 2 % CW_COUNT(typed)]);
 			press.key = choice % 3 ? PRESS_ENTER : PRESS_TAB;
 		}
-		browser_press(browser, press);
+		input_press(browser, press);
 		browser->is_quitting = false;
 		browser_work(browser);
-		tasks_collect(browser, 20);
-		browser_draw(browser, width, height);
+		tasks_collect(&browser->tasks, 20);
+		screen_draw(browser, width, height);
 	}
 	width = 80;
 	height = 24;
-	tasks_cancel(browser);
+	tasks_cancel(&browser->tasks);
 }
 
 static void print_screen(const struct canvas *canvas, bool with_roles)
@@ -87,7 +90,7 @@ int main(int count, char **arguments)
 	bool hurries = cw_starts_with(arguments[3], "<Hurry>");
 	for (char *script = arguments[3];;) {
 		if (hurries)
-			browser_draw(browser, width, height);
+			screen_draw(browser, width, height);
 		else
 			settle(browser);
 		if (!script || !*script)
@@ -102,10 +105,9 @@ int main(int count, char **arguments)
 		else if (name && strcmp(name, "Roles") == 0)
 			print_screen(&browser->canvas, true);
 		else
-			browser_press(browser, (struct press){name ? key_named(name) : *script++});
+			input_press(browser, (struct press){name ? key_named(name) : *script++});
 	}
 	print_screen(&browser->canvas, false);
-	browser->is_quitting = true;
 	browser_destroy(browser);
 	cw_close(session);
 	return 0;

@@ -14,6 +14,11 @@ void canvas_reset(struct canvas *canvas, int width, int height)
 		canvas->glyphs[i] = (struct glyph){L' '};
 }
 
+void canvas_deinit(struct canvas *canvas)
+{
+	free(canvas->glyphs);
+}
+
 size_t text_fitting(const char *text, int room)
 {
 	const char *end = text;

@@ -22,8 +22,10 @@ struct canvas {
 	int cursor_x, cursor_y; /* -1 hides it */
 };
 
-/* Makes it blank, at that size. Release with free(canvas->glyphs). */
+/* Makes it blank, at that size. */
 void canvas_reset(struct canvas *canvas, int width, int height);
+void canvas_deinit(struct canvas *canvas);
+
 /* Text must be escaped already. Draws up to `room` columns, ending in an ellipsis if it is cut; returns how many. */
 int canvas_text(struct canvas *canvas, int x, int y, int room, unsigned role, const char *text);
 /* The same for raw text. */

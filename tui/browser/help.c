@@ -1,38 +1,44 @@
-/* The browser's own pages and its line of hints, all made from the table of actions. */
+#include "browser/help.h"
+
+#include "base/scope.h"
 #include "browser/state.h"
 
-static const struct cw_column columns[] = {{"keys"}, {"action"}};
-
-static void add_keys(const struct browser *browser, enum action action, unsigned most, struct cw_text *text)
+/* Spells the first `most` keys of the action. */
+static void add_keys(const struct bindings *bindings, enum action action, unsigned most, struct cw_text *text)
 {
 	for (unsigned i = 0; i < MOST_KEYS && most; i++) {
-		if (!browser->bindings.keys[action][i])
+		int key = bindings->keys[action][i];
+		if (!key)
 			continue;
 		cw_text_add(text, text->length ? " " : "");
-		key_spell(browser->bindings.keys[action][i], text);
+		key_spell(key, text);
 		most--;
 	}
 }
 
-static struct cw_page *own_page(struct browser *browser, const char *title)
+static struct cw_page *create_page(struct browser *browser, const char *title)
 {
+	static const struct cw_column columns[] = {{"keys"}, {"action"}};
+
 	struct cw_page *page = cw_page_create(browser->session, columns, CW_COUNT(columns), "%s", title);
 	page->command = page->title;
 	page->screen.hides_header = true;
 	return page;
 }
 
-static void add_entry(struct cw_page *page, const char *keys, const char *help, const char *link)
+static struct cw_row *add_entry(struct cw_page *page, const char *keys, const char *help)
 {
 	struct cw_row *row = cw_page_add_row(page);
 	cw_row_text(row, CW_ROLE_ADDRESS, keys);
 	cw_row_text(row, CW_ROLE_PLAIN, help);
-	row->link = link;
+	return row;
 }
 
-void help_open(struct browser *browser)
+static void add_places_to_start(struct cw_page *page)
 {
-	static const char *const starts[][2] = {
+	static const struct {
+		const char *command, *help;
+	} places[] = {
 		{"stack", "Why did it crash or hang? Every thread's frames"},
 		{"deadlocks", "Who waits for whom"},
 		{"leaks", "What filled the heap"},
@@ -40,69 +46,87 @@ void help_open(struct browser *browser)
 		{"check", "Whether the heap is sound"},
 		{"help", "All commands"},
 	};
-	struct cw_page *page = own_page(browser, "keys");
+
 	cw_page_add_line(page, CW_ROLE_HEADING, "Places to start");
-	for (size_t i = 0; i < CW_COUNT(starts); i++)
-		add_entry(page, cw_arena_format(&page->arena, ":%s", starts[i][0]), starts[i][1], starts[i][0]);
+	for (size_t i = 0; i < CW_COUNT(places); i++) {
+		const char *keys = cw_arena_format(&page->arena, ":%s", places[i].command);
+		add_entry(page, keys, places[i].help)->link = places[i].command;
+	}
+}
+
+void help_open(struct browser *browser)
+{
+	struct cw_page *page = create_page(browser, "keys");
+	add_places_to_start(page);
 	cw_page_add_line(page, CW_ROLE_PLAIN, "%s", "");
+
 	cw_page_add_line(page, CW_ROLE_HEADING, "Keys; Esc closes this");
 	for (enum action action = 0; action < ACTION_COUNT; action++) {
-		struct cw_text keys = {0};
-		add_keys(browser, action, MOST_KEYS, &keys);
-		if (keys.length && (!actions[action].panes || actions[action].panes >> browser->focus & 1))
-			add_entry(page, keys.bytes, actions[action].help, NULL);
-		cw_text_deinit(&keys);
+		CW_SCOPED(cw_text_deinit) struct cw_text keys = {0};
+		add_keys(&browser->settings.bindings, action, MOST_KEYS, &keys);
+		if (keys.length && action_works_in(action, browser->focus))
+			add_entry(page, keys.bytes, actions[action].help);
 	}
-	add_entry(page, ":trail FILE", "Save the way here as commands that replay in batch", NULL);
-	add_entry(page, ":theme NAME", "Switch to dark, light, colour-blind, mono or your own", NULL);
+	add_entry(page, ":trail FILE", "Save the way here as commands that replay in batch");
+	add_entry(page, ":theme NAME", "Switch to dark, light, colour-blind, mono or your own");
+
 	page->screen.first_selected = 1;
-	trail_push(browser, page, false, PANE_INSPECTOR);
+	trail_show(browser, page);
 }
 
 void help_open_warnings(struct browser *browser)
 {
-	const struct view *view = browser_page(browser);
-	warning_list warnings = {0};
+	const struct view *view = trail_view(&browser->trail);
+	CW_SCOPED_MEMORY warning_list warnings = {0};
 	if (view)
 		view_warnings(view, &warnings);
 	if (!warnings.count) {
-		browser_say(browser, false, "This page has no warnings.");
+		status_say(&browser->status, "This page has no warnings.");
 		return;
 	}
-	struct cw_page *page = own_page(browser, "warnings");
+
+	struct cw_page *page = create_page(browser, "warnings");
 	CW_EACH (warning, &warnings)
 		cw_page_add_line(page, CW_ROLE_WARNING, "%s", *warning);
-	CW_VECTOR_DEINIT(&warnings);
-	trail_push(browser, page, false, PANE_INSPECTOR);
+	trail_show(browser, page);
+}
+
+/* Draws nothing for an action that has no key, or that would pass `right`. Returns where the next hint goes. */
+static int draw_hint(struct browser *browser, enum action action, int x, int y, int right)
+{
+	CW_SCOPED(cw_text_deinit) struct cw_text key = {0};
+	add_keys(&browser->settings.bindings, action, 1, &key);
+	int width = (int)(key.length + strlen(actions[action].name)) + 3;
+	if (!key.length || x + width > right)
+		return x;
+
+	const char *name = action == DO_NEXT_PANE ? "pane" : actions[action].name;
+	x += canvas_text(&browser->canvas, x, y, width, ROLE_KEY, key.bytes) + 1;
+	return x + canvas_text(&browser->canvas, x, y, width, CW_ROLE_DIM, name) + 2;
 }
 
 void help_draw_hints(struct browser *browser, int y)
 {
-	enum { KEPT_FOR_HELP = 16 };
-	static const enum action hints[PANE_COUNT][14] = {
-		[PANE_TREE] = {DO_FOLLOW, DO_FOLD, DO_SEARCH, DO_FILTER, DO_OTHER_VIEW, DO_NEXT_PANE, DO_GO,
-			       DO_COMMAND},
+	enum { KEPT_FOR_HELP_AND_QUIT = 16, MOST_HINTS = 13 };
+	/* The most useful first. Each list ends with ACTION_COUNT. */
+	static const enum action hints[PANE_COUNT][MOST_HINTS + 1] = {
+		[PANE_TREE] = {DO_FOLLOW, DO_FOLD, DO_SEARCH, DO_FILTER, DO_OTHER_VIEW, DO_NEXT_PANE, DO_GO, DO_COMMAND,
+			       ACTION_COUNT},
 		[PANE_INSPECTOR] = {DO_FOLLOW, DO_BACK, DO_NEXT_PANE, DO_GO, DO_COMMAND, DO_OTHER_VIEW, DO_REFERRERS,
-				    DO_PATH, DO_THREADS, DO_HISTOGRAM, DO_SEARCH, DO_FILTER, DO_MARK},
-		[PANE_MAP] = {DO_FOLLOW, DO_CLOSER, DO_FURTHER, DO_OVERLAY, DO_NEXT_PANE, DO_ZOOM, DO_PIN},
-		[PANE_HEX] = {DO_FOLLOW, DO_GROUP, DO_AS_TYPE, DO_WHATIS, DO_NEXT_PANE, DO_REFERRERS, DO_ZOOM, DO_PIN},
+				    DO_PATH, DO_THREADS, DO_HISTOGRAM, DO_SEARCH, DO_FILTER, DO_MARK, ACTION_COUNT},
+		[PANE_MAP] = {DO_FOLLOW, DO_CLOSER, DO_FURTHER, DO_OVERLAY, DO_NEXT_PANE, DO_ZOOM, DO_PIN,
+			      ACTION_COUNT},
+		[PANE_HEX] = {DO_FOLLOW, DO_GROUP, DO_AS_TYPE, DO_WHATIS, DO_NEXT_PANE, DO_REFERRERS, DO_ZOOM, DO_PIN,
+			      ACTION_COUNT},
 	};
+
 	const struct view *list = browser_list(browser);
-	struct canvas *canvas = &browser->canvas;
-	struct cw_text key = {0};
-	for (int i = 0, x = 1, count = CW_COUNT(*hints); i < count + 2; i++) {
-		enum action action = i < count ? hints[browser->focus][i] : i == count ? DO_HELP : DO_QUIT;
-		cw_text_truncate(&key, 0);
-		add_keys(browser, action, 1, &key);
-		int width = (int)(key.length + strlen(actions[action].name)) + 3;
-		if (!key.length || (i && action == DO_FOLLOW) ||
-		    (action == DO_OTHER_VIEW && !(list && list->page->screen.other_view)) ||
-		    (i < count && x + width + KEPT_FOR_HELP > canvas->width))
-			continue;
-		x += canvas_text(canvas, x, y, width, ROLE_KEY, key.bytes) + 1;
-		x += canvas_text(canvas, x, y, width, CW_ROLE_DIM,
-				 action == DO_NEXT_PANE ? "pane" : actions[action].name) +
-		     2;
-	}
-	cw_text_deinit(&key);
+	bool has_other_view = list && list->page->screen.other_view;
+	int x = 1;
+	for (const enum action *hint = hints[browser->focus]; *hint != ACTION_COUNT; hint++)
+		if (*hint != DO_OTHER_VIEW || has_other_view)
+			x = draw_hint(browser, *hint, x, y, browser->canvas.width - KEPT_FOR_HELP_AND_QUIT);
+
+	x = draw_hint(browser, DO_HELP, x, y, INT32_MAX);
+	draw_hint(browser, DO_QUIT, x, y, INT32_MAX);
 }

@@ -5,9 +5,11 @@
 #include "base/table.h"
 #include "base/text.h"
 
+#define PRESS_CONTROL(capital) ((capital) - '@')
+
 /* A key is a code point, or one of these. */
 enum {
-	PRESS_CANCEL = 3,
+	PRESS_CANCEL = PRESS_CONTROL('C'),
 	PRESS_TAB = '\t',
 	PRESS_ENTER = '\n',
 	PRESS_ESCAPE = 27,
@@ -26,7 +28,7 @@ enum {
 	PRESS_DOUBLE_CLICK,
 	PRESS_WHEEL_UP,
 	PRESS_WHEEL_DOWN,
-	PRESS_RESIZE,
+	PRESS_REDRAW, /* the terminal was resized, or sent what the browser has no use for */
 };
 
 struct press {
@@ -84,6 +86,11 @@ enum action {
 	ACTION_COUNT,
 };
 
+static inline bool move_is_backward(enum action move)
+{
+	return move == DO_UP || move == DO_LEFT || move == DO_PAGE_UP || move == DO_FIRST;
+}
+
 enum pane { PANE_TREE, PANE_INSPECTOR, PANE_MAP, PANE_HEX, PANE_COUNT };
 
 struct browser;
@@ -93,6 +100,7 @@ struct action_entry {
 	unsigned panes; /* a bit for each in which it acts; 0 for all */
 };
 extern const struct action_entry actions[ACTION_COUNT]; /* in actions.c */
+bool action_works_in(enum action action, enum pane pane);
 
 enum { MOST_KEYS = 4 };
 struct bindings {

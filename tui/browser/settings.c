@@ -1,19 +1,21 @@
-/* The user's settings.ini: theme, glyphs, mouse and keys. */
+#include "browser/settings.h"
+
 #include <ini.h>
 
 #include "base/files.h"
-#include "browser/state.h"
+#include "base/scope.h"
 
-struct settings {
-	struct browser *browser;
-	char *theme;
+struct reading {
+	struct settings *settings;
+	struct cw_text *theme; /* its name */
+	bool has_theme;
 };
 
 static bool parse_switch(const char *value, bool *is_on)
 {
-	static const char *const words[] = {"no", "yes", "off", "on", "false", "true", "0", "1"};
-	for (size_t i = 0; i < CW_COUNT(words); i++) {
-		if (strcasecmp(value, words[i]) == 0) {
+	static const char *const pairs[] = {"no", "yes", "off", "on", "false", "true", "0", "1"};
+	for (size_t i = 0; i < CW_COUNT(pairs); i++) {
+		if (strcasecmp(value, pairs[i]) == 0) {
 			*is_on = i % 2;
 			return true;
 		}
@@ -23,58 +25,64 @@ static bool parse_switch(const char *value, bool *is_on)
 
 static int take_line(void *context, const char *section, const char *name, const char *value)
 {
-	struct settings *settings = context;
+	struct reading *reading = context;
 	if (strcasecmp(section, "keys") == 0)
-		return bindings_set(&settings->browser->bindings, name, value);
-	if (strcasecmp(name, "theme") == 0) {
-		free(settings->theme);
-		settings->theme = cw_copy(value);
-		return true;
-	}
-	return (strcasecmp(name, "ascii") == 0 && parse_switch(value, &settings->browser->canvas.ascii)) ||
-	       (strcasecmp(name, "mouse") == 0 && parse_switch(value, &settings->browser->uses_mouse));
+		return bindings_set(&reading->settings->bindings, name, value);
+	if (strcasecmp(name, "ascii") == 0)
+		return parse_switch(value, &reading->settings->ascii);
+	if (strcasecmp(name, "mouse") == 0)
+		return parse_switch(value, &reading->settings->uses_mouse);
+	if (strcasecmp(name, "theme") != 0)
+		return false;
+
+	cw_text_truncate(reading->theme, 0);
+	cw_text_add(reading->theme, value);
+	reading->has_theme = true;
+	return true;
 }
 
-bool browser_set_theme(struct browser *browser, const char *name, struct cw_error *error)
+bool settings_set_theme(struct settings *settings, const char *name, struct status *status, struct cw_error *error)
 {
-	struct cw_text warnings = {0};
-	bool is_loaded = theme_load(&browser->theme, name, &warnings, error);
+	CW_SCOPED(cw_text_deinit) struct cw_text warnings = {0};
+	bool is_loaded = theme_load(&settings->theme, name, &warnings, error);
 	if (warnings.length)
-		browser_say(browser, true, "%.*s", (int)strcspn(warnings.bytes, "\n"), warnings.bytes);
-	cw_text_deinit(&warnings);
+		status_complain(status, "%.*s", (int)strcspn(warnings.bytes, "\n"), warnings.bytes);
 	return is_loaded;
 }
 
-/* Some terminals say "foreground;background" in COLORFGBG. */
-static const char *usual_theme(void)
+static const char *default_theme(void)
 {
+	if (*cw_or_empty(getenv("NO_COLOR")))
+		return "mono";
+
+	/* Some terminals say "foreground;background" here. */
 	const char *colours = cw_or_empty(getenv("COLORFGBG"));
-	return *cw_or_empty(getenv("NO_COLOR"))				     ? "mono"
-	       : cw_ends_with(colours, ";15") || cw_ends_with(colours, ";7") ? "light"
-									     : "dark";
+	bool is_on_white = cw_ends_with(colours, ";15") || cw_ends_with(colours, ";7");
+	return is_on_white ? "light" : "dark";
 }
 
-bool browser_load_settings(struct browser *browser, const struct browser_options *options, struct cw_error *error)
+bool settings_load(struct settings *settings, const struct browser_options *options, struct status *status,
+		   struct cw_error *error)
 {
-	struct settings settings = {browser};
-	char *path = cw_folder_path(CW_FOLDER_CONFIG, "settings.ini");
-	browser->uses_mouse = true;
-	bindings_reset(&browser->bindings);
-	int bad_line = path ? ini_parse(path, take_line, &settings) : 0;
+	*settings = (struct settings){.uses_mouse = true};
+	bindings_reset(&settings->bindings);
+
+	CW_SCOPED(cw_text_deinit) struct cw_text theme = {0};
+	CW_SCOPED_MEMORY char *path = cw_folder_path(CW_FOLDER_CONFIG, "settings.ini");
+	struct reading reading = {.settings = settings, .theme = &theme};
+	int bad_line = path ? ini_parse(path, take_line, &reading) : 0;
 	if (bad_line > 0)
-		browser_say(browser, true, "%s, line %d: no setting that corewalk knows", path, bad_line);
-	browser->canvas.ascii = browser->canvas.ascii || options->ascii;
-	browser->uses_mouse = browser->uses_mouse && !options->no_mouse;
-	bool is_loaded = browser_set_theme(browser,
-					   options->theme   ? options->theme
-					   : settings.theme ? settings.theme
-							    : usual_theme(),
-					   error);
-	if (!is_loaded && !options->theme) {
-		browser_say(browser, true, "%s", error->message);
-		is_loaded = browser_set_theme(browser, usual_theme(), error);
-	}
-	free(settings.theme);
-	free(path);
-	return is_loaded;
+		status_complain(status, "%s, line %d: no setting that corewalk knows", path, bad_line);
+
+	if (options->ascii)
+		settings->ascii = true;
+	if (options->no_mouse)
+		settings->uses_mouse = false;
+	if (options->theme)
+		return settings_set_theme(settings, options->theme, status, error);
+
+	if (settings_set_theme(settings, reading.has_theme ? cw_text_string(&theme) : default_theme(), status, error))
+		return true;
+	status_complain(status, "%s", error->message);
+	return settings_set_theme(settings, default_theme(), status, error);
 }

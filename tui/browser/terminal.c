@@ -131,7 +131,7 @@ static struct press read_mouse(void)
 	/* A press and its release that come in one packet are one key, and the release is handed out first. */
 	while (!(event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED)))
 		if (getmouse(&event) != OK)
-			return (struct press){PRESS_RESIZE};
+			return (struct press){PRESS_REDRAW};
 	if (!(event.bstate & BUTTON1_PRESSED))
 		return (struct press){event.bstate & BUTTON4_PRESSED ? PRESS_WHEEL_UP : PRESS_WHEEL_DOWN, event.x,
 				      event.y};
@@ -163,7 +163,7 @@ bool terminal_read(struct press *press)
 	if (kind == ERR)
 		return false;
 	/* What the browser has no use for only makes it draw again. */
-	*press = kind == KEY_CODE_YES && code == KEY_MOUSE ? read_mouse() : (struct press){PRESS_RESIZE};
+	*press = kind == KEY_CODE_YES && code == KEY_MOUSE ? read_mouse() : (struct press){PRESS_REDRAW};
 	for (size_t i = 0; kind == KEY_CODE_YES && i < CW_COUNT(codes); i++)
 		if ((int)code == codes[i][0])
 			press->key = codes[i][1];

@@ -91,7 +91,7 @@ static void adopt_page(struct view *view, struct cw_page *page)
 		view->is_folded[i] = page->rows.items[i]->flags & CW_ROW_FOLDED;
 }
 
-struct view *view_create(struct cw_page *page, bool is_nested)
+static struct view *create(struct cw_page *page, bool is_nested)
 {
 	struct view *view = cw_alloc(1, sizeof *view);
 	*view = (struct view){.is_nested = is_nested, .sort_column = -1};
@@ -106,6 +106,11 @@ struct view *view_create(struct cw_page *page, bool is_nested)
 	return view;
 }
 
+struct view *view_create(struct cw_page *page)
+{
+	return create(page, false);
+}
+
 void view_destroy(struct view *view)
 {
 	if (!view)
@@ -117,8 +122,8 @@ void view_destroy(struct view *view)
 	sorter_reset(&view->sorter);
 	CW_VECTOR_DEINIT(&view->nests);
 	CW_VECTOR_DEINIT(&view->order);
-	CW_VECTOR_DEINIT(&view->drawn);
-	CW_VECTOR_DEINIT(&view->numbered);
+	CW_VECTOR_DEINIT(&view->drawn.lines);
+	CW_VECTOR_DEINIT(&view->drawn.links);
 	free(view->is_folded);
 	free(view->filter);
 	free(view->search.text);
@@ -271,7 +276,7 @@ void view_set_folded(struct view *view, uint64_t index, bool is_folded)
 void view_add_nest(struct view *view, uint64_t index, struct cw_page *page)
 {
 	view_set_folded(view, index, false);
-	CW_PUSH(&view->nests, (struct nest){index, 0, view_create(page, true)});
+	CW_PUSH(&view->nests, (struct nest){index, 0, create(page, true)});
 	place_nests(view);
 }
 
@@ -305,11 +310,11 @@ void view_set_filter(struct view *view, const char *filter)
 		view_reveal(view, line.index);
 }
 
-const char *view_sort_by_next(struct view *view)
+bool view_sort_by_next(struct view *view)
 {
 	const struct cw_page *page = view->page;
 	if (cw_page_row_count(page) > MOST_SORTED)
-		return "This page has too many rows to sort.";
+		return false;
 	do
 		view->sort_column++;
 	while (view->sort_column < (int)page->column_count &&
@@ -318,7 +323,7 @@ const char *view_sort_by_next(struct view *view)
 		view->sort_column = -1;
 	view->cursor = view->top = 0;
 	arrange(view);
-	return NULL;
+	return true;
 }
 
 static bool matches(const struct cw_page *page, const struct cw_row *row, const char *pattern)
@@ -418,6 +423,12 @@ enum view_work view_work(struct view *view)
 		return view->search.left ? search_some(view, deadline) : VIEW_IDLE;
 	arrange_some(view, deadline);
 	return view->is_arranging || view->search.left ? VIEW_BUSY : VIEW_IDLE;
+}
+
+uint64_t view_rows_done(const struct view *view)
+{
+	uint64_t total = cw_page_row_count(view->page);
+	return view->is_arranging ? view->next_to_arrange : total - CW_MIN(view->search.left, total);
 }
 
 void view_stop_work(struct view *view)

@@ -5,14 +5,15 @@
 #include "browser/canvas.h"
 #include "browser/sorter.h"
 
-enum { MOST_COLUMNS = 16, MOST_LINKS = 9 };
+enum { MOST_COLUMNS = 16, MOST_LINKS = 9, LINK_WIDTH = 4, UNSORTED = -1 };
+#define NO_LINE UINT64_MAX
 
 struct view {
 	struct cw_page *page;
 	uint64_t serial;      /* by which finished work finds it again */
 	uint64_t cursor, top; /* in lines, which count the rows of unfolded pages too */
 	bool is_nested, needs_centring;
-	bool is_filling; /* its page's `follow_up` has been started */
+	bool is_followed_up; /* its page's `follow_up` has been started */
 
 	/* The rows shown. Unless `is_complete`, all supplied rows follow these. */
 	shown_list order;
@@ -24,7 +25,7 @@ struct view {
 	}) nests; /* by position */
 
 	char *filter;
-	int sort_column; /* -1 for the page's own order */
+	int sort_column; /* UNSORTED for the page's own order */
 	/* A page may have millions of rows, so these go on between keys. */
 	uint64_t next_to_arrange;
 	struct sorter sorter;
@@ -38,9 +39,13 @@ struct view {
 
 	int widths[MOST_COLUMNS];
 	bool is_rigid[MOST_COLUMNS], is_numeric[MOST_COLUMNS];
-	/* As last drawn: the line on each row of the pane, and those of the numbered links. */
-	cw_addresses drawn, numbered;
-	int first_y, header_y; /* the header interrupts the drawn lines; without one, `header_y` lies below them */
+
+	/* As last drawn, for clicks and numbered links. */
+	struct {
+		CW_VECTOR(uint64_t) lines; /* the line on each row of the pane */
+		CW_VECTOR(uint64_t) links; /* the line of each numbered link */
+		int first_y, header_y; /* the header interrupts the lines; without one, `header_y` lies below them */
+	} drawn;
 };
 
 /* One line of a view. `row` lasts until the next is asked for. */
@@ -53,7 +58,7 @@ struct line {
 };
 
 /* Takes over the page. */
-struct view *view_create(struct cw_page *page, bool is_nested);
+struct view *view_create(struct cw_page *page);
 void view_destroy(struct view *view);
 /* Puts a fuller page in place of the view's own, and keeps the user's place. */
 void view_replace_page(struct view *view, struct cw_page *page);
@@ -66,7 +71,7 @@ bool view_warnings(const struct view *view, warning_list *warnings);
 uint64_t view_count(const struct view *view);
 /* Its `row` is NULL past the end. */
 struct line view_line(struct view *view, uint64_t number);
-/* The line under which this one is indented; UINT64_MAX if there is none. */
+/* The line under which this one is indented; NO_LINE if there is none. */
 uint64_t view_parent(const struct view *view, uint64_t number);
 void view_move(struct view *view, int64_t lines);
 
@@ -77,16 +82,38 @@ void view_add_nest(struct view *view, uint64_t index, struct cw_page *page);
 void view_reveal(struct view *view, uint64_t index);
 
 void view_set_filter(struct view *view, const char *filter);
-/* NULL, or why it cannot. */
-const char *view_sort_by_next(struct view *view);
+/* False if the page has too many rows. */
+bool view_sort_by_next(struct view *view);
 void view_start_search(struct view *view, const char *text, uint64_t from, int step);
 /* Does a few milliseconds of what is pending. */
 enum view_work { VIEW_IDLE, VIEW_BUSY, VIEW_NOT_FOUND };
 enum view_work view_work(struct view *view);
 void view_stop_work(struct view *view);
+/* How many of the page's rows the pending work has been through. */
+uint64_t view_rows_done(const struct view *view);
+
+static inline bool view_is_busy(const struct view *view)
+{
+	return view->is_arranging || view->search.left;
+}
+
+static inline bool view_has_search(const struct view *view)
+{
+	return view->search.text && *view->search.text;
+}
+
+static inline bool column_is_for_screen(const struct cw_page *page, unsigned column)
+{
+	return column < page->column_count && !(page->columns[column].flags & CW_COLUMN_SCRIPT);
+}
+
+struct view_style {
+	bool is_focused;
+	bool has_link_margin; /* where links are numbered while it has the focus */
+};
 
 /* view_draw.c */
 void view_click(struct view *view, int y);
-void view_draw(struct view *view, struct canvas *canvas, struct area area, bool is_focused, bool numbers_links);
+void view_draw(struct view *view, struct canvas *canvas, struct area area, struct view_style style);
 
 #endif

@@ -4,15 +4,7 @@
 #include "browser/view.h"
 #include "pages/format.h"
 
-enum {
-	GAP = 2,
-	NARROWEST = 6,
-	ROOMY = 26,
-	LINK_WIDTH = 4,
-	DEEPEST_INDENT = 12,
-	ROWS_MEASURED = 400,
-	TALLEST_PROSE = 12
-};
+enum { GAP = 2, NARROWEST = 6, ROOMY = 26, DEEPEST_INDENT = 12, ROWS_MEASURED = 400, TALLEST_PROSE = 12 };
 
 struct painter {
 	struct view *root;
@@ -253,37 +245,38 @@ static void scroll_to_cursor(struct painter *painter)
 
 static int y_of(const struct view *view, size_t drawn)
 {
-	int y = view->first_y + (int)drawn;
-	return y + (y >= view->header_y);
+	int y = view->drawn.first_y + (int)drawn;
+	return y + (y >= view->drawn.header_y);
 }
 
 void view_click(struct view *view, int y)
 {
-	for (size_t i = 0; i < view->drawn.count; i++)
+	for (size_t i = 0; i < view->drawn.lines.count; i++)
 		if (y_of(view, i) == y)
-			view->cursor = view->drawn.items[i];
+			view->cursor = view->drawn.lines.items[i];
 }
 
 static void draw_line(struct painter *painter, const struct line *line, uint64_t number, bool numbers_links)
 {
 	struct view *view = painter->root;
 	struct area area = painter->area;
-	int y = y_of(view, view->drawn.count), rows = 1;
+	int y = y_of(view, view->drawn.lines.count), rows = 1;
 	if (line->row->flags & CW_ROW_LINE)
-		rows = draw_prose(painter, line, y, y + area.height - (int)view->drawn.count);
+		rows = draw_prose(painter, line, y, y + area.height - (int)view->drawn.lines.count);
 	else
 		draw_cells(painter, line, y);
-	if (numbers_links && line->row->link && view->numbered.count < MOST_LINKS) {
-		CW_PUSH(&view->numbered, number);
+	if (numbers_links && line->row->link && view->drawn.links.count < MOST_LINKS) {
+		CW_PUSH(&view->drawn.links, number);
 		canvas_raw(painter->canvas, area.x + area.width + 1, y, LINK_WIDTH, ROLE_LINK, "[%zu]",
-			   view->numbered.count);
+			   view->drawn.links.count);
 	}
-	while (rows-- && (int)view->drawn.count < area.height)
-		CW_PUSH(&view->drawn, number);
+	while (rows-- && (int)view->drawn.lines.count < area.height)
+		CW_PUSH(&view->drawn.lines, number);
 }
 
-void view_draw(struct view *view, struct canvas *canvas, struct area area, bool is_focused, bool numbers_links)
+void view_draw(struct view *view, struct canvas *canvas, struct area area, struct view_style style)
 {
+	bool is_focused = style.is_focused, numbers_links = style.has_link_margin;
 	struct painter painter = {
 		view, canvas, {area.x + 1, area.y, area.width - 2 - (numbers_links ? LINK_WIDTH : 0), area.height}};
 	bool is_new = total_width(view, view->widths, 1) < 0;
@@ -299,29 +292,29 @@ void view_draw(struct view *view, struct canvas *canvas, struct area area, bool 
 	struct line line;
 	for (int i = 0; i < painter.area.height && (line = view_line(view, view->top + i)).row; i++)
 		measure(&painter, &line);
-	view->drawn.count = view->numbered.count = 0;
-	view->first_y = area.y;
-	view->header_y = INT_MAX;
-	for (uint64_t i = view->top; (int)view->drawn.count < painter.area.height && (line = view_line(view, i)).row;
-	     i++) {
+	view->drawn.lines.count = view->drawn.links.count = 0;
+	view->drawn.first_y = area.y;
+	view->drawn.header_y = INT_MAX;
+	for (uint64_t i = view->top;
+	     (int)view->drawn.lines.count < painter.area.height && (line = view_line(view, i)).row; i++) {
 		/* The columns' names go beneath any sentences that come first. */
-		if (has_header && view->header_y == INT_MAX && !(line.row->flags & CW_ROW_LINE))
-			draw_header(&painter, view->header_y = area.y + (int)view->drawn.count);
+		if (has_header && view->drawn.header_y == INT_MAX && !(line.row->flags & CW_ROW_LINE))
+			draw_header(&painter, view->drawn.header_y = area.y + (int)view->drawn.lines.count);
 		draw_line(&painter, &line, i, numbers_links && is_focused);
 	}
-	for (size_t i = 0; i < view->drawn.count; i++) {
+	for (size_t i = 0; i < view->drawn.lines.count; i++) {
 		int y = y_of(view, i);
-		if (view->drawn.items[i] == view->cursor)
+		if (view->drawn.lines.items[i] == view->cursor)
 			canvas_highlight(canvas, area.x, y, area.width,
 					 is_focused ? ROLE_SELECTION : ROLE_OTHER_SELECTION);
-		if (view->drawn.items[i] == view->cursor && is_focused &&
-		    (!i || view->drawn.items[i - 1] != view->cursor)) {
+		if (view->drawn.lines.items[i] == view->cursor && is_focused &&
+		    (!i || view->drawn.lines.items[i - 1] != view->cursor)) {
 			canvas_text(canvas, area.x, y, 1, ROLE_FOCUS, canvas_pick(canvas, "›", ">"));
 			canvas_highlight(canvas, area.x, y, 1, ROLE_SELECTION);
 		}
 		canvas_mark_matches(canvas, area.x, y, area.width, cw_or_empty(view->search.text));
 	}
-	if (!view->drawn.count)
+	if (!view->drawn.lines.count)
 		canvas_raw(canvas, painter.area.x, painter.area.y, area.width - 2, CW_ROLE_DIM, "%s",
 			   view->is_arranging ? "Looking..."
 			   : view->filter     ? "No row matches; Esc shows them all."
