@@ -57,8 +57,19 @@ void cw_hs_skip_gap(struct cw_hs_walker *walker, uint64_t low, const char *why)
 	cw_stack_add_gap(walker->hs->runtime, walker->stack, low, next.pc ? next.sp : walker->area.high, why);
 	cw_hs_forget_callee(walker);
 	walker->next = next;
-	if (!next.pc)
-		cw_hs_add_loose(walker, low);
+	cw_hs_add_loose(walker, next.pc ? next.sp : low);
+
+	/* Unless it is calling Java, nothing tells where the operands of an interpreted frame end. */
+	struct cw_hs_frame frame;
+	bool is_interpreted = cw_hs_is_interpreted(&walker->area, next.pc) &&
+			      cw_hs_frame_at(&walker->area, next, &frame, &walker->fault);
+	if (is_interpreted && !frame.interpreted.last_sp) {
+		cw_hs_add_running_interpreted(walker, &frame, 0);
+		cw_stack_scan_memory(walker->hs->runtime, walker->stack, next.sp, frame.interpreted.monitors_high);
+		walker->next = cw_hs_caller_of(&walker->area, &frame, &walker->fault);
+	} else if (is_interpreted) {
+		cw_stack_scan_memory(walker->hs->runtime, walker->stack, next.sp, frame.interpreted.monitors_low);
+	}
 }
 
 /* The interpreter copies a loop's locals to the C heap for the compiled code to fetch (OSR_migration_begin). */
