@@ -25,23 +25,28 @@ foreach folder : [
 endforeach
 
 engine_include = include_directories('.')
-# The program and the tests use the engine's inner headers; the shared library exports only corewalk.h.
 engine_archive = static_library('corewalk-engine', engine_sources,
   include_directories: engine_include,
-  c_args: engine_arguments,
+  # Nothing replaces the library's functions from outside, so calls among them may be inlined.
+  c_args: [engine_arguments, '-fno-semantic-interposition'],
   dependencies: engine_dependencies,
-  gnu_symbol_visibility: 'hidden',
   pic: true)
 engine = declare_dependency(
   link_whole: engine_archive,
   include_directories: engine_include,
   dependencies: engine_dependencies)
 
+# The shared library exports the functions of the installed headers, and no others.
+public_headers = find_program('../scripts/public-headers')
+exports = custom_target('exports', output: 'exports.map', command: [public_headers, 'symbols', '@OUTPUT@'],
+  depend_files: ['public-headers', 'corewalk.h', run_command(public_headers, 'list', check: true).stdout().split()])
 libcorewalk = shared_library('corewalk',
   link_whole: engine_archive,
-  link_args: '-Wl,--exclude-libs,libiberty.a',
+  link_args: ['-Wl,--version-script,' + exports.full_path(), '-Wl,-Bsymbolic-functions'],
+  link_depends: exports,
   dependencies: engine_dependencies,
   soversion: 0,
   install: true)
 install_headers('corewalk.h')
-import('pkgconfig').generate(libcorewalk, description: 'Reads OpenJ9, HotSpot and native core dumps')
+meson.add_install_script(public_headers, 'install', get_option('includedir'))
+import('pkgconfig').generate(libcorewalk, description: 'Reads JVM core dumps and heap dumps')

@@ -4,6 +4,7 @@
 
 #include "heapfile/heap_file.h"
 #include "heapfile/object_layout.h"
+#include "vm/runtime_ops.h"
 
 struct cw_heap_format {
 	const char *name;  /* for scripts: the summary's `runtime` */

@@ -6,6 +6,7 @@
 #define CW_HEAPFILE_HEAP_FILE_H
 
 #include "base/file_places.h"
+#include "model/facts.h"
 #include "vm/runtime.h"
 #include "vm/slots.h"
 

@@ -6,7 +6,7 @@
 #include "dump/scan.h"
 #include "hotspot/cds.h"
 #include "native/dwarf_types.h"
-#include "vm/extents.h"
+#include "vm/extent_ops.h"
 #include "vm/threads.h"
 
 /* False if the file does not start as an archive does (include/cds.h). */

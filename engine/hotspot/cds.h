@@ -3,7 +3,7 @@
 #define CW_HOTSPOT_CDS_H
 
 #include "hotspot/hotspot.h"
-#include "vm/extents.h"
+#include "vm/extent_ops.h"
 
 #define CW_HS_STATIC_MAGIC UINT32_C(0xf00baba2)
 #define CW_HS_DYNAMIC_MAGIC UINT32_C(0xf00baba8)

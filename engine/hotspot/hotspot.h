@@ -5,6 +5,7 @@
 #include "base/scope.h"
 #include "native/modules.h"
 #include "pointers/list.h"
+#include "vm/heap_ops.h"
 #include "vm/objects.h"
 
 enum cw_hs_collector {

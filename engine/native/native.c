@@ -6,6 +6,7 @@
 #include "dump/mapped_files.h"
 #include "native/dwarf_types.h"
 #include "vm/processor.h"
+#include "vm/threads.h"
 
 static bool add_facts(struct cw_runtime *runtime, enum cw_fact_list list, struct cw_facts *facts, struct cw_job *job,
 		      struct cw_error *error)

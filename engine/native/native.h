@@ -2,7 +2,8 @@
 #ifndef CW_NATIVE_NATIVE_H
 #define CW_NATIVE_NATIVE_H
 
-#include "vm/threads.h"
+#include "model/threads.h"
+#include "vm/runtime.h"
 
 /* Sets `ops` and the source of debug types. A VM that attaches later replaces the former. */
 void cw_native_attach(struct cw_runtime *runtime);

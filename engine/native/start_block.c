@@ -7,6 +7,7 @@
 #include "base/scope.h"
 #include "dump/scan.h"
 #include "native/native.h"
+#include "vm/runtime_ops.h"
 
 enum { MOST_ARGUMENTS = 1 << 16, LONGEST_ARGUMENT = 1 << 17 };
 

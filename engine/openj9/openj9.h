@@ -3,6 +3,7 @@
 #define CW_OPENJ9_OPENJ9_H
 
 #include "pointers/list.h"
+#include "vm/heap_ops.h"
 #include "vm/objects.h"
 
 /*

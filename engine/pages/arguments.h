@@ -4,8 +4,8 @@
 
 #include "base/files.h"
 #include "pages/command.h"
+#include "vm/anatomy.h"
 #include "vm/objects.h"
-#include "vm/threads.h"
 
 /* Hexadecimal, or an expression such as Zoo.chain.next or vm->mainThread. */
 bool cw_argument_address(struct cw_request *request, const char *text, uint64_t *addr);

@@ -70,7 +70,7 @@ struct cw_page *cw_run_on_heap_file(struct cw_request *request, const struct cw_
 	const char *option = route ? option_for_cores(request) : NULL;
 	if (!route || option)
 		return cw_request_fail(request, CW_FAILED, "`%s%s` needs a core: %s holds only the Java heap",
-				       command->name, cw_or_empty(option), request->runtime->ops->title);
+				       command->name, cw_or_empty(option), cw_runtime_names(request->runtime).title);
 
 	if (!cw_model_prepare(request->model, route->needs, request->job, request->error))
 		return NULL;

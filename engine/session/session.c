@@ -8,6 +8,7 @@
 #include "native/modules.h"
 #include "native/native.h"
 #include "openj9/openj9.h"
+#include "vm/runtime_ops.h"
 
 bool cw_settings_set(struct cw_settings *settings, const char *name, const char *value, struct cw_error *error)
 {
@@ -141,6 +142,16 @@ void cw_close(struct cw_session *session)
 	}
 	cw_arena_deinit(&session->arena);
 	free(session);
+}
+
+struct cw_model *cw_session_model(struct cw_session *session)
+{
+	return session->model;
+}
+
+struct cw_runtime *cw_session_runtime(struct cw_session *session)
+{
+	return &session->runtime;
 }
 
 bool cw_read_memory(struct cw_session *session, uint64_t addr, void *out, size_t size, struct cw_fault *fault)

@@ -9,7 +9,7 @@
  *   5. The VM picks out the fillers that were counted as objects, and they become gaps.
  *   6. The chunks get their ordinals, and the threads' tallies are summed.
  */
-#include "vm/census.h"
+#include "vm/heap_ops.h"
 
 #include "base/scope.h"
 

@@ -33,12 +33,15 @@ struct cw_census {
 	char *remark; /* what was passed over, though nothing is wrong; else NULL */
 };
 
-/* census.c. NULL if cancelled, or if the heap cannot be walked. */
+/*
+ * Built on first use; it is shared, read-only, and lives as long as the runtime. NULL, with `error` set, if cancelled
+ * or if the heap cannot be walked. What it could not read is in its `damage`.
+ */
 const struct cw_census *cw_census(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error);
 /* NULL until it is ready. Never waits. */
 const struct cw_census *cw_census_peek(struct cw_runtime *runtime);
 
-/* landmarks.c. Gives exactly the objects that the census counted in a chunk, by address, in batches. */
+/* Gives exactly the objects that the census counted in a chunk, by address. A batch lives only for the call. */
 void cw_census_walk(const struct cw_census *census, const struct cw_census_chunk *chunk, cw_object_batch *visit,
 		    void *context);
 /* The same for the objects that overlap [low, high). */
@@ -46,23 +49,7 @@ void cw_census_walk_range(const struct cw_census *census, uint64_t low, uint64_t
 			  void *context);
 /* NULL if the address lies in no chunk. */
 const struct cw_census_chunk *cw_census_chunk_at(const struct cw_census *census, uint64_t addr);
-/* The object whose span holds `addr`. */
+/* The object whose span holds `addr`. False if there is none. */
 bool cw_census_object_holding(const struct cw_census *census, uint64_t addr, struct cw_object *object);
-
-/* Where a walk stands. */
-struct cw_walk_position {
-	uint64_t at;
-	bool is_lost; /* amid damage, so that it must first find an object */
-};
-
-/* What a walk of one chunk met besides objects. */
-struct cw_chunk_outcome {
-	struct cw_walk_position end;   /* where the next chunk's starts */
-	uint64_t orphaned, free_bytes; /* as in cw_heap_cursor */
-	bool is_damaged;
-};
-/* For the census itself: walks a chunk from its `start`, going on past damage. `visit` and `log` may be NULL. */
-struct cw_chunk_outcome cw_walk_chunk(const struct cw_heap *heap, const struct cw_census_chunk *chunk,
-				      cw_object_batch *visit, void *context, struct cw_damage_log *log);
 
 #endif

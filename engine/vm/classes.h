@@ -2,7 +2,7 @@
 #ifndef CW_VM_CLASSES_H
 #define CW_VM_CLASSES_H
 
-#include "vm/runtime.h"
+#include "vm/runtime_ops.h"
 
 struct cw_class_ops {
 	/* Adds every loader and class, and links `super` and `component`. An array left nameless is named for it. */

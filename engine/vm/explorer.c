@@ -5,7 +5,7 @@
 #include "vm/explorer.h"
 
 #include "base/limits.h"
-#include "vm/heap.h"
+#include "vm/heap_ops.h"
 
 static bool can_be_structure(struct cw_runtime *runtime, struct cw_ptr ptr)
 {

@@ -2,7 +2,7 @@
 #ifndef CW_VM_EXPLORER_H
 #define CW_VM_EXPLORER_H
 
-#include "vm/extents.h"
+#include "vm/extent_ops.h"
 
 /* The caller sets the first three members, and leaves the rest 0. */
 struct cw_explorer {

@@ -1,4 +1,4 @@
-#include "vm/extents.h"
+#include "vm/extent_ops.h"
 
 #include "base/limits.h"
 
@@ -23,4 +23,22 @@ void cw_extent_report_area(const struct cw_extent_visitor *visitor, struct cw_pt
 			 (struct cw_extent){cw_ptr_get(owner, low, CW_IGNORE_FAULT),
 					    cw_ptr_get(owner, high, CW_IGNORE_FAULT), CW_PLACE_AREA, .use = use},
 			 "%s", what);
+}
+
+bool cw_runtime_categories(struct cw_runtime *runtime, struct cw_categories *categories)
+{
+	const struct cw_memory_ops *ops = runtime->ops->memory;
+	if (!ops || !ops->categories)
+		return false;
+	ops->categories(runtime, categories);
+	return true;
+}
+
+bool cw_runtime_allocations(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor, struct cw_job *job)
+{
+	const struct cw_memory_ops *ops = runtime->ops->memory;
+	if (!ops || !ops->allocations)
+		return false;
+	ops->allocations(runtime, visitor, job);
+	return true;
 }

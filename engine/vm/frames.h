@@ -3,6 +3,7 @@
 #define CW_VM_FRAMES_H
 
 #include "vm/processor.h"
+#include "vm/threads.h"
 
 /* Each returns the new frame, which may be amended until the next is added. A method that cannot be read is broken. */
 struct cw_frame *cw_stack_add_method(struct cw_runtime *runtime, struct cw_stack *stack, enum cw_frame_kind kind,

@@ -1,6 +1,6 @@
 /* Reading conservatively: where nothing says which slots are references, all that leads to an object counts as one. */
-#include "vm/census.h"
 #include "vm/frames.h"
+#include "vm/heap_ops.h"
 #include "vm/objects.h"
 
 enum { NARROW_SIZE = 4 };

@@ -1,4 +1,4 @@
-#include "vm/heap.h"
+#include "vm/heap_ops.h"
 
 #include "base/limits.h"
 

@@ -1,5 +1,5 @@
 /* Walks that start from what the census has noted of each chunk, and so need no walk from the region's start. */
-#include "vm/census.h"
+#include "vm/heap_ops.h"
 
 enum { BATCH = 128 };
 

@@ -1,4 +1,5 @@
 /* The model's objects, fields, elements and targets, read from a VM's memory. */
+#include "vm/heap_ops.h"
 #include "vm/objects.h"
 #include "vm/source.h"
 

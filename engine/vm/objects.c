@@ -1,5 +1,7 @@
 #include "vm/objects.h"
 
+#include "vm/heap_ops.h"
+
 uint64_t cw_java_value_at(struct cw_runtime *runtime, uint64_t addr, char descriptor, unsigned size,
 			  struct cw_fault *fault)
 {

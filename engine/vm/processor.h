@@ -2,7 +2,8 @@
 #ifndef CW_VM_PROCESSOR_H
 #define CW_VM_PROCESSOR_H
 
-#include "vm/threads.h"
+#include "model/threads.h"
+#include "vm/runtime.h"
 
 enum { CW_MOST_REGISTERS = 34, CW_MOST_VECTOR_REGISTERS = 40 };
 

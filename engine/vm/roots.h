@@ -2,7 +2,7 @@
 #ifndef CW_VM_ROOTS_H
 #define CW_VM_ROOTS_H
 
-#include "vm/heap.h"
+#include "vm/heap_ops.h"
 #include "vm/threads.h"
 
 struct cw_root_ops {

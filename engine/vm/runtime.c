@@ -1,6 +1,7 @@
 #include "vm/runtime.h"
 
 #include "types/builder.h"
+#include "vm/classes.h"
 #include "vm/source.h"
 
 static unsigned slot_size(const void *context, enum cw_packed_slot slot)
@@ -74,6 +75,22 @@ void cw_facts_add_environment(struct cw_facts *facts, const struct cw_dump *dump
 			cw_facts_add(facts, name, NULL, "%s", entry ? entry : "")->addr = addr;
 	}
 	cw_damage_note(&facts->damage, "environment", &cursor.fault);
+}
+
+struct cw_runtime_names cw_runtime_names(const struct cw_runtime *runtime)
+{
+	const struct cw_class_ops *classes = runtime->ops->classes;
+	return (struct cw_runtime_names){
+		.name = runtime->ops->name,
+		.title = runtime->ops->title,
+		.class_type = classes ? classes->class_type : NULL,
+		.description_type = classes ? classes->description_type : NULL,
+	};
+}
+
+bool cw_runtime_has_heap(const struct cw_runtime *runtime)
+{
+	return runtime->ops->heap;
 }
 
 bool cw_runtime_lacks(const struct cw_runtime *runtime, const char *subject, struct cw_error *error)

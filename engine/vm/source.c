@@ -1,8 +1,8 @@
 /* Hands each of the model's questions to the part of the VM that answers it. A process with no JVM lacks most parts. */
 #include "vm/source.h"
 
-#include "vm/census.h"
 #include "vm/frames.h"
+#include "vm/heap_ops.h"
 #include "vm/roots.h"
 
 static struct cw_runtime *runtime_of(const struct cw_model *model)

@@ -2,7 +2,7 @@
 #ifndef CW_VM_SOURCE_H
 #define CW_VM_SOURCE_H
 
-#include "vm/runtime.h"
+#include "vm/runtime_ops.h"
 
 /* A model's `state` is then the runtime. */
 extern const struct cw_source cw_vm_source;

@@ -2,7 +2,7 @@
 #ifndef CW_VM_WALKER_H
 #define CW_VM_WALKER_H
 
-#include "vm/heap.h"
+#include "vm/heap_ops.h"
 
 /* All that a walk needs to know of a class, in half a cache line. */
 struct cw_shape {

@@ -8,6 +8,7 @@
 #include "analyses/graph/dominators.h"
 #include "base/scope.h"
 #include "dump/cache.h"
+#include "dump/index_cache.h"
 #include "support/made_hprof.h"
 #include "support/support.h"
 
@@ -219,7 +220,7 @@ static bool is_kept(const char *path, const struct made_hprof *made)
 {
 	struct cw_session *session = open_with(path, NULL);
 	assert_is_whole(session, made);
-	bool is_loaded = cw_dominators_peek(session->model)->kept.mapping;
+	bool is_loaded = cw_dominators_peek(session->model)->kept->mapping;
 	cw_close(session);
 	return is_loaded;
 }

@@ -7,6 +7,7 @@
 #include "support/patient.h"
 #include "support/support.h"
 #include "vm/processor.h"
+#include "vm/threads.h"
 
 static void assert_same(const struct table *ours, size_t row, const struct table *theirs, size_t their_row,
 			const char *columns)

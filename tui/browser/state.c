@@ -9,11 +9,11 @@ static void describe_dump(struct cw_runtime *runtime, struct cw_text *text)
 {
 	CW_SCOPED(cw_facts_deinit) struct cw_facts facts = {0};
 	if (runtime->dump->is_core)
-		runtime->ops->facts(runtime, CW_FACTS_VM, &facts, NULL, NULL);
+		cw_model_facts(runtime->model, CW_FACTS_VM, &facts, NULL, NULL);
 
 	const char *version = cw_facts_value(&facts, "java_version");
 	const char *machine = cw_heap_file_of(runtime) ? "heap dump" : cw_dump_machine_name(runtime->dump);
-	cw_text_printf(text, "%s  %s", cw_base_name(runtime->dump->path), runtime->ops->title);
+	cw_text_printf(text, "%s  %s", cw_base_name(runtime->dump->path), cw_runtime_names(runtime).title);
 	if (version)
 		cw_text_printf(text, " %s", version);
 	cw_text_printf(text, "  %s  %s", machine, cw_or_empty(cw_facts_value(&facts, "gc")));

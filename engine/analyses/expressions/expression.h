@@ -2,7 +2,7 @@
 #ifndef CW_ANALYSES_EXPRESSIONS_EXPRESSION_H
 #define CW_ANALYSES_EXPRESSIONS_EXPRESSION_H
 
-#include "vm/classes.h"
+#include "vm/runtime.h"
 
 enum cw_value_kind {
 	CW_VALUE_IS_SCALAR, /* `bits` of `type`, in no memory: a number or a pointer */

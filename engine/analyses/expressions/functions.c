@@ -169,7 +169,7 @@ static struct cw_value class_at(struct call *call)
 	struct cw_runtime *runtime = call->evaluator->runtime;
 	uint64_t class = cw_ptr_class_at(call->ptr, call->numbers[0], &call->fault);
 	return cw_value_of_pointer(call->evaluator,
-				   cw_ptr_make(runtime->types, runtime->ops->classes->class_type, class));
+				   cw_ptr_make(runtime->types, cw_runtime_names(runtime).class_type, class));
 }
 
 static struct cw_value monitor_at(struct call *call)
@@ -247,7 +247,7 @@ struct cw_value cw_value_call(struct cw_evaluator *evaluator, const char *name, 
 	struct call call = {evaluator, function, cw_value_pointer(evaluator, arguments[0]), .argument_count = count};
 	for (size_t i = 1; i < count; i++)
 		call.numbers[i - 1] = (int64_t)cw_value_number(evaluator, arguments[i]);
-	if (function->needs_vm && !evaluator->runtime->ops->classes)
+	if (function->needs_vm && !cw_runtime_has_heap(evaluator->runtime))
 		return cw_evaluator_fail(evaluator, CW_FAILED, "%s needs a JVM", function->name);
 
 	struct cw_value value = function->run(&call);

@@ -2,7 +2,7 @@
 #ifndef CW_ANALYSES_EXPRESSIONS_LOOKUP_H
 #define CW_ANALYSES_EXPRESSIONS_LOOKUP_H
 
-#include "vm/classes.h"
+#include "vm/runtime.h"
 
 /* A name or pattern that is dotted, has slashes or is a descriptor, as Class.getTypeName spells it. In the arena. */
 const char *cw_as_type_name(const char *name, struct cw_arena *arena);

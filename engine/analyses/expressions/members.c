@@ -74,7 +74,7 @@ static bool as_object(struct cw_evaluator *evaluator, struct cw_value value, boo
 	}
 
 	/* In a VM's memory, bytes outside the heap may pass for an object's header. */
-	bool is_outside_heap = runtime->ops->heap && !cw_heap_region_at(cw_heap(runtime), addr);
+	bool is_outside_heap = cw_runtime_has_heap(runtime) && !cw_heap_region_at(cw_heap(runtime), addr);
 	return !c_has_meaning && !is_outside_heap && cw_object_at(runtime->model, addr, object, &fault);
 }
 

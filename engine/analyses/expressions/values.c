@@ -91,7 +91,7 @@ struct cw_ptr cw_value_pointer(struct cw_evaluator *evaluator, struct cw_value v
 	if (cw_value_is_pointer(value))
 		return cw_ptr_to(value.type->target ? value.type->target : value.type, addr);
 
-	const struct cw_class_ops *vm = evaluator->runtime->ops->classes;
-	bool is_vm_class = value.kind == CW_VALUE_IS_CLASS && vm;
-	return cw_ptr_make(evaluator->runtime->types, is_vm_class ? vm->class_type : "void", addr);
+	const char *class_type = cw_runtime_names(evaluator->runtime).class_type;
+	bool is_vm_class = value.kind == CW_VALUE_IS_CLASS && class_type;
+	return cw_ptr_make(evaluator->runtime->types, is_vm_class ? class_type : "void", addr);
 }

@@ -201,13 +201,14 @@ static bool add_up(struct cw_model *model, struct cw_dominators *tree, struct cw
 static void destroy_dominators(void *result)
 {
 	struct cw_dominators *tree = result;
-	if (!tree->kept.mapping) {
+	if (!tree->kept->mapping) {
 		cw_flat_free(tree->node_of);
 		cw_flat_free(tree->idom);
 		cw_flat_free(tree->retained);
 		free(tree->live);
 	}
-	cw_kept_index_deinit(&tree->kept);
+	cw_kept_index_deinit(tree->kept);
+	free(tree->kept);
 	cw_wholeness_deinit(&tree->wholeness);
 	free(tree);
 }
@@ -221,6 +222,7 @@ static void *build_dominators(void *owner, struct cw_job *job, struct cw_error *
 
 	struct cw_dominators *tree = cw_alloc(1, sizeof *tree);
 	*tree = (struct cw_dominators){.numbering = numbering, .edges = edges};
+	tree->kept = cw_alloc(1, sizeof *tree->kept);
 	cw_wholeness_init(&tree->wholeness, numbering->inventory, edges);
 	if (cw_load_tree(owner, tree))
 		return tree;

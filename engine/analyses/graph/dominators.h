@@ -10,7 +10,6 @@
 
 #include "analyses/graph/marks.h"
 #include "analyses/graph/wholeness.h"
-#include "dump/index_cache.h"
 
 struct cw_dominators {
 	const struct cw_numbering *numbering;
@@ -23,7 +22,7 @@ struct cw_dominators {
 	uint32_t sure_end; /* from here to ends[CW_STRONG], only roots that were read conservatively reach them */
 	struct cw_tally *live, total_live; /* by class: what would outlive a collection */
 	struct cw_wholeness wholeness;
-	struct cw_kept_index kept; /* if it came from the cache, the arrays lie in here */
+	struct cw_kept_index *kept; /* if it came from the cache, the arrays lie in here */
 };
 
 /* Built on first use. NULL, with `error` set, if cancelled, or if there is no heap or no room. */

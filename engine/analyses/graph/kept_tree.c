@@ -18,10 +18,10 @@ struct shape {
 
 bool cw_load_tree(struct cw_model *model, struct cw_dominators *tree)
 {
-	if (!cw_index_cache_load(cw_model_index_cache(model), kept_name, &tree->kept))
+	if (!cw_index_cache_load(cw_model_index_cache(model), kept_name, tree->kept))
 		return false;
 
-	const struct cw_kept_array *arrays = tree->kept.arrays;
+	const struct cw_kept_array *arrays = tree->kept->arrays;
 	const struct shape *shape = arrays[SHAPE].items;
 	tree->count = shape->count;
 	tree->sure_end = shape->sure_end;
@@ -58,7 +58,7 @@ void cw_keep_tree(struct cw_model *model, const struct cw_dominators *tree)
 			      .sure_end = tree->sure_end};
 	memcpy(shape.ends, tree->ends, sizeof shape.ends);
 
-	struct cw_kept_index kept = {.missed_at = tree->kept.missed_at};
+	struct cw_kept_index kept = {.missed_at = tree->kept->missed_at};
 	kept.arrays[SHAPE] = (struct cw_kept_array){&shape, sizeof shape};
 	kept.arrays[NODE_OF] = (struct cw_kept_array){tree->node_of, tree->numbering->count * sizeof *tree->node_of};
 	kept.arrays[IDOM] = (struct cw_kept_array){tree->idom, tree->count * sizeof *tree->idom};

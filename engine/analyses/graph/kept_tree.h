@@ -3,6 +3,7 @@
 #define CW_ANALYSES_GRAPH_KEPT_TREE_H
 
 #include "analyses/graph/dominators.h"
+#include "dump/index_cache.h"
 
 /* Fills in a tree that has only its numbering, its edges and the start of its wholeness. False if none is kept. */
 bool cw_load_tree(struct cw_model *model, struct cw_dominators *tree);

@@ -2,6 +2,7 @@
 #include "analyses/graph/dominators.h"
 #include "base/flat.h"
 #include "base/scope.h"
+#include "dump/index_cache.h"
 #include "model/traits.h"
 
 uint64_t cw_node_address(const struct cw_dominators *tree, uint32_t node)

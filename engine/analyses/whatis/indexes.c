@@ -2,6 +2,7 @@
 #include "analyses/whatis/places.h"
 #include "native/modules.h"
 #include "vm/anatomy.h"
+#include "vm/extent_ops.h"
 
 enum { CLASSES_AT_ONCE = 64 };
 

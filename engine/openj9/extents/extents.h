@@ -3,7 +3,7 @@
 #define CW_OPENJ9_EXTENTS_EXTENTS_H
 
 #include "openj9/openj9.h"
-#include "vm/extents.h"
+#include "vm/extent_ops.h"
 
 void cw_j9_list_categories(struct cw_runtime *runtime, struct cw_categories *categories);
 void cw_j9_list_allocations(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor, struct cw_job *job);

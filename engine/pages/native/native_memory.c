@@ -25,7 +25,9 @@ static void add_categories(struct cw_runtime *runtime, struct cw_page *page)
 {
 	struct cw_categories categories = {0};
 	struct cw_damage_log damage = {0};
-	runtime->ops->memory->categories(runtime, &categories);
+	if (!cw_runtime_categories(runtime, &categories))
+		return;
+
 	cw_page_add_line(page, CW_ROLE_PLAIN, "%s", "");
 	cw_row_link(cw_page_add_line(page, CW_ROLE_HEADING, "The VM's own accounts (`allocations` lists call sites)"),
 		    "allocations");
@@ -60,7 +62,7 @@ static struct cw_page *run_memory(struct cw_request *request)
 	struct cw_runtime *runtime = request->runtime;
 	uint64_t mapped[USES] = {0}, reserved[USES] = {0}, total = 0;
 	struct cw_error why;
-	const struct cw_places *buffers = runtime->ops->heap ? cw_buffers(runtime, request->job, &why) : NULL;
+	const struct cw_places *buffers = cw_runtime_has_heap(runtime) ? cw_buffers(runtime, request->job, &why) : NULL;
 	if (!cw_job_goes_on(request->job, request->error))
 		return NULL;
 	sum_mappings(runtime, buffers, mapped, reserved);
@@ -85,12 +87,11 @@ static struct cw_page *run_memory(struct cw_request *request)
 	if (buffers) {
 		cw_page_add_inventory(page, cw_inventory(runtime->model, NULL, NULL));
 		cw_page_add_damage(page, &buffers->damage);
-	} else if (runtime->ops->heap) {
+	} else if (cw_runtime_has_heap(runtime)) {
 		cw_page_warn_partial(page, "direct buffers count as other: %s", why.message);
 	}
 	cw_page_add_damage(page, &cw_areas(runtime)->damage);
-	if (runtime->ops->memory && runtime->ops->memory->categories)
-		add_categories(runtime, page);
+	add_categories(runtime, page);
 	return page;
 }
 
@@ -131,11 +132,14 @@ static struct cw_page *run_allocations(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {{"bytes"}, {"count"}, {"address"}, {"site"}};
 	struct cw_runtime *runtime = request->runtime;
-	if (!runtime->ops->memory || !runtime->ops->memory->allocations)
-		return cw_runtime_lacks(runtime, "record of native allocations", request->error), NULL;
 	struct sites sites = {CW_PAGE(request, columns, "allocations"), request->arguments[0]};
 	sites.page->screen.if_empty = "No such allocations.";
-	runtime->ops->memory->allocations(runtime, &(struct cw_extent_visitor){count_block, &sites}, request->job);
+	if (!cw_runtime_allocations(runtime, &(struct cw_extent_visitor){count_block, &sites}, request->job)) {
+		cw_page_destroy(sites.page);
+		cw_runtime_lacks(runtime, "record of native allocations", request->error);
+		return NULL;
+	}
+
 	cw_totals_sort(&sites.totals);
 	CW_EACH (site, &sites.totals.list)
 		add_site_row(sites.page, **site, 0);

@@ -1,5 +1,4 @@
 /* Classes, their statics and their loaders. */
-#include "vm/classes.h"
 
 #include "analyses/classes/listing.h"
 #include "analyses/expressions/lookup.h"
@@ -147,18 +146,18 @@ static void add_instances_note(struct cw_page *page, const struct cw_class *clas
 /* The VM's own structures for the class, where the dump holds a VM's memory. */
 static void add_anatomy_notes(struct cw_page *page, const struct cw_class *class)
 {
-	const struct cw_class_ops *vm = page->session->runtime.ops->classes;
-	if (!vm)
+	struct cw_runtime_names names = cw_runtime_names(&page->session->runtime);
+	if (!names.class_type)
 		return;
 
 	struct cw_row *row = cw_page_add_note(page, "Methods", "with their bytecode");
 	cw_row_link(row, "methods 0x%" PRIx64, class->addr);
 
-	row = cw_page_add_note(page, "RAM class", "%s 0x%" PRIx64, vm->class_type, class->addr);
+	row = cw_page_add_note(page, "RAM class", "%s 0x%" PRIx64, names.class_type, class->addr);
 	cw_row_link(row, "ramclass 0x%" PRIx64, class->addr);
 
 	if (class->description) {
-		row = cw_page_add_note(page, "ROM class", "%s 0x%" PRIx64, vm->description_type, class->description);
+		row = cw_page_add_note(page, "ROM class", "%s 0x%" PRIx64, names.description_type, class->description);
 		cw_row_link(row, "romclass 0x%" PRIx64, class->addr);
 	}
 }

@@ -68,7 +68,7 @@ void cw_page_add_elements(struct cw_page *page, const struct cw_object *array)
 	struct elements elements = {.session = page->session, .array = *array};
 	struct cw_fault fault = {0};
 	uint64_t length = cw_length_of(page->session->model, array, &fault);
-	bool has_storage = runtime->ops->heap && cw_array_of(runtime, array, &elements.storage, &fault);
+	bool has_storage = cw_runtime_has_heap(runtime) && cw_array_of(runtime, array, &elements.storage, &fault);
 	elements.element_size = has_storage ? elements.storage.element_size : size_in_file(page->session->model, array);
 
 	struct cw_row *row = cw_page_add_row(page);

@@ -19,7 +19,7 @@ static void add_heading(struct cw_request *request, struct cw_page *page, const 
 
 	const struct cw_heap *heap = cw_heap(request->runtime);
 	const struct cw_region *region = cw_heap_region_at(heap, object->addr);
-	if (heap->ops)
+	if (cw_runtime_has_heap(request->runtime))
 		cw_text_printf(&details, ", %s", region ? cw_space_name(region->space) : "outside the heap");
 
 	/* A script's answer must not depend on which commands came before. */

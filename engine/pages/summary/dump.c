@@ -7,7 +7,7 @@ static void add_runtime(struct cw_summary *summary, const struct cw_facts *facts
 	const struct cw_runtime *runtime = summary->request->runtime;
 	const char *version = cw_facts_value(facts, "java_version");
 	struct cw_row *row =
-		cw_summary_line(summary, "Runtime", CW_ROLE_PLAIN, "%s%s%s, %s", runtime->ops->title,
+		cw_summary_line(summary, "Runtime", CW_ROLE_PLAIN, "%s%s%s, %s", cw_runtime_names(runtime).title,
 				version ? " " : "", cw_or_empty(version), cw_dump_machine_name(runtime->dump));
 
 	const char *collector = cw_facts_value(facts, "gc");
@@ -25,7 +25,7 @@ static void add_runtime(struct cw_summary *summary, const struct cw_facts *facts
 		cw_summary_line(summary, "Java", CW_ROLE_DIM, "%s", runtime->no_vm_reason.bytes);
 		cw_summary_key(summary, "jvm", "%s", runtime->no_vm_reason.bytes);
 	}
-	cw_summary_key(summary, "runtime", "%s", runtime->ops->name);
+	cw_summary_key(summary, "runtime", "%s", cw_runtime_names(runtime).name);
 	cw_summary_key(summary, "machine", "%s", cw_dump_machine_name(runtime->dump));
 }
 

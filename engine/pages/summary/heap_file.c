@@ -5,9 +5,9 @@
 
 static void add_runtime(struct cw_summary *summary, const struct cw_facts *facts)
 {
-	const struct cw_runtime_ops *ops = summary->request->runtime->ops;
-	struct cw_row *row = cw_summary_line(summary, "Runtime", CW_ROLE_PLAIN, "%s heap dump", ops->title);
-	cw_summary_key(summary, "runtime", "%s", ops->name);
+	struct cw_runtime_names names = cw_runtime_names(summary->request->runtime);
+	struct cw_row *row = cw_summary_line(summary, "Runtime", CW_ROLE_PLAIN, "%s heap dump", names.title);
+	cw_summary_key(summary, "runtime", "%s", names.name);
 
 	const char *version = cw_facts_value(facts, "java_version"), *machine = cw_facts_value(facts, "machine");
 	if (version) {
