@@ -6,6 +6,7 @@
  */
 #include <locale.h>
 
+#include "base/scope.h"
 #include "browser/input.h"
 #include "browser/screen.h"
 #include "browser/state.h"
@@ -23,6 +24,17 @@ static void settle(struct browser *browser)
 	} while (browser->tasks.running.count);
 }
 
+static int random_key(const struct browser *browser, uint64_t kind, uint64_t choice)
+{
+	if (kind < 4)
+		return PRESS_ENTER;
+	if (kind < 6)
+		return '1' + (int)(choice % 9);
+	if (kind < 8)
+		return PRESS_CLICK + (int)(choice % 4);
+	return browser->settings.bindings.keys[choice % DO_QUIT][0];
+}
+
 static void press_at_random(struct browser *browser, uint64_t count, uint64_t seed)
 {
 	static const char *const typed[] = {"Zoo$Order", "Zoo.samples",	       "threads", "hex 0",
@@ -30,11 +42,7 @@ static void press_at_random(struct browser *browser, uint64_t count, uint64_t se
 					    "vm",	 "0xfffffffffffffff8", "é日"};
 	while (count--) {
 		uint64_t kind = random_next(&seed) % 20, choice = random_next(&seed);
-		struct press press = {kind < 4	 ? PRESS_ENTER
-				      : kind < 6 ? '1' + (int)(choice % 9)
-				      : kind < 8 ? PRESS_CLICK + (int)(choice % 4)
-						 : browser->settings.bindings.keys[choice % DO_QUIT][0],
-				      (int)(random_next(&seed) % (width + 1)),
+		struct press press = {random_key(browser, kind, choice), (int)(random_next(&seed) % (width + 1)),
 				      (int)(random_next(&seed) % (height + 1))};
 		if (kind == 19) {
 			width = 1 + (int)(choice % 220);
@@ -57,20 +65,32 @@ static void press_at_random(struct browser *browser, uint64_t count, uint64_t se
 	tasks_cancel(&browser->tasks);
 }
 
+static void print_line(const struct glyph *glyphs, int count)
+{
+	CW_SCOPED(cw_text_deinit) struct cw_text line = {0};
+	for (const struct glyph *glyph = glyphs; glyph < glyphs + count; glyph++) {
+		if (glyph->character)
+			cw_text_add_character(&line, glyph->character);
+		if (glyph->accent)
+			cw_text_add_character(&line, glyph->accent);
+	}
+
+	while (line.length && line.bytes[line.length - 1] == ' ')
+		cw_text_truncate(&line, line.length - 1);
+	puts(cw_text_string(&line));
+}
+
 static void print_screen(const struct canvas *canvas, bool with_roles)
 {
-	for (int y = 0; y < canvas->height; y++) {
-		struct cw_text line = {0};
-		canvas_line_text(canvas, y, &line);
-		while (line.length && line.bytes[line.length - 1] == ' ')
-			cw_text_truncate(&line, line.length - 1);
-		puts(cw_text_string(&line));
-		cw_text_deinit(&line);
+	for (int y = 0; y < canvas->height; y++)
+		print_line(&canvas->glyphs[y * canvas->width], canvas->width);
+
+	for (int i = 0; with_roles && i < canvas->width * canvas->height; i++) {
+		const struct glyph *glyph = &canvas->glyphs[i];
+		putchar('0' + (glyph->highlight ? glyph->highlight : glyph->role));
+		if ((i + 1) % canvas->width == 0)
+			putchar('\n');
 	}
-	for (int i = 0; with_roles && i < canvas->width * canvas->height; i++)
-		printf("%c%s",
-		       '0' + (canvas->glyphs[i].highlight ? canvas->glyphs[i].highlight : canvas->glyphs[i].role),
-		       (i + 1) % canvas->width ? "" : "\n");
 }
 
 int main(int count, char **arguments)

@@ -35,7 +35,6 @@ void canvas_fill(struct canvas *canvas, struct area area, unsigned role, const c
 void canvas_highlight(struct canvas *canvas, int x, int y, int width, unsigned role);
 /* Highlights the places where a line holds the text, in any letter case. */
 void canvas_mark_matches(struct canvas *canvas, int x, int y, int width, const char *text);
-void canvas_line_text(const struct canvas *canvas, int y, struct cw_text *text);
 
 /* How many bytes of the text fit in `room` columns. */
 size_t text_fitting(const char *text, int room);

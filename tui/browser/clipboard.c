@@ -38,7 +38,7 @@ static void copy_string(struct browser *browser, uint64_t string)
 
 static void add_row_value(const struct cw_page *page, const struct cw_row *row, struct cw_text *text)
 {
-	if (row->flags & CW_ROW_LINE) {
+	if (row_is_prose(row)) {
 		for (unsigned i = 0; i < row->cell_count; i++)
 			cw_cell_for_screen(&row->cells[i], false, text);
 		return;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/scope.h"
 
 static const struct {
 	const char *name;
@@ -19,9 +20,12 @@ int key_named(const char *name)
 	for (size_t i = 0; i < CW_COUNT(names); i++)
 		if (strcasecmp(names[i].name, name) == 0)
 			return names[i].key;
+
 	if (strncasecmp(name, "Ctrl-", 5) == 0 && isalpha((uint8_t)name[5]) && !name[6])
-		return toupper((uint8_t)name[5]) - '@';
-	return name[0] > 0 && !name[1] ? name[0] : 0;
+		return PRESS_CONTROL(toupper((uint8_t)name[5]));
+
+	bool is_one_ascii_character = name[0] > 0 && !name[1];
+	return is_one_ascii_character ? name[0] : 0;
 }
 
 void key_spell(int key, struct cw_text *text)
@@ -32,27 +36,46 @@ void key_spell(int key, struct cw_text *text)
 			return;
 		}
 	}
-	cw_text_printf(text, key < ' ' ? "Ctrl-%c" : "%c", key < ' ' ? key + '@' : key);
+
+	if (key < ' ')
+		cw_text_printf(text, "Ctrl-%c", key + '@');
+	else
+		cw_text_printf(text, "%c", key);
+}
+
+static bool parse_keys(const char *text, int keys[MOST_KEYS])
+{
+	CW_SCOPED_MEMORY char *copy = cw_copy(text);
+	size_t count = 0;
+	for (char *rest, *name = strtok_r(copy, " \t", &rest); name; name = strtok_r(NULL, " \t", &rest)) {
+		int key = key_named(name);
+		if (!key || count == MOST_KEYS)
+			return false;
+		keys[count++] = key;
+	}
+	return true;
+}
+
+static void unbind(struct bindings *bindings, int key)
+{
+	for (enum action action = 0; action < ACTION_COUNT; action++)
+		for (size_t i = 0; i < MOST_KEYS; i++)
+			if (bindings->keys[action][i] == key)
+				bindings->keys[action][i] = 0;
 }
 
 bool bindings_set(struct bindings *bindings, const char *action, const char *keys)
 {
-	size_t place = 0, count = 0;
+	enum action named = 0;
+	while (named < ACTION_COUNT && strcasecmp(actions[named].name, action) != 0)
+		named++;
 	int chosen[MOST_KEYS] = {0};
-	while (place < ACTION_COUNT && strcasecmp(actions[place].name, action) != 0)
-		place++;
-	char *copy = cw_copy(keys), *rest;
-	bool is_sound = place < ACTION_COUNT;
-	for (char *name = strtok_r(copy, " \t", &rest); name && is_sound; name = strtok_r(NULL, " \t", &rest))
-		is_sound = count < MOST_KEYS && (chosen[count++] = key_named(name));
-	free(copy);
-	if (!is_sound)
+	if (named == ACTION_COUNT || !parse_keys(keys, chosen))
 		return false;
-	for (size_t other = 0; other < (size_t)ACTION_COUNT * MOST_KEYS; other++)
-		for (size_t i = 0; i < count; i++)
-			if (bindings->keys[other / MOST_KEYS][other % MOST_KEYS] == chosen[i])
-				bindings->keys[other / MOST_KEYS][other % MOST_KEYS] = 0;
-	memcpy(bindings->keys[place], chosen, sizeof chosen);
+
+	for (size_t i = 0; i < MOST_KEYS && chosen[i]; i++)
+		unbind(bindings, chosen[i]);
+	memcpy(bindings->keys[named], chosen, sizeof chosen);
 	return true;
 }
 
@@ -65,9 +88,9 @@ void bindings_reset(struct bindings *bindings)
 
 enum action bindings_find(const struct bindings *bindings, int key)
 {
-	size_t place = 0;
-	while (place < (size_t)ACTION_COUNT * MOST_KEYS &&
-	       (!key || bindings->keys[place / MOST_KEYS][place % MOST_KEYS] != key))
-		place++;
-	return place / MOST_KEYS;
+	for (enum action action = 0; key && action < ACTION_COUNT; action++)
+		for (size_t i = 0; i < MOST_KEYS; i++)
+			if (bindings->keys[action][i] == key)
+				return action;
+	return ACTION_COUNT;
 }

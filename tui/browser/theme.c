@@ -4,6 +4,7 @@
 #include <ini.h>
 
 #include "base/files.h"
+#include "base/scope.h"
 #include "built_in_themes.h"
 
 static const char *const role_names[ROLE_COUNT] = {
@@ -34,11 +35,12 @@ static bool parse_look(char *text, struct look *look)
 	static const char *const colours[] = {"default", "black",   "red",  "green", "yellow",
 					      "blue",	 "magenta", "cyan", "white"};
 	static const char *const attributes[] = {"bold", "dim", "italic", "underline", "reverse"};
+
 	*look = (struct look){DEFAULT_COLOUR, DEFAULT_COLOUR};
 	int *next = &look->foreground;
 	for (char *rest, *word = strtok_r(text, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest)) {
-		size_t attribute = place_among(word, attributes, CW_COUNT(attributes)),
-		       colour = place_among(word, colours, CW_COUNT(colours));
+		size_t attribute = place_among(word, attributes, CW_COUNT(attributes));
+		size_t colour = place_among(word, colours, CW_COUNT(colours));
 		uint64_t number;
 		if (strcasecmp(word, "on") == 0)
 			next = &look->background;
@@ -52,6 +54,19 @@ static bool parse_look(char *text, struct look *look)
 			return false;
 	}
 	return true;
+}
+
+/* "LOOK | LOOK" gives one for each palette, and a single look serves both. */
+static bool parse_looks(const char *value, struct look looks[PALETTE_COUNT])
+{
+	CW_SCOPED_MEMORY char *copy = cw_copy(value);
+	char *second = copy;
+	char *first = strsep(&second, "|");
+	if (!parse_look(first, &looks[PALETTE_256]))
+		return false;
+
+	looks[PALETTE_8] = looks[PALETTE_256];
+	return !second || parse_look(second, &looks[PALETTE_8]);
 }
 
 struct loading {
@@ -73,14 +88,12 @@ static int take_line(void *context, const char *section, const char *name, const
 			cw_text_printf(loading->warnings, "%s\n", error.message);
 		return true;
 	}
+
 	unsigned role = role_named(name);
-	char *copy = cw_copy(value), *plain = copy, *rich = strsep(&plain, "|");
-	struct look looks[2];
-	bool is_sound = role < ROLE_COUNT && strcasecmp(section, "roles") == 0 && parse_look(rich, &looks[0]) &&
-			(plain ? parse_look(plain, &looks[1]) : (looks[1] = looks[0], true));
+	struct look looks[PALETTE_COUNT];
+	bool is_sound = strcasecmp(section, "roles") == 0 && role < ROLE_COUNT && parse_looks(value, looks);
 	if (is_sound && !loading->is_inheriting)
 		memcpy(loading->theme->looks[role], looks, sizeof looks);
-	free(copy);
 	return is_sound;
 }
 
@@ -89,11 +102,11 @@ static FILE *open_theme(const char *name, bool only_built_in)
 	static const struct {
 		const char *name, *text;
 	} built_in[] = {BUILT_IN_THEMES};
-	char *folder = cw_folder_path(CW_FOLDER_CONFIG, "themes"),
-	     *path = cw_new_string("%s/%s.ini", cw_or_empty(folder), name);
+
+	CW_SCOPED_MEMORY char *folder = cw_folder_path(CW_FOLDER_CONFIG, "themes");
+	CW_SCOPED_MEMORY char *path = cw_new_string("%s/%s.ini", cw_or_empty(folder), name);
 	FILE *stream = folder && !only_built_in ? fopen(path, "re") : NULL;
-	free(folder);
-	free(path);
+
 	for (size_t i = 0; !stream && i < CW_COUNT(built_in); i++)
 		if (strcasecmp(built_in[i].name, name) == 0)
 			stream = fmemopen((void *)built_in[i].text, strlen(built_in[i].text), "r");
@@ -103,22 +116,27 @@ static FILE *open_theme(const char *name, bool only_built_in)
 static bool load(struct loading loading, const char *name, struct cw_error *error)
 {
 	enum { DEEPEST = 8 };
-	if (loading.depth++ == DEEPEST)
+	if (loading.depth == DEEPEST)
 		return cw_error_set(error, CW_FAILED, "the theme %s inherits from itself", name);
+
 	/* A user's "dark" may build on the built-in one. */
 	FILE *stream = open_theme(name, loading.name && strcasecmp(loading.name, name) == 0);
 	if (!stream)
 		return cw_error_set(error, CW_USAGE,
 				    "no theme named %s (%s); there are dark, light, colour-blind and mono", name,
 				    strerror(errno));
+
+	loading.depth++;
 	loading.name = name;
 	loading.is_inheriting = true;
 	ini_parse_file(stream, take_line, &loading);
 	rewind(stream);
 	loading.is_inheriting = false;
 	int bad_line = ini_parse_file(stream, take_line, &loading);
-	bool is_read =
-		!ferror(stream) || cw_error_set(error, CW_USAGE, "cannot read the theme %s: %s", name, strerror(errno));
+
+	bool is_read = !ferror(stream);
+	if (!is_read)
+		cw_error_set(error, CW_USAGE, "cannot read the theme %s: %s", name, strerror(errno));
 	if (bad_line)
 		cw_text_printf(loading.warnings, "%s, line %d: no role and look that corewalk knows\n", name, bad_line);
 	fclose(stream);
@@ -128,11 +146,14 @@ static bool load(struct loading loading, const char *name, struct cw_error *erro
 bool theme_load(struct theme *theme, const char *name, struct cw_text *warnings, struct cw_error *error)
 {
 	struct theme fresh;
-	for (size_t i = 0; i < ROLE_COUNT; i++)
-		fresh.looks[i][0] = fresh.looks[i][1] = (struct look){DEFAULT_COLOUR, DEFAULT_COLOUR};
-	/* Whatever a theme leaves out, the cursor must show. */
-	fresh.looks[ROLE_SELECTION][0].attributes = fresh.looks[ROLE_SELECTION][1].attributes = REVERSE;
-	if (!load((struct loading){&fresh, warnings}, name, error))
+	for (enum palette palette = 0; palette < PALETTE_COUNT; palette++) {
+		for (size_t role = 0; role < ROLE_COUNT; role++)
+			fresh.looks[role][palette] = (struct look){DEFAULT_COLOUR, DEFAULT_COLOUR};
+		/* Whatever a theme leaves out, the cursor must show. */
+		fresh.looks[ROLE_SELECTION][palette].attributes = REVERSE;
+	}
+
+	if (!load((struct loading){.theme = &fresh, .warnings = warnings}, name, error))
 		return false;
 	*theme = fresh;
 	return true;

@@ -28,8 +28,10 @@ struct look {
 	unsigned attributes;
 };
 
+enum palette { PALETTE_256, PALETTE_8, PALETTE_COUNT };
+
 struct theme {
-	struct look looks[ROLE_COUNT][2]; /* for 256 colours, and for 8 */
+	struct look looks[ROLE_COUNT][PALETTE_COUNT];
 };
 
 /* `name` is a theme of the user's, a built-in one, or a file. Bad lines are appended to `warnings`, one to a line. */

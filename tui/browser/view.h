@@ -1,23 +1,34 @@
-/* A page as the user has arranged it: cursor, folds, pages unfolded in place, filter and order. */
+/*
+ * A page as the user has arranged it: cursor, folds, pages unfolded in place (nests), filter and order.
+ * A row has an *index* in its page, a *position* among the rows that its view shows, and a *line* number, which counts
+ * the rows of nests too.
+ */
 #ifndef TUI_BROWSER_VIEW_H
 #define TUI_BROWSER_VIEW_H
 
 #include "browser/canvas.h"
+#include "browser/columns.h"
 #include "browser/sorter.h"
 
-enum { MOST_COLUMNS = 16, MOST_LINKS = 9, LINK_WIDTH = 4, UNSORTED = -1 };
+enum { MOST_LINKS = 9, LINK_WIDTH = 4, UNSORTED = -1 };
 #define NO_LINE UINT64_MAX
+
+struct search {
+	char *text;
+	uint64_t line, left; /* the next line to try, and how many remain */
+	int step;	     /* 1 or -1 */
+};
 
 struct view {
 	struct cw_page *page;
 	uint64_t serial;      /* by which finished work finds it again */
-	uint64_t cursor, top; /* in lines, which count the rows of unfolded pages too */
+	uint64_t cursor, top; /* in lines */
 	bool is_nested, needs_centring;
 	bool is_followed_up; /* its page's `follow_up` has been started */
 
-	/* The rows shown. Unless `is_complete`, all supplied rows follow these. */
+	/* The rows shown: the stored ones, which all supplied rows then follow; or, if it is flat, both kinds. */
 	shown_list order;
-	bool is_complete;
+	bool is_flat;	 /* filtered or sorted, so that rows have no depth */
 	bool *is_folded; /* for each stored row */
 	CW_VECTOR(struct nest {
 		uint64_t row, position;
@@ -26,19 +37,15 @@ struct view {
 
 	char *filter;
 	int sort_column; /* UNSORTED for the page's own order */
-	/* A page may have millions of rows, so these go on between keys. */
+
+	/* Work that goes on between keys. */
+	bool is_arranging;
 	uint64_t next_to_arrange;
 	struct sorter sorter;
-	bool is_arranging;
-	struct {
-		char *text;
-		uint64_t line, left;
-		int step;
-	} search;
-	struct cw_arena keys;
+	struct cw_arena sort_keys;
+	struct search search;
 
-	int widths[MOST_COLUMNS];
-	bool is_rigid[MOST_COLUMNS], is_numeric[MOST_COLUMNS];
+	struct columns columns;
 
 	/* As last drawn, for clicks and numbered links. */
 	struct {
@@ -62,10 +69,11 @@ struct view *view_create(struct cw_page *page);
 void view_destroy(struct view *view);
 /* Puts a fuller page in place of the view's own, and keeps the user's place. */
 void view_replace_page(struct view *view, struct cw_page *page);
+/* Among the view, which may be NULL, and its nests. */
 struct view *view_find(struct view *view, uint64_t serial);
 
-/* Appends those of its page and of the pages unfolded in it, each once. Returns whether any of them is partial. */
 typedef CW_VECTOR(const char *) warning_list;
+/* Appends those of its page and of the pages unfolded in it, each once. Returns whether any of them is partial. */
 bool view_warnings(const struct view *view, warning_list *warnings);
 
 uint64_t view_count(const struct view *view);
@@ -81,6 +89,7 @@ void view_add_nest(struct view *view, uint64_t index, struct cw_page *page);
 /* Moves the cursor to a stored row, unfolding what hides it. */
 void view_reveal(struct view *view, uint64_t index);
 
+/* view_work.c */
 void view_set_filter(struct view *view, const char *filter);
 /* False if the page has too many rows. */
 bool view_sort_by_next(struct view *view);
@@ -100,6 +109,11 @@ static inline bool view_is_busy(const struct view *view)
 static inline bool view_has_search(const struct view *view)
 {
 	return view->search.text && *view->search.text;
+}
+
+static inline bool row_is_prose(const struct cw_row *row)
+{
+	return row->flags & CW_ROW_LINE;
 }
 
 static inline bool column_is_for_screen(const struct cw_page *page, unsigned column)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
+#include "base/scope.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "pages/command.h"
@@ -19,12 +20,16 @@ static bool open_output(struct batch *batch, struct cw_error *error)
 	const struct options *options = batch->options;
 	const char *path = options->output_file;
 	struct cw_inputs inputs = {options->dump, &options->settings, command_file_of(batch)};
+
 	if (options->append) {
 		if (!cw_output_is_allowed(path, &inputs, error))
 			return false;
 		batch->output = fopen(path, "ae");
-		return batch->output || cw_error_set(error, CW_FAILED, "cannot write %s: %s", path, strerror(errno));
+		if (!batch->output)
+			return cw_error_set(error, CW_FAILED, "cannot write %s: %s", path, strerror(errno));
+		return true;
 	}
+
 	bool is_open = cw_output_open(&batch->new_file, path, options->overwrite, &inputs, error);
 	batch->output = batch->new_file.stream;
 	return is_open;
@@ -33,14 +38,17 @@ static bool open_output(struct batch *batch, struct cw_error *error)
 bool batch_open(struct batch *batch, const struct options *options, struct cw_error *error)
 {
 	*batch = (struct batch){.options = options, .output = stdout};
+
+	bool is_piped_script = !options->command && !isatty(STDIN_FILENO) && !options_dump_is_piped(options);
 	if (options->command_file) {
 		batch->input = fopen(options->command_file, "re");
 		if (!batch->input)
 			return cw_error_set(error, CW_FAILED, "cannot read %s: %s", options->command_file,
 					    strerror(errno));
-	} else if (!options->command && !isatty(STDIN_FILENO) && strcmp(options->dump, "-") != 0) {
+	} else if (is_piped_script) {
 		batch->input = stdin;
 	}
+
 	return !options->output_file || open_output(batch, error);
 }
 
@@ -50,6 +58,7 @@ static enum cw_status worse(enum cw_status a, enum cw_status b)
 	return rank[b] > rank[a] ? b : a;
 }
 
+/* `number` is that of its line in a script, or 0. */
 static enum cw_status run_command(struct batch *batch, struct cw_session *session, const char *line, unsigned number)
 {
 	const struct cw_print_options *print = &batch->options->print;
@@ -71,6 +80,7 @@ static enum cw_status run_command(struct batch *batch, struct cw_session *sessio
 		say("cannot write the output: %s", strerror(errno));
 	CW_EACH (warning, &page->warnings)
 		say("warning: %s", *warning);
+
 	enum cw_status status = is_written ? cw_page_status(page) : CW_FAILED;
 	cw_page_destroy(page);
 	return status;
@@ -90,6 +100,7 @@ static enum line_outcome read_line(FILE *input, struct cw_text *line)
 			return LINE_TOO_LONG;
 		cw_text_add_repeated(line, (char)byte, 1);
 	}
+
 	int next = byte == '\r' ? getc(input) : '\n';
 	if (next != '\n')
 		ungetc(next, input);
@@ -102,49 +113,66 @@ static const char *command_in(struct cw_text *line)
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	while (line->length && strchr(" \t", line->bytes[line->length - 1]))
 		cw_text_truncate(line, line->length - 1);
+
 	const char *command = cw_text_string(line);
 	if (cw_starts_with(command, byte_order_mark))
 		command += strlen(byte_order_mark);
 	command += strspn(command, " \t");
-	return !*command || *command == '#' || cw_starts_with(command, "//") ? NULL : command;
+
+	bool is_comment = *command == '#' || cw_starts_with(command, "//");
+	return *command && !is_comment ? command : NULL;
 }
 
 static void echo(const struct batch *batch, const char *command, bool is_first)
 {
-	char *safe = cw_printable(command);
+	CW_SCOPED_MEMORY char *safe = cw_printable(command);
 	if (batch->options->print.format == CW_FORMAT_TEXT)
 		fprintf(batch->output, "%s> %s\n", is_first ? "" : "\n", safe);
-	free(safe);
+}
+
+/* Tells why the script could not be read to its end, if it could not. */
+static enum cw_status check_reading(FILE *input, enum line_outcome outcome, unsigned number)
+{
+	if (outcome == LINE_TOO_LONG)
+		say("line %u is longer than the limit of %d bytes", number, CW_LIMIT_COMMAND_BYTES);
+	else if (outcome == LINE_NOT_TEXT)
+		say("line %u holds a NUL byte: commands must be saved as UTF-8, not UTF-16", number);
+	else if (ferror(input))
+		say("cannot read the commands: %s", strerror(errno));
+	else
+		return CW_OK;
+	return ferror(input) ? CW_FAILED : CW_USAGE;
 }
 
 static enum cw_status run_lines(struct batch *batch, struct cw_session *session)
 {
+	CW_SCOPED(cw_text_deinit) struct cw_text line = {0};
 	enum cw_status status = CW_OK;
-	struct cw_text line = {0};
-	unsigned number = 0, commands = 0;
 	enum line_outcome outcome;
-	while (number++, (outcome = read_line(batch->input, &line)) == LINE_READ && !ferror(batch->output)) {
+	unsigned number = 1, commands = 0;
+	for (;; number++) {
+		outcome = read_line(batch->input, &line);
+		if (outcome != LINE_READ || ferror(batch->output))
+			break;
+
 		const char *command = command_in(&line);
 		if (!command)
 			continue;
 		if (strcasecmp(command, "quit") == 0 || strcasecmp(command, "exit") == 0)
 			break;
-		echo(batch, command, commands++ == 0);
-		status = worse(status, run_command(batch, session, command, number));
-	}
-	cw_text_deinit(&line);
 
-	if (outcome == LINE_TOO_LONG)
-		say("line %u is longer than the limit of %d bytes", number, CW_LIMIT_COMMAND_BYTES);
-	else if (outcome == LINE_NOT_TEXT)
-		say("line %u holds a NUL byte: commands must be saved as UTF-8, not UTF-16", number);
-	else if (ferror(batch->input))
-		say("cannot read the commands: %s", strerror(errno));
-	else if (!commands && number == 1 && batch->input == stdin)
-		return run_command(batch, session, "summary", 0);
-	else
-		return status;
-	return ferror(batch->input) ? CW_FAILED : CW_USAGE;
+		echo(batch, command, commands == 0);
+		status = worse(status, run_command(batch, session, command, number));
+		commands++;
+	}
+
+	enum cw_status reading = check_reading(batch->input, outcome, number);
+	if (reading != CW_OK)
+		return reading;
+
+	/* Such as /dev/null, from a job that gave no command. */
+	bool is_empty_input = batch->input == stdin && number == 1 && !commands;
+	return is_empty_input ? run_command(batch, session, "summary", 0) : status;
 }
 
 enum cw_status batch_run(struct batch *batch, struct cw_session *session)
@@ -160,6 +188,7 @@ enum cw_status batch_close(struct batch *batch, enum cw_status status, bool keep
 	struct cw_error error;
 	if (batch->input && batch->input != stdin)
 		fclose(batch->input);
+
 	if (batch->new_file.stream && !keep_output)
 		cw_new_file_abandon(&batch->new_file);
 	else if (batch->new_file.stream && !cw_new_file_commit(&batch->new_file, &error))

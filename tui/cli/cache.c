@@ -7,8 +7,12 @@
 
 bool cache_is_meant(const struct options *options)
 {
+	if (strcmp(options->dump, "cache") != 0)
+		return false;
+
+	/* A dump may have that name. */
 	struct stat status;
-	return strcmp(options->dump, "cache") == 0 && !(stat(options->dump, &status) == 0 && S_ISREG(status.st_mode));
+	return stat(options->dump, &status) != 0 || !S_ISREG(status.st_mode);
 }
 
 static void add_item(void *page, const struct cw_cache_item *item)
@@ -17,6 +21,7 @@ static void add_item(void *page, const struct cw_cache_item *item)
 	struct tm parts;
 	char used[32];
 	strftime(used, sizeof used, "%Y-%m-%d %H:%M", localtime_r(&item->used, &parts));
+
 	cw_row_bytes(row, item->bytes);
 	cw_row_text(row, CW_ROLE_PLAIN, used);
 	cw_row_text(row, CW_ROLE_NAME, item->source ? item->source : "(unfinished)");
@@ -26,19 +31,25 @@ static void add_item(void *page, const struct cw_cache_item *item)
 enum cw_status cache_run(const struct options *options)
 {
 	static const struct cw_column columns[] = {{"bytes"}, {"used"}, {"source"}, {"path"}};
+
 	bool clears = options->command && strcasecmp(options->command, "clear") == 0;
 	if (options->command && !clears && strcasecmp(options->command, "list") != 0) {
 		say("usage: corewalk cache [list|clear]");
 		return CW_USAGE;
 	}
+
 	uint64_t left = clears ? cw_cache_trim(0) : 0;
 	if (left)
 		say("warning: %s stays, which a running corewalk is using", cw_figure_bytes(left).text);
+
 	struct cw_page *page = cw_page_create(NULL, columns, CW_COUNT(columns), "cache");
 	page->command = page->title;
 	page->screen.if_empty = "The cache is empty.";
 	cw_cache_list(add_item, page);
 	bool is_written = cw_page_write(page, &options->print, stdout);
 	cw_page_destroy(page);
-	return !is_written ? CW_FAILED : left ? CW_PARTIAL : CW_OK;
+
+	if (!is_written)
+		return CW_FAILED;
+	return left ? CW_PARTIAL : CW_OK;
 }

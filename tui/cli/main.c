@@ -21,8 +21,16 @@ static bool wants_browser(const struct options *options)
 {
 	if (options->command || options->command_file || options->output_file || options->has_format)
 		return false;
+
 	/* After a core that came on standard input, the keys come from the terminal itself. */
-	return isatty(STDOUT_FILENO) && (isatty(STDIN_FILENO) || strcmp(options->dump, "-") == 0);
+	return isatty(STDOUT_FILENO) && (isatty(STDIN_FILENO) || options_dump_is_piped(options));
+}
+
+static bool attach_keyboard(struct cw_error *error)
+{
+	if (isatty(STDIN_FILENO) || freopen("/dev/tty", "r", stdin))
+		return true;
+	return cw_error_set(error, CW_FAILED, "there is no terminal to read keys from: give a command");
 }
 
 static enum cw_status browse(const struct options *options)
@@ -31,11 +39,10 @@ static enum cw_status browse(const struct options *options)
 	struct cw_session *session = open_session(options, &error);
 	if (!session)
 		return say_error(&error);
-	bool has_keys = isatty(STDIN_FILENO) || freopen("/dev/tty", "r", stdin) ||
-			cw_error_set(&error, CW_FAILED, "there is no terminal to read keys from: give a command");
-	bool ran = has_keys && browser_run(session, &options->browser, &error);
+
+	bool has_run = attach_keyboard(&error) && browser_run(session, &options->browser, &error);
 	cw_close(session);
-	return ran ? CW_OK : say_error(&error);
+	return has_run ? CW_OK : say_error(&error);
 }
 
 static enum cw_status run_batch(const struct options *options)
@@ -45,10 +52,13 @@ static enum cw_status run_batch(const struct options *options)
 	struct cw_session *session = batch_open(&batch, options, &error) ? open_session(options, &error) : NULL;
 	if (!session)
 		return batch_close(&batch, say_error(&error), false);
+
 	enum cw_status status = batch_run(&batch, session);
 	cw_close(session);
+
 	/* A lone command that failed has nothing to put in place of an older file. */
-	return batch_close(&batch, status, batch.input || status == CW_OK || status == CW_PARTIAL);
+	bool keeps_output = batch.input || status == CW_OK || status == CW_PARTIAL;
+	return batch_close(&batch, status, keeps_output);
 }
 
 static enum cw_status run(const struct options *options)
@@ -64,6 +74,18 @@ static enum cw_status run(const struct options *options)
 	return CW_OK;
 }
 
+static void suit_the_locale(struct options *options)
+{
+	if (strcmp(nl_langinfo(CODESET), "UTF-8") == 0)
+		return;
+
+	/* Files and pipes get UTF-8 in any locale, so their columns are measured in it. */
+	if (isatty(STDOUT_FILENO))
+		options->browser.ascii = options->print.ascii = true;
+	else
+		setlocale(LC_CTYPE, "C.UTF-8");
+}
+
 int main(int count, char **arguments)
 {
 	/* Only the character set: numbers are spelled one way everywhere. */
@@ -74,13 +96,9 @@ int main(int count, char **arguments)
 	struct options options = {0};
 	struct cw_error error;
 	bool is_sound = options_parse(&options, arguments + (count > 0), &error);
-	if (strcmp(nl_langinfo(CODESET), "UTF-8") != 0) {
-		if (isatty(STDOUT_FILENO))
-			options.browser.ascii = options.print.ascii = true;
-		else /* Files and pipes get UTF-8 in any locale, so their columns are measured in it. */
-			setlocale(LC_CTYPE, "C.UTF-8");
-	}
+	suit_the_locale(&options);
+
 	enum cw_status status = is_sound ? run(&options) : say_error(&error);
-	cw_arena_deinit(&options.arena);
+	options_deinit(&options);
 	return (int)status;
 }

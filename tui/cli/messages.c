@@ -1,20 +1,18 @@
 #include "cli/messages.h"
 
-#include <stdlib.h>
-
+#include "base/scope.h"
 #include "base/text.h"
 
 void say(const char *format, ...)
 {
-	struct cw_text text = {0};
+	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	va_list arguments;
 	va_start(arguments, format);
 	cw_text_vprintf(&text, format, arguments);
 	va_end(arguments);
-	char *safe = cw_printable(cw_text_string(&text));
+
+	CW_SCOPED_MEMORY char *safe = cw_printable(cw_text_string(&text));
 	fprintf(stderr, "corewalk: %s\n", safe);
-	free(safe);
-	cw_text_deinit(&text);
 }
 
 enum cw_status say_error(const struct cw_error *error)

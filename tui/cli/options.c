@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/scope.h"
 #include "cli/cache.h"
 #include "pages/command.h"
 
@@ -52,6 +53,7 @@ static const struct option {
 
 struct parser {
 	struct options *options;
+	char **rest; /* of the arguments */
 	const char *core, *zip;
 	CW_VECTOR(const char *) words;
 	bool command_overwrites;
@@ -62,6 +64,7 @@ static const struct option *option_spelled(const char *argument)
 {
 	if (argument[0] != '-')
 		return NULL;
+
 	const char *name = argument + (argument[1] == '-' ? 2 : 1);
 	size_t length = strcspn(name, "=");
 	for (size_t i = 0; i < CW_COUNT(known); i++)
@@ -77,7 +80,8 @@ static bool set_format(struct options *options, const char *value, struct cw_err
 	for (size_t i = 0; i < CW_COUNT(names); i++) {
 		if (strcasecmp(names[i], value) == 0) {
 			options->print.format = (enum cw_format)i;
-			return options->has_format = true;
+			options->has_format = true;
+			return true;
 		}
 	}
 	return cw_error_set(error, CW_USAGE, "--format takes text, json or tsv, not %s", value);
@@ -92,8 +96,9 @@ static bool apply(struct parser *parser, const struct option *option, const char
 	case FORMAT:
 		return set_format(options, value, parser->error);
 	case LIMIT:
-		return (cw_parse_count(value, &options->print.limit) && options->print.limit) ||
-		       cw_error_set(parser->error, CW_USAGE, "--limit takes a number above 0, not %s", value);
+		if (!cw_parse_count(value, &options->print.limit) || !options->print.limit)
+			return cw_error_set(parser->error, CW_USAGE, "--limit takes a number above 0, not %s", value);
+		break;
 	case THEME:
 		options->browser.theme = value;
 		break;
@@ -141,32 +146,60 @@ static bool refuse_option(const char *argument, struct cw_error *error)
 			    near.count ? cw_near_names_words(&near).text : "; --help lists them");
 }
 
-static bool take_arguments(struct parser *parser, char **arguments)
+/* NULL until the command's name has come. It follows the dump, unless an option has named that. */
+static const char *command_name(const struct parser *parser)
 {
-	bool options_ended = false;
-	for (; *arguments; arguments++) {
-		const char *argument = *arguments, *equals = strchr(argument, '=');
-		const struct option *option = options_ended ? NULL : option_spelled(argument);
-		size_t command_at = parser->core || parser->zip ? 0 : 1;
-		bool has_command = parser->words.count > command_at;
-		if (!options_ended && strcmp(argument, "--") == 0) {
-			options_ended = true;
-		} else if (!option || (has_command && argument[1] != '-' && option->id == HELP)) {
-			if (!options_ended && !has_command && argument[0] == '-' && argument[1])
-				return refuse_option(argument, parser->error);
+	size_t index = parser->core || parser->zip ? 0 : 1;
+	return index < parser->words.count ? parser->words.items[index] : NULL;
+}
+
+static bool take_own_option(struct parser *parser, const struct option *option, const char *argument)
+{
+	const char *equals = strchr(argument, '=');
+	if (equals && !option->value)
+		return cw_error_set(parser->error, CW_USAGE, "--%s takes no value", option->name);
+	if (equals || !option->value)
+		return apply(parser, option, equals ? equals + 1 : "");
+
+	if (!*parser->rest)
+		return cw_error_set(parser->error, CW_USAGE, "%s must be followed by %s", argument, option->value);
+	return apply(parser, option, *parser->rest++);
+}
+
+static bool take_argument(struct parser *parser, const char *argument)
+{
+	const struct option *option = option_spelled(argument);
+	const char *command = command_name(parser);
+	bool looks_like_option = argument[0] == '-' && argument[1];
+	if (looks_like_option && !option && !command)
+		return refuse_option(argument, parser->error);
+
+	bool is_short_help = option && option->id == HELP && argument[1] != '-';
+	if (!option || (command && is_short_help)) {
+		CW_PUSH(&parser->words, argument);
+		return true;
+	}
+	if (!command || !cw_command_takes(command, option->name))
+		return take_own_option(parser, option, argument);
+
+	/* Commands know only the spelling with two dashes. */
+	CW_PUSH(&parser->words, cw_arena_format(&parser->options->arena, "--%s", argument + strspn(argument, "-")));
+	if (option->id == OVERWRITE)
+		parser->command_overwrites = true;
+	return true;
+}
+
+static bool take_arguments(struct parser *parser)
+{
+	bool options_have_ended = false;
+	while (*parser->rest) {
+		const char *argument = *parser->rest++;
+		if (options_have_ended)
 			CW_PUSH(&parser->words, argument);
-		} else if (has_command && cw_command_takes(parser->words.items[command_at], option->name)) {
-			CW_PUSH(&parser->words,
-				cw_arena_format(&parser->options->arena, "--%s", argument + strspn(argument, "-")));
-			parser->command_overwrites = parser->command_overwrites || option->id == OVERWRITE;
-		} else if (!option->value && equals) {
-			return cw_error_set(parser->error, CW_USAGE, "--%s takes no value", option->name);
-		} else if (option->value && !equals && !arguments[1]) {
-			return cw_error_set(parser->error, CW_USAGE, "%s must be followed by %s", argument,
-					    option->value);
-		} else if (!apply(parser, option, equals ? equals + 1 : option->value ? *++arguments : "")) {
+		else if (strcmp(argument, "--") == 0)
+			options_have_ended = true;
+		else if (!take_argument(parser, argument))
 			return false;
-		}
 	}
 	return true;
 }
@@ -174,7 +207,7 @@ static bool take_arguments(struct parser *parser, char **arguments)
 /* A command given as one argument is a whole line; in several, each is one word. */
 static const char *join_command(const char *const *words, size_t count, struct cw_arena *arena)
 {
-	struct cw_text line = {0};
+	CW_SCOPED(cw_text_deinit) struct cw_text line = {0};
 	cw_text_add(&line, words[0]);
 	for (size_t i = 1; i < count; i++) {
 		const char *word = words[i];
@@ -185,9 +218,7 @@ static const char *join_command(const char *const *words, size_t count, struct c
 		else if (word[name_length])
 			cw_text_printf(&line, " %s", cw_quoted(arena, word + name_length + 1));
 	}
-	const char *command = cw_arena_copy(arena, cw_text_string(&line));
-	cw_text_deinit(&line);
-	return command;
+	return cw_arena_copy(arena, cw_text_string(&line));
 }
 
 /* Options that the program took, and that the command needs too: a search can stop at the limit. */
@@ -197,15 +228,16 @@ static const char *with_earlier_options(struct options *options, const char *lin
 	/* They follow the name, since `mark` keeps whatever ends its line; but an alias may have several words. */
 	bool is_alias = !cw_command_takes(line, "limit");
 	int length = (int)(is_alias ? strlen(line) : strcspn(line, " \t"));
+
 	bool limits = options->print.limit && !cache_is_meant(options);
-	bool overwrites = options->overwrite && !options->output_file &&
-			  (is_alias ? cw_command_effect(line) == CW_EFFECT_FILE : cw_command_takes(line, "overwrite"));
+	bool writes_file = is_alias ? cw_command_effect(line) == CW_EFFECT_FILE : cw_command_takes(line, "overwrite");
+	bool overwrites = options->overwrite && !options->output_file && writes_file;
 	return cw_arena_format(arena, "%.*s%s%s%s", length, line,
 			       limits ? cw_arena_format(arena, " --limit %" PRIu64, options->print.limit) : "",
 			       overwrites ? " --overwrite" : "", line + length);
 }
 
-static bool settle(struct parser *parser)
+static bool interpret_words(struct parser *parser)
 {
 	struct options *options = parser->options;
 	size_t next = 0;
@@ -214,6 +246,7 @@ static bool settle(struct parser *parser)
 		options->settings.member = parser->core;
 	if (!options->dump && parser->words.count)
 		options->dump = parser->words.items[next++];
+
 	if (next < parser->words.count)
 		options->command = with_earlier_options(
 			options, join_command(parser->words.items + next, parser->words.count - next, &options->arena));
@@ -232,10 +265,20 @@ static bool settle(struct parser *parser)
 
 bool options_parse(struct options *options, char **arguments, struct cw_error *error)
 {
-	struct parser parser = {.options = options, .error = error};
-	bool is_sound = take_arguments(&parser, arguments) && settle(&parser);
+	struct parser parser = {.options = options, .rest = arguments, .error = error};
+	bool is_sound = take_arguments(&parser) && interpret_words(&parser);
 	CW_VECTOR_DEINIT(&parser.words);
 	return is_sound;
+}
+
+void options_deinit(struct options *options)
+{
+	cw_arena_deinit(&options->arena);
+}
+
+bool options_dump_is_piped(const struct options *options)
+{
+	return strcmp(options->dump, "-") == 0;
 }
 
 static void print_entry(FILE *stream, const char *dashes, const char *name, const char *rest, const char *help)
@@ -262,12 +305,15 @@ void options_print_help(FILE *stream)
 	      "\n"
 	      "Options:\n",
 	      stream);
+
 	for (size_t i = 0; i < CW_COUNT(known); i++)
 		if (known[i].help)
 			print_entry(stream, "--", known[i].name, known[i].value ? known[i].value : "", known[i].help);
+
 	fputs("\nCommands:\n", stream);
 	const struct cw_command *command;
 	for (size_t i = 0; (command = cw_command_at(i)); i++)
 		print_entry(stream, "", command->name, command->usage, command->help);
+
 	fputs("\nExit status: 0 complete, 1 failed, 2 wrong usage, 3 partial or faults found.\n", stream);
 }

@@ -19,6 +19,8 @@ struct options {
 
 /* The program's own options may stand anywhere. After a command's name, any that it takes, or any other, is its own. */
 bool options_parse(struct options *options, char **arguments, struct cw_error *error);
+void options_deinit(struct options *options);
+bool options_dump_is_piped(const struct options *options);
 void options_print_help(FILE *stream);
 
 #endif

@@ -16,23 +16,33 @@ static bool finishes_within(struct progress *progress, long milliseconds)
 	return sem_timedwait(&progress->finished, &until) == 0;
 }
 
+/* Returns its width; 0 if the work has not yet said what it does. */
+static int spell_progress(const struct cw_job *job, char *line, size_t size)
+{
+	const char *stage = job->stage;
+	uint64_t done = job->done, total = job->total;
+	if (!stage)
+		return 0;
+
+	if (total)
+		return snprintf(line, size, "%s: %.0f%%", stage, 100.0 * (double)CW_MIN(done, total) / (double)total);
+	return snprintf(line, size, "%s: %s", stage, done ? cw_figure_count(done).text : "...");
+}
+
 static void *watch(void *argument)
 {
+	enum { UNNOTICED_MILLISECONDS = 300, UPDATE_MILLISECONDS = 100 };
 	struct progress *progress = argument;
+
 	int widest = 0;
-	for (long wait = 300; !finishes_within(progress, wait); wait = 100) {
-		const char *stage = progress->job.stage;
-		uint64_t done = progress->job.done, total = progress->job.total;
-		if (!stage)
-			continue;
+	for (long wait = UNNOTICED_MILLISECONDS; !finishes_within(progress, wait); wait = UPDATE_MILLISECONDS) {
 		char line[80];
-		int width =
-			total ? snprintf(line, sizeof line, "%s: %.0f%%", stage,
-					 100.0 * (double)CW_MIN(done, total) / (double)total)
-			      : snprintf(line, sizeof line, "%s: %s", stage, done ? cw_figure_count(done).text : "...");
+		int width = spell_progress(&progress->job, line, sizeof line);
 		widest = CW_MAX(widest, width);
-		fprintf(stderr, "\r%-*s", widest, line);
+		if (width)
+			fprintf(stderr, "\r%-*s", widest, line);
 	}
+
 	if (widest)
 		fprintf(stderr, "\r%*s\r", widest, "");
 	return NULL;
