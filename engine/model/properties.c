@@ -25,7 +25,7 @@ static void add_property(struct cw_model *model, const struct cw_item *item, str
 void cw_add_system_properties(struct cw_model *model, struct cw_facts *facts)
 {
 	struct cw_fault fault = {0};
-	uint64_t addr = cw_static_get(model, "java.lang.System", "props", &fault);
+	uint64_t addr = cw_static_get(model, "java.lang.System", "props|systemProperties", &fault);
 
 	CW_SCOPED(cw_collection_close) struct cw_collection properties;
 	if (!cw_collection_open(model, addr, &properties))

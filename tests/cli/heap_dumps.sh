@@ -177,6 +177,17 @@ test_our_own_export() {
 	lacks "$out" static
 }
 
+# OpenJ9 adds a slot to an object that was hashed and then moved, which the file cannot tell.
+test_our_own_export_of_openj9() {
+	need core stored gencon core
+	expect 0 "$core" export hprof out.hprof
+	equal "$(our_histogram out.hprof | grep '^Zoo' | grep -vE 'Hashed|Grown')" "$(our_histogram "$core" | grep '^Zoo' | grep -vE 'Hashed|Grown')"
+	expect 0 out.hprof properties java.vm.name
+	contains "$out" OpenJ9
+	expect 0 out.hprof summary
+	contains "$out" 'No cause is recorded'
+}
+
 test_stored_files_count_as_visualvm_does() {
 	local file
 	[ -d "$stored" ] || skip "needs $stored"

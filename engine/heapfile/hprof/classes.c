@@ -225,8 +225,7 @@ void cw_hprof_load_classes(struct cw_model *model, struct cw_classes *classes)
 		classes->list[i]->referent = strength_of(classes->list[i]);
 	link_components(classes);
 
-	/* A file that ends or breaks before its first object may have lost classes too. */
-	cw_damage_merge(&classes->damage, &contents->damage);
+	cw_hprof_note_losses(contents, "class list", &classes->damage);
 
 	struct cw_hprof *hprof = contents->file->state;
 	hprof->model_classes = (const struct cw_class *const *)classes->list;

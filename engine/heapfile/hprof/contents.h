@@ -133,6 +133,7 @@ struct cw_hprof_contents {
 	struct cw_tally *by_class;
 
 	CW_VECTOR(struct cw_hprof_thread) threads;
+	bool has_frames; /* some thread has */
 	struct cw_table thread_by_addr, thread_by_serial;
 	CW_VECTOR(struct cw_hprof_local) locals; /* by frame */
 
@@ -156,6 +157,9 @@ bool cw_hprof_take_survey(struct cw_hprof_contents *contents, struct cw_job *job
 void cw_hprof_link_classes(struct cw_hprof_contents *contents);
 void cw_hprof_find_sizes(struct cw_hprof_contents *contents);
 void cw_hprof_find_threads(struct cw_hprof_contents *contents);
+
+/* For a list that may lack entries if the file is damaged at all. The inventory has the particulars. */
+void cw_hprof_note_losses(const struct cw_hprof_contents *contents, const char *where, struct cw_damage_log *damage);
 
 void cw_hprof_outline_deinit(struct cw_hprof_contents *contents);
 void cw_hprof_survey_deinit(struct cw_hprof_survey *survey);

@@ -374,12 +374,17 @@ static void size_instances(struct sizer *sizer)
 	bool is_recorded = contents->records_true_sizes = records_true_sizes(contents);
 	find_hidden_parts(sizer);
 
+	/* Of the known layouts, only OpenJ9's have these. It makes no object smaller than J9_GC_MINIMUM_OBJECT_SIZE. */
+	const struct cw_object_layout *layout = &sizer->layout;
+	bool is_openj9 = layout->header < WORD || (layout->header == WORD && layout->array_header >= 2 * WORD);
+	uint64_t least = is_openj9 ? 2 * WORD : 0;
+
 	CW_EACH (class, &contents->classes) {
 		if (class->element)
 			class->element_size = cw_layout_value_size(&sizer->layout, class->element);
 		else if (is_recorded && class->entry.instance_size)
 			class->instance_size =
-				CW_ALIGN_UP((uint64_t) class->entry.instance_size, sizer->layout.alignment);
+				CW_ALIGN_UP(CW_MAX(class->entry.instance_size, least), layout->alignment);
 		else if (class->is_stack_chunk)
 			class->instance_size = empty_stack_chunk_size(sizer, class);
 		else

@@ -66,6 +66,12 @@ static void report_flaws(struct cw_hprof_contents *contents)
 	contents->damage.skipped = skipped;
 }
 
+void cw_hprof_note_losses(const struct cw_hprof_contents *contents, const char *where, struct cw_damage_log *damage)
+{
+	if (contents->damage.count)
+		cw_damage_note(damage, where, &contents->damage.reports.items[0].fault);
+}
+
 static void destroy_contents(void *result)
 {
 	struct cw_hprof_contents *contents = result;
@@ -175,7 +181,13 @@ static void add_vm_facts(struct cw_model *model, struct cw_facts *facts)
 			cw_facts_add(facts, wanted[i].key, NULL, "%s", value);
 	}
 	cw_facts_deinit(&properties);
-	add_layout(cw_hprof_contents(model, NULL, NULL), facts);
+
+	const struct cw_hprof_contents *contents = cw_hprof_contents(model, NULL, NULL);
+	add_layout(contents, facts);
+	CW_EACH (report, &contents->damage.reports)
+		if (report->fault.kind == CW_FAULT_TRUNCATED)
+			cw_facts_add(facts, "truncated", NULL,
+				     "cut off, perhaps by a full disk, a kill or an unfinished copy");
 }
 
 static bool list_facts(struct cw_model *model, enum cw_fact_list list, struct cw_facts *facts, struct cw_job *job,

@@ -54,6 +54,7 @@ void cw_hprof_find_threads(struct cw_hprof_contents *contents)
 
 	cw_sort(contents->locals.items, contents->locals.count, sizeof *contents->locals.items, by_frame);
 	CW_EACH (thread, &contents->threads) {
+		contents->has_frames = contents->has_frames || thread->frame_count;
 		cw_table_put(&contents->thread_by_addr, thread->addr, thread);
 		cw_table_put(&contents->thread_by_serial, cw_hprof_key(thread->serial), thread);
 	}
@@ -120,8 +121,7 @@ void cw_hprof_load_threads(struct cw_model *model, struct cw_threads *threads)
 			add_virtual(model, threads, own->object, &carriers);
 	cw_table_deinit(&carriers);
 
-	/* Whatever is lost may have been a thread. */
-	cw_damage_merge(&threads->damage, &contents->damage);
+	cw_hprof_note_losses(contents, "thread list", &threads->damage);
 }
 
 /* HotSpot lists virtual threads only from JDK 22 and late updates of 21 (ThreadDumper). */
@@ -216,6 +216,12 @@ void cw_hprof_read_stack(struct cw_model *model, const struct cw_thread *thread,
 		return;
 	}
 
+	/* jhsdb and JDK 5 give every thread the same empty trace. The roots tell the graph of that. */
+	if (!contents->has_frames && !stack->may_walk_heap)
+		cw_damage_note(
+			&stack->damage, "stack",
+			&(struct cw_fault){CW_FAULT_UNSUPPORTED, 0, "the file's writer gave its threads no frames"});
+
 	for (uint64_t depth = 0; depth < own->frame_count; depth++) {
 		struct cw_frame frame =
 			read_frame(model, contents, own->frames_at + depth * contents->bytes.id_size, &stack->arena);
@@ -244,18 +250,17 @@ void cw_hprof_find_cause(struct cw_model *model, struct cw_cause *cause)
 {
 	const struct cw_hprof_contents *contents = cw_hprof_contents(model, NULL, NULL);
 	struct cw_arena arena = {0};
-	bool has_frames = false;
-	CW_EACH (thread, &contents->threads) {
-		has_frames = has_frames || thread->frame_count;
+	CW_EACH (thread, &contents->threads)
 		if (!cause->thread && is_out_of_memory(model, contents, thread, &arena))
 			cause->thread = thread->addr;
-	}
 	cw_arena_deinit(&arena);
 
+	/* Only the VM itself marks that thread, and not a program that writes the file from a core. */
+	bool would_be_marked = contents->has_frames && contents->locals.count && !contents->records_true_sizes;
 	if (cause->thread) {
 		cause->reason = CW_REASON_OUT_OF_MEMORY;
 		cw_facts_add(&cause->evidence, "throwing", NULL, "the thread was throwing java.lang.OutOfMemoryError");
-	} else if (has_frames && !contents->damage.count) {
+	} else if (would_be_marked && !contents->damage.count) {
 		cause->reason = CW_REASON_REQUESTED;
 		cause->is_guess = true;
 		cw_facts_add(&cause->evidence, "throwing", NULL, "no thread was throwing java.lang.OutOfMemoryError");

@@ -48,6 +48,7 @@ void cw_summary_add_heap_file(struct cw_summary *summary)
 	add_fact_line(summary, "Command", cw_facts_value(&facts, "command_line"), "properties");
 	add_fact_line(summary, "Sizes", cw_facts_value(&facts, "sizes"), NULL);
 	add_file(summary, &facts);
+	add_fact_line(summary, "", cw_facts_value(&facts, "truncated"), "check");
 
 	if (!cw_facts_value(&facts, "machine"))
 		cw_summary_key(summary, "machine", "%s", "");
