@@ -5,7 +5,7 @@
 #include "heapfile/hprof/records.h"
 
 enum { REFERENCE = 2, CHAR = 5, BYTE = 8, INT = 10, GARBAGE_ARRAYS = 20 };
-enum { OBJECT, CLASS, STRING, THREAD, REFERENCE_CLASS, WEAK_REFERENCE, NODE, MAIN, CLASS_COUNT };
+enum { OBJECT, CLASS, STRING, THREAD, REFERENCE_CLASS, WEAK_REFERENCE, NODE, MAIN, BYTE_ARRAY, CLASS_COUNT };
 
 struct field {
 	const char *name;
@@ -25,6 +25,7 @@ static const struct made_class {
 	[WEAK_REFERENCE] = {"java/lang/ref/WeakReference", REFERENCE_CLASS},
 	[NODE] = {"Node", OBJECT, {{"next", REFERENCE}, {"number", INT}}},
 	[MAIN] = {"Main"},
+	[BYTE_ARRAY] = {"[B"},
 };
 
 static const char *const strings[] = {"value", "count",	    "name",  "threadStatus",  "referent", "stamp",
@@ -101,7 +102,7 @@ static void put_front(struct maker *maker)
 
 	for (size_t i = 0; i < CLASS_COUNT; i++) {
 		maker->class_ids[i] = allocate(maker, 200);
-		put_string(maker, i + 1, classes[i].name);
+		put_string(maker, i + 1, made->is_android && i == BYTE_ARRAY ? "byte[]" : classes[i].name);
 		start_record(maker, CW_HPROF_LOAD_CLASS);
 		put(maker, i + 1, 4);
 		put_id(maker, maker->class_ids[i]);

@@ -217,10 +217,12 @@ void cw_hprof_load_classes(struct cw_model *model, struct cw_classes *classes)
 	}
 	cw_table_deinit(&loading.loaders);
 
-	for (size_t i = 0; i < classes->count; i++)
-		if (contents->classes.items[i].super)
-			classes->list[i]->super =
-				classes->list[cw_hprof_class_index(contents, contents->classes.items[i].super)];
+	for (size_t i = 0; i < classes->count; i++) {
+		/* Android's Object has fields, which the entry of an array does not hold. */
+		const struct cw_hprof_class *own = &contents->classes.items[i];
+		if (own->super && !(own->element && own->super->data_size))
+			classes->list[i]->super = classes->list[cw_hprof_class_index(contents, own->super)];
+	}
 	for (size_t i = 0; i < classes->count; i++)
 		classes->list[i]->referent = strength_of(classes->list[i]);
 	link_components(classes);

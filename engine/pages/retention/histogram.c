@@ -77,6 +77,9 @@ static void add_heading(struct cw_page *page, const struct cw_inventory *invento
 	cw_row_printf(heading, CW_ROLE_HEADING, "; %s of that is live", cw_figure_bytes(tree->total_live.bytes).text);
 	if (inventory->in_use && cw_graph_is_whole(&tree->wholeness))
 		add_use_line(page, inventory, tree->total_live.bytes);
+	else if (!cw_model_is_memory(inventory->model) && inventory->filler_lookalike)
+		cw_row_printf(heading, CW_ROLE_DIM, "; some dead %s may be the collector's fillers",
+			      inventory->filler_lookalike->name);
 }
 
 static const char *other_view(struct cw_arena *arena, const char *pattern, bool shows_retained)
