@@ -15,7 +15,7 @@ foreach folder : [
   'base', 'dump', 'types', 'pointers', 'model', 'vm', 'native',
   'openj9', 'openj9/anatomy', 'openj9/extents', 'openj9/threads', 'hotspot', 'hotspot/anatomy', 'hotspot/threads',
   'hotspot/heap', 'hotspot/roots',
-  'heapfile', 'heapfile/hprof',
+  'heapfile', 'heapfile/hprof', 'heapfile/phd',
   'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis',
   'analyses/map', 'analyses/expressions', 'analyses/tallies', 'analyses/classes', 'session',
   'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/summary',

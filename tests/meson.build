@@ -5,7 +5,7 @@ endif
 
 support = declare_dependency(
   link_with: static_library('test-support', 'support/patient.c', 'support/places.c', 'support/tables.c',
-    'support/what_if.c', 'support/made_hprof.c',
+    'support/what_if.c', 'support/made_hprof.c', 'support/made_phd.c',
     include_directories: engine_include,
     dependencies: cmocka),
   include_directories: include_directories('.'),
@@ -15,7 +15,7 @@ test_environment = environment({'COREWALK': corewalk.full_path(), 'COREWALK_SOUR
 
 # The slowest come first.
 foreach name : ['zoo', 'damage', 'openj9', 'anatomy', 'openj9_busy', 'openj9_threads', 'openj9_releases',
-  'hprof', 'dominators', 'renaming', 'reader']
+  'hprof', 'phd', 'dominators', 'renaming', 'reader']
   test(name, executable('test-' + name, 'engine' / name + '.c', dependencies: support),
     suite: 'engine', env: test_environment, timeout: 900)
 endforeach
@@ -23,7 +23,7 @@ endforeach
 snapshot = executable('snapshot', 'support/snapshot.c', 'support/child.c')
 keys = executable('keys', 'browser/keys.c', dependencies: [engine, browser])
 foreach name : ['browser/screens', 'cli/java_tools', 'cli/native', 'cli/libraries', 'cli/inputs', 'cli/commands', 'cli/project',
-  'browser/terminal', 'cli/holders', 'cli/moving', 'cli/heap_dumps']
+  'browser/terminal', 'cli/holders', 'cli/moving', 'cli/heap_dumps', 'cli/redaction']
   test(fs.name(name), files(name + '.sh'), suite: fs.parent(name), env: test_environment, depends: [corewalk, keys, snapshot],
     timeout: 900)
 endforeach

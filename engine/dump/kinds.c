@@ -101,7 +101,7 @@ const char *cw_file_kind_words(enum cw_file_kind kind)
 			"an ELF executable or library, not a core: take one of the running process with `gcore PID`",
 		[CW_FILE_CDS] = "a CDS archive, which opens only as a plain file: unpack it first",
 		[CW_FILE_HPROF] = "an HPROF heap dump",
-		[CW_FILE_PHD] = "an OpenJ9 portable heap dump (PHD), not a core: take one with `jcmd PID Dump.system`",
+		[CW_FILE_PHD] = "an OpenJ9 portable heap dump (PHD)",
 		[CW_FILE_JAVACORE] = "an OpenJ9 javacore, a text report: look for core.*.dmp beside it, or run `jcmd "
 				     "PID Dump.system`",
 		[CW_FILE_HS_ERR] = "a HotSpot error report (hs_err), not a core: it says where the core went; run with "

@@ -32,7 +32,7 @@ const char *cw_file_kind_words(enum cw_file_kind kind);
 /* A list of a VM's objects. cw_dump_open gives one as a single segment, at CW_FILE_BASE. */
 static inline bool cw_is_heap_file_kind(enum cw_file_kind kind)
 {
-	return kind == CW_FILE_HPROF;
+	return kind == CW_FILE_HPROF || kind == CW_FILE_PHD;
 }
 
 struct cw_dump;

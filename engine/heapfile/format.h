@@ -57,8 +57,14 @@ bool cw_heap_file_prepare(struct cw_model *model, enum cw_readiness wanted, stru
 enum cw_readiness cw_heap_file_readiness(struct cw_model *model);
 void cw_heap_file_walk(const struct cw_inventory *inventory, size_t chunk, cw_object_batch *visit, void *context);
 bool cw_heap_file_object_holding(const struct cw_inventory *inventory, uint64_t addr, struct cw_object *object);
+uint64_t cw_heap_file_mirrored(struct cw_model *model, uint64_t class_object, struct cw_fault *fault);
+bool cw_heap_file_may_omit(struct cw_model *model, uint64_t addr);
 
-/* The same, for what no heap file records: these find nothing. */
+/* For `edges.roots`: the JDK's own loaders and their classes, which are roots in every JVM. `class` may be NULL. */
+void cw_heap_file_visit_permanent(struct cw_model *model, const struct cw_root_visitor *visitor);
+bool cw_is_permanent_class(const struct cw_class *class);
+
+/* For a `struct cw_source`, what no heap file records: these find nothing. */
 void cw_heap_file_loader_edges(struct cw_model *model, const struct cw_loader *loader,
 			       const struct cw_edge_visitor *visitor, struct cw_damage_log *damage);
 bool cw_heap_file_has_inner(struct cw_model *model, const struct cw_class *class);

@@ -153,6 +153,51 @@ void cw_heap_file_slots(struct cw_heap_file *file, uint64_t low, uint64_t high, 
 		file->format->slots(file, low - CW_FILE_BASE, high - CW_FILE_BASE, visitor);
 }
 
+/* The JDK's own loaders are never unloaded (ClassLoaderData::is_builtin_class_loader_data), nor so their classes. */
+bool cw_is_permanent_class(const struct cw_class *class)
+{
+	return class && class->class_object && class->loader->role;
+}
+
+void cw_heap_file_visit_permanent(struct cw_model *model, const struct cw_root_visitor *visitor)
+{
+	const struct cw_classes *classes = cw_classes(model);
+	for (size_t i = 0; i < classes->count; i++) {
+		const struct cw_class *class = classes->list[i];
+		struct cw_root root = {.target = class->class_object, .kind = CW_ROOT_CLASS, .holder = class->name};
+		if (cw_is_permanent_class(class))
+			visitor->visit(visitor->context, &root);
+	}
+
+	for (size_t i = 0; i < classes->loader_count; i++) {
+		const struct cw_loader *loader = classes->loaders[i];
+		struct cw_root root = {.target = loader->object,
+				       .kind = CW_ROOT_CLASS_LOADER,
+				       .holder = cw_loader_role_name(loader->role)};
+		if (loader->role && loader->object)
+			visitor->visit(visitor->context, &root);
+	}
+}
+
+uint64_t cw_heap_file_mirrored(struct cw_model *model, uint64_t class_object, struct cw_fault *fault)
+{
+	(void)fault;
+	const struct cw_class *class = cw_class_at(cw_classes(model), class_object);
+	return class ? class->class_object : 0;
+}
+
+/*
+ * HotSpot writes no object for a class that lies in its archive and was never loaded, nor until JDK 7 for its own
+ * structures in the permanent generation; nor OpenJ9 for a class that was redefined or is dying (writeClassRecord). Yet
+ * they write the references to them. Such an object leaves a hole.
+ */
+bool cw_heap_file_may_omit(struct cw_model *model, uint64_t addr)
+{
+	const struct cw_inventory *inventory = cw_inventory(model, NULL, NULL);
+	return !inventory->damage.count && addr % 8 == 0 &&
+	       !cw_inventory_object_holding(inventory, addr, &(struct cw_object){0});
+}
+
 void cw_heap_file_loader_edges(struct cw_model *model, const struct cw_loader *loader,
 			       const struct cw_edge_visitor *visitor, struct cw_damage_log *damage)
 {

@@ -118,7 +118,7 @@ void cw_root_describe(struct cw_model *model, const struct cw_root *root, struct
 	if (thread)
 		cw_text_printf(text, "%sthread %s", root->holder ? ", in " : "", thread->name);
 	if (root->kind == CW_ROOT_ASSUMED)
-		cw_text_add(text, "nothing else in the file holds it");
+		cw_text_add(text, "held by nothing else in the file");
 	if (root->is_possible)
 		cw_text_add(text, " (read conservatively)");
 }

@@ -37,13 +37,15 @@ static const struct route {
 	const char *names; /* each between spaces */
 	enum cw_readiness needs;
 	void (*remark)(struct cw_page *page);
+	bool needs_values;
 } routes[] = {
 	{" summary help aliases marks mark unmark ", CW_READY_OPEN},
 	{" histogram ", CW_READY_COUNTED},
-	{" classes class statics loaders tree objects object string properties print go whatis map ", CW_READY_INDEXED},
-	{" roots referrers path paths dominators leaks check export threads stack slots ", CW_READY_INDEXED},
-	{" locks ", CW_READY_INDEXED, .remark = remark_on_locks},
-	{" deadlocks ", CW_READY_INDEXED, .remark = remark_on_deadlocks},
+	{" classes class loaders tree objects object print go whatis map ", CW_READY_INDEXED},
+	{" roots referrers path paths dominators leaks check export ", CW_READY_INDEXED},
+	{" statics string properties threads stack slots ", CW_READY_INDEXED, .needs_values = true},
+	{" locks ", CW_READY_INDEXED, .remark = remark_on_locks, .needs_values = true},
+	{" deadlocks ", CW_READY_INDEXED, .remark = remark_on_deadlocks, .needs_values = true},
 	{" hex find ", CW_READY_INDEXED, .remark = remark_on_bytes},
 };
 
@@ -71,6 +73,10 @@ struct cw_page *cw_run_on_heap_file(struct cw_request *request, const struct cw_
 	if (!route || option)
 		return cw_request_fail(request, CW_FAILED, "`%s%s` needs a core: %s holds only the Java heap",
 				       command->name, cw_or_empty(option), cw_runtime_names(request->runtime).title);
+	if (route->needs_values && !cw_model_has_values(request->model))
+		return cw_request_fail(request, CW_FAILED,
+				       "`%s` needs a core: %s has no field names, values or threads", command->name,
+				       cw_runtime_names(request->runtime).title);
 
 	if (!cw_model_prepare(request->model, route->needs, request->job, request->error))
 		return NULL;

@@ -156,10 +156,18 @@ void cw_page_add_counts(struct cw_page *page, const struct cw_inventory *invento
 		cw_page_warn_partial(page, "instances are not counted: %s", why->message);
 }
 
+static void add_assumed_roots(struct cw_page *page)
+{
+	const char *assumption = cw_model_root_assumption(page->session->model);
+	if (assumption)
+		cw_page_warn(page, "%s", assumption);
+}
+
 void cw_page_add_graph(struct cw_page *page, const struct cw_wholeness *wholeness)
 {
 	cw_page_add_inventory(page, wholeness->inventory);
 	cw_page_add_damage(page, &wholeness->damage);
+	add_assumed_roots(page);
 }
 
 void cw_page_add_scan(struct cw_page *page, bool has_stopped, uint64_t limit)

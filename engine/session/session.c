@@ -4,6 +4,7 @@
 #include "dump/kinds.h"
 #include "dump/open.h"
 #include "heapfile/hprof/hprof.h"
+#include "heapfile/phd/phd.h"
 #include "hotspot/cds.h"
 #include "native/modules.h"
 #include "native/native.h"
@@ -87,6 +88,8 @@ static bool attach_memory(struct cw_runtime *runtime, struct cw_job *job, struct
 /* NULL for a dump of memory. */
 static const struct cw_heap_format *heap_format_of(const struct cw_dump *dump)
 {
+	if (cw_dump_kind(dump) == CW_FILE_PHD)
+		return &cw_phd_format;
 	return cw_dump_kind(dump) == CW_FILE_HPROF ? &cw_hprof_format : NULL;
 }
 

@@ -10,6 +10,7 @@
 #include "heapfile/heap_file.h"
 #include "hotspot/hotspot.h"
 #include "openj9/openj9.h"
+#include "support/made_phd.h"
 #include "support/patient.h"
 #include "support/support.h"
 #include "vm/census.h"
@@ -203,6 +204,30 @@ static void hprof_survives_damage(void **state)
 	}
 	table_deinit(&chain);
 	patient_discharge(&patient);
+}
+
+static void phd_survives_damage(void **state)
+{
+	(void)state;
+	enum { HEADER_SIZE = 80, OBJECT = 0x90000340 };
+	for (uint64_t round = setting("DAMAGE_SEED", 1), end = round + 5 * setting("DAMAGE_ROUNDS", 4); round < end;
+	     round++) {
+		struct made_phd made = {.word = 4};
+		make_phd(&made, 200);
+		uint64_t seed = round;
+		for (uint64_t left = 1 + random_next(&seed) % 4; left; left--) {
+			size_t from = random_next(&seed) % 2 ? HEADER_SIZE : made.classes_at;
+			size_t at = from + random_next(&seed) % (made.bytes.length - from);
+			made.bytes.bytes[at] = (char)random_next(&seed);
+		}
+
+		FILE *file = fopen(scratch_path("damaged.phd"), "w");
+		assert_non_null(file);
+		fwrite(made.bytes.bytes, 1, made.bytes.length - (round % 4 ? 0 : random_next(&seed) % 1000), file);
+		fclose(file);
+		run_everything(scratch_path("damaged.phd"), text_of("0x%x", OBJECT), "0x90000000");
+		cw_text_deinit(&made.bytes);
+	}
 }
 
 static void mark_objects(void *set, const struct cw_object *objects, size_t count)
@@ -628,6 +653,7 @@ int main(int count, char **arguments)
 		cmocka_unit_test(openj9_survives_damage),
 		cmocka_unit_test(hotspot_survives_damage),
 		cmocka_unit_test(hprof_survives_damage),
+		cmocka_unit_test(phd_survives_damage),
 		cmocka_unit_test(openj9_loses_only_a_damaged_page),
 		cmocka_unit_test(hotspot_loses_only_a_damaged_page),
 		ON(objects_between_orphans_are_kept, "local G1 idle"),

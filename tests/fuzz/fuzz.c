@@ -1,7 +1,7 @@
 /*
  * libFuzzer harnesses; tests/fuzz/run starts one. For `notes` an input is a whole core, and for `expression` it is the
  * text. For the others it is a list of changes to the part of a real core that the parser or walker reads;
- * `hprof` makes its own file to change.
+ * `hprof` and `phd` make their own files to change.
  */
 #include <sys/mman.h>
 #include <unistd.h>
@@ -12,6 +12,7 @@
 #include "openj9/openj9.h"
 #include "pages/command.h"
 #include "support/made_hprof.h"
+#include "support/made_phd.h"
 #include "support/patient.h"
 #include "types/builder.h"
 #include "vm/census.h"
@@ -57,10 +58,27 @@ static void fuzz_notes(const uint8_t *data, size_t size)
 	free(path);
 }
 
-/* The first byte chooses a dialect of a small file. The rest changes it, or takes the place of its heap. */
-static void write_hprof(int descriptor, const uint8_t *data, size_t size)
+/* The first byte has chosen a dialect of a small file. The rest changes it, or takes the place of its heap. */
+static void write_changed(int descriptor, struct cw_text *file, size_t heap_at, const uint8_t *data, size_t size)
 {
 	enum { CHANGE = 7 };
+	if (data[0] & 16) {
+		cw_text_truncate(file, heap_at);
+		cw_text_add_bytes(file, data + 1, size - 1);
+	}
+	/* Each change is two bytes of place, one of length, and up to four to write. */
+	for (size_t at = 1; !(data[0] & 16) && at + CHANGE <= size; at += CHANGE) {
+		size_t place = (data[at] | data[at + 1] << 8) % file->length, length = data[at + 2] % 4 + 1;
+		memcpy(file->bytes + place, data + at + 3, CW_MIN(length, file->length - place));
+	}
+
+	if (write(descriptor, file->bytes, file->length) < 0)
+		abort();
+	cw_text_deinit(file);
+}
+
+static void write_hprof(int descriptor, const uint8_t *data, size_t size)
+{
 	struct made_hprof made = {.id_size = data[0] & 1 ? 8 : 4,
 				  .ids = data[0] >> 1 & 1 ? MADE_COUNTED : MADE_ADDRESSES,
 				  .is_android = data[0] & 4,
@@ -68,22 +86,22 @@ static void write_hprof(int descriptor, const uint8_t *data, size_t size)
 				  .nodes = 4};
 	make_hprof(&made);
 
-	if (data[0] & 16) {
-		cw_text_truncate(&made.bytes, made.heap_at);
-		cw_text_add_bytes(&made.bytes, data + 1, size - 1);
-	}
-	/* Each change is two bytes of place, one of length, and up to four to write. */
-	for (size_t at = 1; !(data[0] & 16) && at + CHANGE <= size; at += CHANGE) {
-		size_t place = (data[at] | data[at + 1] << 8) % made.bytes.length, length = data[at + 2] % 4 + 1;
-		memcpy(made.bytes.bytes + place, data + at + 3, CW_MIN(length, made.bytes.length - place));
-	}
-
-	if (write(descriptor, made.bytes.bytes, made.bytes.length) < 0)
-		abort();
-	cw_text_deinit(&made.bytes);
+	write_changed(descriptor, &made.bytes, made.heap_at, data, size);
 }
 
-static void fuzz_hprof(const uint8_t *data, size_t size)
+static void write_phd(int descriptor, const uint8_t *data, size_t size)
+{
+	enum { VERSION_AT = 23, FLAGS_AT = 27, HEAP_AT = 72, SHORT_HASHES = 2 };
+	struct made_phd made = {.word = data[0] & 1 ? 8 : 4};
+	make_phd(&made, 30);
+	if (data[0] & 2)
+		made.bytes.bytes[VERSION_AT] = 5;
+	if (data[0] & 4)
+		made.bytes.bytes[FLAGS_AT] |= SHORT_HASHES;
+	write_changed(descriptor, &made.bytes, HEAP_AT, data, size);
+}
+
+static void fuzz_heap_file(void (*write_file)(int, const uint8_t *, size_t), const uint8_t *data, size_t size)
 {
 	static const char *const commands[] = {"summary --full",
 					       "histogram --retained",
@@ -103,9 +121,9 @@ static void fuzz_hprof(const uint8_t *data, size_t size)
 					       "map",
 					       "properties",
 					       "leaks"};
-	int descriptor = memfd_create("hprof", 0);
+	int descriptor = memfd_create("heap", 0);
 	char *path = cw_new_string("/proc/self/fd/%d", descriptor);
-	write_hprof(descriptor, data, size);
+	write_file(descriptor, data, size);
 
 	struct cw_session *own = cw_open(path, (const char *[]){"jobs", "1", NULL}, NULL);
 	for (size_t i = 0; own && i < CW_COUNT(commands); i++)
@@ -113,6 +131,16 @@ static void fuzz_hprof(const uint8_t *data, size_t size)
 	cw_close(own);
 	close(descriptor);
 	free(path);
+}
+
+static void fuzz_hprof(const uint8_t *data, size_t size)
+{
+	fuzz_heap_file(write_hprof, data, size);
+}
+
+static void fuzz_phd(const uint8_t *data, size_t size)
+{
+	fuzz_heap_file(write_phd, data, size);
 }
 
 static void fuzz_expression(const uint8_t *data, size_t size)
@@ -204,19 +232,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static const struct {
 		const char *name;
 		void (*run)(const uint8_t *data, size_t size);
-	} targets[] = {{"notes", fuzz_notes}, {"expression", fuzz_expression},
-		       {"blob", fuzz_blob},   {"structs", fuzz_structs},
-		       {"class", fuzz_class}, {"heap", fuzz_heap},
-		       {"stack", fuzz_stack}, {"hprof", fuzz_hprof}};
+	} targets[] = {{"notes", fuzz_notes},	  {"expression", fuzz_expression}, {"blob", fuzz_blob},
+		       {"structs", fuzz_structs}, {"class", fuzz_class},	   {"heap", fuzz_heap},
+		       {"stack", fuzz_stack},	  {"hprof", fuzz_hprof},	   {"phd", fuzz_phd}};
 	sink = sink ? sink : fopen("/dev/null", "w");
-	if (!session && strcmp(cw_or_empty(getenv("FUZZ_TARGET")), "hprof") != 0) {
+	const char *target = cw_or_empty(getenv("FUZZ_TARGET"));
+	bool needs_core = strcmp(target, "hprof") != 0 && strcmp(target, "phd") != 0;
+	if (!session && needs_core) {
 		if (!patient_admit(&patient, cw_or_empty(getenv("FUZZ_CORE"))))
 			abort();
 		session = cw_open(patient.path, (const char *[]){"sysroot", "/nonexistent", "jobs", "1", NULL}, NULL);
 		cw_census(&session->runtime, NULL, NULL);
 	}
 	for (size_t i = 0; size && i < CW_COUNT(targets); i++)
-		if (strcmp(targets[i].name, cw_or_empty(getenv("FUZZ_TARGET"))) == 0)
+		if (strcmp(targets[i].name, target) == 0)
 			targets[i].run(data, size);
 	patient_mend(&patient);
 	return 0;

@@ -23,7 +23,7 @@ test_fuzzed_inputs_on_openj9() {
 }
 
 test_fuzzed_heap_dumps() {
-	replay hprof
+	replay hprof phd
 }
 
 run_tests "$@"

@@ -25,6 +25,10 @@ static struct cw_value field_value(struct cw_evaluator *evaluator, uint64_t obje
 static struct cw_value refuse_field(struct cw_evaluator *evaluator, const struct cw_class *class, bool is_static,
 				    const char *name)
 {
+	if (!cw_model_has_values(evaluator->runtime->model))
+		return cw_evaluator_fail(evaluator, CW_FAILED,
+					 "the field %s needs a core: this dump has no field names or values", name);
+
 	const struct cw_layout *layout = cw_class_layout(evaluator->runtime->model, class);
 	const struct cw_java_field *fields = is_static ? layout->statics : layout->fields;
 	size_t count = is_static ? layout->static_count : layout->field_count;

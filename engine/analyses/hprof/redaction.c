@@ -60,10 +60,18 @@ static bool find_name(struct cw_model *model, uint64_t name, struct cw_string_st
 	return true;
 }
 
+/* A subclass may have a field of the same name, with anything in it. */
+static uint64_t thread_field(struct cw_model *model, uint64_t object, const char *name)
+{
+	const struct cw_java_field *field = cw_class_field(model, cw_class_named(model, "java.lang.Thread"), name);
+	bool is_there = field && cw_object_is(model, object, "java.lang.Thread");
+	return is_there ? cw_field_value(model, object, field, CW_IGNORE_FAULT) : 0;
+}
+
 static void keep_thread(struct cw_redaction *redaction, struct cw_model *model, uint64_t object)
 {
-	uint64_t name = cw_object_get(model, object, "name", CW_IGNORE_FAULT);
-	uint64_t holder = cw_object_get(model, object, "holder", CW_IGNORE_FAULT);
+	uint64_t name = thread_field(model, object, "name");
+	uint64_t holder = thread_field(model, object, "holder");
 	cw_table_visit(&redaction->thread_parts, object);
 	if (cw_object_is(model, holder, "java.lang.Thread$FieldHolder"))
 		cw_table_visit(&redaction->thread_parts, holder);

@@ -6,14 +6,20 @@
 
 #include "analyses/hprof/export.h"
 
+/* The objects of int.class and its kin go out as instances. */
+static bool has_class_entry(const struct cw_export *export, const struct cw_object *object)
+{
+	bool may_be_class = export->edges->plans[object->class->index].is_class_or_loader;
+	const struct cw_class *mirrored = may_be_class ? cw_class_mirrored_by(export->model, object->addr) : NULL;
+	return mirrored && !(mirrored->flags & CW_CLASS_PRIMITIVE);
+}
+
 static void count_batch(void *context, const struct cw_object *objects, size_t count)
 {
 	struct cw_export *export = context;
 	for (const struct cw_object *object = objects; object < objects + count; object++) {
 		struct cw_export_plan *plan = &export->plans[object->class->index];
-		bool is_class = export->edges->plans[object->class->index].is_class_or_loader &&
-				cw_class_mirrored_by(export->model, object->addr);
-		if (object->class->element || is_class)
+		if (object->class->element || has_class_entry(export, object))
 			continue;
 
 		uint64_t references = cw_unnamed_count(export->model, object->addr, &export->fault);

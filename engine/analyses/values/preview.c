@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "model/collections.h"
+#include "model/traits.h"
 
 enum { MOST_CHARACTERS = 200, MOST_ELEMENTS = 6, MOST_FIELDS = 4 };
 
@@ -53,7 +54,7 @@ static void add_array(struct cw_model *model, const struct cw_object *array, str
 	const char *other_brackets = name + stem + strnlen(name + stem, strlen("[]"));
 	uint64_t length = cw_array_length(model, array->addr, fault);
 	cw_text_printf(text, "%.*s[%" PRIu64 "]%s", stem, name, length, other_brackets);
-	if (array->class->element == 'L' || !length)
+	if (array->class->element == 'L' || !length || !cw_model_has_values(model))
 		return;
 
 	for (uint64_t i = 0; i < CW_MIN(length, MOST_ELEMENTS); i++) {
@@ -130,6 +131,11 @@ static enum cw_preview add_object(struct cw_model *model, const struct cw_object
 				  struct cw_fault *fault)
 {
 	const struct cw_class *class = object->class;
+	if (!cw_model_has_values(model) && !class->element && !cw_class_mirrored_by(model, object->addr)) {
+		cw_text_add(text, cw_short_class_name(class->name));
+		return CW_PREVIEW_OBJECT;
+	}
+
 	if (strcmp(class->name, "java.lang.String") == 0 ||
 	    cw_class_extends(class, "java.lang.AbstractStringBuilder")) {
 		add_string(model, object->addr, text, fault);

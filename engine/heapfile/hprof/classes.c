@@ -233,13 +233,6 @@ void cw_hprof_load_classes(struct cw_model *model, struct cw_classes *classes)
 	hprof->model_classes = (const struct cw_class *const *)classes->list;
 }
 
-uint64_t cw_hprof_mirrored(struct cw_model *model, uint64_t class_object, struct cw_fault *fault)
-{
-	(void)fault;
-	const struct cw_class *class = cw_class_at(cw_classes(model), class_object);
-	return class ? class->class_object : 0;
-}
-
 /*
  * What the VM holds for a class goes into the file as statics with names in angle brackets: HotSpot's resolved
  * references (DumperSupport::dump_static_fields), and in corewalk's own export the name of any such edge.

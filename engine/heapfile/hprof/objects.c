@@ -121,7 +121,7 @@ bool cw_hprof_object_at(struct cw_model *model, uint64_t addr, struct cw_object 
 
 bool cw_hprof_has_fields(struct cw_model *model, uint64_t addr)
 {
-	return !cw_hprof_mirrored(model, addr, CW_IGNORE_FAULT);
+	return !cw_heap_file_mirrored(model, addr, CW_IGNORE_FAULT);
 }
 
 /* With any other size, its fields cannot be told apart. */

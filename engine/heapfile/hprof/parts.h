@@ -17,7 +17,6 @@ static inline uint32_t cw_hprof_field_distance(uint64_t offset)
 /* classes.c */
 void cw_hprof_load_classes(struct cw_model *model, struct cw_classes *classes);
 void cw_hprof_add_fields(struct cw_model *model, const struct cw_class *class, struct cw_layout_builder *builder);
-uint64_t cw_hprof_mirrored(struct cw_model *model, uint64_t class_object, struct cw_fault *fault);
 void cw_hprof_class_edges(struct cw_model *model, const struct cw_class *class, const struct cw_edge_visitor *visitor,
 			  struct cw_damage_log *damage);
 

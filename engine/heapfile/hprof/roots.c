@@ -32,32 +32,6 @@ static const struct root_kind *kind_of(uint8_t tag)
 	return NULL;
 }
 
-/* The JDK's own loaders are never unloaded (ClassLoaderData::is_builtin_class_loader_data), nor so their classes. */
-static bool is_permanent(const struct cw_class *class)
-{
-	return class && class->class_object && class->loader->role;
-}
-
-static void visit_permanent_classes(struct cw_model *model, const struct cw_root_visitor *visitor)
-{
-	const struct cw_classes *classes = cw_classes(model);
-	for (size_t i = 0; i < classes->count; i++) {
-		const struct cw_class *class = classes->list[i];
-		struct cw_root root = {.target = class->class_object, .kind = CW_ROOT_CLASS, .holder = class->name};
-		if (is_permanent(class))
-			visitor->visit(visitor->context, &root);
-	}
-
-	for (size_t i = 0; i < classes->loader_count; i++) {
-		const struct cw_loader *loader = classes->loaders[i];
-		struct cw_root root = {.target = loader->object,
-				       .kind = CW_ROOT_CLASS_LOADER,
-				       .holder = cw_loader_role_name(loader->role)};
-		if (loader->role && loader->object)
-			visitor->visit(visitor->context, &root);
-	}
-}
-
 static void visit_entry(struct cw_model *model, const struct cw_hprof_contents *contents, uint64_t at,
 			const struct cw_root_visitor *visitor)
 {
@@ -77,7 +51,7 @@ static void visit_entry(struct cw_model *model, const struct cw_hprof_contents *
 	/* These have been given already, or will be with the thread's stack. */
 	bool is_in_frame =
 		entry.tag == CW_HPROF_JAVA_FRAME && thread && cw_hprof_take(&cursor, 4) < thread->frame_count;
-	if (is_in_frame || is_permanent(class))
+	if (is_in_frame || cw_is_permanent_class(class))
 		return;
 
 	visitor->visit(visitor->context, &(struct cw_root){.target = entry.id,
@@ -91,7 +65,7 @@ static void visit_entry(struct cw_model *model, const struct cw_hprof_contents *
 void cw_hprof_visit_roots(struct cw_model *model, const struct cw_root_visitor *visitor, struct cw_damage_log *damage)
 {
 	const struct cw_hprof_contents *contents = cw_hprof_contents(model, NULL, NULL);
-	visit_permanent_classes(model, visitor);
+	cw_heap_file_visit_permanent(model, visitor);
 	CW_EACH (at, &contents->survey.notable)
 		visit_entry(model, contents, *at, visitor);
 

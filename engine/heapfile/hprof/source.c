@@ -205,17 +205,6 @@ static bool list_facts(struct cw_model *model, enum cw_fact_list list, struct cw
 	return true;
 }
 
-/*
- * HotSpot writes no object for a class that lies in its archive and was never loaded, nor until JDK 7 for its own
- * structures in the permanent generation, yet it writes the references to them. Such an object leaves a hole.
- */
-static bool may_omit(struct cw_model *model, uint64_t addr)
-{
-	const struct cw_inventory *inventory = cw_inventory(model, NULL, NULL);
-	return !inventory->damage.count && addr % 8 == 0 &&
-	       !cw_inventory_object_holding(inventory, addr, &(struct cw_object){0});
-}
-
 static uint64_t record_end(struct cw_heap_file *file, uint64_t offset)
 {
 	const struct cw_hprof *hprof = file->state;
@@ -230,10 +219,10 @@ static const struct cw_source source = {
 		 .readiness = cw_heap_file_readiness,
 		 .numbering = cw_heap_file_numbering,
 		 .has_fields = cw_hprof_has_fields,
-		 .may_omit = may_omit,
+		 .may_omit = cw_heap_file_may_omit,
 		 .unrecorded_holders = "HPROF leaves out the fields of class objects and some of the VM's own roots, "
 				       "so one of those may hold it"},
-	.classes = {.load = cw_hprof_load_classes, .fields = cw_hprof_add_fields, .mirrored = cw_hprof_mirrored},
+	.classes = {.load = cw_hprof_load_classes, .fields = cw_hprof_add_fields, .mirrored = cw_heap_file_mirrored},
 	.objects = {.object_at = cw_hprof_object_at,
 		    .read_fields = cw_hprof_read_fields,
 		    .length_of = cw_hprof_length_of,

@@ -60,11 +60,22 @@ void cw_hprof_find_threads(struct cw_hprof_contents *contents)
 	}
 }
 
+/* Subclasses often have a `name` of their own. */
+static uint64_t name_object(struct cw_model *model, uint64_t thread, struct cw_fault *fault)
+{
+	const struct cw_class *class = cw_object_class(model, thread);
+	while (class && strcmp(class->name, "java.lang.Thread") != 0)
+		class = class->super;
+
+	const struct cw_java_field *field = cw_class_field(model, class, "name");
+	return field ? cw_field_value(model, thread, field, fault) : cw_object_get(model, thread, "name", fault);
+}
+
 /* It was an array of characters until JDK 8. */
 static const char *name_of(struct cw_model *model, uint64_t object, struct cw_arena *arena, struct cw_fault *fault)
 {
 	struct cw_object name;
-	if (!cw_object_at(model, cw_object_get(model, object, "name", fault), &name, fault))
+	if (!cw_object_at(model, name_object(model, object, fault), &name, fault))
 		return NULL;
 	if (name.class->element != 'C')
 		return cw_string_copy(model, name.addr, arena, fault);

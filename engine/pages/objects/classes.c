@@ -200,7 +200,12 @@ static void add_members(struct cw_page *page, const struct cw_class *class)
 	for (size_t i = 0; i < layout->static_count; i++)
 		cw_page_add_static(page, &layout->statics[i]);
 
-	if (class->instance_size) {
+	if (!cw_model_has_values(page->session->model)) {
+		if (class->instance_size)
+			cw_page_add_note(page, "Size", "%" PRIu64 " bytes each", class->instance_size);
+		cw_page_add_line(page, CW_ROLE_DIM,
+				 "This dump has no fields. Its object lists what the statics refer to.");
+	} else if (class->instance_size) {
 		cw_page_add_line(page, CW_ROLE_HEADING, "Fields, in %" PRIu64 " bytes", class->instance_size);
 		for (size_t i = 0; i < layout->field_count; i++)
 			add_declared_field(page, class, &layout->fields[i]);

@@ -30,6 +30,8 @@ void cw_page_add_field(struct cw_page *page, const struct cw_object *object, con
 void cw_page_add_static(struct cw_page *page, const struct cw_java_field *field);
 /* Adds an array's length, and supplies its elements. */
 void cw_page_add_elements(struct cw_page *page, const struct cw_object *array);
+/* In place of fields and elements, for a dump with no values: supplies what the object refers to. */
+void cw_page_add_unnamed(struct cw_page *page, const struct cw_object *object);
 /* Makes the page partial if the class's fields could not all be read. */
 void cw_page_check_layout(struct cw_page *page, const struct cw_class *class);
 

@@ -65,13 +65,19 @@ static void add_fields(struct cw_page *page, const struct cw_object *object)
 {
 	struct cw_model *model = page->session->model;
 	const struct cw_class *class = object->class;
-	if (cw_class_extends(class, "java.lang.String") || cw_class_extends(class, "java.lang.AbstractStringBuilder"))
+	bool has_text = cw_class_extends(class, "java.lang.String") ||
+			cw_class_extends(class, "java.lang.AbstractStringBuilder");
+	if (has_text && cw_model_has_values(model))
 		add_text(page, object->addr);
 
 	const struct cw_class *mirrored = cw_class_mirrored_by(model, object->addr);
 	if (mirrored)
 		cw_row_link_class(cw_page_add_note(page, "Stands for", "%s", mirrored->name), mirrored);
 
+	if (!cw_model_has_values(model)) {
+		cw_page_add_unnamed(page, object);
+		return;
+	}
 	if (!cw_object_has_fields(model, object->addr)) {
 		cw_page_add_line(page, CW_ROLE_DIM, "Its own fields need a core: a heap dump has only the statics.");
 		return;
@@ -177,10 +183,13 @@ static struct cw_page *run_object(struct cw_request *request)
 		return NULL;
 
 	struct cw_collection collection;
-	bool is_collection = cw_collection_open(request->model, object.addr, &collection);
+	bool is_collection =
+		cw_model_has_values(request->model) && cw_collection_open(request->model, object.addr, &collection);
 	bool prefers_items = request->is_browsing && !cw_request_option(request, "raw");
 	bool shows_items = cw_request_option(request, "items") ||
 			   (prefers_items && is_collection && !cw_failed(&collection.fault));
+	if (shows_items && !cw_model_has_values(request->model))
+		return cw_request_fail(request, CW_FAILED, "--items needs a core: this dump has no fields");
 	if (shows_items && !is_collection)
 		return cw_request_fail(request, CW_FAILED, "a %s is no list, set or map that corewalk knows",
 				       object.class->name);

@@ -121,9 +121,10 @@ static struct cw_page *run_histogram(struct cw_request *request)
 		.data = cw_page_keep(page, &table, sizeof table),
 	};
 
-	cw_page_add_inventory(page, inventory);
 	if (table.tree)
-		cw_page_add_damage(page, &table.tree->wholeness.damage);
+		cw_page_add_graph(page, &table.tree->wholeness);
+	else
+		cw_page_add_inventory(page, inventory);
 	return page;
 }
 

@@ -29,6 +29,10 @@ static void add_root(struct cw_page *page, const struct cw_root *root)
 
 static const char *edge_kind(const struct cw_edge *edge)
 {
+	if (edge->via == CW_VIA_SOME_FIELD || edge->via == CW_VIA_REFERENT)
+		return "field";
+	if (edge->via == CW_VIA_SOME_ELEMENT)
+		return "element";
 	if (edge->via != CW_VIA_MEMBER)
 		return "vm";
 	if (!edge->field)

@@ -40,6 +40,8 @@ static struct cw_page *run_roots(struct cw_request *request)
 		cw_page_warn(page, "%s roots were read conservatively, and may be no references",
 			     cw_figure_count(possible).text);
 	cw_page_add_damage(page, &edges->damage);
+	if (cw_model_root_assumption(request->model))
+		cw_page_warn(page, "%s", cw_model_root_assumption(request->model));
 	return page;
 }
 

@@ -84,6 +84,8 @@ static void add_heap(struct cw_summary *summary, const struct cw_heap *heap)
 		add_suspect(summary);
 	else if (is_exhausted)
 		add_no_suspect(summary, why.status ? why.message : "looking...");
+	else if (!cw_model_has_values(request->model))
+		cw_row_link(cw_summary_line(summary, "Suspect", CW_ROLE_DIM, "`leaks` looks for one"), "leaks");
 }
 
 /* A line for each cycle: "a, b and c". Returns how many. */
@@ -123,6 +125,11 @@ static void add_blocked(struct cw_summary *summary, const struct cw_threads *thr
 static void add_deadlocks(struct cw_summary *summary)
 {
 	struct cw_model *model = summary->request->model;
+	if (!cw_model_has_values(model)) {
+		cw_summary_key(summary, "deadlocks", "%s", "");
+		return;
+	}
+
 	const struct cw_threads *threads = cw_threads_for(summary->request, summary->page, summary->is_full);
 	unsigned cycles = add_cycles(summary, threads);
 	cw_summary_key(summary, "deadlocks", "%u", cycles);

@@ -13,7 +13,8 @@ static void add_runtime(struct cw_summary *summary, const struct cw_facts *facts
 	if (version) {
 		cw_row_printf(row, CW_ROLE_PLAIN, " of Java %s%s%s", version, machine ? ", " : "",
 			      cw_or_empty(machine));
-		cw_row_link(row, "properties");
+		if (cw_model_has_values(summary->request->model))
+			cw_row_link(row, "properties");
 	}
 }
 
@@ -44,7 +45,8 @@ void cw_summary_add_heap_file(struct cw_summary *summary)
 	add_runtime(summary, &facts);
 	size_t threads = cw_threads(model)->list.count;
 	add_fact_line(summary, "Threads", threads ? cw_figure_count(threads).text : NULL, "threads");
-	cw_summary_key(summary, "threads", "%zu", threads);
+	cw_summary_key(summary, "threads", cw_model_has_values(model) ? "%zu" : "", threads);
+	add_fact_line(summary, "Lacks", cw_facts_value(&facts, "lacks"), "roots");
 	add_fact_line(summary, "Command", cw_facts_value(&facts, "command_line"), "properties");
 	add_fact_line(summary, "Sizes", cw_facts_value(&facts, "sizes"), NULL);
 	add_file(summary, &facts);
