@@ -33,7 +33,7 @@ size_t cw_hprof_read_elements(struct cw_model *model, struct cw_read_hint *hint,
 uint64_t cw_hprof_field_slot(struct cw_model *model, uint64_t object, const struct cw_java_field *field);
 uint64_t cw_hprof_element_slot(struct cw_model *model, const struct cw_object *array, uint64_t index,
 			       struct cw_fault *fault);
-size_t cw_hprof_read_targets(struct cw_edge_reader *reader, const struct cw_holder *holders, size_t count);
+size_t cw_hprof_read_targets(struct cw_edge_reader *edges, const struct cw_holder *holders, size_t count);
 
 /* roots.c */
 void cw_hprof_visit_roots(struct cw_model *model, const struct cw_root_visitor *visitor, struct cw_damage_log *damage);
