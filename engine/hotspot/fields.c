@@ -6,6 +6,7 @@
 struct record {
 	uint64_t addr;
 	uint64_t name_index, signature_index, offset, access_flags;
+	uint16_t value_index, generic_index;
 	bool is_injected; /* added by the VM, with indexes into its own symbols and not into the constant pool */
 };
 
@@ -59,7 +60,13 @@ static void report(struct reader *reader, const struct record *record)
 	if (strcmp(field.name, "discovered") == 0 && strcmp(class->name, "java.lang.ref.Reference") == 0)
 		field.flags |= CW_FIELD_UNTRACED;
 
-	struct cw_hs_field found = {.field = field, .low = record->addr, .high = reader->cursor.at};
+	struct cw_hs_field found = {
+		.field = field,
+		.low = record->addr,
+		.high = reader->cursor.at,
+		.value_index = record->value_index,
+		.generic_index = record->generic_index,
+	};
 	reader->visit(reader->context, &found);
 }
 
@@ -76,20 +83,25 @@ static void read_rows(struct reader *reader)
 	uint64_t fewest_fields = (cursor->end - cursor->at) / (ROW + NUMBER);
 	cw_checked_count(fewest_fields, UINT16_MAX, reader->class->addr, &cursor->fault);
 
+	/* Each generic signature takes one more number, after all the rows (oops/fieldStreams.hpp). */
+	struct cw_cursor generics = *cursor;
+	for (uint64_t row = cursor->at; row + ROW <= cursor->end && !cw_failed(&cursor->fault); row += ROW)
+		if (cw_read_uint(cursor->dump, row, NUMBER, CW_IGNORE_FAULT) & generic_flag)
+			cursor->end -= NUMBER;
+	generics.at = cursor->end;
+
 	while (cursor->at + ROW <= cursor->end && !cw_failed(&cursor->fault)) {
 		struct record record = {.addr = cursor->at};
 		record.access_flags = cw_cursor_uint(cursor, NUMBER);
 		record.name_index = cw_cursor_uint(cursor, NUMBER);
 		record.signature_index = cw_cursor_uint(cursor, NUMBER);
-		cw_cursor_skip(cursor, NUMBER); /* the initial value */
+		record.value_index = cw_cursor_uint(cursor, NUMBER);
 		uint64_t low_half = cw_cursor_uint(cursor, NUMBER);
 		uint64_t high_half = cw_cursor_uint(cursor, NUMBER);
 		record.offset = (high_half << 16 | low_half) >> OFFSET_TAG_BITS;
 		record.is_injected = record.access_flags & injected_flag;
-
-		/* Each generic signature takes one more number, after all the rows (oops/fieldStreams.hpp). */
 		if (record.access_flags & generic_flag)
-			cursor->end -= NUMBER;
+			record.generic_index = cw_cursor_uint(&generics, NUMBER);
 		report(reader, &record);
 	}
 }
@@ -106,9 +118,9 @@ static void read_stream(struct reader *reader)
 	const struct cw_hs *hs = reader->hs;
 	struct cw_cursor *cursor = &reader->cursor;
 	uint64_t injected_flag = field_flag(reader, "FieldInfo::FieldFlags::_ff_injected");
-	uint64_t flags_with_a_number = field_flag(reader, "FieldInfo::FieldFlags::_ff_initialized") |
-				       field_flag(reader, "FieldInfo::FieldFlags::_ff_generic") |
-				       field_flag(reader, "FieldInfo::FieldFlags::_ff_contended");
+	uint64_t value_flag = field_flag(reader, "FieldInfo::FieldFlags::_ff_initialized");
+	uint64_t generic_flag = field_flag(reader, "FieldInfo::FieldFlags::_ff_generic");
+	uint64_t contended_flag = field_flag(reader, "FieldInfo::FieldFlags::_ff_contended");
 
 	/* Only the value classes of JDK 28's preview have these. */
 	int64_t flat_bit;
@@ -130,7 +142,11 @@ static void read_stream(struct reader *reader)
 			cw_fail(&cursor->fault, CW_FAULT_UNSUPPORTED, record.addr,
 				"a flattened field of a value class");
 		record.is_injected = flags & injected_flag;
-		for (int left = __builtin_popcountll(flags & flags_with_a_number); left; left--)
+		if (flags & value_flag)
+			record.value_index = cw_hs_stream_number(hs, cursor);
+		if (flags & generic_flag)
+			record.generic_index = cw_hs_stream_number(hs, cursor);
+		if (flags & contended_flag)
 			cw_hs_stream_number(hs, cursor);
 		report(reader, &record);
 	}

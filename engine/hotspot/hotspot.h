@@ -170,6 +170,7 @@ bool cw_hs_lists_classes_by_loader(const struct cw_hs *hs);
 struct cw_hs_field {
 	struct cw_java_field field;
 	uint64_t low, high;
+	uint16_t value_index, generic_index; /* in the pool, of its constant value and generic signature; or 0 */
 };
 
 /* Whether those records are a stream of compressed numbers, or rows of 16-bit ones. */

@@ -96,6 +96,7 @@ struct cw_instruction {
 	int64_t target; /* of a branch, or a switch's default; -1 if none */
 	const struct cw_case *cases;
 	size_t case_count;
+	uint16_t index;		/* of its operand in the VM's constant pool, or of an OpenJ9 call site; else 0 */
 	const char *constant;	/* what its operand in the constant pool says */
 	const char *descriptor; /* of that field, method or constant */
 	struct cw_fault fault;	/* why there is no `constant` */
@@ -110,7 +111,7 @@ struct cw_dialect {
 		uint8_t opcode;
 		enum cw_operands operands;
 	} rewrites[256];
-	/* Sets `constant` and `descriptor`, or `fault`. */
+	/* Sets `index`, `constant` and `descriptor`, or `fault`. */
 	void (*resolve)(struct cw_runtime *runtime, const struct cw_method *method, struct cw_instruction *instruction,
 			struct cw_arena *arena);
 };

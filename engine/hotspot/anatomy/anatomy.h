@@ -22,12 +22,17 @@ struct cw_hs_span {
 	uint64_t low, high;
 };
 
+/* On a method, on its parameters and on its types; and a default value. */
+enum { CW_HS_ANNOTATION_KINDS = 4 };
+
 /* A ConstMethod and what follows it, in order of address. A table that is absent is empty; none includes its count. */
 struct cw_hs_method_parts {
 	struct cw_ptr header;
 	uint64_t pool;
 	struct cw_hs_span whole;
 	struct cw_hs_span code, lines, locals, handlers, exceptions, parameters, signature, annotations;
+	uint64_t annotation_slots[CW_HS_ANNOTATION_KINDS]; /* where the pointer to each kind lies, or 0 */
+	bool is_overpass; /* made by the VM, to throw where default methods clash or are missing */
 };
 /* All zero on a fault. */
 struct cw_hs_method_parts cw_hs_method_parts(const struct cw_hs *hs, uint64_t method, struct cw_fault *fault);
@@ -35,6 +40,9 @@ struct cw_hs_method_parts cw_hs_method_parts(const struct cw_hs *hs, uint64_t me
 uint64_t cw_hs_read_lines(const struct cw_hs *hs, struct cw_hs_span lines, struct cw_method_tables *tables);
 void cw_hs_list_methods(struct cw_runtime *runtime, const struct cw_class *class, cw_addresses *methods,
 			struct cw_fault *fault);
+
+/* rebuild.c */
+void cw_hs_rebuild(struct cw_class_builder *builder);
 
 /* walk.c */
 void cw_hs_walk_class(struct cw_runtime *runtime, const struct cw_class *class, enum cw_class_part part,

@@ -1,5 +1,5 @@
 /* The entries of a constant pool, as oops/constantPool.hpp packs them into words. */
-#include "hotspot/anatomy/anatomy.h"
+#include "hotspot/anatomy/rebuild.h"
 
 /* The class file's tags, and then the VM's own, which JDK 8 does not export (utilities/constantTag.hpp). */
 enum tag {
@@ -194,4 +194,33 @@ const char *cw_hs_constant(const struct cw_hs *hs, uint64_t pool, uint64_t index
 
 	set_constant(&reader, tag, index, into);
 	return tag < CW_COUNT(kind_names) ? kind_names[tag] : NULL;
+}
+
+struct cw_pool_entry cw_hs_pool_entry(const struct cw_hs *hs, uint64_t pool, uint64_t index, bool *is_patched,
+				      struct cw_arena *arena, struct cw_fault *fault)
+{
+	struct pool reader = {.hs = hs, .header = cw_hs_ptr(hs, "ConstantPool", pool), .arena = arena, .fault = fault};
+	enum tag tag = class_file_tag(tag_of(&reader, index));
+	struct cw_pool_entry entry = {.tag = (enum cw_pool_tag)tag};
+
+	if (tag == UTF8) {
+		entry.text = text_of(&reader, index);
+	} else if (tag == CLASS) {
+		entry.text = class_name(&reader, index);
+	} else if (tag == METHOD_TYPE) {
+		entry.text = text_of(&reader, entry_of(&reader, index, 4));
+	} else if (tag == STRING) {
+		/* Where JDK 8 has no Symbol, JDK 11 tags it. */
+		uint64_t symbol = entry_of(&reader, index, hs->word);
+		*is_patched = !symbol || symbol & 1;
+		entry.text = string_of(&reader, index);
+	} else if (tag >= INTEGER && tag <= DOUBLE) {
+		entry.bits = entry_of(&reader, index, tag >= LONG ? 8 : 4);
+	} else if (tag < CW_COUNT(kind_names) && kind_names[tag]) {
+		entry.first = pair_of(&reader, index).first;
+		entry.second = pair_of(&reader, index).second;
+	} else if (tag) {
+		cw_fail(fault, CW_FAULT_UNSUPPORTED, pool, "a constant of an unknown kind");
+	}
+	return entry;
 }

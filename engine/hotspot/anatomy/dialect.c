@@ -87,6 +87,7 @@ static void resolve(struct cw_runtime *runtime, const struct cw_method *method, 
 	if (!cw_ptr_check(pool, &instruction->fault))
 		return;
 
+	instruction->index = index;
 	if (!cw_hs_constant(hs, pool.addr, index, instruction, arena))
 		cw_fail(&instruction->fault, CW_FAULT_CORRUPT, addr, "an operand that names no constant");
 }

@@ -26,19 +26,20 @@ static struct cw_hs_span take_bytes(struct tail *tail, uint64_t size)
 }
 
 /* One pointer for each kind that the method has (ConstMethod::last_u2_element). */
-static struct cw_hs_span take_annotations(struct tail *tail)
+static struct cw_hs_span take_annotations(struct tail *tail, uint64_t *slots)
 {
-	static const char *const kinds[] = {
+	static const char *const kinds[CW_HS_ANNOTATION_KINDS] = {
 		HAS("method_annotations"),
 		HAS("parameter_annotations"),
 		HAS("type_annotations"),
 		HAS("default_annotations"),
 	};
-	uint64_t count = 0;
+	uint64_t end = tail->end;
 
 	for (size_t i = 0; i < CW_COUNT(kinds); i++)
-		count += has_part(tail, kinds[i]);
-	return take_bytes(tail, count * tail->hs->word);
+		if (has_part(tail, kinds[i]))
+			slots[i] = take_bytes(tail, tail->hs->word).low;
+	return (struct cw_hs_span){.low = tail->end, .high = end};
 }
 
 /* A table lies under its count. */
@@ -54,9 +55,11 @@ static struct cw_hs_span take_table(struct tail *tail, const char *flag, const c
 struct cw_hs_method_parts cw_hs_method_parts(const struct cw_hs *hs, uint64_t method, struct cw_fault *fault)
 {
 	enum { LARGEST_METHOD = 1 << 22 };
+	enum { OVERPASS = 0x40 }; /* the flag is not exported */
 	struct cw_ptr header = cw_ptr_follow(cw_hs_ptr(hs, "Method", method), "_constMethod");
 	struct cw_hs_method_parts parts = {.header = header, .pool = cw_ptr_get(header, "_constants", fault)};
 	uint64_t flags = cw_ptr_get(header, "_flags._flags|_flags", fault);
+	parts.is_overpass = flags & OVERPASS;
 
 	uint64_t size = cw_ptr_get(header, "_constMethod_size", fault) * hs->word;
 	uint64_t code = cw_ptr_add(header, 1).addr;
@@ -64,7 +67,7 @@ struct cw_hs_method_parts cw_hs_method_parts(const struct cw_hs *hs, uint64_t me
 	parts.code = (struct cw_hs_span){.low = code, .high = code + cw_ptr_get(header, "_code_size", fault)};
 
 	struct tail tail = {.hs = hs, .flags = flags, .end = parts.whole.high, .fault = fault};
-	parts.annotations = take_annotations(&tail);
+	parts.annotations = take_annotations(&tail, parts.annotation_slots);
 	parts.signature = take_bytes(&tail, has_part(&tail, HAS("generic_signature")) ? 2 : 0);
 	parts.parameters = take_table(&tail, HAS("method_parameters"), "MethodParametersElement");
 	parts.exceptions = take_table(&tail, HAS("checked_exceptions"), "CheckedExceptionElement");
@@ -229,6 +232,7 @@ const struct cw_anatomy_ops cw_hs_anatomy_ops = {
 	.method = read_method,
 	.tables = read_tables,
 	.source_file = source_file,
+	.rebuild = cw_hs_rebuild,
 	.dialect = &cw_hs_dialect,
 	.method_type = "Method",
 };

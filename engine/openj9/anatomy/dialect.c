@@ -32,6 +32,7 @@ static void resolve(struct cw_runtime *runtime, const struct cw_method *method, 
 	if (split_table)
 		index = cw_read_uint(j9->dump, cw_ptr_get(rom_class, split_table, fault) + 2 * index, 2, fault);
 
+	instruction->index = index;
 	if (instruction->opcode == CW_OP_INVOKEDYNAMIC)
 		cw_j9_call_site(j9, rom_class, index, instruction, arena);
 	else

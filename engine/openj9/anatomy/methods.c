@@ -218,6 +218,7 @@ const struct cw_anatomy_ops cw_j9_anatomy_ops = {
 	.method = read_method,
 	.tables = read_tables,
 	.source_file = source_file,
+	.rebuild = cw_j9_rebuild,
 	.dialect = &cw_j9_dialect,
 	.method_type = "J9Method",
 };

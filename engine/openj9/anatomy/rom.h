@@ -101,6 +101,7 @@ void cw_j9_call_site(const struct cw_j9 *j9, struct cw_ptr rom_class, uint64_t i
 struct cw_ptr cw_j9_class_of_method(const struct cw_j9 *j9, uint64_t method);
 
 extern const struct cw_dialect cw_j9_dialect;
+void cw_j9_rebuild(struct cw_class_builder *builder);
 void cw_j9_walk_rom_class(const struct cw_j9 *j9, const struct cw_class *class, struct cw_slots *slots,
 			  struct cw_fault *fault);
 

@@ -1,6 +1,7 @@
-/* The heap, written for other tools. */
+/* The heap, or a piece of it, written for other tools. */
 #include "analyses/hprof/hprof.h"
 #include "model/traits.h"
+#include "pages/exports/exports.h"
 #include "pages/tables.h"
 
 static bool write_file(struct cw_request *request, const char *path, struct cw_hprof_totals *totals)
@@ -16,15 +17,11 @@ static bool write_file(struct cw_request *request, const char *path, struct cw_h
 	return false;
 }
 
-static struct cw_page *run_export(struct cw_request *request)
+static struct cw_page *export_heap(struct cw_request *request, const char *path)
 {
 	static const struct cw_column columns[] = {
 		{"file"}, {"bytes"}, {"objects"}, {"classes"}, {"roots"}, {"threads"},
 	};
-	const char *format = request->arguments[0], *path = request->arguments[1];
-	if (strcasecmp(format, "hprof") != 0)
-		return cw_request_fail(request, CW_USAGE, "the only format is hprof, not %s", format);
-
 	CW_SCOPED(cw_hprof_totals_deinit) struct cw_hprof_totals totals = {0};
 	if (!cw_needs_java(request, "heap") || !write_file(request, path, &totals))
 		return NULL;
@@ -46,8 +43,27 @@ static struct cw_page *run_export(struct cw_request *request)
 	return page;
 }
 
+static struct cw_page *run_export(struct cw_request *request)
+{
+	const char *format = request->arguments[0], *path = request->arguments[1];
+	const char *subject = cw_request_option(request, "of");
+
+	if (strcasecmp(format, "hprof") == 0)
+		return subject ? cw_request_fail(request, CW_USAGE,
+						 "`export hprof` writes the whole heap, and takes no --of")
+			       : export_heap(request, path);
+
+	if (strcasecmp(format, "class") != 0)
+		return cw_request_fail(request, CW_USAGE, "the formats are hprof and class, not %s", format);
+	if (cw_request_option(request, "redact"))
+		return cw_request_fail(request, CW_USAGE, "only `export hprof` takes --redact");
+	if (!subject)
+		return cw_request_fail(request, CW_USAGE, "`export class` needs --of CLASS");
+	return cw_export_class(request, path, subject);
+}
+
 const struct cw_command cw_export_commands[] = {
-	{"export", "FORMAT FILE [--redact] [--overwrite]", "Write the heap for other tools; the format is hprof",
+	{"export", "FORMAT FILE [--of WHAT] [--redact] [--overwrite]", "Write the heap as hprof, or a class as class",
 	 run_export, .effect = CW_EFFECT_FILE},
 	{0},
 };
