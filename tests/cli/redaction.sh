@@ -85,8 +85,7 @@ test_phd() {
 	expect 0 packed export hprof out.hprof --redact
 	contains "$err" 'no fields or values'
 	contains "$err" 'records no roots'
-	equal "$(table out.hprof histogram | cut -f 3,4 | sort)" "$(table "$dump" histogram | cut -f 3,4 | sort)"
-	equal "$(table out.hprof histogram --retained | cut -f 4,7 | sort)" "$(table "$dump" histogram --retained | cut -f 4,7 | sort)"
+	equal "$(table out.hprof histogram --retained | sort)" "$(table --layout 4,4 "$dump" histogram --retained | sort)"
 	visualvm_counts out.hprof
 	contains "$(<counts)" java.util.HashMap
 }

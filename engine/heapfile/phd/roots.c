@@ -96,6 +96,16 @@ static void nominate_batch(void *context, const struct cw_object *objects, size_
 			nominate(search, objects[i].addr, search->next_number);
 }
 
+/* Most chunks have been, and need not be read. */
+static bool is_all_reached(const struct search *search, const struct cw_chunk *chunk)
+{
+	uint32_t common = REACHED;
+	for (uint64_t number = chunk->first; number < CW_MIN(chunk->first + chunk->count, search->numbering->count);
+	     number++)
+		common &= search->marks[number];
+	return common;
+}
+
 static void find_candidates(struct search *search)
 {
 	const struct cw_numbering *numbering = search->numbering;
@@ -105,7 +115,10 @@ static void find_candidates(struct search *search)
 			nominate(search, cw_address_of(numbering, number), number);
 
 	for (size_t i = 0; i < numbering->inventory->chunks.count && !cw_job_cancelled(search->job); i++) {
-		cw_inventory_walk(numbering->inventory, i, nominate_batch, search);
+		const struct cw_chunk *chunk = &numbering->inventory->chunks.items[i];
+		search->next_number = chunk->first;
+		if (!is_all_reached(search, chunk))
+			cw_inventory_walk(numbering->inventory, i, nominate_batch, search);
 		cw_job_advance(search->job, 1);
 	}
 }
