@@ -12,7 +12,7 @@ occurrences() {
 # A text in Latin-1 or UTF-16 of either order, even with its bytes swapped in pairs, as when a char[] packs Latin-1.
 text_pattern() {
 	local one=${1:1}
-	printf '%s|%s|%s' "$(sed 's/./&\\x00?/g' <<<"$1")" "$(sed -E 's/(.)(.)|.$/\2\1/g' <<<"$1")" \
+	printf '%s|%s|%s' "$(sed -E 's/(.)/\1\\x00?/g' <<<"$1")" "$(sed -E 's/(.)(.)|.$/\2\1/g' <<<"$1")" \
 		"$(sed -E 's/(.)(.)|.$/\2\1/g' <<<"$one")"
 }
 
@@ -41,7 +41,7 @@ loses() {
 		equal "$(occurrences redacted.hprof "$pattern")" 0
 	done
 	equal "$(table redacted.hprof histogram --retained)" "$(table full.hprof histogram --retained)"
-	equal "$(thread_names redacted.hprof)" "$(thread_names full.hprof)"
+	equal "$(table redacted.hprof threads)" "$(table full.hprof threads)"
 	lacks "$(table redacted.hprof summary)" $'\ntime\t'
 }
 
@@ -70,6 +70,12 @@ test_hotspot_and_its_hprof() {
 test_hotspot_8() {
 	need core hotspot-core 8 Parallel Secrets
 	loses_secrets "$core"
+}
+
+test_virtual_threads() {
+	need core hotspot-core 25 G1+compact+hprof idle
+	loses "$core" 1122334455667788 session-49
+	contains "$(thread_names redacted.hprof)" virtual-1
 }
 
 test_openj9() {

@@ -104,7 +104,11 @@ uint64_t cw_redacted_static(const struct cw_redaction *redaction, const struct c
 {
 	if (cw_is_reference(field->signature[0]))
 		return cw_redacted_reference(redaction, value);
-	return is_among(field, kept_statics, CW_COUNT(kept_statics)) ? value : 0;
+
+	/* The numbers of the states change between releases, so readers take them from these constants. */
+	bool names_state =
+		field->signature[0] == 'I' && strcmp(field->declared_in->name, "java.lang.VirtualThread") == 0;
+	return names_state || is_among(field, kept_statics, CW_COUNT(kept_statics)) ? value : 0;
 }
 
 static bool is_kept(const struct cw_java_field *field, bool is_of_thread)

@@ -54,6 +54,8 @@ static void add_suspect(struct cw_summary *summary)
 	}
 
 	cw_page_add_damage(summary->page, &leaks->tree->wholeness.damage);
+	if (cw_model_root_assumption(summary->request->model))
+		cw_page_warn(summary->page, "%s", cw_model_root_assumption(summary->request->model));
 	if (!leaks->list.count) {
 		add_no_suspect(summary, "nothing holds a tenth of the heap");
 		return;
@@ -80,11 +82,13 @@ static void add_heap(struct cw_summary *summary, const struct cw_heap *heap)
 	struct cw_row *row = counts ? add_heap_use(summary, heap, counts) : add_heap_size(summary, heap);
 	cw_row_link(row, is_memory && heap->unwalkable ? "regions" : "histogram");
 
-	if (is_exhausted && inventory)
+	/* A PHD gives no cause, but is nearly always written for a full heap. */
+	bool may_be_exhausted = is_exhausted || !cw_model_has_values(request->model);
+	if (may_be_exhausted && inventory)
 		add_suspect(summary);
 	else if (is_exhausted)
 		add_no_suspect(summary, why.status ? why.message : "looking...");
-	else if (!cw_model_has_values(request->model))
+	else if (may_be_exhausted)
 		cw_row_link(cw_summary_line(summary, "Suspect", CW_ROLE_DIM, "`leaks` looks for one"), "leaks");
 }
 
