@@ -343,10 +343,10 @@ void cw_phd_load_classes(struct cw_model *model, struct cw_classes *classes)
 		return;
 	}
 
+	cw_phd_note_damage(loading.phd, &classes->damage);
 	load_recorded(&loading);
 	make_up_missing(&loading);
 	tally(&loading);
-	cw_phd_note_damage(loading.phd, &classes->damage);
 
 	cw_table_deinit(&loading.loader_classes);
 	cw_table_deinit(&loading.loaders);
