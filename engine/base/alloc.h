@@ -63,6 +63,7 @@ int cw_order_by_first(const void *a, const void *b);
 		__VA_ARGS__ *items;                                                                                    \
 		size_t count, capacity;                                                                                \
 	}
+/* This and cw_vector_try_grow serve the macros. Growing may move the items, so keep no pointer to one. */
 void *cw_vector_grow(void *items, size_t count, size_t *capacity, size_t size) __attribute__((returns_nonnull));
 #define CW_PUSH(vector, ...)                                                                                           \
 	((vector)->items = cw_vector_grow((vector)->items, (vector)->count, &(vector)->capacity,                       \
@@ -94,6 +95,7 @@ typedef CW_VECTOR(uint64_t) cw_addresses;
 struct cw_arena {
 	struct cw_arena_block *newest;
 };
+/* What these give belongs to the arena: never free it. Like cw_alloc, they do not fail. */
 void *cw_arena_alloc(struct cw_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull)); /* zeroed */
 void *cw_arena_clone(struct cw_arena *arena, const void *items, size_t count, size_t size)
 	__attribute__((returns_nonnull));

@@ -17,10 +17,13 @@ struct cw_damage_log {
 	uint64_t count, skipped;
 };
 
+/* Reports are copied, but their text is borrowed, and must outlive the log. None of these can fail. */
 void cw_damage_add(struct cw_damage_log *log, struct cw_damage damage);
 /* Logs `fault` if it is set, and says whether it was. `log` may be NULL. */
 bool cw_damage_note(struct cw_damage_log *log, const char *where, const struct cw_fault *fault);
+/* Adds the reports and counts of `other`, which stays as it is. */
 void cw_damage_merge(struct cw_damage_log *log, const struct cw_damage_log *other);
+/* Frees the reports, and leaves the log empty. */
 void cw_damage_deinit(struct cw_damage_log *log);
 
 #endif

@@ -14,6 +14,7 @@ struct cw_job {
 	atomic_uint_fast64_t done, total;
 };
 
+/* Begins a stage of `total` units, of which cw_job_advance adds some as done. `stage` is static text. */
 void cw_job_stage(struct cw_job *job, const char *stage, uint64_t total);
 void cw_job_advance(struct cw_job *job, uint64_t amount);
 bool cw_job_cancelled(const struct cw_job *job);

@@ -12,6 +12,7 @@ struct cw_recipe {
 };
 
 struct cw_store;
+/* Never NULL. `owner` is borrowed, for the recipes. The caller destroys the store, once no thread is using it. */
 struct cw_store *cw_store_create(void *owner);
 /* Destroys the results, newest first. */
 void cw_store_destroy(struct cw_store *store);

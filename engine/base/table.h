@@ -32,10 +32,11 @@ static inline void *cw_table_get(const struct cw_table *table, uint64_t key)
 	return table->entries[at].value;
 }
 
-/* Adds or replaces; true if the key was new. */
+/* Adds or replaces; true if the key was new. It cannot fail (base/alloc.h), and may move the entries. */
 bool cw_table_put(struct cw_table *table, uint64_t key, const void *value);
 /* For use as a set, such as the nodes that a list walk has met: true the first time a key is given. */
 bool cw_table_visit(struct cw_table *table, uint64_t key);
+/* Frees the table's own memory. The values stay the caller's. */
 void cw_table_deinit(struct cw_table *table);
 
 /* Names are borrowed, and must outlive the table. */
@@ -47,6 +48,7 @@ struct cw_name_table {
 	size_t count, capacity;
 };
 
+/* These work as those above do. With `length`, the name needs no NUL. */
 void *cw_name_table_get(const struct cw_name_table *table, const char *name);
 void *cw_name_table_get_bytes(const struct cw_name_table *table, const char *name, size_t length);
 bool cw_name_table_put(struct cw_name_table *table, const char *name, const void *value);

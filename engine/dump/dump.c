@@ -37,7 +37,7 @@ void cw_dump_close(struct cw_dump *dump)
 	cw_unpacked_deinit(&private->unpacked);
 	pthread_mutex_destroy(&private->files_lock);
 	free(private->stretches);
-	free(private->file_ranges.items);
+	CW_VECTOR_DEINIT(&private->file_ranges);
 	cw_arena_deinit(&private->arena);
 	free(private);
 

@@ -296,7 +296,7 @@ void cw_mapped_files_close(struct cw_dump *dump)
 		if (!file)
 			continue;
 		cw_mapping_destroy(file->mapping);
-		free(file->constant_parts.items);
+		CW_VECTOR_DEINIT(&file->constant_parts);
 		free(file->found_at);
 		free(file->refusal);
 		free(file);

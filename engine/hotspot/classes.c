@@ -1,6 +1,7 @@
-/* Loaders and their classes. */
+/* The classes of every loader, and those that only lie in the CDS archive. */
 #include "base/limits.h"
 #include "hotspot/cds.h"
+#include "hotspot/loaders.h"
 
 enum { NO_SUCH_KIND = UINT16_MAX };
 
@@ -10,8 +11,7 @@ struct reader {
 	struct cw_hs_archive archive;
 	struct cw_arena scratch;
 
-	/* Loaders, by the key that loader_key() makes of a ClassLoaderData or a java.lang.ClassLoader. */
-	struct cw_table by_data, by_object;
+	struct cw_hs_loaders loaders;
 	const struct cw_loader *bootstrap;
 
 	cw_addresses refined; /* array classes that stand for others */
@@ -24,94 +24,14 @@ struct reader {
 
 static void reader_deinit(struct reader *reader)
 {
-	cw_table_deinit(&reader->by_data);
-	cw_table_deinit(&reader->by_object);
+	cw_hs_loaders_deinit(&reader->loaders);
 	cw_arena_deinit(&reader->scratch);
 	CW_VECTOR_DEINIT(&reader->refined);
-}
-
-/* A table takes no key of 0, which is the bootstrap loader's object. */
-static uint64_t loader_key(uint64_t addr)
-{
-	return addr | 1;
 }
 
 static const char *internal_name_of(struct reader *reader, uint64_t klass, struct cw_fault *fault)
 {
 	return cw_hs_symbol(reader->hs, cw_member_get(reader->name, klass, fault), &reader->scratch, fault);
-}
-
-static enum cw_loader_role role_of(struct reader *reader, uint64_t loader_object)
-{
-	static const struct {
-		const char *class_name;
-		enum cw_loader_role role;
-	} builtin[] = {
-		{"jdk/internal/loader/ClassLoaders$AppClassLoader", CW_LOADER_APP},
-		{"jdk/internal/loader/ClassLoaders$PlatformClassLoader", CW_LOADER_PLATFORM},
-		{"sun/misc/Launcher$AppClassLoader", CW_LOADER_APP},
-		{"sun/misc/Launcher$ExtClassLoader", CW_LOADER_PLATFORM},
-	};
-	if (!loader_object)
-		return CW_LOADER_BOOTSTRAP;
-
-	const char *name =
-		internal_name_of(reader, cw_hs_klass_of(reader->hs, loader_object, CW_IGNORE_FAULT), CW_IGNORE_FAULT);
-	for (size_t i = 0; name && i < CW_COUNT(builtin); i++)
-		if (strcmp(name, builtin[i].class_name) == 0)
-			return builtin[i].role;
-	return CW_LOADER_OTHER;
-}
-
-/*
- * A concurrent collector clears the weak `_holder` of a dead ClassLoaderData some time before it takes that off the
- * list, and may reuse the memory of its objects in between. The member is not exported: from JDK 11 on it precedes
- * `_class_loader` (ClassLoaderData::is_alive, in classfile/classLoaderData.cpp).
- */
-static bool is_being_unloaded(const struct cw_hs *hs, uint64_t loader_data)
-{
-	struct cw_fault fault = {0};
-	struct cw_ptr class_loader = cw_ptr_member(cw_hs_ptr(hs, "ClassLoaderData", loader_data), "_class_loader");
-	if (!loader_data || !cw_hs_lists_classes_by_loader(hs))
-		return false;
-
-	uint64_t holder_slot = cw_ptr_word_at(class_loader, -(int64_t)hs->word, &fault);
-	return holder_slot && !cw_hs_oop_at(hs, holder_slot, &fault) && !cw_failed(&fault);
-}
-
-static const struct cw_loader *add_loader(struct reader *reader, uint64_t loader_data)
-{
-	const struct cw_hs *hs = reader->hs;
-	struct cw_fault fault = {0};
-	uint64_t object =
-		cw_hs_oop(hs, cw_ptr_member(cw_hs_ptr(hs, "ClassLoaderData", loader_data), "_class_loader"), &fault);
-	if (cw_damage_note(&reader->classes->damage, "class loader", &fault))
-		return cw_classes_add_loader(reader->classes, loader_data);
-
-	/* A class that can be unloaded by itself has data of its own, which is younger than that of its loader. */
-	const struct cw_loader *known = cw_table_get(&reader->by_object, loader_key(object));
-	if (known)
-		return known;
-
-	struct cw_loader *loader = cw_classes_add_loader(reader->classes, loader_data);
-	loader->is_dead = is_being_unloaded(hs, loader_data);
-	if (!loader->is_dead) {
-		loader->object = object;
-		loader->role = role_of(reader, object);
-		cw_table_put(&reader->by_object, loader_key(object), loader);
-	}
-	return loader;
-}
-
-static const struct cw_loader *loader_of(struct reader *reader, uint64_t loader_data)
-{
-	const struct cw_loader *loader = cw_table_get(&reader->by_data, loader_key(loader_data));
-
-	if (!loader) {
-		loader = add_loader(reader, loader_data);
-		cw_table_put(&reader->by_data, loader_key(loader_data), loader);
-	}
-	return loader;
 }
 
 /* Negative for an array class; else the size of an instance, with flags in the low bits (oops/klass.hpp). */
@@ -204,8 +124,8 @@ static struct cw_class *add_loaded_class(struct reader *reader, uint64_t klass)
 	bool names_its_loader = layout_helper_of(reader, klass, &fault) > 0 || arrays_have(reader->loader_data);
 	uint64_t loader_data = names_its_loader ? cw_member_get(reader->loader_data, klass, &fault) : 0;
 
-	struct cw_class *class =
-		add_class(reader, klass, loader_data ? loader_of(reader, loader_data) : reader->bootstrap);
+	struct cw_class *class = add_class(
+		reader, klass, loader_data ? cw_hs_loader_of(&reader->loaders, loader_data) : reader->bootstrap);
 	if (!class)
 		return NULL;
 	cw_fail_like(&class->fault, &fault);
@@ -213,7 +133,8 @@ static struct cw_class *add_loaded_class(struct reader *reader, uint64_t klass)
 
 	if (loader_data && loader_data != class->loader->addr)
 		class->flags |= CW_CLASS_ANONYMOUS;
-	bool is_dying = class->flags & CW_CLASS_ANONYMOUS ? is_being_unloaded(hs, loader_data) : class->loader->is_dead;
+	bool is_dying =
+		class->flags & CW_CLASS_ANONYMOUS ? cw_hs_is_being_unloaded(hs, loader_data) : class->loader->is_dead;
 	if (is_dying) {
 		class->flags |= CW_CLASS_OBSOLETE;
 		if (klass_of_mirror(hs, class->class_object, CW_IGNORE_FAULT) != klass)
@@ -329,10 +250,8 @@ static void read_loaded(struct reader *reader)
 		CW_PUSH(&newest_first, list.node.addr);
 
 	for (size_t i = newest_first.count; i > 0; i--)
-		loader_of(reader, newest_first.items[i - 1]);
-	reader->bootstrap = cw_table_get(&reader->by_object, loader_key(0));
-	if (!reader->bootstrap)
-		reader->bootstrap = cw_classes_add_loader(reader->classes, 0);
+		cw_hs_loader_of(&reader->loaders, newest_first.items[i - 1]);
+	reader->bootstrap = cw_hs_bootstrap_loader(&reader->loaders);
 
 	if (!cw_hs_lists_classes_by_loader(hs)) {
 		read_hierarchy(reader);
@@ -468,6 +387,7 @@ static void load(struct cw_runtime *runtime, struct cw_classes *classes)
 	struct reader reader = {
 		.hs = hs,
 		.classes = classes,
+		.loaders = {.hs = hs, .classes = classes},
 		.name = cw_member_find(hs->types, "Klass", "_name"),
 		.layout = cw_member_find(hs->types, "Klass", "_layout_helper"),
 		.super = cw_member_find(hs->types, "Klass", "_super"),

@@ -125,13 +125,14 @@ bool cw_class_extends(const struct cw_class *class, const char *name);
 const struct cw_layout *cw_class_layout(struct cw_model *model, const struct cw_class *class);
 /* The field nearest to `class`, which may be NULL, with that name; or NULL. "a|b" tries each. */
 const struct cw_java_field *cw_class_field(struct cw_model *model, const struct cw_class *class, const char *name);
+/* The same among the statics. */
 const struct cw_java_field *cw_class_static(struct cw_model *model, const struct cw_class *class, const char *name);
 
 /* "java/lang/String", "[I" or "[Ljava/lang/String;", as a VM names a class, to the form of Class.getTypeName. */
 void cw_type_name_from_internal(struct cw_text *text, const char *internal);
 /* The same for a field descriptor: "I" gives "int". Returns what follows it, for walking a method's signature. */
 const char *cw_type_name_from_descriptor(struct cw_text *text, const char *descriptor);
-/* The name without its package. */
+/* The name without its package: a part of `name`, and no copy. */
 const char *cw_short_class_name(const char *name);
 /* In an array, by its descriptor letter. */
 unsigned cw_primitive_size(char descriptor);

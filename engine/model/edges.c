@@ -14,6 +14,7 @@ static void add_root(void *context, const struct cw_root *root)
 	struct cw_root copy = *root;
 	copy.holder = root->holder ? cw_arena_copy(&edges->arena, root->holder) : NULL;
 	CW_PUSH(&edges->roots, copy);
+	edges->possible_roots += root->is_possible;
 }
 
 /* Of two paths of one length, that through a class's static says more than that through a frame. */

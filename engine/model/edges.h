@@ -70,13 +70,17 @@ struct cw_edges {
 	struct cw_edge_plan *plans;	 /* by cw_class.index */
 	struct cw_table held;		 /* from a class's or loader's object to its cw_edge_list */
 	CW_VECTOR(struct cw_root) roots; /* the surest and strongest first */
+	size_t possible_roots;		 /* how many of them were read conservatively */
 	struct cw_damage_log damage;	 /* whatever may have cost a root or one of those edges */
 	struct cw_arena arena;
 };
 
-/* It reads every stack. NULL if cancelled, or if there is no JVM. */
+/*
+ * Built on first use, by reading every stack. It is shared, read-only, and lives as long as the model. NULL, with
+ * `error` set, if cancelled or if there is no JVM.
+ */
 const struct cw_edges *cw_edges(struct cw_model *model, struct cw_job *job, struct cw_error *error);
-/* The strongest root that holds the object, or NULL. */
+/* The strongest root that holds the object, which lives as long as `edges`; or NULL. It searches all the roots. */
 const struct cw_root *cw_root_of(const struct cw_edges *edges, uint64_t addr);
 
 /* An object whose targets are wanted. The `tag` is the caller's, and comes back with each of them. */
@@ -92,7 +96,10 @@ struct cw_target {
 	bool is_possible; /* read conservatively */
 };
 
-/* One thread's state. Starts as `{.edges = ...}`. */
+/*
+ * One thread's state, which the caller owns. Starts as `{.edges = ...}`. A read that fails leaves edges out and sets
+ * `fault`, so test that before calling any list of them complete.
+ */
 struct cw_edge_reader {
 	const struct cw_edges *edges;
 	CW_VECTOR(struct cw_target) targets;
@@ -102,8 +109,10 @@ struct cw_edge_reader {
 };
 void cw_edge_reader_deinit(struct cw_edge_reader *reader);
 
-/* A class file has no more fields than the second. */
-enum { CW_ELEMENTS_AT_ONCE = 1024, CW_MOST_FIELD_TARGETS = 65535 };
+enum {
+	CW_ELEMENTS_AT_ONCE = 1024,
+	CW_MOST_FIELD_TARGETS = 65535, /* a class file has no more fields */
+};
 
 /*
  * Appends the targets of a run of objects to `reader->targets`, and returns how many of the objects are finished. It
@@ -124,7 +133,7 @@ void cw_edges_of(struct cw_edge_reader *reader, const struct cw_object *object, 
 /* The same, but only those that lead into [low, high). Much quicker on a large array. */
 void cw_edges_into(struct cw_edge_reader *reader, const struct cw_object *object, uint64_t low, uint64_t high,
 		   cw_edge_visit *visit, void *context);
-/* The strongest edge from one object to another. False if there is none. */
+/* The strongest edge from one object to another. False if there is none, or none that can be read. */
 bool cw_edge_between(const struct cw_edges *edges, uint64_t from, uint64_t to, struct cw_edge *edge);
 /* Appends "next", "[3]", "static leak" or "<class>". */
 void cw_edge_name(const struct cw_edge *edge, struct cw_text *text);

@@ -30,7 +30,10 @@ enum cw_fact_list {
 	CW_FACTS_ARCHIVE,     /* the archive of shared classes: its header, regions and checks */
 };
 
-/* Appends a list to `facts`. False, with the reason, if this dump has no such list. */
+/*
+ * Appends a list to the caller's `facts`. False, with the reason, if this dump has no such list. What could not be read
+ * is a fact's `fault`, or in `damage`.
+ */
 bool cw_model_facts(struct cw_model *model, enum cw_fact_list list, struct cw_facts *facts, struct cw_job *job,
 		    struct cw_error *error);
 /* Lives as long as `facts`; NULL if the key is absent or its value unreadable. */

@@ -39,7 +39,10 @@ struct cw_inventory {
 	const void *index; /* the source's own */
 };
 
-/* It takes one pass over the heap, on all cores. NULL if cancelled, or if the objects cannot be listed. */
+/*
+ * Built on first use, by one pass over the heap on all cores. It is shared, read-only, and lives as long as the model.
+ * NULL, with `error` set, if cancelled or if the objects cannot be listed.
+ */
 const struct cw_inventory *cw_inventory(struct cw_model *model, struct cw_job *job, struct cw_error *error);
 /* NULL until someone has asked for it and it is ready. Never waits. */
 const struct cw_inventory *cw_inventory_peek(struct cw_model *model);

@@ -26,12 +26,16 @@ struct cw_numbering {
 	uint64_t *sorted; /* in place of all that, where names are no addresses: each one, by number */
 };
 
-/* NULL if cancelled, past CW_LIMIT_GRAPH_OBJECTS, or short of room. */
+/*
+ * Built on first use. It is shared, read-only, and lives as long as the model. NULL, with `error` set, if cancelled,
+ * past CW_LIMIT_GRAPH_OBJECTS, or short of room.
+ */
 const struct cw_numbering *cw_numbering(struct cw_model *model, struct cw_job *job, struct cw_error *error);
 
 /* False, saying so, if the heap is past that limit. */
 bool cw_can_be_numbered(const struct cw_inventory *inventory, struct cw_error *error);
 
+/* The slow half of cw_number_of, which is the one to call. */
 uint32_t cw_search_number(const uint64_t *sorted, uint32_t count, uint64_t addr);
 
 /* CW_NO_OBJECT unless an object goes by `addr`. */

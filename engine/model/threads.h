@@ -166,7 +166,10 @@ struct cw_locks {
 	struct cw_arena arena;
 };
 
-/* Adds the monitors that the VM knows to be held or waited for. Never walks the heap. */
+/*
+ * Adds the monitors that the VM knows to be held or waited for. Never walks the heap. The caller owns `locks` and the
+ * text in it; what could not be read is in its `damage`.
+ */
 void cw_model_locks(struct cw_model *model, struct cw_locks *locks);
 void cw_locks_deinit(struct cw_locks *locks);
 
@@ -185,12 +188,18 @@ struct cw_cause {
 	struct cw_facts evidence;
 };
 
-/* Fills in what the dump records of why it was written. Never walks the heap. */
+/*
+ * Fills in what the dump records of why it was written; where nothing does, `reason` stays unknown. Never walks the
+ * heap.
+ */
 void cw_model_cause(struct cw_model *model, struct cw_cause *cause);
 
-/* The threads that can be had at once, with owners of java.util.concurrent locks filled in. Never NULL. */
+/*
+ * The threads that can be had at once, with owners of java.util.concurrent locks filled in. Never NULL: what could not
+ * be read is in its `damage`. This list and those below are shared, read-only, and live as long as the model.
+ */
 const struct cw_threads *cw_threads(struct cw_model *model);
-/* Those and every virtual thread, which may take a heap walk. NULL if cancelled. */
+/* Those and every virtual thread, which may take a heap walk. NULL, with `error` set, if that fails or is cancelled. */
 const struct cw_threads *cw_all_threads(struct cw_model *model, struct cw_job *job, struct cw_error *error);
 /* Whether those two are the same. */
 bool cw_threads_are_all_listed(struct cw_model *model);
@@ -198,9 +207,13 @@ bool cw_threads_are_all_listed(struct cw_model *model);
 const struct cw_threads *cw_threads_so_far(struct cw_model *model);
 /* By its `addr` or its object; NULL if there is none. */
 const struct cw_thread *cw_thread_at(const struct cw_threads *threads, uint64_t addr);
-/* "runnable", "parked" and so on. */
+/* Static text: "runnable", "parked" and so on. */
 const char *cw_thread_state_name(const struct cw_thread *thread);
-/* Java and internal frames, with file names and the names of locals filled in. */
+/*
+ * Java and internal frames, with file names and the names of locals filled in. The caller owns `stack` and the text in
+ * it, and releases it with cw_stack_deinit. What could not be read is in its `damage`, or in a frame's or slot's
+ * `fault`.
+ */
 void cw_thread_stack(struct cw_model *model, const struct cw_thread *thread, bool with_slots, struct cw_stack *stack);
 
 #endif

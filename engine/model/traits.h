@@ -32,7 +32,7 @@ const char *cw_model_root_assumption(const struct cw_model *model);
 /* False if the dump has no fields, elements or threads, but only sizes and references (model/unnamed.h). */
 bool cw_model_has_values(const struct cw_model *model);
 
-/* Where an analysis may keep its arrays for later runs (dump/index_cache.h); NULL if nowhere. */
+/* For the engine's own analyses: where they may keep arrays for later runs (dump/index_cache.h). NULL if nowhere. */
 const struct cw_index_cache *cw_model_index_cache(const struct cw_model *model);
 
 #endif

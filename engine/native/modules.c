@@ -181,7 +181,7 @@ static void destroy_modules(void *result)
 
 	CW_EACH (module, &modules->list)
 		cw_module_destroy(*module);
-	free(modules->list.items);
+	CW_VECTOR_DEINIT(&modules->list);
 	free(modules);
 }
 

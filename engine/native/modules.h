@@ -60,6 +60,9 @@ const struct cw_symbols *cw_module_symbols(struct cw_module *module);
 const struct cw_symbol *cw_module_symbol_at(struct cw_module *module, uint64_t addr);
 /* By its mangled or its C++ name. */
 const struct cw_symbol *cw_module_symbol_named(struct cw_module *module, const char *name);
+/* Those whose C++ name matches `pattern`, or with NULL all; the variables first. Release it with CW_VECTOR_DEINIT. */
+typedef CW_VECTOR(const struct cw_symbol *) cw_symbol_list;
+cw_symbol_list cw_module_symbols_matching(struct cw_module *module, const char *pattern);
 /* Appends the name as C++ spells it, without parameters. */
 void cw_demangle(const char *name, struct cw_text *text);
 /* Appends "symbol+0x1c" or "libc.so.6+0x891ec". False, adding nothing, outside any module. */

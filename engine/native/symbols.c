@@ -136,6 +136,30 @@ const struct cw_symbol *cw_module_symbol_named(struct cw_module *module, const c
 	return NULL;
 }
 
+static bool matches(const struct cw_symbol *symbol, const char *pattern)
+{
+	if (!pattern)
+		return true;
+
+	CW_SCOPED(cw_text_deinit) struct cw_text plain = {0};
+	cw_demangle(symbol->name, &plain);
+	return cw_name_matches(pattern, cw_text_string(&plain));
+}
+
+cw_symbol_list cw_module_symbols_matching(struct cw_module *module, const char *pattern)
+{
+	const struct cw_symbols *symbols = cw_module_symbols(module);
+	cw_symbol_list found = {0};
+
+	CW_EACH (symbol, &symbols->list)
+		if (!symbol->is_function && matches(symbol, pattern))
+			CW_PUSH(&found, symbol);
+	CW_EACH (symbol, &symbols->list)
+		if (symbol->is_function && matches(symbol, pattern))
+			CW_PUSH(&found, symbol);
+	return found;
+}
+
 bool cw_name_address(struct cw_runtime *runtime, uint64_t addr, struct cw_text *text)
 {
 	struct cw_module *module = cw_module_at(runtime, addr);

@@ -13,6 +13,10 @@
 
 #include "base/scope.h"
 
+/*
+ * A chunk is what must be walked to find one object, so it is small, unless the heap would then have too many. A piece
+ * costs a guess, so it is large. LEAST_CHUNK and LEAST_PIECE are in bytes.
+ */
 enum { LEAST_CHUNK = 64 << 10, MOST_CHUNKS = 1 << 18, LEAST_PIECE = 4 << 20, LEAST_CHUNKS_IN_PIECE = 16 };
 
 typedef CW_VECTOR(struct cw_lookalike) suspect_list;

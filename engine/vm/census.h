@@ -1,6 +1,6 @@
 /*
- * One walk of the whole heap, on all cores: totals by class, and enough landmarks to find any object again quickly.
- * The result is the same for any number of threads.
+ * One walk of the whole heap, on all cores: totals by class, and where the first object of each chunk starts, so that
+ * any object can be found again by a short walk. The result is the same for any number of threads.
  */
 #ifndef CW_VM_CENSUS_H
 #define CW_VM_CENSUS_H

@@ -34,6 +34,12 @@ bool cw_runtime_categories(struct cw_runtime *runtime, struct cw_categories *cat
 	return true;
 }
 
+void cw_categories_deinit(struct cw_categories *categories)
+{
+	CW_VECTOR_DEINIT(&categories->list);
+	cw_arena_deinit(&categories->arena);
+}
+
 bool cw_runtime_allocations(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor, struct cw_job *job)
 {
 	const struct cw_memory_ops *ops = runtime->ops->memory;

@@ -81,9 +81,16 @@ struct cw_categories {
 	struct cw_fault fault;
 };
 
-/* Fills in the VM's own accounts; the caller releases their list and arena. False if it keeps none. */
+/*
+ * Fills in the VM's own accounts. False if it keeps none; with `fault` set, the list is incomplete. The caller owns
+ * `categories` and their text, and releases them in either case.
+ */
 bool cw_runtime_categories(struct cw_runtime *runtime, struct cw_categories *categories);
-/* Reports each block from the VM's allocator, with its call site as `what`. False if blocks are not tagged. */
+void cw_categories_deinit(struct cw_categories *categories);
+/*
+ * Reports each block from the VM's allocator, with its call site as `what`. False if blocks are not tagged. A cancelled
+ * job leaves some out, and so does a core that was cut off.
+ */
 bool cw_runtime_allocations(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor, struct cw_job *job);
 
 #endif

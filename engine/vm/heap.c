@@ -117,6 +117,14 @@ void cw_heap_give_back(struct cw_heap *borrowed)
 	cw_damage_deinit(&borrowed->damage);
 }
 
+uint64_t cw_heap_committed(const struct cw_heap *heap)
+{
+	uint64_t bytes = 0;
+	CW_EACH (region, &heap->regions)
+		bytes += region->high - region->low;
+	return bytes;
+}
+
 uint64_t cw_heap_extent(const struct cw_heap *heap)
 {
 	uint64_t bytes = 0;

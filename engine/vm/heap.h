@@ -70,6 +70,8 @@ struct cw_array {
 /* Loaded on first use. Never NULL: with no JVM it is empty and unwalkable. Failures are in its `damage`. */
 const struct cw_heap *cw_heap(struct cw_runtime *runtime);
 
+/* The bytes of all its regions, in use or not. */
+uint64_t cw_heap_committed(const struct cw_heap *heap);
 /* The bytes that a walk has to cover. */
 uint64_t cw_heap_extent(const struct cw_heap *heap);
 /* NULL if none holds the address. */

@@ -1,4 +1,7 @@
-/* Java's values as memory: where they lie, and what their bits stand for. model/objects.h reads them by name. */
+/*
+ * Java's values as memory: where they lie, and what their bits stand for. model/objects.h reads them by name. Results
+ * are plain values. A function that fails records why in `fault`, and gives 0 or false.
+ */
 #ifndef CW_VM_OBJECTS_H
 #define CW_VM_OBJECTS_H
 
@@ -18,6 +21,7 @@ static inline uint64_t cw_decode_value(const struct cw_runtime *runtime, uint64_
 /* Where an array keeps its elements. An object that is no array is corrupt. */
 bool cw_array_of(struct cw_runtime *runtime, const struct cw_object *object, struct cw_array *array,
 		 struct cw_fault *fault);
+/* The same from an address, which also fills in `object`. */
 bool cw_array_at(struct cw_runtime *runtime, uint64_t addr, struct cw_object *object, struct cw_array *array,
 		 struct cw_fault *fault);
 /* The address of an element. `run`, unless NULL, gets how many lie together from there. */

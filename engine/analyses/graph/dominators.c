@@ -3,6 +3,7 @@
 
 #include "analyses/graph/idoms.h"
 #include "analyses/graph/kept_tree.h"
+#include "analyses/graph/unseen.h"
 #include "base/flat.h"
 
 enum { BYTES_PER_OBJECT = 20, CHECK_EVERY = 1 << 16 };

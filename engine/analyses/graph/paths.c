@@ -1,6 +1,7 @@
 /* A breadth-first search, run once for each tier of edges. */
 #include "analyses/graph/paths.h"
 
+#include "analyses/graph/unseen.h"
 #include "base/flat.h"
 
 enum { BYTES_PER_OBJECT = 8 };

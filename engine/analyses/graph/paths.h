@@ -48,6 +48,7 @@ struct cw_path_step {
 
 /* It cannot fail: where no object starts, the path is empty. Cancelling only leaves some steps slower to get. */
 void cw_path_init(struct cw_path *path, const struct cw_paths *paths, uint64_t addr, struct cw_job *job);
+/* Frees what the path holds, but not the structure, which is the caller's. */
 void cw_path_deinit(struct cw_path *path);
 /* `index` is below the length, and counts from the root. Quick for any index. */
 struct cw_path_step cw_path_step(const struct cw_path *path, size_t index);

@@ -14,7 +14,10 @@ struct cw_wholeness {
 	struct cw_damage_log damage; /* the inventory's, then that of the roots and classes, then the walk's own */
 };
 
-/* Takes in what was known before the walk. */
+/*
+ * Takes in what was known before the walk. It borrows the inventory, and has a log of its own, which the caller
+ * releases with cw_wholeness_deinit.
+ */
 void cw_wholeness_init(struct cw_wholeness *wholeness, const struct cw_inventory *inventory,
 		       const struct cw_edges *edges);
 void cw_wholeness_deinit(struct cw_wholeness *wholeness);

@@ -359,8 +359,8 @@ static bool records_true_sizes(const struct cw_hprof_contents *contents)
 }
 
 /*
- * The fields that the VM injects into a stack chunk (runtime/continuationJavaClasses.hpp): cont, flags, pc, maxSize,
- * and from JDK 24 lockStackSize. Its gaps cannot tell, since its frames follow.
+ * The fields that the VM injects into a stack chunk (runtime/continuationJavaClasses.hpp): cont, flags, pc,
+ * maxThawingSize, and from JDK 24 lockStackSize. Its gaps cannot tell, since its frames follow.
  */
 static uint64_t empty_stack_chunk_size(const struct sizer *sizer, const struct cw_hprof_class *class)
 {

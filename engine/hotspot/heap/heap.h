@@ -2,8 +2,10 @@
  * HotSpot's heap, as its files here share it. Paths in their comments are under upstream's src/hotspot/share/.
  *
  * A region is a row of objects. Each starts with a header that names its class, and the class gives its size, so the
- * walk (walk.c) steps from one to the next. The rest of this folder is about where that row is broken though nothing is
- * wrong:
+ * walk (walk.c) steps from one to the next. What it needs of a class is a "shape", which heap.c makes for each and
+ * vm/walker.h looks up. regions.c lists each collector's regions, and references.c follows an object that has moved;
+ * g1_*.c and zgc_*.c do what is peculiar to those two. The rest of this folder is about where the row is broken though
+ * nothing is wrong:
  *
  *   buffers.c    each thread has reserved a stretch to allocate in, whose unused end holds stale bytes;
  *   survey.c     so has each collector thread that is copying objects;

@@ -71,12 +71,17 @@ static void add_cms_space(struct cw_heap *heap, struct cw_ptr descriptor)
 	cw_hs_add_region(heap, region, &fault);
 }
 
-struct cw_ptr cw_hs_generation(const struct cw_hs *hs, bool is_old)
+static struct cw_ptr untyped_generation(const struct cw_hs *hs, bool is_old)
 {
 	/* JDK 8 keeps them in an array: memory/genCollectedHeap.hpp. */
-	struct cw_ptr generation = cw_ptr_has(hs->heap, "_gens")
-					   ? cw_ptr_pointer_at(cw_ptr_member(hs->heap, "_gens"), is_old ? hs->word : 0)
-					   : cw_ptr_follow(hs->heap, is_old ? "_old_gen" : "_young_gen");
+	if (cw_ptr_has(hs->heap, "_gens"))
+		return cw_ptr_pointer_at(cw_ptr_member(hs->heap, "_gens"), is_old ? hs->word : 0);
+	return cw_ptr_follow(hs->heap, is_old ? "_old_gen" : "_young_gen");
+}
+
+struct cw_ptr cw_hs_generation(const struct cw_hs *hs, bool is_old)
+{
+	struct cw_ptr generation = untyped_generation(hs, is_old);
 	if (hs->collector == CW_HS_PARALLEL)
 		return generation;
 	if (!is_old)

@@ -196,6 +196,7 @@ CW_HOT struct cw_object *walk_stretch(const struct cw_heap *heap, struct cw_heap
 	const uint64_t top = region->walkable_high;
 	const uint64_t stop = CW_MIN(cw_walk_stretch(heap, cursor), top);
 	uint64_t room_end = CW_MIN(cursor->next_gap, top);
+	/* A humongous object runs on through the regions that follow its own. */
 	if (format.walk == CW_HS_ONE_OBJECT)
 		room_end = heap->regions.items[heap->regions.count - 1].high;
 
@@ -214,6 +215,7 @@ CW_HOT struct cw_object *walk_stretch(const struct cw_heap *heap, struct cw_heap
 			object++;
 	}
 
+	/* Nothing starts above the top, so the region is then done. */
 	cursor->at = at >= top ? CW_MAX(at, region->high) : at;
 	return object;
 }

@@ -301,7 +301,7 @@ struct walk {
 
 static void walk_deinit(struct walk *walk)
 {
-	free(walk->imported.items);
+	CW_VECTOR_DEINIT(&walk->imported);
 	cw_table_deinit(&walk->is_imported);
 }
 

@@ -76,7 +76,7 @@ void cw_dwarf_close(struct cw_dwarf *dwarf)
 	cw_dwarf_close(dwarf->shared);
 	elf_end(dwarf->elf);
 
-	free(dwarf->units.items);
+	CW_VECTOR_DEINIT(&dwarf->units);
 	cw_table_deinit(&dwarf->places);
 	cw_arena_deinit(&dwarf->arena);
 	close(dwarf->descriptor);

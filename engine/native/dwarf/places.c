@@ -16,7 +16,7 @@ struct locator {
 
 static void locator_deinit(struct locator *locator)
 {
-	free(locator->calls.items);
+	CW_VECTOR_DEINIT(&locator->calls);
 }
 
 static bool is_between(const struct locator *locator, uint64_t low, uint64_t high)

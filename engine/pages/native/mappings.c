@@ -4,23 +4,31 @@
 #include "native/modules.h"
 #include "pages/tables.h"
 
+static void add_permissions(struct cw_row *row, unsigned permissions)
+{
+	cw_row_printf(row, CW_ROLE_PLAIN, "%c%c%c", permissions & CW_READ ? 'r' : '-',
+		      permissions & CW_WRITE ? 'w' : '-', permissions & CW_EXECUTE ? 'x' : '-');
+}
+
 static void fill_mapping(void *data, uint64_t index, struct cw_row *row)
 {
 	struct cw_runtime *runtime = data;
 	const struct cw_segment *segment = &runtime->dump->segments[index];
-	enum cw_memory_use use = cw_use_at(runtime, cw_areas(runtime), segment->high - 1, &(uint64_t){0});
+	enum cw_memory_use use = cw_segment_use(runtime, segment);
+	uint64_t size = segment->high - segment->low;
+
 	cw_row_address(row, segment->low);
 	cw_row_address(row, segment->high);
-	cw_row_printf(row, CW_ROLE_PLAIN, "%c%c%c", segment->permissions & CW_READ ? 'r' : '-',
-		      segment->permissions & CW_WRITE ? 'w' : '-', segment->permissions & CW_EXECUTE ? 'x' : '-');
-	cw_row_bytes(row, segment->high - segment->low);
+	add_permissions(row, segment->permissions);
+	cw_row_bytes(row, size);
 	cw_row_bytes(row, segment->saved);
-	cw_row_text(row, CW_ROLE_DIM, use ? cw_use_name(use) : NULL);
-	cw_row_text(row, CW_ROLE_NAME, segment->path);
-	row->selection = (struct cw_selection){segment->low, 1};
-	cw_row_link(row, "hex 0x%" PRIx64 " %" PRIu64, segment->low, CW_MIN(segment->high - segment->low, UINT32_MAX));
 	if (segment->saved < segment->promised)
-		row->cells[4].role = CW_ROLE_FAULT;
+		cw_row_last_cell(row)->role = CW_ROLE_FAULT;
+	cw_row_text(row, CW_ROLE_DIM, use == CW_MEMORY_OTHER ? NULL : cw_use_name(use));
+	cw_row_text(row, CW_ROLE_NAME, segment->path);
+
+	row->selection = (struct cw_selection){.addr = segment->low, .length = 1};
+	cw_row_link(row, "hex 0x%" PRIx64 " %" PRIu64, segment->low, CW_MIN(size, UINT32_MAX));
 }
 
 static struct cw_page *run_maps(struct cw_request *request)
@@ -34,7 +42,9 @@ static struct cw_page *run_maps(struct cw_request *request)
 						   {"name"}};
 	const struct cw_dump *dump = request->session->dump;
 	struct cw_page *page = CW_PAGE(request, columns, "mappings");
-	page->supply = (struct cw_row_supply){dump->segment_count, fill_mapping, NULL, request->runtime};
+	page->supply =
+		(struct cw_row_supply){.count = dump->segment_count, .fill = fill_mapping, .data = request->runtime};
+
 	cw_page_add_damage(page, &dump->damage);
 	if (!dump->names_all_files && dump->names_all_libraries)
 		cw_page_warn(page, "the core has no list of mapped files, which the kernel leaves out when it is long: "
@@ -60,7 +70,7 @@ static void add_module(struct cw_page *page, struct cw_module *module)
 		cw_row_text(row, file->is_on_trust ? CW_ROLE_GUESS : CW_ROLE_GOOD,
 			    strcmp(file->found_at, module->path) == 0 ? "here" : file->found_at);
 	cw_row_link(row, "symbols 0x%" PRIx64, module->low);
-	row->selection = (struct cw_selection){module->low, 1};
+	row->selection = (struct cw_selection){.addr = module->low, .length = 1};
 
 	if (file->refusal || file->is_on_trust)
 		cw_page_warn(page, "%s", cw_module_file_problem(module, &page->arena));
@@ -80,75 +90,81 @@ static struct cw_page *run_modules(struct cw_request *request)
 	return page;
 }
 
-typedef CW_VECTOR(const struct cw_symbol *) symbol_list;
-
 static void fill_symbol(void *data, uint64_t index, struct cw_row *row)
 {
-	const struct cw_symbol *symbol = ((symbol_list *)data)->items[index];
-	struct cw_text name = {0};
+	const cw_symbol_list *list = data;
+	const struct cw_symbol *symbol = list->items[index];
+	CW_SCOPED(cw_text_deinit) struct cw_text name = {0};
 	cw_demangle(symbol->name, &name);
+
 	cw_row_text(row, symbol->is_function ? CW_ROLE_PLAIN : CW_ROLE_NAME, name.bytes);
 	cw_row_address(row, symbol->low);
 	cw_row_bytes(row, symbol->size);
 	cw_row_text(row, CW_ROLE_DIM, symbol->is_function ? "function" : "variable");
-	row->selection = (struct cw_selection){symbol->low, CW_MAX(symbol->size, 1)};
-	if (symbol->is_function)
-		cw_row_link(row, "whatis 0x%" PRIx64, symbol->low);
-	else
-		cw_row_link(row, "go 0x%" PRIx64, symbol->low);
-	cw_text_deinit(&name);
+
+	row->selection = (struct cw_selection){.addr = symbol->low, .length = CW_MAX(symbol->size, 1)};
+	cw_row_link(row, "%s 0x%" PRIx64, symbol->is_function ? "whatis" : "go", symbol->low);
 }
 
-static void destroy_symbols(void *list)
+static void destroy_symbols(void *data)
 {
-	free(((symbol_list *)list)->items);
+	cw_symbol_list *list = data;
+	CW_VECTOR_DEINIT(list);
 }
 
 static uint64_t locate_symbol(void *data, uint64_t addr)
 {
-	const symbol_list *list = data;
+	const cw_symbol_list *list = data;
 	uint64_t index = 0;
 	while (index < list->count && addr - list->items[index]->low >= list->items[index]->size)
 		index++;
 	return index;
 }
 
-static struct cw_page *run_symbols(struct cw_request *request)
+/* By its name, or by any address in it. */
+static struct cw_module *argument_module(struct cw_request *request, const char *text)
 {
-	static const struct cw_column columns[] = {{"name", CW_COLUMN_TREE},
-						   {"address", CW_COLUMN_OPTIONAL},
-						   {"size", CW_COLUMN_OPTIONAL},
-						   {"kind", CW_COLUMN_OPTIONAL}};
+	struct cw_module *module = cw_module_named(request->runtime, text);
 	uint64_t addr;
-	struct cw_module *module = cw_module_named(request->runtime, request->arguments[0]);
-	if (!module &&
-	    (!cw_parse_address(request->arguments[0], &addr) || !(module = cw_module_at(request->runtime, addr))))
-		return cw_request_fail(request, CW_FAILED, "no module named %s; `modules` lists them",
-				       request->arguments[0]);
-	const struct cw_symbols *symbols = cw_module_symbols(module);
-	struct cw_page *page = CW_PAGE(request, columns, "%s", module->name);
-	symbol_list *list = cw_arena_alloc(&page->arena, 1, sizeof *list);
-	struct cw_text name = {0};
-	for (int functions = 0; functions < 2; functions++) {
-		CW_EACH (symbol, &symbols->list) {
-			cw_text_truncate(&name, 0);
-			if (symbol->is_function == functions && request->arguments[1])
-				cw_demangle(symbol->name, &name);
-			if (symbol->is_function == functions &&
-			    (!request->arguments[1] || cw_name_matches(request->arguments[1], name.bytes)))
-				CW_PUSH(list, symbol);
-		}
-	}
-	cw_text_deinit(&name);
-	page->supply = (struct cw_row_supply){list->count, fill_symbol, destroy_symbols, list, locate_symbol};
-	page->screen.if_empty = "No symbols.";
+	if (!module && cw_parse_address(text, &addr))
+		module = cw_module_at(request->runtime, addr);
+	return module ? module : cw_request_fail(request, CW_FAILED, "no module named %s; `modules` lists them", text);
+}
 
+static void warn_of_missing_files(struct cw_page *page, struct cw_module *module)
+{
+	const char *source = cw_module_symbols(module)->source;
 	const char *problem = cw_module_file_problem(module, &page->arena);
 	if (problem)
-		cw_page_warn(page, "%s; symbols come from %s", problem,
-			     symbols->source ? symbols->source : "nowhere else");
+		cw_page_warn(page, "%s; symbols come from %s", problem, source ? source : "nowhere else");
 	if (cw_module_debug_problem(module))
 		cw_page_warn(page, "%s", cw_module_debug_problem(module));
+}
+
+static struct cw_page *run_symbols(struct cw_request *request)
+{
+	static const struct cw_column columns[] = {
+		{"name", CW_COLUMN_TREE},
+		{"address", CW_COLUMN_OPTIONAL},
+		{"size", CW_COLUMN_OPTIONAL},
+		{"kind", CW_COLUMN_OPTIONAL},
+	};
+	struct cw_module *module = argument_module(request, request->arguments[0]);
+	if (!module)
+		return NULL;
+
+	cw_symbol_list list = cw_module_symbols_matching(module, request->arguments[1]);
+	struct cw_page *page = CW_PAGE(request, columns, "%s", module->name);
+	page->screen.if_empty = "No symbols.";
+	page->supply = (struct cw_row_supply){
+		.count = list.count,
+		.fill = fill_symbol,
+		.destroy = destroy_symbols,
+		.data = cw_page_keep(page, &list, sizeof list),
+		.locate = locate_symbol,
+	};
+
+	warn_of_missing_files(page, module);
 	return page;
 }
 

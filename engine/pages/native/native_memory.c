@@ -1,89 +1,94 @@
-/* Where the process's memory went. */
-#include "analyses/tallies/totals.h"
-#include "analyses/whatis/places.h"
+/* Where the process's memory went: by the use of its mappings, by the VM's accounts, and by call site. */
+#include "analyses/whatis/usage.h"
 #include "pages/tables.h"
-#include "vm/census.h"
 
-enum { USES = CW_MEMORY_USE_COUNT };
-
-static void sum_mappings(struct cw_runtime *runtime, const struct cw_places *buffers, uint64_t mapped[USES],
-			 uint64_t reserved[USES])
+static const char *command_for_use(enum cw_memory_use use)
 {
-	const struct cw_dump *dump = runtime->dump;
-	for (const struct cw_segment *segment = dump->segments; segment < dump->segments + dump->segment_count;
-	     segment++) {
-		for (uint64_t at = segment->low, until; at < segment->high; at = until) {
-			until = segment->high;
-			const struct cw_place *buffer = buffers ? cw_place_at(buffers, at, &until) : NULL;
-			enum cw_memory_use use = cw_use_at(runtime, cw_areas(runtime), at, &until);
-			(segment->permissions ? mapped : reserved)[buffer ? buffer->use : use] += until - at;
-		}
+	switch (use) {
+	case CW_MEMORY_DIRECT_BUFFERS:
+		return "objects java.nio.DirectByteBuffer";
+	case CW_MEMORY_HEAP:
+		return "regions";
+	default:
+		return "maps";
 	}
 }
 
-static void add_categories(struct cw_runtime *runtime, struct cw_page *page)
+static void add_use(struct cw_page *page, const struct cw_memory_usage *usage, enum cw_memory_use use)
 {
-	struct cw_categories categories = {0};
-	struct cw_damage_log damage = {0};
+	struct cw_row *row = cw_page_add_row(page);
+	cw_row_text(row, CW_ROLE_PLAIN, "mappings");
+	cw_row_text(row, CW_ROLE_NAME, cw_use_name(use));
+	cw_row_bytes(row, usage->accessible[use]);
+	cw_row_bar(row, usage->accessible[use], usage->all_accessible);
+	cw_row_bytes(row, usage->reserved[use]);
+	cw_row_link(row, "%s", command_for_use(use));
+}
+
+static void add_uses(struct cw_page *page, const struct cw_memory_usage *usage)
+{
+	cw_page_add_line(page, CW_ROLE_HEADING, "The process's mappings, by use: %s accessible",
+			 cw_figure_bytes(usage->all_accessible).text);
+	for (enum cw_memory_use use = CW_MEMORY_OTHER + 1; use < CW_MEMORY_USE_COUNT; use++)
+		add_use(page, usage, use);
+	add_use(page, usage, CW_MEMORY_OTHER);
+}
+
+static void add_category(struct cw_page *page, const struct cw_category *category, const struct cw_category *top)
+{
+	struct cw_row *row = cw_page_add_row(page);
+	row->depth = category->depth;
+	row->selection = (struct cw_selection){.addr = category->addr, .length = 1};
+
+	cw_row_text(row, CW_ROLE_PLAIN, "category");
+	cw_row_text(row, CW_ROLE_NAME, category->name);
+	cw_row_bytes(row, category->bytes);
+	cw_row_bar(row, category->bytes, top->bytes);
+	cw_row_skip(row);
+	cw_row_count(row, category->allocations);
+	cw_row_integer(row, category->depth);
+}
+
+static void add_categories(struct cw_page *page, struct cw_runtime *runtime)
+{
+	CW_SCOPED(cw_categories_deinit) struct cw_categories categories = {0};
 	if (!cw_runtime_categories(runtime, &categories))
 		return;
 
 	cw_page_add_line(page, CW_ROLE_PLAIN, "%s", "");
 	cw_row_link(cw_page_add_line(page, CW_ROLE_HEADING, "The VM's own accounts (`allocations` lists call sites)"),
 		    "allocations");
-	CW_EACH (category, &categories.list) {
-		struct cw_row *row = cw_page_add_row(page);
-		row->depth = category->depth;
-		cw_row_text(row, CW_ROLE_PLAIN, "category");
-		cw_row_text(row, CW_ROLE_NAME, category->name);
-		cw_row_bytes(row, category->bytes);
-		cw_row_bar(row, category->bytes, categories.list.items->bytes);
-		cw_row_skip(row);
-		cw_row_count(row, category->allocations);
-		cw_row_integer(row, category->depth);
-		row->selection = (struct cw_selection){category->addr, 1};
-	}
+	CW_EACH (category, &categories.list)
+		add_category(page, category, &categories.list.items[0]);
+
+	CW_SCOPED(cw_damage_deinit) struct cw_damage_log damage = {0};
 	cw_damage_note(&damage, "memory categories", &categories.fault);
 	cw_page_add_damage(page, &damage);
-	cw_damage_deinit(&damage);
-	CW_VECTOR_DEINIT(&categories.list);
-	cw_arena_deinit(&categories.arena);
 }
 
 static struct cw_page *run_memory(struct cw_request *request)
 {
-	static const struct cw_column columns[] = {{"table", CW_COLUMN_SCRIPT},
-						   {"name", CW_COLUMN_TREE},
-						   {"bytes"},
-						   {"share", CW_COLUMN_BAR | CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
-						   {"reserved"},
-						   {"allocations"},
-						   {"depth", CW_COLUMN_SCRIPT}};
+	static const struct cw_column columns[] = {
+		{"table", CW_COLUMN_SCRIPT},
+		{"name", CW_COLUMN_TREE},
+		{"bytes"},
+		{"share", CW_COLUMN_BAR | CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
+		{"reserved"},
+		{"allocations"},
+		{"depth", CW_COLUMN_SCRIPT},
+	};
 	struct cw_runtime *runtime = request->runtime;
-	uint64_t mapped[USES] = {0}, reserved[USES] = {0}, total = 0;
 	struct cw_error why;
 	const struct cw_places *buffers = cw_runtime_has_heap(runtime) ? cw_buffers(runtime, request->job, &why) : NULL;
 	if (!cw_job_goes_on(request->job, request->error))
 		return NULL;
-	sum_mappings(runtime, buffers, mapped, reserved);
-	for (int use = 0; use < USES; use++)
-		total += mapped[use];
+
 	struct cw_page *page = CW_PAGE(request, columns, "memory");
+	struct cw_memory_usage usage = cw_memory_usage(runtime, buffers);
+	add_uses(page, &usage);
+
 	if (runtime->vm_is_lost)
 		cw_page_warn_partial(page, "the JVM's own memory is not told apart: %s", runtime->no_vm_reason.bytes);
-	cw_page_add_line(page, CW_ROLE_HEADING, "The process's mappings, by use: %s accessible",
-			 cw_figure_bytes(total).text);
-	for (int i = 1; i <= USES; i++) {
-		struct cw_row *row = cw_page_add_row(page);
-		cw_row_text(row, CW_ROLE_PLAIN, "mappings");
-		cw_row_text(row, CW_ROLE_NAME, cw_use_name(i % USES));
-		cw_row_bytes(row, mapped[i % USES]);
-		cw_row_bar(row, mapped[i % USES], total);
-		cw_row_bytes(row, reserved[i % USES]);
-		cw_row_link(row, i == CW_MEMORY_DIRECT_BUFFERS ? "objects java.nio.DirectByteBuffer"
-				 : i == CW_MEMORY_HEAP	       ? "regions"
-							       : "maps");
-	}
 	if (buffers) {
 		cw_page_add_inventory(page, cw_inventory(runtime->model, NULL, NULL));
 		cw_page_add_damage(page, &buffers->damage);
@@ -91,62 +96,65 @@ static struct cw_page *run_memory(struct cw_request *request)
 		cw_page_warn_partial(page, "direct buffers count as other: %s", why.message);
 	}
 	cw_page_add_damage(page, &cw_areas(runtime)->damage);
-	add_categories(runtime, page);
+
+	add_categories(page, runtime);
 	return page;
 }
 
-struct sites {
-	struct cw_page *page;
-	const char *wanted;
-	struct cw_totals totals;
-};
-
-static void add_site_row(struct cw_page *page, struct cw_total site, uint64_t addr)
+static void add_block(void *page, const struct cw_extent *block)
 {
 	struct cw_row *row = cw_page_add_row(page);
-	cw_row_bytes(row, site.bytes);
-	cw_row_count(row, site.count);
-	if (addr) {
-		cw_row_address(row, addr);
-		row->selection = (struct cw_selection){addr, site.bytes};
-		cw_row_link(row, "go 0x%" PRIx64, addr);
-	} else {
-		cw_row_skip(row);
-		cw_row_link(row, "allocations %s", cw_quoted(row->arena, site.name));
-	}
-	cw_row_text(row, CW_ROLE_NAME, site.name);
+	row->selection = (struct cw_selection){.addr = block->low, .length = block->high - block->low};
+
+	cw_row_bytes(row, block->high - block->low);
+	cw_row_count(row, 1);
+	cw_row_address(row, block->low);
+	cw_row_text(row, CW_ROLE_NAME, block->what);
+	cw_row_link(row, "go 0x%" PRIx64, block->low);
 }
 
-static void count_block(void *context, const struct cw_extent *block)
+static void add_site(struct cw_page *page, const struct cw_total *site)
 {
-	struct sites *sites = context;
-	if (block->kind != CW_PLACE_ALLOCATION)
-		return;
-	if (!sites->wanted)
-		cw_totals_add(&sites->totals, block->what, block->high - block->low);
-	else if (cw_name_matches(sites->wanted, block->what))
-		add_site_row(sites->page, (struct cw_total){block->high - block->low, 1, block->what}, block->low);
+	struct cw_row *row = cw_page_add_row(page);
+	cw_row_bytes(row, site->bytes);
+	cw_row_count(row, site->count);
+	cw_row_skip(row);
+	cw_row_text(row, CW_ROLE_NAME, site->name);
+	cw_row_link(row, "allocations %s", cw_quoted(row->arena, site->name));
+}
+
+/* The blocks of the sites that were named, or else a sum for each site. False if the VM records no sites. */
+static bool add_allocations(struct cw_page *page, struct cw_request *request)
+{
+	const char *pattern = request->arguments[0];
+	if (pattern)
+		return cw_visit_allocations(request->runtime, pattern, &(struct cw_extent_visitor){add_block, page},
+					    request->job);
+
+	CW_SCOPED(cw_totals_deinit) struct cw_totals sites = {0};
+	if (!cw_sum_allocations(request->runtime, &sites, request->job))
+		return false;
+	CW_EACH (site, &sites.list)
+		add_site(page, *site);
+	return true;
 }
 
 static struct cw_page *run_allocations(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {{"bytes"}, {"count"}, {"address"}, {"site"}};
-	struct cw_runtime *runtime = request->runtime;
-	struct sites sites = {CW_PAGE(request, columns, "allocations"), request->arguments[0]};
-	sites.page->screen.if_empty = "No such allocations.";
-	if (!cw_runtime_allocations(runtime, &(struct cw_extent_visitor){count_block, &sites}, request->job)) {
-		cw_page_destroy(sites.page);
-		cw_runtime_lacks(runtime, "record of native allocations", request->error);
+	struct cw_page *page = CW_PAGE(request, columns, "allocations");
+	page->screen.if_empty = "No such allocations.";
+	if (!add_allocations(page, request)) {
+		cw_page_destroy(page);
+		cw_runtime_lacks(request->runtime, "record of native allocations", request->error);
 		return NULL;
 	}
 
-	cw_totals_sort(&sites.totals);
-	CW_EACH (site, &sites.totals.list)
-		add_site_row(sites.page, **site, 0);
-	if (cw_job_cancelled(request->job) || runtime->dump->promised_size > runtime->dump->file_size)
-		cw_page_warn_partial(sites.page, "not all of the process's memory was searched");
-	cw_totals_deinit(&sites.totals);
-	return sites.page;
+	const struct cw_dump *dump = request->runtime->dump;
+	bool is_cut_off = dump->promised_size > dump->file_size;
+	if (is_cut_off || cw_job_cancelled(request->job))
+		cw_page_warn_partial(page, "not all of the process's memory was searched");
+	return page;
 }
 
 const struct cw_command cw_native_memory_commands[] = {

@@ -33,12 +33,9 @@ static struct cw_page *run_roots(struct cw_request *request)
 	page->supply =
 		(struct cw_row_supply){.count = edges->roots.count, .fill = fill_root, .data = edges->roots.items};
 
-	size_t possible = 0;
-	CW_EACH (root, &edges->roots)
-		possible += root->is_possible;
-	if (possible)
+	if (edges->possible_roots)
 		cw_page_warn(page, "%s roots were read conservatively, and may be no references",
-			     cw_figure_count(possible).text);
+			     cw_figure_count(edges->possible_roots).text);
 	cw_page_add_damage(page, &edges->damage);
 	if (cw_model_root_assumption(request->model))
 		cw_page_warn(page, "%s", cw_model_root_assumption(request->model));

@@ -4,25 +4,18 @@
 #include "pages/summary/summary.h"
 #include "vm/heap.h"
 
-static uint64_t committed_size(const struct cw_heap *heap)
-{
-	uint64_t size = 0;
-	CW_EACH (region, &heap->regions)
-		size += region->high - region->low;
-	return size;
-}
-
 static struct cw_row *add_heap_size(struct cw_summary *summary, const struct cw_heap *heap)
 {
 	return cw_summary_line(summary, "Heap", CW_ROLE_PLAIN, "%s in %s regions",
-			       cw_figure_bytes(committed_size(heap)).text, cw_figure_count(heap->regions.count).text);
+			       cw_figure_bytes(cw_heap_committed(heap)).text,
+			       cw_figure_count(heap->regions.count).text);
 }
 
 static struct cw_row *add_heap_use(struct cw_summary *summary, const struct cw_heap *heap,
 				   const struct cw_inventory *inventory)
 {
 	struct cw_tally total = inventory->total;
-	uint64_t capacity = CW_MAX(committed_size(heap), heap->capacity);
+	uint64_t capacity = CW_MAX(cw_heap_committed(heap), heap->capacity);
 	struct cw_row *row = cw_summary_line(summary, "Heap", CW_ROLE_PLAIN, "%s%s in %s objects",
 					     inventory->damage.count ? "at least " : "",
 					     cw_figure_bytes(total.bytes).text, cw_figure_count(total.count).text);

@@ -15,7 +15,7 @@ struct search {
 
 void cw_lookahead_deinit(struct cw_lookahead *lookahead)
 {
-	free(lookahead->writes.items);
+	CW_VECTOR_DEINIT(&lookahead->writes);
 }
 
 uint64_t cw_future_register(const struct cw_future *future, unsigned number)
@@ -171,7 +171,7 @@ bool cw_look_ahead(const struct cw_future *start, cw_visit_landmark *visit, void
 	while (!is_found && search.branches.count)
 		is_found = follow_path(&search, search.branches.items[--search.branches.count]);
 
-	free(search.branches.items);
+	CW_VECTOR_DEINIT(&search.branches);
 	cw_table_deinit(&search.seen);
 	return is_found;
 }

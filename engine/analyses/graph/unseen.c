@@ -1,4 +1,4 @@
-#include "analyses/graph/marks.h"
+#include "analyses/graph/unseen.h"
 
 #include "base/flat.h"
 
