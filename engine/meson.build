@@ -6,13 +6,14 @@ engine_dependencies = [
   dependency('libarchive'),
   dependency('jansson'),
   dependency('zlib'),
+  dependency('gmp'),
   dependency('libxxhash'),
   cc.find_library('m'),
 ]
 
 # From the lowest layer to the highest.
 foreach folder : [
-  'base', 'dump', 'types', 'pointers', 'model', 'vm', 'native',
+  'base', 'dump', 'types', 'pointers', 'model', 'model/collections', 'vm', 'native',
   'openj9', 'openj9/anatomy', 'openj9/extents', 'openj9/threads', 'hotspot', 'hotspot/anatomy', 'hotspot/threads',
   'hotspot/heap', 'hotspot/roots',
   'heapfile', 'heapfile/hprof', 'heapfile/phd',

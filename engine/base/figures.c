@@ -1,6 +1,7 @@
 /* Numbers as people read and type them. */
 #include <ctype.h>
 #include <errno.h>
+#include <fenv.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -45,6 +46,11 @@ struct cw_figure cw_figure_bytes(uint64_t bytes)
 	return figure;
 }
 
+static bool reads_back(const char *decimal, double magnitude, bool single_precision)
+{
+	return single_precision ? strtof(decimal, NULL) == (float)magnitude : strtod(decimal, NULL) == magnitude;
+}
+
 /* The fewest significant digits that read back as `magnitude`; returns the power of ten of the first. */
 static int shortest_digits(double magnitude, bool single_precision, char digits[static 20])
 {
@@ -52,8 +58,16 @@ static int shortest_digits(double magnitude, bool single_precision, char digits[
 	/* Java never settles for one digit where two are closer: its least double is 4.9E-324. */
 	for (int decimals = 1; decimals <= 16; decimals++) {
 		snprintf(scientific, sizeof scientific, "%.*e", decimals, magnitude);
-		if (single_precision ? strtof(scientific, NULL) == (float)magnitude
-				     : strtod(scientific, NULL) == magnitude)
+		if (reads_back(scientific, magnitude, single_precision))
+			break;
+
+		/* A power of two has more room above than below, so the decimal above may do though it is further. */
+		if (frexp(magnitude, &(int){0}) != 0.5)
+			continue;
+		fesetround(FE_UPWARD);
+		snprintf(scientific, sizeof scientific, "%.*e", decimals, magnitude);
+		fesetround(FE_TONEAREST);
+		if (reads_back(scientific, magnitude, single_precision))
 			break;
 	}
 

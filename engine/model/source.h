@@ -45,6 +45,8 @@ struct cw_object_source {
 	uint64_t (*field_slot)(struct cw_model *model, uint64_t object, const struct cw_java_field *field);
 	uint64_t (*element_slot)(struct cw_model *model, const struct cw_object *array, uint64_t index,
 				 struct cw_fault *fault);
+	/* Copies memory that an object knows by its address, as a direct buffer does. NULL if the dump has none. */
+	bool (*read_outside)(struct cw_model *model, uint64_t addr, void *out, size_t size, struct cw_fault *fault);
 };
 
 struct cw_inventory_source {
@@ -76,6 +78,7 @@ struct cw_edge_source {
 	size_t (*read_targets)(struct cw_edge_reader *reader, const struct cw_holder *holders, size_t count);
 };
 
+struct cw_trace_entry;
 struct cw_thread_source {
 	/* Adds the threads that the dump lists, with their monitor waits. Never walks the heap. */
 	void (*load)(struct cw_model *model, struct cw_threads *threads);
@@ -89,6 +92,8 @@ struct cw_thread_source {
 	void (*locks)(struct cw_model *model, struct cw_locks *locks);
 	/* Never walks the heap. */
 	void (*cause)(struct cw_model *model, struct cw_cause *cause);
+	/* cw_trace_entry_frames. NULL if the dump has no methods. */
+	void (*traced_frames)(struct cw_model *model, const struct cw_trace_entry *entry, struct cw_stack *stack);
 };
 
 /* All NULL for a source that is memory. Most are the work of the function of model/traits.h that they are named for. */

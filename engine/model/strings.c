@@ -1,6 +1,7 @@
 /* Java strings, in each of the forms that the class libraries have had. */
 #include "base/bytes.h"
 #include "base/limits.h"
+#include "model/inspector.h"
 #include "model/source.h"
 #include "model/string_storage.h"
 
@@ -13,84 +14,106 @@ struct characters {
 	uint64_t first, length;
 };
 
-/* Only OpenJ9's java.lang.String has this static, in every release. */
-static bool is_openj9_library(struct cw_model *model)
+/* What a class's fields say of how it keeps characters. */
+enum trait {
+	OF_OPENJ9 = 1 << 0,
+	OF_ANDROID = 1 << 1,
+	IS_COUNTED = 1 << 2,
+	IS_SHARED = 1 << 3,
+	HAS_WIDTH_IN_COUNT = 1 << 4,
+};
+
+/* The match's class is java.lang.String, whatever was asked about. */
+static struct cw_match match_traits(struct cw_model *model, const struct cw_class *class)
 {
-	return cw_class_static(model, cw_class_named(model, "java.lang.String"), "compressionFlag");
+	struct cw_match match = {.class = cw_class_named(model, "java.lang.String")};
+	bool is_string = cw_class_extends(class, "java.lang.String");
+	bool has_count = cw_class_field(model, class, "count");
+
+	/* Only OpenJ9's java.lang.String has this static, in every release. */
+	if (cw_class_static(model, match.class, "compressionFlag"))
+		match.traits |= OF_OPENJ9;
+
+	/* Android keeps the characters inside the String, and its heap dump makes up a byte[] or char[] of just those.
+	 */
+	if (cw_class_field(model, class, "shadow$_klass_"))
+		match.traits |= OF_ANDROID;
+
+	/* Until Java 7, a substring shared its array. */
+	if (is_string && cw_class_field(model, class, "offset"))
+		match.traits |= IS_SHARED;
+
+	/* A builder never fills its array; a String does unless it has a count. */
+	bool has_made_up_array = match.traits & OF_ANDROID && is_string && !(match.traits & IS_SHARED);
+	if ((has_count || cw_class_extends(class, "java.lang.AbstractStringBuilder")) && !has_made_up_array)
+		match.traits |= IS_COUNTED;
+
+	/* OpenJ9's Java 9 had the byte[] already, but still the count of Java 8. */
+	bool has_only_count = has_count && !cw_class_field(model, class, "coder");
+	if (has_only_count && (is_string || cw_class_field(model, class, "shared")))
+		match.traits |= HAS_WIDTH_IN_COUNT;
+	return match;
 }
 
 /* OpenJ9's String asks this before its own fields, and it can be off (jcl's String.java, isCompressed). */
-static bool openj9_compresses(struct cw_model *model, struct cw_fault *fault)
+static bool openj9_compresses(struct cw_inspector *inspector, const struct cw_match *form)
 {
-	return cw_static_get(model, "java.lang.String", "COMPACT_STRINGS|enableCompression", fault);
+	return cw_inspect_static(inspector, form->class, "COMPACT_STRINGS|enableCompression");
 }
 
 /*
  * OpenJ9's Java 8 packs Latin-1 into a char[], and sets the sign bit of `count` where it has not. So do its
  * StringBuilder and StringBuffer (lengthInternal in each, under jcl/src/java.base/share/classes/java/lang).
  */
-static unsigned width_by_count(struct cw_model *model, uint64_t addr, struct cw_fault *fault)
+static unsigned width_by_count(struct cw_inspector *inspector, uint64_t addr, const struct cw_match *form)
 {
-	bool is_marked_wide = (int64_t)cw_object_get(model, addr, "count", fault) < 0;
-	return openj9_compresses(model, fault) && !is_marked_wide ? LATIN1_WIDTH : UTF16_WIDTH;
+	bool is_marked_wide = (int64_t)cw_inspect(inspector, addr, "count") < 0;
+	return openj9_compresses(inspector, form) && !is_marked_wide ? LATIN1_WIDTH : UTF16_WIDTH;
 }
 
 /* From Java 9, `value` is a byte[] and `coder` says what is in it. */
-static unsigned width_by_coder(struct cw_model *model, uint64_t addr, struct cw_fault *fault)
+static unsigned width_by_coder(struct cw_inspector *inspector, uint64_t addr, const struct cw_match *form)
 {
-	bool is_latin1 = cw_object_get(model, addr, "coder", fault) == LATIN1_CODER;
-	if (is_latin1 && is_openj9_library(model))
-		is_latin1 = openj9_compresses(model, fault);
+	bool is_latin1 = cw_inspect(inspector, addr, "coder") == LATIN1_CODER;
+	if (is_latin1 && form->traits & OF_OPENJ9)
+		is_latin1 = openj9_compresses(inspector, form);
 	return is_latin1 ? LATIN1_WIDTH : UTF16_WIDTH;
 }
 
-/* Android keeps the characters inside the String, and its heap dump makes up a byte[] or char[] of just those. */
-static bool is_android_object(struct cw_model *model, uint64_t addr)
+static unsigned width_of(struct cw_inspector *inspector, uint64_t addr, const struct cw_match *form,
+			 unsigned element_size)
 {
-	return cw_object_has(model, addr, "shadow$_klass_");
-}
-
-static unsigned width_of(struct cw_model *model, uint64_t addr, unsigned element_size, struct cw_fault *fault)
-{
-	if (is_android_object(model, addr))
+	if (form->traits & OF_ANDROID)
 		return element_size;
 	if (element_size == UTF16_WIDTH)
-		return is_openj9_library(model) ? width_by_count(model, addr, fault) : UTF16_WIDTH;
-
-	/* OpenJ9's Java 9 had the byte[] already, but still the count of Java 8. */
-	bool has_only_count = cw_object_has(model, addr, "count") && !cw_object_has(model, addr, "coder");
-	bool is_own_class = has_only_count &&
-			    (cw_object_has(model, addr, "shared") || cw_object_is(model, addr, "java.lang.String"));
-	return is_own_class ? width_by_count(model, addr, fault) : width_by_coder(model, addr, fault);
+		return form->traits & OF_OPENJ9 ? width_by_count(inspector, addr, form) : UTF16_WIDTH;
+	if (form->traits & HAS_WIDTH_IN_COUNT)
+		return width_by_count(inspector, addr, form);
+	return width_by_coder(inspector, addr, form);
 }
 
 static bool find_characters(struct cw_model *model, uint64_t addr, struct characters *characters,
 			    struct cw_fault *fault)
 {
-	if (!cw_object_at(model, cw_object_get(model, addr, "value", fault), &characters->array, fault))
-		return false;
-	uint64_t elements = cw_length_of(model, &characters->array, fault);
+	struct cw_inspector inspector = cw_inspector_for(model);
+	inspector.subject = cw_inspect_object(&inspector, addr);
+	inspector.subject_as = inspector.subject.class;
+	struct cw_match form = cw_inspect_match(&inspector, inspector.subject.class, match_traits);
+
+	characters->array = cw_inspect_object(&inspector, cw_inspect(&inspector, addr, "value"));
+	uint64_t elements = cw_inspect_length(&inspector, &characters->array);
+	if (!characters->array.class || cw_failed(&inspector.fault))
+		return cw_fail_like(fault, &inspector.fault);
+
 	characters->element_size = cw_element_size(characters->array.class->element);
-	if (cw_failed(fault))
-		return false;
-
-	characters->width = width_of(model, addr, characters->element_size, fault);
+	characters->width = width_of(&inspector, addr, &form, characters->element_size);
 	uint64_t capacity = elements * characters->element_size / characters->width;
-
-	/* A builder never fills its array; a String does unless it has a count. */
-	bool is_counted =
-		cw_object_has(model, addr, "count") || cw_object_is(model, addr, "java.lang.AbstractStringBuilder");
-	if (is_android_object(model, addr) && cw_object_is(model, addr, "java.lang.String"))
-		is_counted = cw_object_has(model, addr, "offset");
-	characters->length = is_counted ? cw_object_get(model, addr, "count", fault) & INT32_MAX : capacity;
-
-	/* Until Java 7, a substring shared its array. */
-	bool is_shared = cw_object_has(model, addr, "offset") && cw_object_is(model, addr, "java.lang.String");
-	characters->first = is_shared ? cw_object_get(model, addr, "offset", fault) & INT32_MAX : 0;
+	characters->length = form.traits & IS_COUNTED ? cw_inspect(&inspector, addr, "count") & INT32_MAX : capacity;
+	characters->first = form.traits & IS_SHARED ? cw_inspect(&inspector, addr, "offset") & INT32_MAX : 0;
 
 	if (characters->first + characters->length > capacity || characters->element_size > UTF16_WIDTH)
-		cw_fail(fault, CW_FAULT_CORRUPT, addr, "a string that does not fit its array");
-	return !cw_failed(fault);
+		cw_fail(&inspector.fault, CW_FAULT_CORRUPT, addr, "a string that does not fit its array");
+	return !cw_failed(&inspector.fault) || cw_fail_like(fault, &inspector.fault);
 }
 
 bool cw_string_storage(struct cw_model *model, uint64_t addr, struct cw_string_storage *storage, struct cw_fault *fault)
@@ -123,7 +146,13 @@ static bool add_piece(struct cw_model *model, const struct characters *character
 	if (is_swapped)
 		cw_swap_each(bytes, read, size);
 
-	for (size_t i = 0; i < CW_MIN(count, read * size / width); i++)
+	/* Most text is ASCII, which is its own raw form. */
+	size_t available = CW_MIN(count, read * size / width), plain = 0;
+	while (width == LATIN1_WIDTH && plain < available && (int8_t)bytes[plain] > 0)
+		plain++;
+	cw_text_add_bytes(text, bytes, plain);
+
+	for (size_t i = plain; i < available; i++)
 		cw_text_add_character(text, cw_load(bytes + i * width, width, is_swapped));
 	return read == wanted;
 }

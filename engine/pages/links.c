@@ -149,10 +149,19 @@ struct cw_fault cw_row_preview(struct cw_row *row, uint64_t object)
 	return fault;
 }
 
-void cw_row_glance(struct cw_row *row, const struct cw_object *object)
+struct cw_fault cw_row_glance(struct cw_row *row, const struct cw_object *object)
 {
 	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	struct cw_fault fault = {0};
 	enum cw_preview kind = cw_object_glance(row->page->session->model, object, &text, &fault);
 	add_preview_cell(row, kind, &text, &fault);
+	return fault;
+}
+
+struct cw_fault cw_row_glance_at(struct cw_row *row, uint64_t object)
+{
+	struct cw_object found;
+	if (cw_object_at(row->page->session->model, object, &found, CW_IGNORE_FAULT))
+		return cw_row_glance(row, &found);
+	return cw_row_preview(row, object);
 }

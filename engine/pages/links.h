@@ -36,7 +36,8 @@ void cw_row_loader(struct cw_row *row, const struct cw_loader *loader);
  */
 struct cw_fault cw_row_preview(struct cw_row *row, uint64_t object);
 /* The same by cw_object_glance(). */
-void cw_row_glance(struct cw_row *row, const struct cw_object *object);
+struct cw_fault cw_row_glance(struct cw_row *row, const struct cw_object *object);
+struct cw_fault cw_row_glance_at(struct cw_row *row, uint64_t object);
 /* Adds a cell as cw_java_value_text() spells it. */
 void cw_row_java_value(struct cw_row *row, enum cw_role role, char descriptor, uint64_t value);
 

@@ -16,6 +16,8 @@
 	TABLE(cw_tree_commands) \
 	TABLE(cw_instance_commands) \
 	TABLE(cw_object_commands) \
+	TABLE(cw_string_commands) \
+	TABLE(cw_throwable_commands) \
 	TABLE(cw_region_commands) \
 	TABLE(cw_fact_commands) \
 	TABLE(cw_histogram_commands) \

@@ -233,6 +233,13 @@ static void add_file_and_line(struct cw_runtime *runtime, struct cw_stack *stack
 	frame->file = runtime->ops->anatomy->source_file(runtime, frame->method.class, &stack->arena);
 }
 
+void cw_stack_add_lines(struct cw_runtime *runtime, struct cw_stack *stack)
+{
+	CW_EACH (frame, &stack->frames)
+		if (frame->method.addr)
+			add_file_and_line(runtime, stack, frame);
+}
+
 void cw_vm_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack)
 {
 	const struct cw_damage_log *class_damage = &cw_classes(runtime->model)->damage;
@@ -242,8 +249,5 @@ void cw_vm_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thre
 
 	if (runtime->ops->threads->stack)
 		runtime->ops->threads->stack(runtime, thread, stack);
-
-	CW_EACH (frame, &stack->frames)
-		if (frame->method.addr)
-			add_file_and_line(runtime, stack, frame);
+	cw_stack_add_lines(runtime, stack);
 }

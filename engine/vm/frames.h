@@ -47,6 +47,8 @@ void cw_stack_scan_value(struct cw_runtime *runtime, struct cw_stack *stack, con
 struct cw_frame *cw_stack_add_gap(struct cw_runtime *runtime, struct cw_stack *stack, uint64_t low, uint64_t high,
 				  const char *why);
 
+/* Fills in the file and line of each Java frame. */
+void cw_stack_add_lines(struct cw_runtime *runtime, struct cw_stack *stack);
 /* The model's cw_thread_stack: the VM's own walk, with files and lines filled in. */
 void cw_vm_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack);
 

@@ -147,6 +147,17 @@ static void find_cause(struct cw_model *model, struct cw_cause *cause)
 	ops_of(model)->threads->cause(runtime_of(model), cause);
 }
 
+static void add_traced_frames(struct cw_model *model, const struct cw_trace_entry *entry, struct cw_stack *stack)
+{
+	ops_of(model)->threads->traced_frames(runtime_of(model), entry, stack);
+	cw_stack_add_lines(runtime_of(model), stack);
+}
+
+static bool read_outside(struct cw_model *model, uint64_t addr, void *out, size_t size, struct cw_fault *fault)
+{
+	return cw_read(runtime_of(model)->dump, addr, out, size, fault);
+}
+
 const struct cw_source cw_vm_source = {
 	.facts = list_facts,
 	.lacks = say_lack,
@@ -156,7 +167,8 @@ const struct cw_source cw_vm_source = {
 		    .length_of = cw_vm_length_of,
 		    .read_elements = cw_vm_read_elements,
 		    .field_slot = cw_vm_field_slot,
-		    .element_slot = cw_vm_element_slot},
+		    .element_slot = cw_vm_element_slot,
+		    .read_outside = read_outside},
 	.inventory = {.take = take_inventory, .walk = walk_chunk, .object_holding = object_holding},
 	.edges = {.roots = visit_roots,
 		  .of_class = class_edges,
@@ -170,5 +182,6 @@ const struct cw_source cw_vm_source = {
 		    .load_unlisted = load_unlisted,
 		    .stack = walk_stack,
 		    .locks = list_locks,
-		    .cause = find_cause},
+		    .cause = find_cause,
+		    .traced_frames = add_traced_frames},
 };

@@ -3,7 +3,8 @@
 
 #include "analyses/expressions/evaluator.h"
 #include "analyses/expressions/lookup.h"
-#include "model/collections.h"
+#include "analyses/values/keys.h"
+#include "base/scope.h"
 #include "vm/heap.h"
 
 static struct cw_value java_value(struct cw_evaluator *evaluator, char descriptor, uint64_t bits, uint64_t slot,
@@ -129,8 +130,54 @@ static struct cw_value collection_item(struct cw_evaluator *evaluator, struct cw
 					 index, collection->size);
 
 	struct cw_item item = {0};
-	cw_collection_get(collection, index, &item, &fault);
+	cw_collection_pass(collection, index, &item, &fault);
 	return java_value(evaluator, 'L', item.value, item.slot, &fault);
+}
+
+static struct cw_wanted_key key_for(struct cw_evaluator *evaluator, struct cw_value index)
+{
+	if (index.kind == CW_VALUE_IS_TEXT)
+		return (struct cw_wanted_key){.text = index.text};
+
+	uint64_t number = cw_value_number(evaluator, index);
+	bool is_reference = index.kind == CW_VALUE_IS_JAVA && cw_is_reference(index.descriptor);
+	if (is_reference || cw_value_is_pointer(index))
+		return (struct cw_wanted_key){.is_object = true, .object = number};
+	if (index.kind == CW_VALUE_IS_CLASS)
+		return (struct cw_wanted_key){.is_object = true, .object = index.class->class_object};
+	return (struct cw_wanted_key){.is_number = true, .number = (int64_t)number};
+}
+
+static const char *key_in_words(struct cw_evaluator *evaluator, const struct cw_wanted_key *key)
+{
+	if (key->text)
+		return cw_arena_format(evaluator->arena, "\"%s\"", key->text);
+	if (key->is_number)
+		return cw_arena_format(evaluator->arena, "%" PRId64, key->number);
+	return key->object ? cw_arena_format(evaluator->arena, "0x%" PRIx64, key->object) : "null";
+}
+
+static struct cw_value map_value(struct cw_evaluator *evaluator, struct cw_collection *map, struct cw_value index)
+{
+	struct cw_wanted_key key = key_for(evaluator, index);
+	if (evaluator->error.status)
+		return index;
+
+	struct cw_fault fault = {0};
+	struct cw_item found[2] = {0};
+	uint64_t count = cw_map_find(map, &key, found, evaluator->job, &fault);
+	if (!cw_job_goes_on(evaluator->job, &evaluator->error))
+		return index;
+
+	if (count > 1)
+		return cw_evaluator_fail(evaluator, CW_FAILED,
+					 "%" PRIu64 " keys read as %s: give one's address, such as 0x%" PRIx64
+					 " or 0x%" PRIx64,
+					 count, key_in_words(evaluator, &key), found[0].key, found[1].key);
+	if (!count && !cw_failed(&fault))
+		return cw_evaluator_fail(evaluator, CW_FAILED, "the map has no key %s among its %s",
+					 key_in_words(evaluator, &key), cw_figure_count(map->size).text);
+	return java_value(evaluator, 'L', found[0].value, found[0].slot, count ? CW_IGNORE_FAULT : &fault);
 }
 
 static struct cw_value array_element(struct cw_evaluator *evaluator, const struct cw_object *array, uint64_t index)
@@ -152,17 +199,15 @@ struct cw_value cw_value_index(struct cw_evaluator *evaluator, struct cw_value v
 	if (evaluator->is_skipping)
 		return value;
 
-	uint64_t number = cw_value_number(evaluator, index);
 	bool is_reference = value.type && value.type->kind == CW_TYPE_REFERENCE;
 	struct cw_object object;
 	if (!as_object(evaluator, value, cw_value_is_pointer(value) && !is_reference, &object))
-		return native_element(evaluator, value, (int64_t)number);
+		return native_element(evaluator, value, (int64_t)cw_value_number(evaluator, index));
 
-	struct cw_collection collection;
+	CW_SCOPED(cw_collection_close) struct cw_collection collection;
 	if (!cw_collection_open(evaluator->runtime->model, object.addr, &collection))
-		return array_element(evaluator, &object, number);
-
-	struct cw_value item = collection_item(evaluator, &collection, number);
-	cw_collection_close(&collection);
-	return item;
+		return array_element(evaluator, &object, cw_value_number(evaluator, index));
+	if (collection.is_map)
+		return map_value(evaluator, &collection, index);
+	return collection_item(evaluator, &collection, cw_value_number(evaluator, index));
 }

@@ -233,8 +233,32 @@ static struct cw_value parse_number(struct cw_evaluator *evaluator)
 	return cw_value_scalar(evaluator, is_decimal && number <= INT64_MAX ? "int64_t" : "uint64_t", number);
 }
 
+/* In either kind of quotes. A backslash takes the next character as it is, except in \n, \r and \t. */
+static struct cw_value parse_text(struct cw_evaluator *evaluator, char quote)
+{
+	static const char letters[] = "nrt", controls[] = "\n\r\t";
+	char *text = cw_arena_copy(evaluator->arena, evaluator->at), *end = text;
+
+	for (const char *at = evaluator->at; *at; at++) {
+		if (*at == quote) {
+			*end = '\0';
+			evaluator->at = at + 1;
+			return (struct cw_value){.kind = CW_VALUE_IS_TEXT, .text = text};
+		}
+
+		bool is_escaped = at[0] == '\\' && at[1];
+		at += is_escaped;
+		const char *letter = is_escaped ? strchr(letters, *at) : NULL;
+		*end++ = *(letter ? &controls[letter - letters] : at);
+	}
+	return cw_evaluator_fail(evaluator, CW_USAGE, "a quote is never closed");
+}
+
 static struct cw_value parse_primary(struct cw_evaluator *evaluator)
 {
+	if (take(evaluator, "\"") || take(evaluator, "'"))
+		return parse_text(evaluator, evaluator->at[-1]);
+
 	if (take(evaluator, "(")) {
 		const struct cw_type *type = take_type(evaluator);
 		if (type)

@@ -124,7 +124,7 @@ static bool is_part_of_collection(struct cw_model *model, uint64_t part, uint64_
 	if (!cw_collection_open(model, whole, &collection))
 		return false;
 
-	bool is_part = collection.array == part || collection.object == part || collection.next_node == part;
+	bool is_part = collection.array == part || collection.object == part || collection.first_node == part;
 	cw_collection_close(&collection);
 	return is_part;
 }

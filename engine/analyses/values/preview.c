@@ -3,11 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analyses/values/bytes.h"
+#include "analyses/values/speller.h"
 #include "base/bytes.h"
 #include "model/collections.h"
 #include "model/traits.h"
 
-enum { MOST_CHARACTERS = 200, MOST_ELEMENTS = 6, MOST_FIELDS = 4 };
+enum { MOST_CHARACTERS = 200, MOST_ELEMENTS = 6, MOST_HEX_CHARACTERS = 23 };
 
 void cw_java_value_text(char descriptor, uint64_t value, struct cw_text *text)
 {
@@ -45,6 +47,39 @@ static void add_string(struct cw_model *model, uint64_t addr, struct cw_text *te
 		cw_text_printf(text, "... (%s characters)", cw_figure_count(length).text);
 }
 
+bool cw_preview_spelled(struct cw_model *model, const struct cw_object *object, uint64_t most, struct cw_text *text,
+			struct cw_fault *fault)
+{
+	struct cw_speller speller = cw_speller_for(model, CW_FOR_PREVIEW, most, text);
+	if (!cw_spell_known(&speller, object))
+		return false;
+
+	/* A reader may overshoot by a whole number or piece. */
+	size_t end = speller.end;
+	while (end < text->length && (text->bytes[end] & 0xc0) == 0x80)
+		end++;
+	if (end < text->length || speller.is_cut) {
+		cw_text_truncate(text, CW_MIN(end, text->length));
+		cw_text_add(text, "...");
+	}
+	cw_fail_like(fault, &speller.inspector.fault);
+	return true;
+}
+
+/* Text in quotes, and any other bytes or numbers in brackets. */
+static void add_contents(struct cw_model *model, const struct cw_object *object, struct cw_bytes *bytes,
+			 struct cw_text *text, struct cw_fault *fault)
+{
+	enum { SAMPLE = 256 };
+	bool is_text = bytes->element == 'C' || (bytes->element == 'B' && cw_bytes_text_length(bytes, SAMPLE, fault));
+	bool is_hexadecimal = bytes->element == 'B' && !is_text;
+	const char *brackets = is_text ? "\"\"" : "{}";
+
+	cw_text_printf(text, " %.*s", is_text || is_hexadecimal, brackets);
+	cw_preview_spelled(model, object, is_text ? MOST_CHARACTERS : MOST_HEX_CHARACTERS, text, fault);
+	cw_text_printf(text, "%.*s", is_text || is_hexadecimal, brackets + 1);
+}
+
 static void add_array(struct cw_model *model, const struct cw_object *array, struct cw_text *text,
 		      struct cw_fault *fault)
 {
@@ -54,26 +89,40 @@ static void add_array(struct cw_model *model, const struct cw_object *array, str
 	const char *other_brackets = name + stem + strnlen(name + stem, strlen("[]"));
 	uint64_t length = cw_array_length(model, array->addr, fault);
 	cw_text_printf(text, "%.*s[%" PRIu64 "]%s", stem, name, length, other_brackets);
-	if (array->class->element == 'L' || !length || !cw_model_has_values(model))
+
+	char element = array->class->element;
+	if (element == 'L' || !length || !cw_model_has_values(model))
 		return;
+
+	struct cw_bytes bytes;
+	if ((element == 'B' || element == 'C') && cw_bytes_open(model, array, &bytes, fault)) {
+		add_contents(model, array, &bytes, text, fault);
+		return;
+	}
 
 	for (uint64_t i = 0; i < CW_MIN(length, MOST_ELEMENTS); i++) {
 		cw_text_add(text, i ? ", " : " {");
-		cw_java_value_words(array->class->element, cw_array_get(model, array->addr, i, fault), text);
+		cw_java_value_words(element, cw_array_get(model, array->addr, i, fault), text);
 	}
 	cw_text_add(text, length > MOST_ELEMENTS ? ", ...}" : "}");
 }
 
-/* The field that is all there is to a box or an atomic number, or NULL. */
-static const struct cw_java_field *boxed_field(struct cw_model *model, const struct cw_class *class)
+/* Its contents may rightly be out of reach: freed, in a mapped file, or outside a heap dump. */
+static void add_buffer(struct cw_model *model, const struct cw_object *object, struct cw_bytes *bytes,
+		       struct cw_text *text)
 {
-	if (!cw_starts_with(class->name, "java."))
-		return NULL;
+	cw_text_add(text, cw_short_class_name(object->class->name));
+	if (bytes->is_buffer)
+		cw_text_printf(text, "[pos=%" PRIu64 " lim=%" PRIu64 " cap=%" PRIu64 "]", bytes->position, bytes->limit,
+			       bytes->capacity);
+	else
+		cw_text_printf(text, ", %s bytes", cw_figure_count(bytes->length).text);
 
-	bool is_box = cw_class_extends(class, "java.lang.Number") || strcmp(class->name, "java.lang.Boolean") == 0 ||
-		      strcmp(class->name, "java.lang.Character") == 0;
-	const struct cw_java_field *field = is_box ? cw_class_field(model, class, "value") : NULL;
-	return field && !cw_is_reference(field->signature[0]) ? field : NULL;
+	size_t start = text->length;
+	struct cw_fault fault = {0};
+	add_contents(model, object, bytes, text, &fault);
+	if (cw_failed(&fault) || !bytes->length)
+		cw_text_truncate(text, start);
 }
 
 static void add_enum_constant(struct cw_model *model, const struct cw_object *object, struct cw_text *text,
@@ -81,11 +130,9 @@ static void add_enum_constant(struct cw_model *model, const struct cw_object *ob
 {
 	/* A constant with a body has a class of its own, which extends the enum's. */
 	const struct cw_class *class = object->class;
-	bool has_body = strcmp(class->super->name, "java.lang.Enum") != 0;
+	bool has_body = class->super && strcmp(class->super->name, "java.lang.Enum") != 0;
 	cw_text_printf(text, "%s.", cw_short_class_name(has_body ? class->super->name : class->name));
-
-	uint64_t name = cw_object_get(model, object->addr, "name", fault);
-	cw_string_read(model, name, MOST_CHARACTERS, text, fault);
+	cw_preview_spelled(model, object, MOST_CHARACTERS, text, fault);
 }
 
 static void add_collection_size(struct cw_model *model, uint64_t addr, struct cw_text *text, struct cw_fault *fault)
@@ -113,7 +160,6 @@ static void add_title(struct cw_model *model, const struct cw_object *object, st
 		{"java.lang.Module", "name"},
 		{"java.lang.Throwable", "detailMessage"},
 		{"java.lang.ClassLoader", "name|classLoaderName"},
-		{"java.io.File", "path"},
 	};
 	for (size_t i = 0; i < CW_COUNT(titles); i++) {
 		if (!cw_class_extends(object->class, titles[i].class_name))
@@ -127,26 +173,43 @@ static void add_title(struct cw_model *model, const struct cw_object *object, st
 	}
 }
 
+/* By its reader. Returns CW_PREVIEW_NULL, and appends nothing, if its layout is unknown. */
+static enum cw_preview add_value(struct cw_model *model, const struct cw_object *object,
+				 const struct cw_value_reader *reader, struct cw_text *text, struct cw_fault *fault)
+{
+	if (reader->nature == CW_NATURE_STRING) {
+		add_string(model, object->addr, text, fault);
+		return CW_PREVIEW_STRING;
+	}
+	if (reader->nature == CW_NATURE_ENUM) {
+		add_enum_constant(model, object, text, fault);
+		return CW_PREVIEW_OBJECT;
+	}
+	if (strcmp(reader->class_name, "java.lang.Character") == 0) {
+		cw_java_value_words('C', cw_object_get(model, object->addr, "value", fault), text);
+		return CW_PREVIEW_NUMBER;
+	}
+
+	/* An AtomicReference would pass for what it holds. */
+	size_t start = text->length;
+	bool needs_name = reader->spell == cw_spell_held;
+	if (needs_name)
+		cw_text_printf(text, "%s[", cw_short_class_name(object->class->name));
+	if (!cw_preview_spelled(model, object, MOST_CHARACTERS, text, fault)) {
+		cw_text_truncate(text, start);
+		return CW_PREVIEW_NULL;
+	}
+	cw_text_add(text, needs_name ? "]" : "");
+
+	if (reader->nature == CW_NATURE_NUMBER)
+		return CW_PREVIEW_NUMBER;
+	return reader->nature == CW_NATURE_TEXT ? CW_PREVIEW_STRING : CW_PREVIEW_OBJECT;
+}
+
 static enum cw_preview add_object(struct cw_model *model, const struct cw_object *object, struct cw_text *text,
 				  struct cw_fault *fault)
 {
 	const struct cw_class *class = object->class;
-	if (!cw_model_has_values(model) && !class->element && !cw_class_mirrored_by(model, object->addr)) {
-		cw_text_add(text, cw_short_class_name(class->name));
-		return CW_PREVIEW_OBJECT;
-	}
-
-	if (strcmp(class->name, "java.lang.String") == 0 ||
-	    cw_class_extends(class, "java.lang.AbstractStringBuilder")) {
-		add_string(model, object->addr, text, fault);
-		return CW_PREVIEW_STRING;
-	}
-
-	const struct cw_java_field *boxed = boxed_field(model, class);
-	if (boxed) {
-		cw_java_value_words(boxed->signature[0], cw_field_value(model, object->addr, boxed, fault), text);
-		return CW_PREVIEW_NUMBER;
-	}
 	if (class->flags & CW_CLASS_ARRAY) {
 		add_array(model, object, text, fault);
 		return CW_PREVIEW_OBJECT;
@@ -155,13 +218,28 @@ static enum cw_preview add_object(struct cw_model *model, const struct cw_object
 	const struct cw_class *mirrored = cw_class_mirrored_by(model, object->addr);
 	if (mirrored) {
 		cw_text_printf(text, "class %s", mirrored->name);
-	} else if (class->super && cw_class_extends(class->super, "java.lang.Enum")) {
-		add_enum_constant(model, object, text, fault);
-	} else {
-		cw_text_add(text, cw_short_class_name(class->name));
-		add_collection_size(model, object->addr, text, fault);
-		add_title(model, object, text, fault);
+		return CW_PREVIEW_OBJECT;
 	}
+
+	struct cw_inspector inspector = cw_inspector_for(model);
+	const struct cw_value_reader *reader = cw_inspect_match(&inspector, class, cw_match_value_reader).row;
+	struct cw_bytes bytes;
+	if (reader && reader->spell == cw_spell_contents && cw_bytes_open(model, object, &bytes, CW_IGNORE_FAULT)) {
+		add_buffer(model, object, &bytes, text);
+		return CW_PREVIEW_OBJECT;
+	}
+
+	/* What may hold a great deal goes by its class, by which people look for it. */
+	bool goes_by_class = !reader || reader->spell == cw_spell_collection || reader->spell == cw_spell_array_field ||
+			     reader->spell == cw_spell_contents;
+	enum cw_preview kind = goes_by_class ? CW_PREVIEW_NULL : add_value(model, object, reader, text, fault);
+	if (kind != CW_PREVIEW_NULL)
+		return kind;
+
+	cw_text_add(text, cw_short_class_name(class->name));
+	add_collection_size(model, object->addr, text, fault);
+	if (cw_model_has_values(model))
+		add_title(model, object, text, fault);
 	return CW_PREVIEW_OBJECT;
 }
 
@@ -187,41 +265,4 @@ enum cw_preview cw_object_preview(struct cw_model *model, uint64_t addr, struct 
 	cw_text_printf(text, "unreadable: %s", cw_fault_words(&fault).text);
 	cw_fail_like(why, &fault);
 	return CW_PREVIEW_UNREADABLE;
-}
-
-/* Those that are short to say: numbers and strings. */
-static void add_first_fields(struct cw_model *model, const struct cw_object *object, struct cw_text *text)
-{
-	const struct cw_layout *layout = cw_class_layout(model, object->class);
-	size_t shown = 0;
-	for (size_t i = 0; i < layout->field_count && shown < MOST_FIELDS; i++) {
-		const struct cw_java_field *field = &layout->fields[i];
-		if (field->flags & CW_FIELD_HIDDEN)
-			continue;
-
-		struct cw_fault fault = {0};
-		uint64_t value = cw_field_value(model, object->addr, field, &fault);
-		bool is_reference = cw_is_reference(field->signature[0]);
-		if (cw_failed(&fault) || (is_reference && !cw_object_is(model, value, "java.lang.String")))
-			continue;
-
-		cw_text_printf(text, "%s%s=", shown ? ", " : "  ", field->name);
-		if (is_reference)
-			cw_object_preview(model, value, text, CW_IGNORE_FAULT);
-		else
-			cw_java_value_words(field->signature[0], value, text);
-		shown++;
-	}
-}
-
-enum cw_preview cw_object_glance(struct cw_model *model, const struct cw_object *object, struct cw_text *text,
-				 struct cw_fault *why)
-{
-	size_t start = text->length;
-	enum cw_preview kind = cw_object_preview(model, object->addr, text, why);
-
-	bool is_only_class_name = strcmp(text->bytes + start, cw_short_class_name(object->class->name)) == 0;
-	if (is_only_class_name)
-		add_first_fields(model, object, text);
-	return kind;
 }

@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "hotspot/threads/monitors.h"
 #include "hotspot/threads/stack.h"
+#include "hotspot/threads/traces.h"
 #include "model/inventory.h"
 
 /* A ThreadsList, from JDK 10 on (runtime/threadSMR.hpp). */
@@ -273,6 +274,7 @@ const struct cw_thread_ops cw_hs_thread_ops = {
 	.stack = cw_hs_walk_stack,
 	.locks = cw_hs_list_locks,
 	.cause = cw_hs_find_cause,
+	.traced_frames = cw_hs_add_traced_frames,
 	.thread_type = "JavaThread",
 	.monitor_type = "ObjectMonitor",
 };

@@ -37,8 +37,7 @@ static struct cw_ptr add_inlined_methods(struct cw_j9_walker *walker, const stru
 	return place;
 }
 
-/* The compiled method comes last, and has the frame's memory and slots. */
-static struct cw_frame *add_methods(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame)
+struct cw_frame *cw_j9_add_compiled_methods(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame)
 {
 	struct cw_ptr place = add_inlined_methods(walker, frame);
 	uint64_t method = cw_ptr_get(frame->metadata, "ramMethod", &walker->fault);
@@ -72,7 +71,7 @@ static void find_callers_registers(struct cw_j9_walker *walker, const struct cw_
 static void add_frame_at_call(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame,
 			      const struct cw_j9_compiled_top *top)
 {
-	add_methods(walker, frame)->is_hidden = top->is_hidden;
+	cw_j9_add_compiled_methods(walker, frame)->is_hidden = top->is_hidden;
 
 	if (walker->stack->wants_slots)
 		cw_j9_add_mapped_slots(walker, frame);
@@ -101,7 +100,7 @@ static void add_running_frame(struct cw_j9_walker *walker, struct cw_j9_compiled
 		cw_stack_add_glue(walker->stack, remark)->is_warning = true;
 	}
 
-	add_methods(walker, &frame);
+	cw_j9_add_compiled_methods(walker, &frame);
 	if (walker->stack->wants_slots)
 		cw_j9_add_running_slots(walker, &frame, top->live);
 }

@@ -37,6 +37,9 @@ struct cw_j9_compiled_frame {
 	struct cw_ptr decompilation; /* its J9JITDecompilationInfo, if it is to go on in the interpreter */
 };
 
+/* compiled.c: adds the inlined methods, and last the compiled one, which has the frame's memory and slots. */
+struct cw_frame *cw_j9_add_compiled_methods(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame);
+
 /* maps.c */
 
 /* `pc` is a return address: the map is that of the instruction before it. */

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "openj9/locks.h"
 #include "openj9/threads/stack.h"
+#include "openj9/threads/traces.h"
 #include "vm/frames.h"
 
 /* The VM records only its size, so it is found as the mapping that holds something known to lie on it. */
@@ -121,6 +122,7 @@ const struct cw_thread_ops cw_j9_thread_ops = {
 	.stack = walk_stack,
 	.locks = cw_j9_list_locks,
 	.cause = cw_j9_find_cause,
+	.traced_frames = cw_j9_add_traced_frames,
 	.thread_type = "J9VMThread",
 	.monitor_type = "J9ThreadMonitor",
 };

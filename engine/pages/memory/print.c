@@ -193,7 +193,7 @@ static struct cw_fault add_java_value(struct cw_row *row, const char *signature,
 		return (struct cw_fault){0};
 
 	cw_row_link_object(row, bits);
-	return cw_row_preview(row, bits);
+	return cw_row_glance_at(row, bits);
 }
 
 static void add_java_field(struct cw_page *page, uint64_t object, const struct cw_java_field *field)

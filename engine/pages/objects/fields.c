@@ -38,7 +38,7 @@ int64_t cw_offset_to_show(const struct cw_page *page, const struct cw_java_field
 
 static void add_reference(struct cw_row *row, uint64_t target)
 {
-	cw_row_preview(row, target);
+	cw_row_glance_at(row, target);
 	if (!target)
 		return;
 

@@ -1,2 +1,2 @@
-engine_sources += files('classes.c', 'elements.c', 'facts.c', 'fields.c', 'instances.c', 'object.c', 'regions.c',
-  'tree.c', 'unnamed.c')
+engine_sources += files('classes.c', 'contents.c', 'elements.c', 'facts.c', 'fields.c', 'instances.c', 'object.c',
+  'regions.c', 'string.c', 'throwables.c', 'tree.c', 'unnamed.c')

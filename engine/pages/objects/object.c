@@ -1,6 +1,7 @@
-/* One object: its fields, a collection's items, or a string's text. */
+/* One object: its fields, or a collection's items. */
 #include "analyses/graph/dominators.h"
 #include "model/collections.h"
+#include "pages/objects/contents.h"
 #include "pages/objects/fields.h"
 
 static void add_retention(struct cw_text *text, const struct cw_dominators *tree, uint64_t addr)
@@ -32,25 +33,6 @@ static void add_heading(struct cw_request *request, struct cw_page *page, const 
 	row->selection = page->selection;
 }
 
-static void add_text(struct cw_page *page, uint64_t addr)
-{
-	enum { MOST_SHOWN = 2000 };
-	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
-	struct cw_fault fault = {0};
-	uint64_t length = cw_string_read(page->session->model, addr, MOST_SHOWN, &text, &fault);
-	if (cw_failed(&fault)) {
-		cw_row_fault(cw_page_add_line(page, CW_ROLE_DIM, "its text is "), &fault);
-		return;
-	}
-
-	struct cw_row *row = cw_page_add_line(page, CW_ROLE_STRING, "\"%s\"", cw_text_string(&text));
-	row->selection = page->selection;
-	row->selection.target = addr;
-	if (length > MOST_SHOWN)
-		cw_row_printf(row, CW_ROLE_DIM, "... (%s characters; `string` gives them all)",
-			      cw_figure_count(length).text);
-}
-
 /* The cursor starts past the header, unless nothing follows it. */
 static size_t first_field_of_interest(const struct cw_layout *layout, bool is_array)
 {
@@ -65,10 +47,7 @@ static void add_fields(struct cw_page *page, const struct cw_object *object)
 {
 	struct cw_model *model = page->session->model;
 	const struct cw_class *class = object->class;
-	bool has_text = cw_class_extends(class, "java.lang.String") ||
-			cw_class_extends(class, "java.lang.AbstractStringBuilder");
-	if (has_text && cw_model_has_values(model))
-		add_text(page, object->addr);
+	cw_page_add_value(page, object);
 
 	const struct cw_class *mirrored = cw_class_mirrored_by(model, object->addr);
 	if (mirrored)
@@ -104,7 +83,7 @@ static void fill_item(void *data, uint64_t index, struct cw_row *row)
 	cw_row_skip(row);
 	cw_row_skip(row);
 	if (is_read && collection->is_map) {
-		struct cw_fault key_fault = cw_row_preview(row, item.key);
+		struct cw_fault key_fault = cw_row_glance_at(row, item.key);
 		cw_page_add_fault(row->page, &key_fault);
 	} else {
 		cw_row_printf(row, CW_ROLE_NAME, "[%" PRIu64 "]", index);
@@ -124,10 +103,11 @@ static void release_items(void *collection)
 	cw_collection_close(collection);
 }
 
+enum { FIRST_ITEMS = 10000, ITEMS_AT_ONCE = 1000 };
+
 /* Linked items can only be read in order, which no key should wait for. Returns how many can be shown at once. */
 static uint64_t read_ahead(struct cw_request *request, struct cw_page *page, struct cw_collection *collection)
 {
-	enum { FIRST_ITEMS = 10000, ITEMS_AT_ONCE = 1000 };
 	uint64_t count = cw_request_option(request, "all") ? collection->size : CW_MIN(collection->size, FIRST_ITEMS);
 	struct cw_fault fault = {0};
 
@@ -151,6 +131,9 @@ static uint64_t read_ahead(struct cw_request *request, struct cw_page *page, str
 static void add_items(struct cw_request *request, struct cw_page *page, const struct cw_collection *opened)
 {
 	struct cw_collection *collection = cw_page_keep(page, opened, sizeof *opened);
+	if (!request->is_browsing || cw_request_option(request, "all") || collection->size <= FIRST_ITEMS)
+		cw_collection_settle(collection);
+
 	page->command = cw_arena_format(&page->arena, "object 0x%" PRIx64 " --items", page->selection.object);
 	page->screen.first_selected = collection->size ? page->rows.count : 0;
 	if (cw_failed(&collection->fault))
@@ -204,36 +187,15 @@ static struct cw_page *run_object(struct cw_request *request)
 
 	if (!shows_items) {
 		add_fields(page, &object);
+		cw_page_show_bytes(request, page, &object);
 		return page;
 	}
 	add_items(request, page, &collection);
 	return cw_request_finish(request, page);
 }
 
-static struct cw_page *run_string(struct cw_request *request)
-{
-	static const struct cw_column columns[] = {{"value", CW_COLUMN_VALUE}};
-	struct cw_object object;
-	if (!cw_argument_object(request, request->arguments[0], &object))
-		return NULL;
-
-	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
-	struct cw_fault fault = {0};
-	cw_string_read(request->model, object.addr, UINT32_MAX, &text, &fault);
-	if (cw_failed(&fault)) {
-		cw_error_from_fault(request->error, "it as a string", &fault);
-		return NULL;
-	}
-
-	struct cw_page *page = CW_PAGE(request, columns, "string 0x%" PRIx64, object.addr);
-	page->screen.hides_header = true;
-	cw_row_text(cw_page_add_row(page), CW_ROLE_STRING, cw_text_string(&text));
-	return page;
-}
-
 const struct cw_command cw_object_commands[] = {
 	{"object", "ADDR... [--items] [--all] [--raw]", "Show an object's fields, or a collection's items", run_object,
 	 CW_SUBJECT_EXPRESSION},
-	{"string", "ADDR...", "Give the whole text of a string", run_string, CW_SUBJECT_EXPRESSION},
 	{0},
 };
