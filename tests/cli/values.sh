@@ -34,6 +34,7 @@ run_values() {
 	local input=${COPROC[1]} output=${COPROC[0]} snapshot=$COPROC_PID
 	until [ -f ready ]; do
 		[ $((turns += 1)) -lt 200 ] || fail "Values never got ready: $(<output.txt)"
+		rm -f core
 		echo '700 core' >&"$input"
 		read -r <&"$output" || fail "Values ended: $(<output.txt)"
 	done

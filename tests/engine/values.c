@@ -37,7 +37,11 @@ static void spell_each(void *context, const struct cw_object *objects, size_t co
 		cw_text_truncate(&text, 0);
 		bool is_read = cw_object_to_string(survey->model, object, 1000, &text, &fault) && !cw_failed(&fault);
 		survey->read += is_read;
-		if (!is_read && survey->unread++ < 10)
+
+		/* These cores leave out the files that buffers map. */
+		bool is_left_out =
+			fault.kind == CW_FAULT_NOT_SAVED && cw_class_extends(object->class, "java.nio.Buffer");
+		if (!is_read && !is_left_out && survey->unread++ < 10)
 			print_message("%s 0x%" PRIx64 ": %s\n", object->class->name, object->addr,
 				      cw_failed(&fault) ? cw_fault_words(&fault).text : "raw fields");
 	}
@@ -109,7 +113,7 @@ static void a_walkback_gives_the_frames_of_a_stack(void **state)
 	size_t inlined = 0;
 	CW_EACH (thread, &cw_threads_so_far(model)->list) {
 		CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
-		cw_thread_stack(model, thread, &stack);
+		cw_thread_stack(model, thread, false, &stack);
 		inlined += check_as_walkback(model, &stack);
 	}
 	assert_true(inlined > 0);

@@ -144,7 +144,8 @@ void cw_spell_class(struct cw_speller *speller, uint64_t addr, const char *field
 	(void)field;
 	struct cw_model *model = speller->inspector.model;
 	const struct cw_class *class = cw_class_mirrored_by(model, addr);
-	bool may_be_interface = class && !cw_model_is_memory(model) && class->super && !class->super->super;
+	bool may_be_interface = class && !cw_model_is_memory(model) && class->super && !class->super->super &&
+				!cw_class_declared_fields(model, class)[0];
 	if (!class || class->flags & (CW_CLASS_ARRAY | CW_CLASS_PRIMITIVE)) {
 		cw_spell_decline(speller, addr);
 		return;

@@ -1,4 +1,6 @@
 /* What is in a byte[], a char[] or a buffer: as text, as hexadecimal, or as numbers. */
+#include <inttypes.h>
+
 #include "analyses/values/bytes.h"
 #include "analyses/values/speller.h"
 #include "base/bytes.h"
@@ -84,6 +86,13 @@ static void add_numbers(struct cw_speller *speller, struct cw_bytes *bytes)
 	cw_spell_add(speller, speller->is_cut ? "" : "]");
 }
 
+/* Within another object, a buffer is what its own toString() gives. */
+static void add_bounds(struct cw_speller *speller, const struct cw_bytes *bytes)
+{
+	cw_text_printf(speller->text, "%s[pos=%" PRIu64 " lim=%" PRIu64 " cap=%" PRIu64 "]",
+		       speller->inspector.subject.class->name, bytes->position, bytes->limit, bytes->capacity);
+}
+
 void cw_spell_contents(struct cw_speller *speller, uint64_t addr, const char *field)
 {
 	(void)field;
@@ -91,6 +100,8 @@ void cw_spell_contents(struct cw_speller *speller, uint64_t addr, const char *fi
 	struct cw_bytes bytes;
 	if (!cw_bytes_open(inspector->model, &inspector->subject, &bytes, &inspector->fault))
 		cw_spell_decline(speller, addr);
+	else if (bytes.is_buffer && bytes.element != 'C' && speller->nesting->depth)
+		add_bounds(speller, &bytes);
 	else if (bytes.element == 'B')
 		add_bytes(speller, &bytes);
 	else if (bytes.element == 'C')

@@ -59,6 +59,7 @@ static const struct cw_value_reader readers[] = {
 	{"java.util.AbstractMap$SimpleEntry", CW_NATURE_COMPOUND, cw_spell_entry},
 	{"java.util.AbstractMap$SimpleImmutableEntry", CW_NATURE_COMPOUND, cw_spell_entry},
 	{"java.util.KeyValueHolder", CW_NATURE_COMPOUND, cw_spell_entry},
+	{"com.google.common.collect.ImmutableEntry", CW_NATURE_COMPOUND, cw_spell_entry, .takes_any_subclass = true},
 
 	BOX(ATOMIC "Integer", "value"),
 	BOX(ATOMIC "Long", "value"),

@@ -144,6 +144,7 @@ public class Values {
             ByteBuffer.allocate(99).asCharBuffer().put(text),
         };
         for (Object holder : texts) keepAs(holder, text);
+        keep(Arrays.asList(padded, ByteBuffer.allocateDirect(3), CharBuffer.wrap(text)));
         keepAs(IntBuffer.wrap(new int[] {-1, 258}), "[-1, 258]");
         keepAs(new byte[] {0, -1, 16}, "00 ff 10");
     }
