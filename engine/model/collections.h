@@ -28,7 +28,7 @@ struct cw_collection {
 	uint64_t size;
 	uint64_t object, array; /* the innermost collection; and the array that backs it, or 0 */
 	uint64_t capacity;	/* the items or buckets that this array has room for */
-	uint64_t first_node; /* of a chain, or the root of a tree; or 0 */
+	uint64_t first_node;	/* of a chain, or the root of a tree; or 0 */
 	struct cw_fault fault;
 
 	CW_VECTOR(struct cw_item) read; /* the first items of the innermost collection, if they are linked */

@@ -1,5 +1,6 @@
 #include "model/inspector.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/scope.h"
@@ -203,6 +204,21 @@ uint64_t cw_inspect_element(struct cw_inspector *inspector, const struct cw_obje
 	if (!cw_read_elements(inspector->model, &inspector->hint, array, index, 1, &element, &inspector->fault))
 		return cw_fail(&inspector->fault, CW_FAULT_CORRUPT, array->addr, "an index past the end of the array");
 	return cw_element_value(array->class->element, &element, 0);
+}
+
+uint64_t cw_inherited_get(struct cw_model *model, uint64_t addr, const char *class_name, const char *path,
+			  struct cw_fault *fault)
+{
+	struct cw_inspector inspector = cw_inspector_for(model);
+	inspector.subject = cw_inspect_object(&inspector, addr);
+	inspector.subject_as = inspector.subject.class;
+	for (const struct cw_class *above = inspector.subject.class; above; above = above->super)
+		if (strcmp(above->name, class_name) == 0)
+			inspector.subject_as = above;
+
+	uint64_t value = cw_inspect(&inspector, addr, path);
+	cw_fail_like(fault, &inspector.fault);
+	return value;
 }
 
 /* VersionProps came with Java 9, and is initialised as the VM starts. */

@@ -48,6 +48,10 @@ typedef struct cw_match cw_matcher(struct cw_model *model, const struct cw_class
 /* What `matcher` says of the class, which it is asked only once or so. */
 struct cw_match cw_inspect_match(struct cw_inspector *inspector, const struct cw_class *class, cw_matcher *matcher);
 
+/* For one read: cw_object_get(), by the fields of that class even where a subclass has others of the same names. */
+uint64_t cw_inherited_get(struct cw_model *model, uint64_t addr, const char *class_name, const char *path,
+			  struct cw_fault *fault);
+
 /* 8, 11, 17 and so on, by the class library. Anything older is 8. */
 unsigned cw_java_release(struct cw_model *model);
 

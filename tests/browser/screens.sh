@@ -68,7 +68,7 @@ test_back_restores_the_place() {
 
 test_the_end_of_a_large_array() {
 	need core hotspot-core local G1 idle
-	press 80x24 '@Zoo.samples<Enter>/wide<Enter><Enter>G'
+	press 80x24 '@Zoo.samples<Enter>/wide"<Enter><Enter>G'
 	contains "$screen" '"last"'
 }
 

@@ -42,12 +42,16 @@ static const char *sample(const char *key, const char *column)
 
 static void check_values(void)
 {
-	static const char *const previews[][2] = {
-		{"latin1", "\"naïve\""},      {"utf16", "\"日本語 😀\""},
-		{"ints", "int[3] {1, 2, 3}"}, {"floats", "float[2] {0.5, NaN}"},
-		{"no-ints", "int[0]"},	      {"grid", "String[2][]"},
-		{"tree", "TreeMap, 1 entry"}, {"linked", "LinkedList, 3 items"},
-		{"accent", "Zoo$Café"},	      {"error", "IllegalStateException \"kept for later\""}};
+	static const char *const previews[][2] = {{"latin1", "\"naïve\""},
+						  {"utf16", "\"日本語 😀\""},
+						  {"ints", "int[3] {1, 2, 3}"},
+						  {"floats", "float[2] {0.5, NaN}"},
+						  {"no-ints", "int[0]"},
+						  {"grid", "String[2][]"},
+						  {"tree", "TreeMap, 1 entry  {k=1}"},
+						  {"linked", "LinkedList, 3 items  [1, 2, 3]"},
+						  {"accent", "Zoo$Café  name=\"crème\""},
+						  {"error", "IllegalStateException \"kept for later\""}};
 	static const char *const scalars[][2] = {{"z", "true"}, {"b", "-2"},	    {"c", "937"},
 						 {"s", "-300"}, {"i", "305419896"}, {"j", "1234605616436508552"},
 						 {"f", "2.5"},	{"none", "0x0"}};

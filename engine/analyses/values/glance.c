@@ -4,6 +4,7 @@
 
 #include "analyses/values/preview.h"
 #include "analyses/values/speller.h"
+#include "model/collections.h"
 #include "model/traits.h"
 
 enum { MOST_WEIGHED = 48, MOST_FIELDS = 5, MOST_CHARACTERS = 60 };
@@ -112,6 +113,20 @@ static void add_telling_fields(struct cw_model *model, const struct cw_object *o
 	}
 }
 
+/* A row of class names would tell nothing. */
+static bool starts_with_value(struct cw_model *model, uint64_t addr)
+{
+	CW_SCOPED(cw_collection_close) struct cw_collection collection;
+	if (!cw_collection_open(model, addr, &collection) || collection.is_reversed || collection.first)
+		return true;
+
+	struct cw_item first = {0};
+	struct cw_inspector inspector = cw_inspector_for(model);
+	cw_collection_pass(&collection, 0, &first, CW_IGNORE_FAULT);
+	const struct cw_class *class = cw_object_class(model, collection.is_map ? first.key : first.value);
+	return cw_inspect_match(&inspector, class, cw_match_value_reader).row;
+}
+
 /* They are an extra: one that cannot be read shows on the collection's own page. */
 static void add_first_items(struct cw_model *model, const struct cw_object *object, struct cw_text *text)
 {
@@ -136,7 +151,7 @@ enum cw_preview cw_object_glance(struct cw_model *model, const struct cw_object 
 	struct cw_inspector inspector = cw_inspector_for(model);
 	const struct cw_value_reader *reader = cw_inspect_match(&inspector, object->class, cw_match_value_reader).row;
 	bool has_items = reader && (reader->spell == cw_spell_collection || reader->spell == cw_spell_array_field);
-	if (has_items)
+	if (has_items && starts_with_value(model, object->addr))
 		add_first_items(model, object, text);
 
 	bool is_only_class_name = strcmp(text->bytes + start, cw_short_class_name(object->class->name)) == 0;

@@ -165,7 +165,8 @@ static void add_title(struct cw_model *model, const struct cw_object *object, st
 		if (!cw_class_extends(object->class, titles[i].class_name))
 			continue;
 
-		uint64_t title = cw_object_get(model, object->addr, titles[i].field, CW_IGNORE_FAULT);
+		uint64_t title =
+			cw_inherited_get(model, object->addr, titles[i].class_name, titles[i].field, CW_IGNORE_FAULT);
 		if (cw_object_is(model, title, "java.lang.String")) {
 			cw_text_add(text, " ");
 			add_string(model, title, text, fault);
