@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "model/inspector.h"
 #include "model/source.h"
 
 static enum cw_thread_state state_of(uint32_t bits)
@@ -108,7 +109,7 @@ const struct cw_thread *cw_thread_at(const struct cw_threads *threads, uint64_t 
 
 static void find_park_owner(struct cw_model *model, struct cw_thread *thread)
 {
-	thread->blocked_on = cw_object_get(model, thread->object, "parkBlocker", &thread->fault);
+	thread->blocked_on = cw_inherited_get(model, thread->object, "java.lang.Thread", "parkBlocker", &thread->fault);
 	thread->wait = thread->blocked_on ? CW_WAIT_PARK : CW_WAIT_NONE;
 	if (cw_object_is(model, thread->blocked_on, "java.util.concurrent.locks.AbstractOwnableSynchronizer"))
 		thread->held_by = cw_object_get(model, thread->blocked_on, "exclusiveOwnerThread", &thread->fault);

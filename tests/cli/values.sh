@@ -78,6 +78,9 @@ agrees() {
 	expect 1 heap.hprof string Values.direct
 	contains "$err" 'need a core'
 
+	ask core name threads
+	contains "$cells" holds-a-bucket
+
 	traces core 0
 	traces core 2
 	traces heap.hprof 2

@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "heapfile/hprof/parts.h"
+#include "model/inspector.h"
 
 enum { COMPILED_LINE = -2, NATIVE_LINE = -3 };
 
@@ -60,22 +61,11 @@ void cw_hprof_find_threads(struct cw_hprof_contents *contents)
 	}
 }
 
-/* Subclasses often have a `name` of their own. */
-static uint64_t name_object(struct cw_model *model, uint64_t thread, struct cw_fault *fault)
-{
-	const struct cw_class *class = cw_object_class(model, thread);
-	while (class && strcmp(class->name, "java.lang.Thread") != 0)
-		class = class->super;
-
-	const struct cw_java_field *field = cw_class_field(model, class, "name");
-	return field ? cw_field_value(model, thread, field, fault) : cw_object_get(model, thread, "name", fault);
-}
-
 /* It was an array of characters until JDK 8. */
 static const char *name_of(struct cw_model *model, uint64_t object, struct cw_arena *arena, struct cw_fault *fault)
 {
 	struct cw_object name;
-	if (!cw_object_at(model, name_object(model, object, fault), &name, fault))
+	if (!cw_object_at(model, cw_inherited_get(model, object, "java.lang.Thread", "name", fault), &name, fault))
 		return NULL;
 	if (name.class->element != 'C')
 		return cw_string_copy(model, name.addr, arena, fault);
@@ -98,10 +88,10 @@ static struct cw_thread platform_thread(struct cw_model *model, const struct cw_
 	thread.name = name_of(model, own->object, arena, &thread.fault);
 
 	/* From JDK 19 these lie in an object of their own. Android and OpenJ9 keep the state outside the heap. */
-	uint64_t holder = cw_object_get(model, own->object, "holder", CW_IGNORE_FAULT);
+	uint64_t holder = cw_inherited_get(model, own->object, "java.lang.Thread", "holder", CW_IGNORE_FAULT);
 	holder = cw_object_is(model, holder, "java.lang.Thread$FieldHolder") ? holder : own->object;
-	thread.is_daemon = cw_object_get(model, holder, "daemon|isDaemon", CW_IGNORE_FAULT);
-	uint32_t status = cw_object_get(model, holder, "threadStatus", CW_IGNORE_FAULT);
+	thread.is_daemon = cw_inherited_get(model, holder, "java.lang.Thread", "daemon|isDaemon", CW_IGNORE_FAULT);
+	uint32_t status = cw_inherited_get(model, holder, "java.lang.Thread", "threadStatus", CW_IGNORE_FAULT);
 	if (status)
 		cw_thread_set_state(&thread, status);
 	return thread;

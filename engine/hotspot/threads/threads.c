@@ -3,6 +3,7 @@
 #include "hotspot/threads/monitors.h"
 #include "hotspot/threads/stack.h"
 #include "hotspot/threads/traces.h"
+#include "model/inspector.h"
 #include "model/inventory.h"
 
 /* A ThreadsList, from JDK 10 on (runtime/threadSMR.hpp). */
@@ -87,13 +88,15 @@ static void read_thread_object(struct cw_runtime *runtime, struct cw_thread *thr
 {
 	struct cw_fault *fault = &thread->fault;
 	uint64_t holder = thread->object;
-	if (cw_object_has(runtime->model, thread->object, "holder"))
-		holder = cw_object_get(runtime->model, thread->object, "holder", fault);
+	if (cw_class_field(runtime->model, cw_class_named(runtime->model, "java.lang.Thread"), "holder"))
+		holder = cw_inherited_get(runtime->model, thread->object, "java.lang.Thread", "holder", fault);
 
-	thread->name = cw_string_copy(runtime->model, cw_object_get(runtime->model, thread->object, "name", fault),
-				      arena, fault);
-	thread->is_daemon = cw_object_get(runtime->model, holder, "daemon", fault);
-	cw_thread_set_state(thread, cw_object_get(runtime->model, holder, "threadStatus", fault));
+	thread->name = cw_string_copy(
+		runtime->model, cw_inherited_get(runtime->model, thread->object, "java.lang.Thread", "name", fault),
+		arena, fault);
+	thread->is_daemon = cw_inherited_get(runtime->model, holder, "java.lang.Thread", "daemon", fault);
+	cw_thread_set_state(thread,
+			    cw_inherited_get(runtime->model, holder, "java.lang.Thread", "threadStatus", fault));
 	if (cw_failed(fault))
 		thread->state = CW_THREAD_UNKNOWN;
 }

@@ -2,6 +2,7 @@
 #include "openj9/threads/threads.h"
 
 #include "base/limits.h"
+#include "model/inspector.h"
 #include "openj9/locks.h"
 #include "openj9/threads/stack.h"
 #include "openj9/threads/traces.h"
@@ -33,7 +34,8 @@ static const char *name_of(const struct cw_j9 *j9, struct cw_ptr vm_thread, stru
 	if ((name && *name) || !thread->object)
 		return name;
 
-	uint64_t string = cw_object_get(j9->runtime->model, thread->object, "name", &thread->fault);
+	uint64_t string =
+		cw_inherited_get(j9->runtime->model, thread->object, "java.lang.Thread", "name", &thread->fault);
 	return cw_string_copy(j9->runtime->model, string, arena, &thread->fault);
 }
 

@@ -157,7 +157,9 @@ class Containers extends Values {
     }
 
     static Thread daemon(Runnable work) {
-        Thread thread = new Thread(work);
+        Thread thread = new Thread(work, "holds-a-bucket") {
+            final String name = "hides the thread's own", holder = name;
+        };
         thread.setDaemon(true);
         thread.start();
         return thread;
