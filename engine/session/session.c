@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include "base/limits.h"
+#include "base/scope.h"
 #include "dump/kinds.h"
 #include "dump/open.h"
 #include "heapfile/hprof/hprof.h"
@@ -11,9 +12,22 @@
 #include "openj9/openj9.h"
 #include "vm/runtime_ops.h"
 
-bool cw_settings_set(struct cw_settings *settings, const char *name, const char *value, struct cw_error *error)
+static bool set_workers(struct cw_settings *settings, const char *value, struct cw_error *error)
 {
 	uint64_t count;
+	if (!cw_parse_count(value, &count) || count < 1 || count > CW_LIMIT_WORKERS)
+		return cw_error_set(error, CW_USAGE, "--jobs takes a number from 1 to %d, not %s", CW_LIMIT_WORKERS,
+				    value);
+
+	settings->workers = (unsigned)count;
+	return true;
+}
+
+bool cw_settings_set(struct cw_settings *settings, const char *name, const char *value, struct cw_error *error)
+{
+	if (strcmp(name, "jobs") == 0)
+		return set_workers(settings, value, error);
+
 	if (strcmp(name, "sysroot") == 0)
 		settings->sysroot = value;
 	else if (strcmp(name, "types") == 0)
@@ -26,13 +40,8 @@ bool cw_settings_set(struct cw_settings *settings, const char *name, const char 
 		settings->layout = value;
 	else if (strcmp(name, "debuginfod") == 0)
 		settings->debuginfod = strcmp(value, "0") != 0 && strcasecmp(value, "false") != 0;
-	else if (strcmp(name, "jobs") != 0)
-		return cw_error_set(error, CW_USAGE, "no setting named %s", name);
-	else if (cw_parse_count(value, &count) && count >= 1 && count <= CW_LIMIT_WORKERS)
-		settings->workers = (unsigned)count;
 	else
-		return cw_error_set(error, CW_USAGE, "--jobs takes a number from 1 to %d, not %s", CW_LIMIT_WORKERS,
-				    value);
+		return cw_error_set(error, CW_USAGE, "no setting named %s", name);
 	return true;
 }
 
@@ -53,25 +62,24 @@ static void attach_vm(struct cw_runtime *runtime, struct cw_job *job)
 {
 	cw_attach_vm *const attachers[] = {cw_hotspot_attach, cw_openj9_attach};
 	struct cw_text *reason = &runtime->no_vm_reason;
-	struct cw_text looked_for = {0};
+	CW_SCOPED(cw_text_deinit) struct cw_text looked_for = {0};
 
 	for (size_t i = 0; i < CW_COUNT(attachers) && !runtime->vm_is_lost; i++) {
 		struct cw_error why = {0};
 
 		enum cw_attach outcome = attachers[i](runtime, job, &why);
-		if (outcome == CW_ATTACH_DONE) {
-			cw_text_deinit(&looked_for);
+		if (outcome == CW_ATTACH_DONE)
 			return;
-		}
+
 		runtime->vm_is_lost = outcome == CW_ATTACH_LOST;
 		if (runtime->vm_is_lost)
 			cw_text_add(reason, why.message);
 		else
 			cw_text_printf(&looked_for, "%s%s", looked_for.length ? "; " : "", why.message);
 	}
+
 	if (!runtime->vm_is_lost)
 		cw_text_printf(reason, "no JVM was found in this core (%s)", cw_text_string(&looked_for));
-	cw_text_deinit(&looked_for);
 }
 
 static bool attach_memory(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *error)

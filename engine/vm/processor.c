@@ -110,9 +110,11 @@ size_t cw_thread_vector_words(const struct cw_dump *dump, const struct cw_thread
 	if (!processor || !note)
 		return 0;
 
-	uint64_t at_fault =
-		thread->context ? cw_read_word(dump, thread->context + processor->signal.vectors_at, CW_IGNORE_FAULT)
-				: 0;
+	/* If a signal stopped the thread, the note has the handler's registers, and the context has those wanted. */
+	uint64_t at_fault = 0;
+	if (thread->context)
+		at_fault = cw_read_word(dump, thread->context + processor->signal.vectors_at, CW_IGNORE_FAULT);
+
 	size_t count = 0;
 	for (const struct cw_vector_row *row = processor->vectors;
 	     row < processor->vectors + CW_COUNT(processor->vectors); row++) {
