@@ -1,4 +1,4 @@
-/* Every limit on input, in one place. docs/limits.md lists them; a test keeps the two in step. */
+/* The limits that a large but sound input could meet. docs/limits.md lists them; a test keeps the two in step. */
 #ifndef CW_BASE_LIMITS_H
 #define CW_BASE_LIMITS_H
 

@@ -69,36 +69,51 @@ static uint32_t virtual_state(struct cw_model *model, uint64_t object, struct cw
 	return CW_STATE_ALIVE | CW_STATE_RUNNABLE;
 }
 
+/* What the VM says that a carrier waits for, it is the virtual thread on it that does. */
+static void mount(struct cw_thread *thread, struct cw_thread *carrier)
+{
+	if (carrier->state != CW_THREAD_RUNNABLE && thread->state == CW_THREAD_RUNNABLE)
+		cw_thread_set_state(thread, carrier->jvmti_state);
+
+	thread->partner = carrier->addr;
+	thread->wait = carrier->wait;
+	thread->blocked_on = carrier->blocked_on;
+	thread->held_by = carrier->held_by;
+	thread->context = carrier->context;
+	thread->os_id = carrier->os_id;
+	thread->wait_name = carrier->wait_name;
+
+	carrier->partner = thread->object;
+	carrier->wait = CW_WAIT_NONE;
+	carrier->blocked_on = carrier->held_by = 0;
+}
+
+/* Most virtual threads have no name, and go by their id. */
+static const char *virtual_name(struct cw_model *model, uint64_t object, struct cw_arena *arena, struct cw_fault *fault)
+{
+	const char *name = cw_string_copy(model, cw_object_get(model, object, "name", fault), arena, fault);
+	if (name && *name)
+		return name;
+	return cw_arena_format(arena, "#%" PRIu64, cw_object_get(model, object, "tid", fault));
+}
+
 void cw_threads_add_virtual(struct cw_model *model, struct cw_threads *threads, uint64_t object,
 			    struct cw_thread *carrier)
 {
 	struct cw_thread thread = {.addr = object, .object = object, .is_virtual = true, .is_daemon = true};
-	thread.name = cw_string_copy(model, cw_object_get(model, object, "name", &thread.fault), &threads->arena,
-				     &thread.fault);
-	if (!thread.name || !*thread.name)
-		thread.name = cw_arena_format(&threads->arena, "#%" PRIu64,
-					      cw_object_get(model, object, "tid", &thread.fault));
+	thread.name = virtual_name(model, object, &threads->arena, &thread.fault);
+
 	struct cw_fault unread = {0};
 	cw_thread_set_state(&thread, virtual_state(model, object, &unread));
 	if (cw_failed(&unread))
 		thread.state = CW_THREAD_UNKNOWN;
 	cw_fail_like(&thread.fault, &unread);
-	if (carrier) {
-		/* What the VM says that the carrier waits for, it is the virtual thread that does. */
-		if (carrier->state != CW_THREAD_RUNNABLE && thread.state == CW_THREAD_RUNNABLE)
-			cw_thread_set_state(&thread, carrier->jvmti_state);
-		thread.partner = carrier->addr;
-		thread.wait = carrier->wait;
-		thread.blocked_on = carrier->blocked_on;
-		thread.held_by = carrier->held_by;
-		thread.context = carrier->context;
-		thread.os_id = carrier->os_id;
-		thread.wait_name = carrier->wait_name;
-		carrier->partner = object;
-		carrier->wait = CW_WAIT_NONE;
-		carrier->blocked_on = carrier->held_by = 0;
-	}
-	if (carrier || cw_failed(&thread.fault) || (thread.state != CW_THREAD_ENDED && thread.state != CW_THREAD_NEW))
+
+	if (carrier)
+		mount(&thread, carrier);
+
+	bool is_alive = thread.state != CW_THREAD_ENDED && thread.state != CW_THREAD_NEW;
+	if (is_alive || carrier || cw_failed(&thread.fault))
 		CW_PUSH(&threads->list, thread);
 }
 
@@ -115,6 +130,18 @@ static void find_park_owner(struct cw_model *model, struct cw_thread *thread)
 		thread->held_by = cw_object_get(model, thread->blocked_on, "exclusiveOwnerThread", &thread->fault);
 }
 
+/* Makes `held_by` the `addr` of a thread, where it was that of its object. */
+static void settle_holder(const struct cw_threads *threads, struct cw_thread *thread)
+{
+	const struct cw_thread *holder = cw_thread_at(threads, thread->held_by);
+	if (!holder)
+		return;
+
+	/* A monitor that the VM gives to a carrier was entered by the virtual thread on it. */
+	bool is_held_by_carrier = !holder->is_virtual && holder->partner;
+	thread->held_by = is_held_by_carrier && thread->wait != CW_WAIT_PARK ? holder->partner : holder->addr;
+}
+
 static void finish(struct cw_model *model, struct cw_threads *threads)
 {
 	CW_EACH (thread, &threads->list) {
@@ -122,17 +149,15 @@ static void finish(struct cw_model *model, struct cw_threads *threads)
 		if (thread->object)
 			cw_table_put(&threads->by_address, thread->object, thread);
 	}
+
 	CW_EACH (thread, &threads->list) {
 		if (!thread->name)
 			thread->name = cw_arena_format(&threads->arena, "<thread 0x%" PRIx64 ">", thread->addr);
-		if (thread->state == CW_THREAD_PARKED && thread->object && (thread->is_virtual || !thread->partner))
+
+		bool is_carrier = !thread->is_virtual && thread->partner;
+		if (thread->state == CW_THREAD_PARKED && thread->object && !is_carrier)
 			find_park_owner(model, thread);
-		const struct cw_thread *holder = cw_thread_at(threads, thread->held_by);
-		/* A monitor that the VM gives to a carrier was entered by the virtual thread on it. */
-		if (holder)
-			thread->held_by = !holder->is_virtual && holder->partner && thread->wait != CW_WAIT_PARK
-						  ? holder->partner
-						  : holder->addr;
+		settle_holder(threads, thread);
 		cw_damage_note(&threads->damage, "thread", &thread->fault);
 	}
 }
@@ -178,11 +203,17 @@ static void *build_all(void *owner, struct cw_job *job, struct cw_error *error)
 
 bool cw_threads_are_all_listed(struct cw_model *model)
 {
-	const struct cw_class *class =
-		model->source->threads.can_miss_some(model) ? cw_class_named(model, "java.lang.VirtualThread") : NULL;
+	if (!model->source->threads.can_miss_some(model))
+		return true;
+
+	const struct cw_class *class = cw_class_named(model, "java.lang.VirtualThread");
+	if (!class || class->flags & CW_CLASS_DORMANT)
+		return true;
+
+	/* The class's initialiser sets this, and no virtual thread can be made before that has run. */
 	struct cw_fault fault = {0};
-	return !class || class->flags & CW_CLASS_DORMANT ||
-	       (!cw_static_get(model, class->name, "DEFAULT_SCHEDULER", &fault) && !cw_failed(&fault));
+	uint64_t scheduler = cw_static_get(model, class->name, "DEFAULT_SCHEDULER", &fault);
+	return !scheduler && !cw_failed(&fault);
 }
 
 static const struct cw_recipe all_threads = {build_all, destroy_threads};

@@ -1,6 +1,7 @@
 /*
  * A dump with no values (model/traits.h), as PHD is, has for each object only a list of what it refers to. Nulls are
  * left out, so nothing tells which field or element holds each one. Classes then have no fields and no statics.
+ * These functions keep nothing. One that fails records why in `fault`, and gives a count that may be short.
  */
 #ifndef CW_MODEL_UNNAMED_H
 #define CW_MODEL_UNNAMED_H

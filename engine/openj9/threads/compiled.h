@@ -3,11 +3,12 @@
  * J9JITExceptionTable (metadata.c), and that gives the frame's size, which is the same at every call. On x86-64
  * (createPrologue in compiler/x/codegen/X86PrivateLinkage.cpp):
  *
- *		arguments, the first one highest	in the caller's frame; from bp + parmBaseOffset
- *	bp ->	return address				the caller's pc; the caller's sp is the next word up
- *		temporaries that may be references	from bp + localBaseOffset; objects that never escape lie here
- *too other temporaries the caller's preserved registers	those that the method uses
- *	sp ->	arguments for its own calls		sp = bp - totalFrameSize words
+ *           arguments, the first one highest     in the caller's frame; from bp + parmBaseOffset
+ *   bp ->   return address                       the caller's pc; the caller's sp is the next word up
+ *           temporaries that may be references   from bp + localBaseOffset; objects that never escape lie here too
+ *           other temporaries
+ *           the caller's preserved registers     those that the method uses
+ *   sp ->   arguments for its own calls          sp = bp - totalFrameSize words
  *
  * The metadata leads to an atlas, with a map for each stretch of code (maps.c). The map for the pc has a bit for each
  * argument, temporary and register that holds a reference there (compiled_slots.c). It also has a "place": a bytecode
