@@ -375,8 +375,8 @@ static uint64_t object_count(struct cw_runtime *runtime)
 	return cw_census(runtime, NULL, NULL)->total.count;
 }
 
-/* Gives an unknown class to two links of Zoo.chain that have only three objects between them. */
-static void make_two_orphans(struct cw_runtime *runtime)
+/* Gives another class to two links of Zoo.chain that have only three objects between them. */
+static void make_two_orphans(struct cw_runtime *runtime, uint32_t narrow_class)
 {
 	struct cw_object row[5];
 	struct cw_heap_cursor cursor = {0};
@@ -386,8 +386,21 @@ static void make_two_orphans(struct cw_runtime *runtime)
 	cursor.region = cw_heap_region_at(cw_heap(runtime), cursor.at = link);
 	cursor.limit = cursor.region->walkable_high;
 	assert_int_equal(cw_heap(runtime)->ops->walk(cw_heap(runtime), &cursor, row, 5), 5);
-	patient_write(&subject, row[0].addr + 8, &(uint32_t){0x7ffffff0}, 4);
-	patient_write(&subject, row[4].addr + 8, &(uint32_t){0x7ffffff0}, 4);
+	patient_write(&subject, row[0].addr + 8, &narrow_class, 4);
+	patient_write(&subject, row[4].addr + 8, &narrow_class, 4);
+}
+
+/* One that could have been loaded where an unloaded one lay, and whose instances are smaller than a link. */
+static uint32_t narrow_lambda_class(struct cw_runtime *runtime)
+{
+	const struct cw_classes *classes = cw_classes(runtime->model);
+	for (size_t i = 0; i < classes->count; i++) {
+		const struct cw_class *class = classes->list[i];
+		if (class->flags & CW_CLASS_ANONYMOUS && class->instance_size == 16)
+			return (class->addr - runtime->encoding.class_base) >> runtime->encoding.class_shift;
+	}
+	fail_msg("no such class");
+	return 0;
 }
 
 static void objects_between_orphans_are_kept(void **state)
@@ -400,7 +413,11 @@ static void objects_between_orphans_are_kept(void **state)
 	static const char name[] = "java.cls.unloadedClasses";
 	patient_write(&subject, entry.addr + cw_ptr_get(entry, "name_offset", CW_IGNORE_FAULT), name, sizeof name);
 	wound(cw_ptr_member(entry, "data_offset"), 0); /* its own length now stands for the count */
-	make_two_orphans(runtime);
+	make_two_orphans(runtime, narrow_lambda_class(runtime));
+	assert_int_equal(object_count(reopen()), object_count(runtime) - 2);
+	assert_status("histogram", CW_OK);
+
+	make_two_orphans(runtime, 0x7ffffff0);
 	assert_int_equal(object_count(reopen()), object_count(runtime) - 2);
 	assert_contains(cw_census(&wounded->runtime, NULL, NULL)->remark, "of objects with no known class");
 	assert_status("histogram", CW_OK);

@@ -124,6 +124,8 @@ static void learn_shapes(struct cw_hs_heap *walker, struct cw_fault *fault)
 		} else if (class == mirror) {
 			shape.kind = CW_HS_MIRROR;
 			shape.extra = cw_hs_static(hs, "java_lang_Class", "_oop_size_offset", fault);
+		} else if (cw_hs_may_have_impostors(walker, class)) {
+			shape.kind = CW_HS_DOUBTFUL;
 		}
 
 		if (shape.size)

@@ -9,7 +9,8 @@
  *
  *   buffers.c    each thread has reserved a stretch to allocate in, whose unused end holds stale bytes;
  *   survey.c     so has each collector thread that is copying objects;
- *   recovery.c   an object has no header yet, or is dead and has outlasted its class; hands.c has the evidence;
+ *   recovery.c   an object has no header yet, for which hands.c has the evidence;
+ *   orphans.c    an object is dead, and has outlasted its class;
  *   fillers.c    the VM has plugged the unused end of a buffer with what looks like an int[].
  */
 #ifndef CW_HOTSPOT_HEAP_HEAP_H
@@ -31,6 +32,7 @@ enum cw_hs_shape_kind {
 	CW_HS_ARRAY,	/* its length */
 	CW_HS_MIRROR,	/* a java.lang.Class holds its class's statics; its size in words is at the shape's `extra` */
 	CW_HS_CHUNK,	/* a StackChunk holds frames; so is their size */
+	CW_HS_DOUBTFUL, /* nothing, but it may be an impostor (orphans.c) */
 };
 
 enum cw_hs_unloading { CW_HS_NONE_UNLOADED, CW_HS_SOME_UNLOADED, CW_HS_PERHAPS_UNLOADED };
@@ -78,6 +80,13 @@ void cw_hs_look_at_hands(struct cw_heap *heap);
 bool cw_hs_is_in_hand(const struct cw_hs_heap *walker, uint64_t value);
 /* Whether a thread has `addr` or one a little below: a stale header may take a walk some way into a new object. */
 bool cw_hs_has_hand_near(const struct cw_hs_heap *walker, uint64_t addr);
+
+/* orphans.c. Whether the class may lie where an unloaded one did; and whether the object at `addr` is of that one. */
+bool cw_hs_may_have_impostors(const struct cw_hs_heap *walker, const struct cw_class *class);
+bool cw_hs_is_impostor(const struct cw_hs_heap *walker, const struct cw_heap_cursor *cursor, uint64_t addr,
+		       const struct cw_class *class);
+/* For a cursor with a fault: whether what it could not read is a dead object of an unloaded class. */
+bool cw_hs_stands_at_orphan(const struct cw_hs_heap *walker, const struct cw_heap_cursor *cursor);
 
 /* recovery.c. For a cursor with a fault: if that is no damage, clears it and moves on to the next object. */
 void cw_hs_recover(const struct cw_heap *heap, struct cw_heap_cursor *cursor);

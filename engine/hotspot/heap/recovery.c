@@ -128,23 +128,6 @@ static uint64_t end_of_unfinished(const struct cw_heap *heap, const struct cw_he
 							     : end_of_relocation(heap, cursor);
 }
 
-/* A dead object outlasts its class until its region is next collected. Nothing then tells its size. */
-static bool stands_at_orphan(const struct cw_hs_heap *walker, const struct cw_heap_cursor *cursor)
-{
-	const struct cw_hs *hs = walker->hs;
-	/* A full collection unloads classes before it frees any object. */
-	bool may_hold_orphans = cursor->region->walk_flags & CW_HS_MAY_HOLD_ORPHANS || hs->pause == CW_HS_FULL_PAUSE;
-	if (!may_hold_orphans || walker->unloading == CW_HS_NONE_UNLOADED)
-		return false;
-
-	uint64_t mark = cw_read_word(walker->dump, cursor->at, CW_IGNORE_FAULT);
-	uint64_t klass = cw_hs_klass_of(hs, cursor->at, CW_IGNORE_FAULT);
-	bool is_idle_mark =
-		(mark & CW_HS_LOCK_BITS) == CW_HS_UNLOCKED && (walker->header == CW_HS_COMPACT || mark >> 48 == 0);
-	bool is_unknown_class = klass && klass % 8 == 0 && !cw_class_at(cw_classes(hs->runtime->model), klass);
-	return is_idle_mark && is_unknown_class;
-}
-
 static void go_on_at(struct cw_heap_cursor *cursor, uint64_t addr)
 {
 	cursor->at = addr;
@@ -171,7 +154,7 @@ void cw_hs_recover(const struct cw_heap *heap, struct cw_heap_cursor *cursor)
 		return;
 	bool is_in_hand = cw_hs_is_in_hand(heap->walker, cursor->at);
 	/* A running thread may well hold a live neighbour of an orphan, but not the orphan itself. */
-	bool is_orphan = !is_in_hand && stands_at_orphan(heap->walker, cursor);
+	bool is_orphan = !is_in_hand && cw_hs_stands_at_orphan(heap->walker, cursor);
 
 	if (cursor->is_trial) {
 		/* To arrive at such a place is as much proof as there can be. */

@@ -55,36 +55,56 @@ CW_HOT uint64_t array_size(const struct cw_hs_heap *walker, const struct cw_shap
 	return CW_ALIGN_UP(shape->size + (length << shape->element_shift), walker->alignment);
 }
 
+/* The class as the header `bytes` spells it. */
+CW_HOT uint64_t key_in(const struct cw_hs_heap *walker, const uint8_t *bytes, struct format format)
+{
+	unsigned word = word_size(walker, format);
+	bool swapped = is_swapped(walker, format);
+	if (format.header == CW_HS_COMPACT)
+		return cw_load(bytes, 8, swapped) >> walker->hs->klass_in_mark;
+	return cw_load(bytes + word, format.header == CW_HS_NARROW_CLASS ? 4 : word, swapped);
+}
+
+CW_HOT unsigned length_offset(const struct cw_hs_heap *walker, struct format format)
+{
+	unsigned word = word_size(walker, format);
+	if (format.header == CW_HS_COMPACT)
+		return word;
+	return word + (format.header == CW_HS_NARROW_CLASS ? 4 : word);
+}
+
+/* Nearly always a known class follows, and that is quickly seen. */
+CW_HOT bool is_impostor(const struct cw_hs_heap *walker, const struct cw_heap_cursor *cursor, uint64_t at,
+			const struct cw_shape *shape, const struct cw_stride *stride, struct format format)
+{
+	uint64_t next = at + shape->size - stride->low;
+	uint64_t key = next < stride->room ? key_in(walker, stride->bytes + next, format) : 0;
+	bool is_followed_by_object = key && cw_table_get(&walker->shapes.by_key, key);
+
+	bool is_walking_there = cursor->region && at >= cursor->region->low && at < cursor->region->high;
+	return !is_followed_by_object && is_walking_there && cw_hs_is_impostor(walker, cursor, at, shape->class);
+}
+
 /* The class and size of the object at `at`, whose header is `bytes`: oopDesc::size_given_klass, in oop.inline.hpp. */
 CW_HOT enum cw_found measure(const struct cw_hs_heap *walker, struct cw_heap_cursor *cursor, uint64_t at,
 			     const uint8_t *bytes, struct cw_stride *stride, struct format format,
 			     struct cw_object *object)
 {
-	unsigned word = word_size(walker, format);
-	bool swapped = is_swapped(walker, format);
-	uint64_t key;
-	unsigned length_offset;
-	if (format.header == CW_HS_COMPACT) {
-		key = cw_load(bytes, 8, swapped) >> walker->hs->klass_in_mark;
-		length_offset = word;
-	} else {
-		unsigned class_size = format.header == CW_HS_NARROW_CLASS ? 4 : word;
-		key = cw_load(bytes + word, class_size, swapped);
-		length_offset = word + class_size;
-	}
-
-	const struct cw_shape *shape = cw_shape_guess(&walker->shapes, cursor, stride, key);
+	const struct cw_shape *shape = cw_shape_guess(&walker->shapes, cursor, stride, key_in(walker, bytes, format));
 	if (CW_RARELY(!shape))
 		return cw_found_corrupt(&cursor->fault, at, "no known class in the object's header");
 
 	uint64_t size = shape->size;
 	if (shape->kind == CW_HS_ARRAY) {
-		uint64_t length = cw_load(bytes + length_offset, 4, swapped);
+		uint64_t length = cw_load(bytes + length_offset(walker, format), 4, is_swapped(walker, format));
 		if (!format.is_common && walker->is_evacuating)
 			length = cw_read_uint(walker->dump, cw_hs_length_address(walker, at), 4, CW_IGNORE_FAULT);
 		size = array_size(walker, shape, length);
 	} else if (CW_RARELY(shape->kind != CW_HS_INSTANCE)) {
-		size = size_from_field(walker, shape, at, &cursor->fault);
+		if (shape->kind != CW_HS_DOUBTFUL)
+			size = size_from_field(walker, shape, at, &cursor->fault);
+		else if (is_impostor(walker, cursor, at, shape, stride, format))
+			cw_found_corrupt(&cursor->fault, at, "an object that is not of its class's size");
 		if (cw_failed(&cursor->fault))
 			return CW_FOUND_FAULT;
 	}
