@@ -529,6 +529,29 @@ static void a_running_thread_without_registers_makes_answers_partial(void **stat
 	assert_int_equal(status_of("histogram"), CW_OK);
 }
 
+static void an_abort_may_come_at_any_instruction(void **state)
+{
+	admit(*state);
+	const struct cw_j9 *j9 = patient.healthy->runtime.vm;
+	struct cw_cause cause = {0};
+	cw_model_cause(patient.healthy->model, &cause);
+	const char *stack = text_of("stack 0x%" PRIx64, cause.thread);
+	struct cw_ptr writer = cw_j9_ptr(j9, "J9VMThread", cause.thread);
+
+	give_vm_access(cw_thread_at(cw_threads(patient.healthy->model), cause.thread));
+	write_member(cw_ptr_follow(writer, "omrVMThread"), "exclusiveCount", 0);
+	reopen();
+	assert_int_equal(status_of(stack), CW_OK);
+
+	CW_EACH (fact, &cause.evidence.list)
+		if (strcmp(fact->key, "event") == 0)
+			write_member(cw_ptr_to(fact->type, fact->addr), "eventFlags",
+				     cw_j9_flag(j9, "J9RAS_DUMP_ON_ABORT_SIGNAL"));
+	reopen();
+	assert_int_equal(status_of(stack), CW_PARTIAL);
+	cw_facts_deinit(&cause.evidence);
+}
+
 static void a_stack_that_ends_early_is_damage(void **state)
 {
 	admit(*state);
@@ -715,6 +738,7 @@ int main(int argc, char **argv)
 		ON(threads_stop_anywhere, "gencon"),
 		ON(threads_stop_anywhere, "gencon-0.42"),
 		ON(a_running_thread_without_registers_makes_answers_partial, "gencon"),
+		ON(an_abort_may_come_at_any_instruction, "oom"),
 		ON(a_stack_that_ends_early_is_damage, "gencon"),
 		ON(strings_of_each_release, "gencon"),
 		ON(threads_of_java_8_to_17, "gencon"),

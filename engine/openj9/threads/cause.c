@@ -95,7 +95,7 @@ static void read_event(const struct cw_j9 *j9, struct cw_ptr context, const stru
 }
 
 /* A context starts with the address of the VM, so the writer's native stack is searched for that. */
-static void find_event(const struct cw_j9 *j9, const struct cw_thread *writer, struct cw_cause *cause)
+static struct cw_ptr find_context(const struct cw_j9 *j9, const struct cw_thread *writer)
 {
 	uint8_t bytes[8];
 	struct cw_pattern vm_address = cw_pattern_of_number(j9->dump, j9->vm.addr, j9->word, bytes);
@@ -111,9 +111,20 @@ static void find_event(const struct cw_j9 *j9, const struct cw_thread *writer, s
 		if (!context.addr || cw_ptr_get(candidate, "eventData", CW_IGNORE_FAULT))
 			context = candidate;
 	}
+	return context;
+}
 
+static void find_event(const struct cw_j9 *j9, const struct cw_thread *writer, struct cw_cause *cause)
+{
+	struct cw_ptr context = find_context(j9, writer);
 	if (context.addr)
 		read_event(j9, context, event_at(j9, context, writer), cause);
+}
+
+bool cw_j9_was_aborted(const struct cw_j9 *j9, const struct cw_thread *writer)
+{
+	struct cw_ptr context = find_context(j9, writer);
+	return context.addr && strcmp(event_at(j9, context, writer)->name, "abort") == 0;
 }
 
 /* Where no event was found, the writer's Java frames may still show a call of the dump API. */

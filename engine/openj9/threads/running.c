@@ -11,6 +11,7 @@
  */
 #include "base/limits.h"
 #include "base/scope.h"
+#include "openj9/threads/threads.h"
 #include "openj9/threads/walker.h"
 #include "vm/lookahead.h"
 
@@ -107,6 +108,13 @@ static bool registers_fit_saved_frame(const struct search *search)
 	return !points_elsewhere;
 }
 
+/* SIGABRT may come from outside, at any instruction, and its handler saves nothing (abortHandler, rasdump/dmpsup.c). */
+static bool has_called_for_dump(const struct cw_j9 *j9, const struct cw_thread *thread)
+{
+	bool is_writer = thread->os_id && thread->os_id == cw_ptr_get(j9->ras, "tid", CW_IGNORE_FAULT);
+	return is_writer && !cw_j9_was_aborted(j9, thread);
+}
+
 /* A thread that crashed in the VM's C code, or is writing the dump, got there by a call that saved its registers. */
 static bool is_inside_vm_call(struct search *search)
 {
@@ -115,9 +123,9 @@ static bool is_inside_vm_call(struct search *search)
 	if (search->java_sp)
 		return false;
 
-	bool is_writer = thread->os_id && thread->os_id == cw_ptr_get(walker->j9->ras, "tid", CW_IGNORE_FAULT);
 	bool has_special_frame = walker->next.pc <= walker->codes.last_special;
-	bool has_called_vm = thread->context ? has_special_frame && registers_fit_saved_frame(search) : is_writer;
+	bool has_called_vm = thread->context ? has_special_frame && registers_fit_saved_frame(search)
+					     : has_called_for_dump(walker->j9, thread);
 
 	return has_called_vm && is_borne_out(search, &(struct start){.interpreted = walker->next});
 }

@@ -44,5 +44,7 @@ void cw_j9_frame_edges(struct cw_runtime *runtime, const struct cw_object *objec
 
 /* cause.c */
 void cw_j9_find_cause(struct cw_runtime *runtime, struct cw_cause *cause);
+/* Whether the thread that writes the dump does so from the handler of SIGABRT. */
+bool cw_j9_was_aborted(const struct cw_j9 *j9, const struct cw_thread *writer);
 
 #endif
