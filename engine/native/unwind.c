@@ -1,4 +1,5 @@
 /* C and C++ frames, by call frame information (DWARF 5, 6.4). */
+#include <elf.h>
 #include <inttypes.h>
 
 #include "base/limits.h"
@@ -50,6 +51,8 @@ static bool __attribute__((format(printf, 2, 3))) stop(struct unwinder *unwinder
 	add_remark(unwinder,
 		   cw_arena_format(arena, "native frames stop: %s", cw_arena_vformat(arena, format, arguments)));
 	va_end(arguments);
+
+	unwinder->frames.items[unwinder->frames.count - 1].is_gap = true;
 	return false;
 }
 
@@ -230,6 +233,14 @@ static bool stop_for_lack_of_rules(struct unwinder *unwinder, struct cw_module *
 	return stop(unwinder, "%s does not say how to unwind this one", module->path);
 }
 
+/* Nothing calls the program's entry point, and older C libraries give it no rules that say so. */
+static bool is_at_entry_point(const struct cw_dump *dump, uint64_t instruction)
+{
+	enum { LONGEST_ENTRY_CODE = 48 };
+	uint64_t entry;
+	return cw_dump_auxv(dump, AT_ENTRY, &entry) && instruction - entry < LONGEST_ENTRY_CODE;
+}
+
 /* Moves the registers to the caller. False at the end of the stack, or with a remark on why not. */
 static bool step(struct unwinder *unwinder, struct cw_module *module, uint64_t instruction)
 {
@@ -245,7 +256,7 @@ static bool step(struct unwinder *unwinder, struct cw_module *module, uint64_t i
 	if (cw_is_signal_context(module->dump, sp))
 		return count_signal_frame(unwinder) && cw_context_registers(module->dump, sp, &unwinder->registers);
 
-	return stop_for_lack_of_rules(unwinder, module);
+	return !is_at_entry_point(module->dump, instruction) && stop_for_lack_of_rules(unwinder, module);
 }
 
 /* No instruction ran there, so the return address of the call that led to it is still on top of the stack. */

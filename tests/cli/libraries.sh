@@ -95,11 +95,11 @@ test_debug_frame_plain_compressed_and_in_a_debug_file() {
 	contains "$(frames)" 'crash realigned caller main '
 
 	rm apart.debug
-	expect 0 core stack
+	expect 3 core stack
 	contains "$out" "does not say how to unwind this one; its debug file may (build id $(build_id program))"
 
 	cc -g -O1 -Wl,--build-id -o apart.debug "$programs/unwinding.c"
-	expect 0 core stack
+	expect 3 core stack
 	contains "$out" "apart.debug was refused: its build id is $(build_id apart.debug), not $(build_id program)"
 }
 
@@ -112,7 +112,7 @@ test_a_replaced_file_is_refused_and_a_stripped_one_is_not() {
 	build_unwinding -O1
 
 	for command in stack modules 'symbols program'; do
-		expect 0 core "$command"
+		expect "$([ "$command" = stack ] && echo 3 || echo 0)" core "$command"
 		contains "$out$err" "$PWD/program is needed, build id $(build_id root/program)"
 		contains "$out$err" "$PWD/program was refused: it is another build (build id $(build_id program))"
 	done

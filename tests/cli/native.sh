@@ -97,7 +97,7 @@ test_frames_go_on_from_the_vdso() {
 
 test_frames_that_stop_early_say_why() {
 	how=stray crash cc
-	expect 0 core stack
+	expect 3 core stack
 	contains "$out" 'is in no library'
 }
 
