@@ -115,8 +115,16 @@ void cw_row_loader(struct cw_row *row, const struct cw_loader *loader)
 		return;
 	}
 
-	const struct cw_class *class = cw_object_class(row->page->session->model, loader->object);
-	const char *name = class ? cw_short_class_name(class->name) : "loader";
+	struct cw_model *model = row->page->session->model;
+	struct cw_object object;
+	struct cw_fault fault = {0};
+	bool is_read = loader->object && cw_object_at(model, loader->object, &object, &fault);
+
+	/* The object of a loader that is about to be unloaded may be gone already, and that looks corrupt. */
+	if (cw_failed(&fault) && fault.kind != CW_FAULT_CORRUPT && !loader->is_dead && cw_model_is_memory(model))
+		cw_page_warn_partial(row->page, "a loader's class cannot be read: %s", cw_fault_words(&fault).text);
+
+	const char *name = is_read ? cw_short_class_name(object.class->name) : "loader";
 	cw_row_printf(row, CW_ROLE_NAME, "%s #%" PRIu32 "%s", name, loader->index, loader->is_dead ? ", dead" : "");
 }
 

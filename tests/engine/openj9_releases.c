@@ -190,6 +190,15 @@ static void no_missing_name_changes_an_answer_silently(void **state)
 	assert_int_equal(silent, 0);
 }
 
+static void an_unreadable_loader_makes_classes_partial(void **state)
+{
+	what_if(*state);
+	assert_true(patch_name("ALG_GC_ARRAYLET_OBJECT_MODEL_VERSION", "gone"));
+	struct answer answer = answer_of(patched_session(), "classes");
+	assert_contains(answer.complaints, "a loader's class cannot be read");
+	assert_int_equal(answer.status, CW_PARTIAL);
+}
+
 static void a_missing_name_is_named(void **state)
 {
 	static const char *const cases[][2] = {
@@ -222,6 +231,7 @@ int main(int count, char **arguments)
 		WHAT_IF(another_field_layout_is_refused, "gencon"),
 		WHAT_IF(no_missing_name_changes_an_answer_silently, "gencon"),
 		WHAT_IF(a_missing_name_is_named, "balanced"),
+		WHAT_IF(an_unreadable_loader_makes_classes_partial, "balanced"),
 		WHAT_IF(no_missing_name_changes_an_answer_silently, "balanced"),
 		WHAT_IF(old_spines_have_a_slot_past_full_leaves, "balanced-arraylets"),
 		WHAT_IF(older_names_give_the_same_answers, "scavenging"),
