@@ -6,6 +6,9 @@
 #include "hotspot/heap/zgc.h"
 #include "vm/processor.h"
 
+/* How far a stale header may take a walk into a new object. */
+enum { NEAR = 1024 };
+
 /* The words of the newest C++ frames of a thread that has called into the VM. They lie below its last Java frame. */
 static void read_vm_frames(const struct cw_hs *hs, struct cw_ptr thread, uint64_t sp, cw_addresses *words)
 {
@@ -18,8 +21,15 @@ static void read_vm_frames(const struct cw_hs *hs, struct cw_ptr thread, uint64_
 		CW_PUSH(words, cw_cursor_uint(&frames, hs->word));
 }
 
-/* Memory that a collection has set aside for a thread which has not woken yet. */
+/* Memory that a thread may have been given, and has not yet put to use. Until then it holds stale bytes. */
 typedef CW_VECTOR(struct cw_heap_gap) grant_list;
+
+static void add_grant(grant_list *grants, uint64_t thread, uint64_t low, uint64_t high)
+{
+	CW_PUSH(grants,
+		(struct cw_heap_gap){
+			.low = low, .high = high, .thread = thread, .what = "an object that is being allocated"});
+}
 
 /*
  * A thread that found no room waits for a collection, which allocates for it. The request lies on its stack: a
@@ -42,10 +52,84 @@ static void find_grants(const struct cw_heap *heap, uint64_t thread, const cw_ad
 		uint64_t room = region->walkable_high - result;
 		bool fits = size <= room / word;
 		if (fits || region->walk_kind == CW_HS_ONE_OBJECT)
-			CW_PUSH(grants, (struct cw_heap_gap){.low = result,
-							     .high = result + (fits ? size * word : room),
-							     .thread = thread,
-							     .what = "an object that is being allocated"});
+			add_grant(grants, thread, result, result + (fits ? size * word : room));
+	}
+}
+
+static const struct cw_region *linear_region_at(const struct cw_heap *heap, uint64_t addr)
+{
+	const struct cw_region *region = cw_heap_region_at(heap, addr);
+	bool is_in_row = region && region->walk_kind == CW_HS_LINEAR && addr < region->walkable_high;
+	return is_in_row && addr % heap->alignment == 0 ? region : NULL;
+}
+
+/* If the row in a thread's own buffer breaks, the new object is the last before the break that it has in hand. */
+static void find_newest_object(const struct cw_heap *heap, struct cw_ptr thread, const cw_addresses *hand,
+			       grant_list *grants)
+{
+	const struct cw_hs *hs = ((const struct cw_hs_heap *)heap->walker)->hs;
+	uint64_t start = cw_hs_z_in_current_view(hs, cw_ptr_get(thread, "_tlab->_start", CW_IGNORE_FAULT));
+	uint64_t top = cw_hs_z_in_current_view(hs, cw_ptr_get(thread, "_tlab->_top", CW_IGNORE_FAULT));
+	const struct cw_region *region = linear_region_at(heap, start);
+	if (!region || top <= start || top > region->walkable_high)
+		return;
+
+	uint64_t broken = cw_hs_sound_up_to(heap, region, start, top);
+	size_t above = broken < top ? cw_first_above(hand->items, hand->count, sizeof *hand->items, 0, broken) : 0;
+	for (; above && hand->items[above - 1] >= start; above--) {
+		uint64_t addr = hand->items[above - 1];
+		bool is_likely = broken - addr < NEAR || cw_hs_holds_value(hand, (top - addr) / hs->word);
+		if (is_likely && cw_hs_sound_up_to(heap, region, start, addr) == addr) {
+			add_grant(grants, thread.addr, addr, top);
+			return;
+		}
+	}
+}
+
+/* The nearest place above `addr` that nothing new can reach over. */
+static uint64_t known_end_above(const struct cw_heap *heap, const struct cw_region *region, uint64_t addr)
+{
+	const cw_addresses *starts = &((const struct cw_hs_heap *)heap->walker)->buffers.starts;
+	size_t next = cw_first_above(starts->items, starts->count, sizeof *starts->items, 0, addr);
+
+	return next < starts->count ? CW_MIN(starts->items[next], region->walkable_high) : region->walkable_high;
+}
+
+/*
+ * A thread takes a new buffer from the heap before it records it (MemAllocator::allocate_inside_tlab_slow), and a large
+ * object likewise. Meanwhile it has the address in hand, and the size in words; or, once it has recorded the buffer's
+ * start, its end.
+ */
+static void find_large_takings(const struct cw_heap *heap, struct cw_ptr thread, const cw_addresses *hand,
+			       grant_list *grants)
+{
+	const struct cw_hs_heap *walker = heap->walker;
+	unsigned word = walker->hs->word;
+	uint64_t desired = cw_ptr_get(thread, "_tlab->_desired_size", CW_IGNORE_FAULT);
+
+	CW_EACH (addr, hand) {
+		const struct cw_region *region = linear_region_at(heap, *addr);
+		if (!region)
+			continue;
+
+		/* A buffer that is fully recorded ends in a gap, and stale copies of its address and size abound. */
+		uint64_t end = known_end_above(heap, region, *addr);
+		const struct cw_heap_gap *gap = cw_heap_gap_from(heap, *addr);
+		if ((gap && gap->low < end) || end - *addr < walker->buffers.least_size)
+			continue;
+
+		uint64_t room = (end - *addr) / word;
+		bool is_half_recorded = cw_hs_holds_value(&walker->buffers.starts, *addr) &&
+					cw_hs_holds_value(hand, end - walker->buffers.reserve);
+		if (is_half_recorded || cw_hs_holds_value(hand, room)) {
+			add_grant(grants, thread.addr, *addr, end);
+			continue;
+		}
+
+		/* Others may have allocated since. A buffer has its usual size plus that of its first object. */
+		CW_EACH (size, hand)
+			if (*size - desired < NEAR / word && *size < room)
+				add_grant(grants, thread.addr, *addr, *addr + *size * word);
 	}
 }
 
@@ -63,29 +147,52 @@ static bool something_starts_at(const struct cw_heap *heap, const struct cw_regi
 	return cw_hs_object_at(heap, addr, &object, CW_IGNORE_FAULT);
 }
 
-/* An old request may linger on a stack, so the heap must agree. The row of objects is known to go on at `from`. */
-static bool is_open_grant(const struct cw_heap *heap, const grant_list *grants, const struct cw_heap_gap *grant,
-			  uint64_t from)
+/* The nearest place at or below `addr` where the row of objects is known to go on. */
+static uint64_t known_start_below(const struct cw_heap *heap, const struct cw_region *region, uint64_t addr)
+{
+	const cw_addresses *starts = &((const struct cw_hs_heap *)heap->walker)->buffers.starts;
+	size_t buffers = cw_first_above(starts->items, starts->count, sizeof *starts->items, 0, addr);
+	size_t gaps = CW_FIRST_ABOVE(heap->gaps.items, heap->gaps.count, low, addr);
+
+	uint64_t buffer_start = buffers ? starts->items[buffers - 1] : 0;
+	uint64_t gap_end = gaps ? heap->gaps.items[gaps - 1].high : 0;
+	uint64_t nearest = CW_MAX(buffer_start, gap_end);
+	return CW_MAX(nearest, region->low);
+}
+
+static bool is_top_of_own_buffer(const struct cw_heap *heap, const struct cw_heap_gap *grant)
+{
+	const struct cw_heap_gap *gap = cw_heap_gap_from(heap, grant->high);
+	return gap && gap->low == grant->high && gap->thread == grant->thread;
+}
+
+/* A row of real objects may pass over the end of a false grant, but it does not break. */
+static bool has_broken_row(const struct cw_heap *heap, const struct cw_region *region, const struct cw_heap_gap *grant)
+{
+	return cw_hs_sound_up_to(heap, region, grant->low, grant->high) != grant->high &&
+	       cw_hs_sound_up_to(heap, region, grant->low, region->walkable_high) < grant->high;
+}
+
+/* An old request may linger on a stack, so the heap must agree. */
+static bool is_open_grant(const struct cw_heap *heap, const grant_list *grants, const struct cw_heap_gap *grant)
 {
 	const struct cw_region *region = cw_heap_region_at(heap, grant->low);
 	struct cw_object object;
 	if (region->walk_kind == CW_HS_ONE_OBJECT)
 		return grant->low == region->low && !cw_hs_object_at(heap, grant->low, &object, CW_IGNORE_FAULT);
 
-	from = CW_MAX(from, region->low);
-	return from <= grant->low && something_starts_at(heap, region, grants, grant->high) &&
-	       cw_hs_sound_up_to(heap, region, grant->low, grant->high) != grant->high &&
+	uint64_t from = known_start_below(heap, region, grant->low);
+	bool ends_well = is_top_of_own_buffer(heap, grant) || something_starts_at(heap, region, grants, grant->high);
+	return from <= grant->low && ends_well && has_broken_row(heap, region, grant) &&
 	       cw_hs_sound_up_to(heap, region, from, grant->low) == grant->low;
 }
 
 static void add_open_grants(struct cw_heap *heap, grant_list *grants)
 {
-	uint64_t from = 0;
 	CW_SORT_BY_FIRST(grants);
 	CW_EACH (grant, grants) {
-		if (!is_open_grant(heap, grants, grant, from))
+		if (!is_open_grant(heap, grants, grant))
 			continue;
-		from = grant->high;
 		CW_PUSH(&heap->gaps, *grant);
 		cw_heap_order_gaps(heap);
 	}
@@ -113,9 +220,13 @@ void cw_hs_look_at_hands(struct cw_heap *heap)
 
 	CW_SCOPED_MEMORY cw_addresses threads = {0};
 	CW_SCOPED_MEMORY cw_addresses words = {0};
+	CW_SCOPED_MEMORY cw_addresses hand = {0};
 	CW_SCOPED_MEMORY grant_list grants = {0};
 	cw_addresses in_hand = {0};
 	cw_hs_list_threads(hs, &threads, NULL);
+
+	/* The grants are judged by walks that have no excuses yet. */
+	CW_VECTOR_DEINIT(&walker->in_hand);
 
 	CW_EACH (addr, &threads) {
 		struct cw_ptr thread = cw_hs_ptr(hs, "JavaThread", *addr);
@@ -131,14 +242,23 @@ void cw_hs_look_at_hands(struct cw_heap *heap)
 		if (state == blocked)
 			continue;
 
+		hand.count = 0;
 		for (unsigned i = 0; i < processor->register_count; i++)
-			CW_PUSH(&in_hand, cw_hs_z_in_current_view(hs, registers.values[i]));
+			CW_PUSH(&hand, cw_hs_z_in_current_view(hs, registers.values[i]));
 		CW_EACH (word, &words)
-			CW_PUSH(&in_hand, cw_hs_z_in_current_view(hs, *word));
+			CW_PUSH(&hand, cw_hs_z_in_current_view(hs, *word));
+		CW_EACH (value, &hand)
+			CW_PUSH(&in_hand, *value);
+
+		/* While objects move, a row may break for other reasons. */
+		if (hs->pause || walker->is_evacuating)
+			continue;
+		CW_SORT_BY_FIRST(&hand);
+		find_newest_object(heap, thread, &hand, &grants);
+		if (state != in_java)
+			find_large_takings(heap, thread, &hand, &grants);
 	}
 
-	/* The grants are judged by walks that have no excuses yet. */
-	CW_VECTOR_DEINIT(&walker->in_hand);
 	add_open_grants(heap, &grants);
 	CW_SORT_BY_FIRST(&in_hand);
 	walker->in_hand = in_hand;
@@ -151,7 +271,6 @@ bool cw_hs_is_in_hand(const struct cw_hs_heap *walker, uint64_t value)
 
 bool cw_hs_has_hand_near(const struct cw_hs_heap *walker, uint64_t addr)
 {
-	enum { NEAR = 1024 };
 	const cw_addresses *values = &walker->in_hand;
 	size_t above = cw_first_above(values->items, values->count, sizeof *values->items, 0, addr);
 	return above && addr - values->items[above - 1] < NEAR;
