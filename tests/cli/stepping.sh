@@ -20,7 +20,7 @@ test_some_instructions_of_the_interpreter() {
 }
 
 test_some_instructions_of_throwing_and_deoptimising() {
-	step --jdk 17 --mode c2 --program Relay --stride 1000000 --sample 29
+	step --jdk 17 --mode c2 --program Relay --stride 500
 }
 
 # removed_local NAME VALUES: the answer in $out labels that local.

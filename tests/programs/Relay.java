@@ -80,7 +80,10 @@ public class Relay {
         return all;
     }
 
-    /** Called too seldom to be compiled whole, so that its loop is entered from the interpreter. */
+    /**
+     * Called too seldom to be compiled whole, so that its loop is entered from the interpreter. But C2 alone, on JDK 8
+     * and 11, compiles a method at the first call after its loop.
+     */
     static Held[] loop(Held[] all, int turns) {
         for (int i = 0; i < turns; i++) count += i;
         return all;
@@ -91,9 +94,10 @@ public class Relay {
     }
 
     static Held[] warmUp() {
+        sink = new NullPointerException(); // Or most of the last turn would go on finding and linking that class.
         Held[] few = {new Held()};
         for (int i = 0; i < 20_000; i++) turn(few, few[0]);
-        loop(few, 200_000);
+        for (int i = 0; i < 3; i++) loop(few, 200_000); // C2's first code for it is thrown away as the loop ends.
         return make();
     }
 

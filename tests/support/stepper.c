@@ -4,8 +4,9 @@
  *
  * If START is a number, stepping starts after that many milliseconds of processor time, and every step is shown. If it
  * is "input", the program is to print a bell and read a byte. Stepping starts in that read, and ends when it prints
- * again. An instruction is then shown only the first time that it runs with a given stack pointer, and of those in
- * libraries only one in every STRIDE.
+ * again. An instruction then counts only the first time that it runs with a given stack pointer. One in STRIDE of those
+ * is shown, and in libraries a sixteenth of that; and whatever the stride, at least one each time that a method runs or
+ * runs on.
  *
  * Each line of input asks for the next step; if it is "skip", the core is left as it is.
  * The answer is "NUMBER PC CALLS LINKS", or "end". The last two are kept
@@ -34,7 +35,9 @@ enum { LONGEST_CALL = 7, RETURN = 0xc3, SECONDS_FOR_A_STEP = 60, STACK_SIZE = 1 
 
 static pid_t thread;
 static struct user_regs_struct registers;
+static uint64_t code; /* the bytes of the next instruction */
 static long step_count, call_depth;
+static bool has_returned; /* in the last step */
 
 static uint64_t word_at(uint64_t addr)
 {
@@ -59,7 +62,7 @@ static pid_t second_thread(void)
 static void step(void)
 {
 	struct user_regs_struct before = registers;
-	bool is_return = (word_at(before.rip) & UINT8_MAX) == RETURN;
+	has_returned = (code & UINT8_MAX) == RETURN;
 
 	for (long signal = 0; signal != SIGTRAP;) {
 		int status;
@@ -69,11 +72,12 @@ static void step(void)
 		signal = WSTOPSIG(status) == SIGSTOP ? 0 : WSTOPSIG(status);
 	}
 	ptrace(PTRACE_GETREGS, thread, NULL, &registers);
+	code = word_at(registers.rip);
 	step_count++;
 
 	bool has_pushed_next = registers.rsp == before.rsp - 8 && word_at(registers.rsp) - before.rip <= LONGEST_CALL;
 	bool is_call = has_pushed_next && registers.rip - before.rip > LONGEST_CALL;
-	call_depth += is_call - is_return;
+	call_depth += is_call - has_returned;
 }
 
 static int count_links(void)
@@ -118,6 +122,33 @@ static bool is_in_library(void)
 	return registers.rip < low || registers.rip >= high;
 }
 
+/*
+ * Whether generated code is at a call, at a return or just after one, or at the interpreter's jump to a bytecode, with
+ * another frame than the last time. No method can run, or run on after its callee, without passing such a place.
+ */
+static bool is_in_other_frame(void)
+{
+	enum { PREFIX = 0x40, CALL = 0xe8, INDIRECT = 0xff, CALL_REGISTER = 0xd0, TABLE_JUMP = 0x24 };
+	static uint64_t last_sp, last_fp;
+	uint64_t bytes = (code & 0xf0) == PREFIX ? code >> 8 : code;
+	uint8_t opcode = bytes, operand = bytes >> 8;
+
+	if (opcode == INDIRECT && operand == TABLE_JUMP) {
+		bool is_other = registers.rbp != last_fp;
+		last_fp = registers.rbp;
+		last_sp = 0;
+		return is_other;
+	}
+
+	bool is_call = opcode == CALL || (opcode == INDIRECT && (operand & ~7) == CALL_REGISTER);
+	bool is_other = (is_call || opcode == RETURN || has_returned) && registers.rsp != last_sp;
+	if (is_other) {
+		last_sp = registers.rsp;
+		last_fp = 0;
+	}
+	return is_other;
+}
+
 static bool has_printed(int output)
 {
 	return poll(&(struct pollfd){.fd = output, .events = POLLIN}, 1, 0) == 1;
@@ -126,14 +157,21 @@ static bool has_printed(int output)
 /* False once the program has printed. */
 static bool step_to_new_place(int output, long stride)
 {
-	static long library_count;
+	enum { LIBRARY_THINNING = 16, SYSTEM_CALL = 0x050f };
+	static long library_count, generated_count;
 
 	for (;;) {
+		bool may_print = (code & UINT16_MAX) == SYSTEM_CALL;
 		step();
-		if (is_in_library() && has_printed(output))
+		if (!is_in_library()) {
+			bool is_due = is_new_place() && ++generated_count % stride == 0;
+			if (is_in_other_frame() || is_due)
+				return true;
+		} else if (may_print && has_printed(output)) {
 			return false;
-		if (is_new_place() && (!is_in_library() || ++library_count % stride == 0))
+		} else if (is_new_place() && ++library_count % (stride * LIBRARY_THINNING) == 0) {
 			return true;
+		}
 	}
 }
 
@@ -171,6 +209,7 @@ int main(int count, char **arguments)
 	thread = second_thread();
 	if (!trace_thread(thread) || ptrace(PTRACE_GETREGS, thread, NULL, &registers))
 		errx(77, "ptrace is not allowed here");
+	code = word_at(registers.rip);
 
 	for (char line[16]; fgets(line, sizeof line, stdin); fflush(stdout)) {
 		/* The thread would wait for ever for a lock that a stopped one holds. */
