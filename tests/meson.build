@@ -15,7 +15,7 @@ test_environment = environment({'COREWALK': corewalk.full_path(), 'COREWALK_SOUR
 
 # The slowest come first.
 foreach name : ['zoo', 'damage', 'openj9', 'anatomy', 'openj9_busy', 'openj9_threads', 'openj9_releases',
-  'hprof', 'phd', 'dominators', 'renaming', 'values', 'reader']
+  'hprof', 'phd', 'dominators', 'renaming', 'running', 'values', 'reader']
   test(name, executable('test-' + name, 'engine' / name + '.c', dependencies: support),
     suite: 'engine', env: test_environment, timeout: 900)
 endforeach

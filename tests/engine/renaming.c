@@ -11,6 +11,7 @@
 #include "native/modules.h"
 #include "support/patient.h"
 #include "support/support.h"
+#include "vm/heap.h"
 
 /* Not `types`, `ramclass` and the like, which show the type data itself. */
 static const char *const commands[] = {
@@ -262,10 +263,53 @@ static void no_missing_name_passes_in_silence(void **state)
 	assert_int_equal(failures, 0);
 }
 
+static struct answer stack_with_name_at(struct trial *trial, const struct name *name, uint64_t text)
+{
+	patient_write(&trial->patient, name->pointer_at, &text, sizeof text);
+	struct cw_session *session = cw_open(trial->patient.path, NULL, NULL);
+	assert_non_null(session);
+
+	struct answer answer = answer_to(session, "stack main");
+	cw_close(session);
+	return answer;
+}
+
+/* Only a frame that waits to be deoptimised needs this name, which JDK 26 changed. */
+static void the_deopt_handler_is_found_by_its_new_name(void **state)
+{
+	static const char new_name[] = "_deopt_handler_entry_offset";
+	struct trial trial;
+	(void)state;
+	trial_init(&trial, tool_output("hotspot-core 25 Serial Midway"));
+
+	struct name handler = {0};
+	CW_EACH (name, &trial.names)
+		if (strcmp(name->text, "_deopt_handler_offset") == 0)
+			handler = *name;
+	assert_non_null(handler.text);
+
+	/* The new name is longer, so it goes in an unused part of the heap. */
+	uint64_t old_at = cw_read_word(trial.patient.healthy->dump, handler.pointer_at, CW_IGNORE_FAULT);
+	uint64_t new_at = cw_heap(&trial.patient.healthy->runtime)->gaps.items[0].low;
+	patient_write(&trial.patient, new_at, new_name, sizeof new_name);
+
+	CW_SCOPED(answer_deinit) struct answer before = stack_with_name_at(&trial, &handler, old_at);
+	CW_SCOPED(answer_deinit) struct answer renamed = stack_with_name_at(&trial, &handler, new_at);
+	CW_SCOPED(answer_deinit) struct answer unknown = stack_with_name_at(&trial, &handler, new_at + 2);
+	trial_deinit(&trial);
+
+	assert_contains(before.table, "\tchoose\t");
+	assert_int_equal(renamed.status, CW_OK);
+	assert_string_equal(renamed.table, before.table);
+	assert_int_equal(unknown.status, CW_PARTIAL);
+	assert_contains(unknown.complaints, "frames may be missing");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_prestate(no_missing_name_passes_in_silence, "local G1 idle"),
+		cmocka_unit_test(the_deopt_handler_is_found_by_its_new_name),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,129 @@
+/* Moments of a running HotSpot thread that are too brief to catch, made by changing a core of Midway. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/scope.h"
+#include "hotspot/hotspot.h"
+#include "support/patient.h"
+#include "support/support.h"
+#include "vm/heap.h"
+#include "vm/processor.h"
+
+static void admit(struct patient *patient)
+{
+	assert_true(patient_admit(patient, tool_output("hotspot-core 25 Serial Midway")));
+}
+
+static const struct cw_thread *thread_named(const struct patient *patient, const char *name)
+{
+	CW_EACH (thread, &cw_threads(patient->healthy->runtime.model)->list)
+		if (strcmp(thread->name, name) == 0)
+			return thread;
+	fail_msg("no thread is named %s", name);
+	return NULL;
+}
+
+static struct table ask(const struct patient *patient, const char *command)
+{
+	struct cw_session *session = cw_open(patient->path, NULL, NULL);
+	assert_non_null(session);
+
+	struct table table = table_run(session, "%s", command);
+	cw_close(session);
+	return table;
+}
+
+static uint64_t count_of_litter(const struct patient *patient, const char *command, const char *column)
+{
+	CW_SCOPED(table_deinit) struct table table = ask(patient, command);
+	size_t row = table_find(&table, "name", "Midway$Litter[]");
+
+	assert_int_equal(table.status, CW_OK);
+	return row < table.row_count ? table_number(&table, row, column) : 0;
+}
+
+/* Notes have no address, so the thread's is found by its bytes: the general registers, and then the vector ones. */
+static off_t offset_of_vectors(const struct patient *patient, const struct cw_os_thread *note)
+{
+	off_t size = lseek(patient->descriptor, 0, SEEK_END);
+	uint8_t *core = mmap(NULL, size, PROT_READ, MAP_SHARED, patient->descriptor, 0);
+	assert_ptr_not_equal(core, MAP_FAILED);
+
+	const uint8_t *registers = memmem(core, size, note->registers, note->registers_size);
+	assert_non_null(registers);
+	off_t offset = (registers - core) + (note->vectors - note->registers);
+	munmap(core, size);
+	return offset;
+}
+
+static void a_vector_register_keeps_an_object_alive(void **state)
+{
+	enum { XMM7 = 160 + 7 * 16 };
+	CW_SCOPED(patient_discharge) struct patient patient;
+	(void)state;
+	admit(&patient);
+	assert_int_equal(count_of_litter(&patient, "histogram --retained", "live"), 0);
+
+	CW_SCOPED(table_deinit) struct table instances = ask(&patient, "objects Midway$Litter[]");
+	uint64_t litter = table_number(&instances, 0, "address");
+	const struct cw_os_thread *note = cw_thread_note(patient.healthy->dump, thread_named(&patient, "spinner"));
+	assert_non_null(note->vectors);
+	off_t at = offset_of_vectors(&patient, note) + XMM7;
+	assert_int_equal(pwrite(patient.descriptor, &litter, sizeof litter, at), sizeof litter);
+
+	assert_int_equal(count_of_litter(&patient, "histogram --retained", "live"), 1);
+}
+
+static void write_member(struct patient *patient, struct cw_ptr owner, const char *name, uint64_t value, size_t size)
+{
+	patient_write(patient, cw_ptr_member(owner, name).addr, &value, size);
+}
+
+static uint64_t end_of_buffer(struct cw_runtime *runtime, uint64_t thread)
+{
+	CW_EACH (gap, &cw_heap(runtime)->gaps)
+		if (gap->thread == thread)
+			return gap->high;
+	fail_msg("the thread has no buffer");
+	return 0;
+}
+
+/* The thread is put back to when it had taken its buffer and not yet recorded it. What it holds then is stale. */
+static void a_buffer_that_is_not_yet_recorded_is_no_damage(void **state)
+{
+	CW_SCOPED(patient_discharge) struct patient patient;
+	(void)state;
+	admit(&patient);
+	assert_int_equal(count_of_litter(&patient, "histogram", "count"), 1);
+
+	struct cw_runtime *runtime = &patient.healthy->runtime;
+	const struct cw_hs *hs = runtime->vm;
+	const struct cw_thread *allocator = thread_named(&patient, "allocator");
+	struct cw_ptr thread = cw_hs_ptr(hs, "JavaThread", allocator->addr), buffer = cw_ptr_member(thread, "_tlab");
+	uint64_t start = cw_ptr_get(buffer, "_start", CW_IGNORE_FAULT);
+	write_member(&patient, buffer, "_start", 0, hs->word);
+	write_member(&patient, buffer, "_top", 0, hs->word);
+	write_member(&patient, thread, "_thread_state", cw_types_constant_or(hs->types, "_thread_in_vm", 0), 4);
+
+	/* With nothing in hand, it is. Its stack may have leftovers from when it really took the buffer. */
+	static const uint8_t zeroes[2048];
+	struct cw_registers registers;
+	assert_true(cw_thread_registers(hs->dump, allocator, false, &registers));
+	uint64_t sp = registers.values[cw_processor_of(hs->dump)->sp];
+	patient_write(&patient, sp, zeroes, sizeof zeroes);
+	CW_SCOPED(table_deinit) struct table damaged = ask(&patient, "histogram");
+	assert_int_equal(damaged.status, CW_PARTIAL);
+
+	uint64_t in_hand[] = {start, (end_of_buffer(runtime, allocator->addr) - start) / hs->word};
+	patient_write(&patient, sp, in_hand, sizeof in_hand);
+	assert_int_equal(count_of_litter(&patient, "histogram", "count"), 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_vector_register_keeps_an_object_alive),
+		cmocka_unit_test(a_buffer_that_is_not_yet_recorded_is_no_damage),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
