@@ -80,24 +80,15 @@ public class Relay {
         return all;
     }
 
-    /**
-     * Called too seldom to be compiled whole, so that its loop is entered from the interpreter. But C2 alone, on JDK 8
-     * and 11, compiles a method at the first call after its loop.
-     */
-    static Held[] loop(Held[] all, int turns) {
-        for (int i = 0; i < turns; i++) count += i;
-        return all;
-    }
-
     static Held[] turn(Held[] all, Held maybe) {
         return surprise(interpreted(1, 2, 3, 4, 5, 6, callNative(copy(lock(rescue(all))))), maybe);
     }
 
-    static Held[] warmUp() {
+    static Held[] warmUp() throws Exception {
         sink = new NullPointerException(); // Or most of the last turn would go on finding and linking that class.
         Held[] few = {new Held()};
         for (int i = 0; i < 20_000; i++) turn(few, few[0]);
-        for (int i = 0; i < 3; i++) loop(few, 200_000); // C2's first code for it is thrown away as the loop ends.
+        for (int i = 0; i < 3; i++) main(null); // C2's first code for the loop is thrown away as that ends.
         return make();
     }
 
@@ -108,12 +99,16 @@ public class Relay {
         return all;
     }
 
-    static void finish(Held[] all) throws Exception {
-        out.write(BELL);
+    static void finish(Held[] all, boolean isLast) throws Exception {
+        if (isLast) out.write(BELL);
         sink = all;
     }
 
+    /** Inner calls have the loop compiled. The outermost began before them, so it enters that from the interpreter. */
     public static void main(String[] args) throws Exception {
-        finish(loop(turn(pause(warmUp()), null), 10));
+        boolean isLast = args != null;
+        Held[] all = isLast ? turn(pause(warmUp()), null) : new Held[0];
+        for (int i = isLast ? 10 : 200_000; i > 0; i--) count += i;
+        finish(all, isLast);
     }
 }

@@ -5,8 +5,7 @@
  * If START is a number, stepping starts after that many milliseconds of processor time, and every step is shown. If it
  * is "input", the program is to print a bell and read a byte. Stepping starts in that read, and ends when it prints
  * again. An instruction then counts only the first time that it runs with a given stack pointer. One in STRIDE of those
- * is shown, and in libraries a sixteenth of that; and whatever the stride, at least one each time that a method runs or
- * runs on.
+ * is shown, and in libraries a sixteenth of that. Whatever the stride, each change of Java frame is shown too.
  *
  * Each line of input asks for the next step; if it is "skip", the core is left as it is.
  * The answer is "NUMBER PC CALLS LINKS", or "end". The last two are kept
