@@ -20,9 +20,9 @@ static void each_in_walkback(struct cw_inspector *inspector, uint64_t walkback, 
 
 /*
  * HotSpot's is a list of chunks, each an Object[] of arrays that run side by side (BacktraceBuilder in
- * classfile/javaClasses.cpp). JDK 19 put one more array before the link, and made a chunk seven long.
+ * classfile/javaClasses.cpp). The link comes last; in JDK 17 and later a flag follows it.
  */
-enum { METHODS, PLACES, MIRRORS, NAMES, COLUMNS, OLD_LINK = 4, NEW_LINK = 5, NEW_CHUNK_LENGTH = 7 };
+enum { METHODS, PLACES, MIRRORS, COLUMNS, SHORTEST_CHUNK = 4, SHORTEST_WITH_FLAG = 6 };
 
 static struct cw_trace_entry entry_in_chunk(struct cw_inspector *inspector, const struct cw_object *columns,
 					    uint64_t index, uint64_t mirror)
@@ -34,8 +34,6 @@ static struct cw_trace_entry entry_in_chunk(struct cw_inspector *inspector, cons
 		.class_version = (uint16_t)place,
 		.bytecode_index = (uint16_t)(place >> 16),
 	};
-	if (columns[NAMES].class->element == 'J')
-		entry.name = cw_inspect_element(inspector, &columns[NAMES], index);
 	if (!entry.class)
 		cw_fail(&inspector->fault, CW_FAULT_CORRUPT, mirror, "a frame whose class is none");
 	return entry;
@@ -48,7 +46,9 @@ static void each_in_chunks(struct cw_inspector *inspector, uint64_t first, cw_tr
 
 	for (uint64_t addr = first; addr && !cw_failed(fault);) {
 		struct cw_object chunk = cw_inspect_object(inspector, addr);
-		struct cw_object columns[COLUMNS];
+		uint64_t chunk_length = cw_inspect_length(inspector, &chunk);
+		uint64_t link = chunk_length - (chunk_length >= SHORTEST_WITH_FLAG ? 2 : 1);
+		struct cw_object columns[COLUMNS] = {0};
 		for (unsigned i = 0; i < COLUMNS; i++)
 			columns[i] = cw_inspect_object(inspector, cw_inspect_element(inspector, &chunk, i));
 
@@ -64,18 +64,34 @@ static void each_in_chunks(struct cw_inspector *inspector, uint64_t first, cw_tr
 				return;
 		}
 
-		bool is_new = cw_inspect_length(inspector, &chunk) >= NEW_CHUNK_LENGTH;
-		addr = cw_inspect_element(inspector, &chunk, is_new ? NEW_LINK : OLD_LINK);
+		addr = cw_inspect_element(inspector, &chunk, link);
 	}
 }
 
-void cw_backtrace_each(struct cw_inspector *inspector, uint64_t throwable, cw_trace_visit *visit, void *context)
+/* Before JDK 8 a chunk held the methods themselves, which heap dumps leave out, and no classes. */
+static bool has_mirrors(struct cw_inspector *inspector, uint64_t first)
 {
-	uint64_t walkback = cw_inspect_or(inspector, throwable, "walkback", 0);
-	if (walkback)
-		each_in_walkback(inspector, walkback, visit, context);
-	else if (!cw_inspect_field(inspector, throwable, "walkback"))
-		each_in_chunks(inspector, cw_inspect(inspector, throwable, "backtrace"), visit, context);
+	struct cw_object chunk = cw_inspect_object(inspector, first);
+	return cw_inspect_length(inspector, &chunk) >= SHORTEST_CHUNK || cw_failed(&inspector->fault);
+}
+
+bool cw_backtrace_each(struct cw_inspector *inspector, uint64_t throwable, cw_trace_visit *visit, void *context)
+{
+	if (!cw_inspect_field(inspector, throwable, "walkback|backtrace"))
+		return false;
+
+	uint64_t record = cw_inspect(inspector, throwable, "walkback|backtrace");
+	if (!record)
+		return true;
+	if (cw_inspect_field(inspector, throwable, "walkback")) {
+		each_in_walkback(inspector, record, visit, context);
+		return true;
+	}
+
+	bool is_readable = has_mirrors(inspector, record);
+	if (is_readable)
+		each_in_chunks(inspector, record, visit, context);
+	return is_readable;
 }
 
 bool cw_trace_entry_frames(struct cw_model *model, const struct cw_trace_entry *entry, struct cw_stack *stack)

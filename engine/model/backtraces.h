@@ -11,12 +11,12 @@ struct cw_trace_entry {
 
 	const struct cw_class *class; /* HotSpot records these */
 	uint16_t method_number, class_version, bytecode_index;
-	uint64_t name; /* the Symbol that names the method; 0 in JDK 8 */
 };
 
-/* Visits the entries, innermost first, until `visit` returns false. Faults go to the inspector. */
+/* Visits the entries, innermost first, until `visit` returns false. Faults go to the inspector. False if
+ * the dump has no record that can be read, as in heap dumps from before JDK 8. */
 typedef bool cw_trace_visit(void *context, const struct cw_trace_entry *entry);
-void cw_backtrace_each(struct cw_inspector *inspector, uint64_t throwable, cw_trace_visit *visit, void *context);
+bool cw_backtrace_each(struct cw_inspector *inspector, uint64_t throwable, cw_trace_visit *visit, void *context);
 
 /*
  * Adds the entry's frames, with files and lines: several where calls were inlined, and a broken one where it cannot be

@@ -26,6 +26,7 @@ struct cw_collection {
 	bool is_entry_set; /* `is_map` too, since its items have keys */
 	bool is_view;	   /* its items are those of another collection, which is an object of its own */
 	uint64_t size;
+	bool has_more;		/* than `size`, where a peek stopped counting */
 	uint64_t object, array; /* the innermost collection; and the array that backs it, or 0 */
 	uint64_t capacity;	/* the items or buckets that this array has room for */
 	uint64_t first_node;	/* of a chain, or the root of a tree; or 0 */
@@ -41,6 +42,7 @@ struct cw_collection {
 	uint64_t null_mask;		/* an object that stands in for null */
 	bool runs_backwards;		/* through the array */
 	bool has_rough_size;
+	uint64_t longest_walk; /* in items */
 
 	uint64_t first; /* the lowest index of the innermost collection that is in view */
 	bool is_reversed, shows_keys, has_cache_nodes;
@@ -55,6 +57,8 @@ bool cw_class_is_collection(struct cw_model *model, const struct cw_class *class
  * walk where the collection keeps none. It allocates nothing.
  */
 bool cw_collection_open(struct cw_model *model, uint64_t addr, struct cw_collection *collection);
+/* The same for a preview: no walk goes far. It may set `has_more`, and be false for a view of a large collection. */
+bool cw_collection_peek(struct cw_model *model, uint64_t addr, struct cw_collection *collection);
 void cw_collection_close(struct cw_collection *collection);
 
 /*
@@ -67,5 +71,11 @@ void cw_collection_settle(struct cw_collection *collection);
 bool cw_collection_get(struct cw_collection *collection, uint64_t index, struct cw_item *item, struct cw_fault *fault);
 /* The same for one pass with rising indexes, which keeps nothing. Do not mix the two. */
 bool cw_collection_pass(struct cw_collection *collection, uint64_t index, struct cw_item *item, struct cw_fault *fault);
+
+/*
+ * Gives up to `most` entries of the bucket for a key with that hashCode(), and returns how many. It is only a short
+ * cut: most kinds of map give none, and damage ends it without a word.
+ */
+size_t cw_map_bucket(const struct cw_collection *map, uint32_t hash, struct cw_item *items, size_t most);
 
 #endif

@@ -109,6 +109,8 @@ test_keys() {
 		says $dump 'Values.byKey["😀"]' value-10
 	done
 
+	says core 'Containers.resizing[28]' -28
+	says core 'Containers.resizing[44]' -44
 	expect 1 core print 'Values.byKey[1]'
 	contains "$err" 'no key 1 '
 	expect 1 core print 'Values.byKey[5]'
@@ -134,6 +136,9 @@ test_previews() {
 	ask core meaning 'print Values.order'
 	contains "$cells" 'Values$Order  id=17, state=PLAIN, cents=250, placed=1970-01-01T00:00:00Z, price=2.50'
 	contains "$cells" $'\nValues$Named.PLAIN\n'
+	ask core meaning 'print Values.backlog'
+	contains "$cells" 'ConcurrentLinkedQueue, over 20,000 items  [7, 7'
+	says core 'Values.backlog[24999]' 7
 	ask core meaning 'print Values.direct'
 	contains "$cells" 'DirectByteBuffer[pos=14 lim=64 cap=64] "direct payload"'
 }

@@ -121,7 +121,7 @@ static void describe_holders(struct finder *finder, uint64_t addr, unsigned dept
 static bool is_part_of_collection(struct cw_model *model, uint64_t part, uint64_t whole)
 {
 	struct cw_collection collection;
-	if (!cw_collection_open(model, whole, &collection))
+	if (!cw_collection_peek(model, whole, &collection))
 		return false;
 
 	bool is_part = collection.array == part || collection.object == part || collection.first_node == part;

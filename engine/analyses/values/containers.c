@@ -25,14 +25,14 @@ void cw_spell_collection(struct cw_speller *speller, uint64_t addr, const char *
 	(void)field;
 	struct cw_fault *fault = &speller->inspector.fault;
 	CW_SCOPED(cw_collection_close) struct cw_collection collection;
-	if (!cw_collection_open(speller->inspector.model, addr, &collection)) {
+	bool is_preview = speller->audience == CW_FOR_PREVIEW;
+	if (!(is_preview ? cw_collection_peek : cw_collection_open)(speller->inspector.model, addr, &collection)) {
 		cw_spell_decline(speller, addr);
 		return;
 	}
 
 	/* A reversed view can be read only from the far end. */
 	enum { MOST_READ_FOR_PREVIEW = 10000 };
-	bool is_preview = speller->audience == CW_FOR_PREVIEW;
 	if (is_preview && (collection.is_reversed ? collection.size : 0) + collection.first > MOST_READ_FOR_PREVIEW)
 		cw_spell_decline(speller, addr);
 	if (!is_preview || collection.size < MOST_READ_FOR_PREVIEW)

@@ -117,7 +117,7 @@ static void add_telling_fields(struct cw_model *model, const struct cw_object *o
 static bool starts_with_value(struct cw_model *model, uint64_t addr)
 {
 	CW_SCOPED(cw_collection_close) struct cw_collection collection;
-	if (!cw_collection_open(model, addr, &collection) || collection.is_reversed || collection.first)
+	if (!cw_collection_peek(model, addr, &collection) || collection.is_reversed || collection.first)
 		return true;
 
 	struct cw_item first = {0};

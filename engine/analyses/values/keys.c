@@ -82,30 +82,65 @@ static void describe_wanted(struct search *search, struct cw_text *text, struct 
 	}
 }
 
+struct matches {
+	struct cw_item *first_two;
+	uint64_t count;
+	bool is_exact;
+};
+
+static void consider(struct search *search, const struct cw_item *item, struct matches *matches, struct cw_fault *fault)
+{
+	enum likeness likeness = matches->is_exact ? UNLIKE : compare_key(search, item->key, fault);
+	if (likeness == EXACT)
+		*matches = (struct matches){matches->first_two, .is_exact = true};
+	if (likeness != UNLIKE && matches->count < 2)
+		matches->first_two[matches->count] = *item;
+	matches->count += likeness != UNLIKE;
+}
+
+/* Right for a String in ASCII, and for a box that is not negative. A wrong guess only misses the short cut. */
+static bool guess_hash(const struct cw_wanted_key *wanted, uint32_t *hash)
+{
+	*hash = (uint32_t)wanted->number ^ (uint32_t)((uint64_t)wanted->number >> 32);
+	for (const char *at = cw_or_empty(wanted->text); *at; at++)
+		*hash = 31 * *hash + (uint8_t)*at;
+	return wanted->text || (wanted->is_number && wanted->number >= 0);
+}
+
+/* Text that only some other value is spelled as is no answer yet, since a String elsewhere would beat it. */
+static bool find_in_bucket(struct search *search, const struct cw_collection *map, struct matches *matches)
+{
+	enum { MOST_IN_BUCKET = 64 };
+	struct cw_item items[MOST_IN_BUCKET];
+	uint32_t hash;
+	size_t count = guess_hash(&search->wanted, &hash) ? cw_map_bucket(map, hash, items, MOST_IN_BUCKET) : 0;
+
+	for (size_t i = 0; i < count; i++)
+		consider(search, &items[i], matches, CW_IGNORE_FAULT);
+	return matches->is_exact || (matches->count && search->wanted.is_number);
+}
+
 uint64_t cw_map_find(struct cw_collection *map, const struct cw_wanted_key *wanted, struct cw_item found[2],
 		     struct cw_job *job, struct cw_fault *fault)
 {
 	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	struct search search = {.model = map->model, .wanted = *wanted};
+	struct matches matches = {found};
 	describe_wanted(&search, &text, fault);
-	cw_collection_settle(map);
-	cw_fail_like(fault, &map->fault);
 
-	uint64_t count = 0;
-	struct cw_item item;
-	for (uint64_t i = 0; i < map->size && !cw_job_cancelled(job) && cw_collection_pass(map, i, &item, fault); i++) {
-		enum likeness likeness = compare_key(&search, item.key, fault);
-		if (likeness == EXACT) {
-			found[0] = item;
-			count = 1;
-			break;
+	if (!find_in_bucket(&search, map, &matches)) {
+		matches.count = 0;
+		cw_collection_settle(map);
+		cw_fail_like(fault, &map->fault);
+
+		struct cw_item item;
+		for (uint64_t i = 0; i < map->size && !matches.is_exact && !cw_job_cancelled(job); i++) {
+			if (!cw_collection_pass(map, i, &item, fault))
+				break;
+			consider(&search, &item, &matches, fault);
 		}
-
-		if (likeness == ALIKE && count < 2)
-			found[count] = item;
-		count += likeness == ALIKE;
 	}
 
 	cw_text_deinit(&search.spelled);
-	return count;
+	return matches.count;
 }

@@ -1,4 +1,4 @@
-/* Looking a key up in a map. Only the program could hash one, so this compares values, entry by entry. */
+/* Looking a key up in a map. Only the program could hash most keys, so this compares their values. */
 #ifndef CW_ANALYSES_VALUES_KEYS_H
 #define CW_ANALYSES_VALUES_KEYS_H
 

@@ -138,12 +138,13 @@ static void add_enum_constant(struct cw_model *model, const struct cw_object *ob
 static void add_collection_size(struct cw_model *model, uint64_t addr, struct cw_text *text, struct cw_fault *fault)
 {
 	struct cw_collection collection;
-	if (!cw_collection_open(model, addr, &collection))
+	if (!cw_collection_peek(model, addr, &collection))
 		return;
 
 	const char *one = collection.is_map ? "entry" : "item";
 	const char *many = collection.is_map ? "entries" : "items";
-	cw_text_printf(text, ", %s %s", cw_figure_count(collection.size).text, collection.size == 1 ? one : many);
+	cw_text_printf(text, ", %s%s %s", collection.has_more ? "over " : "", cw_figure_count(collection.size).text,
+		       collection.size == 1 ? one : many);
 	cw_fail_like(fault, &collection.fault);
 	cw_collection_close(&collection);
 }

@@ -22,7 +22,7 @@ uint64_t cw_speller_room(const struct cw_speller *speller)
 
 bool cw_speller_goes_on(struct cw_speller *speller)
 {
-	if (!cw_speller_room(speller) || cw_failed(&speller->inspector.fault))
+	if (!cw_speller_room(speller) || cw_failed(&speller->inspector.fault) || cw_job_cancelled(speller->job))
 		speller->is_cut = true;
 	return !speller->is_cut;
 }
@@ -62,6 +62,11 @@ bool cw_spell_known(struct cw_speller *speller, const struct cw_object *object)
 	const struct cw_value_reader *reader = match.row;
 	if (!reader || cw_failed(&inspector->fault))
 		return false;
+
+	/* Objects that share their parts can make text without end, and far more slowly than its length suggests. */
+	enum { BYTES_FOR_AN_OPENING = 64, AMPLE_ROOM = 1 << 20 };
+	if (reader->nature == CW_NATURE_COMPOUND && cw_speller_room(speller) > AMPLE_ROOM)
+		speller->end -= BYTES_FOR_AN_OPENING;
 
 	const struct cw_nesting *outer = speller->nesting;
 	struct cw_nesting nesting = {object->addr, .depth = outer ? outer->depth + 1 : 0, .outer = outer};

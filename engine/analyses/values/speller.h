@@ -25,6 +25,7 @@ struct cw_speller {
 	struct cw_text *text;
 	uint64_t end; /* the length of `text` at which to stop */
 	bool is_cut;
+	const struct cw_job *job; /* may be NULL */
 	const struct cw_nesting *nesting;
 };
 

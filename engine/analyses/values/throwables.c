@@ -110,6 +110,7 @@ static void add_with_causes(struct reading *reading, struct cw_throwable throwab
 		uint64_t cause = cause_of(inspector, &throwable.object);
 		uint64_t suppressed = cw_inspect_or(inspector, throwable.object.addr, "suppressedExceptions", 0);
 		cw_trace_reader_each(&reading->traces, keep_frame, reading);
+		chain->list.items[index].lacks_methods |= reading->traces.lacks_record;
 		cw_fail_like(&chain->list.items[index].fault, &inspector->fault);
 		add_suppressed(reading, suppressed, index);
 

@@ -18,7 +18,7 @@ struct cw_throwable {
 	const char *message; /* detailMessage; NULL if there is none */
 	bool is_message_cut;
 	CW_VECTOR(struct cw_trace_frame) frames; /* innermost first */
-	bool lacks_methods;			 /* this kind of dump has only the frames' classes */
+	bool lacks_methods;			 /* this kind of dump has at most the frames' classes */
 	struct cw_fault fault;			 /* why the message or some frames are missing */
 
 	unsigned cause;	    /* how many causes lead to it, from the first throwable or from a suppressed one */

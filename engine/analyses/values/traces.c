@@ -30,6 +30,7 @@ void cw_trace_reader_turn_to(struct cw_trace_reader *reader, const struct cw_obj
 	reader->inspector.subject = *throwable;
 	reader->inspector.subject_as = base;
 	reader->inspector.fault = (struct cw_fault){0};
+	reader->lacks_record = false;
 	cw_arena_deinit(&reader->scratch);
 }
 
@@ -147,7 +148,8 @@ void cw_trace_reader_each(struct cw_trace_reader *reader, cw_frame_visit *visit,
 	struct walk walk = {reader, visit, context};
 	uint64_t filled = cw_inspect(inspector, inspector->subject.addr, "stackTrace");
 	if (!filled || filled == cw_inspect_static(inspector, inspector->subject_as, "UNASSIGNED_STACK")) {
-		cw_backtrace_each(inspector, inspector->subject.addr, visit_entry, &walk);
+		reader->lacks_record = !cw_backtrace_each(inspector, inspector->subject.addr, visit_entry, &walk);
+		reader->lacks_methods = reader->lacks_methods || reader->lacks_record;
 		return;
 	}
 

@@ -11,7 +11,8 @@ struct cw_trace_reader {
 	struct cw_arena scratch; /* for that of frames which the program has filled in, if it need not last */
 	bool keeps_all_text;
 	struct cw_table decoded;
-	bool lacks_methods;
+	bool lacks_methods; /* for some throwable so far */
+	bool lacks_record;  /* of this one's frames, altogether */
 };
 
 struct cw_trace_reader cw_trace_reader_for(struct cw_model *model, struct cw_arena *arena, bool keeps_all_text);

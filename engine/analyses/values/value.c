@@ -60,7 +60,14 @@ struct cw_datum cw_object_value(struct cw_model *model, const struct cw_object *
 enum cw_spelling cw_object_to_string(struct cw_model *model, const struct cw_object *object, uint64_t most,
 				     struct cw_text *text, struct cw_fault *fault)
 {
+	return cw_object_to_long_string(model, object, most, text, NULL, fault);
+}
+
+enum cw_spelling cw_object_to_long_string(struct cw_model *model, const struct cw_object *object, uint64_t most,
+					  struct cw_text *text, const struct cw_job *job, struct cw_fault *fault)
+{
 	struct cw_speller speller = cw_speller_for(model, CW_FOR_STRING, most, text);
+	speller.job = job;
 	if (!cw_spell_known(&speller, object))
 		return CW_SPELLING_NONE;
 

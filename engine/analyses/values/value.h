@@ -45,5 +45,8 @@ enum cw_spelling {
  */
 enum cw_spelling cw_object_to_string(struct cw_model *model, const struct cw_object *object, uint64_t most,
 				     struct cw_text *text, struct cw_fault *fault);
+/* The same for a text that may be long: once the job is cancelled, it is cut. */
+enum cw_spelling cw_object_to_long_string(struct cw_model *model, const struct cw_object *object, uint64_t most,
+					  struct cw_text *text, const struct cw_job *job, struct cw_fault *fault);
 
 #endif

@@ -73,11 +73,15 @@ void cw_collection_rewind(struct cw_collection *collection)
 void cw_collection_count(struct cw_collection *collection)
 {
 	cw_collection_rewind(collection);
-	while (next_item(collection, &(struct cw_item){0}))
+	while (collection->cursor.given <= collection->longest_walk && next_item(collection, &(struct cw_item){0}))
 		continue;
 
-	collection->size = collection->cursor.given;
-	collection->has_rough_size = false;
+	/* A size that the collection states is better than a count that was broken off. */
+	bool is_whole = collection->cursor.given <= collection->longest_walk;
+	collection->has_rough_size = !is_whole && collection->size > collection->longest_walk;
+	collection->has_more = !is_whole && !collection->has_rough_size;
+	if (!collection->has_rough_size)
+		collection->size = CW_MIN(collection->cursor.given, collection->longest_walk);
 	cw_collection_rewind(collection);
 }
 
@@ -149,6 +153,24 @@ bool cw_collection_get(struct cw_collection *collection, uint64_t index, struct 
 bool cw_collection_pass(struct cw_collection *collection, uint64_t index, struct cw_item *item, struct cw_fault *fault)
 {
 	return read_item(collection, index, collection->is_reversed, item, fault);
+}
+
+size_t cw_map_bucket(const struct cw_collection *map, uint32_t hash, struct cw_item *items, size_t most)
+{
+	if (!(map->kind->flags & CW_KIND_SPREAD) || !map->capacity)
+		return 0;
+
+	struct cw_collection probe = *map;
+	cw_collection_seek(&probe, hash);
+
+	size_t count = 0;
+	for (uint64_t node = probe.cursor.node, steps = 0; node && steps < most; steps++) {
+		items[count] = cw_item_in_fields(&probe, node, map->kind->key, map->kind->value);
+		bool is_present = !map->has_cache_nodes || unpack_cache_node(&probe, &items[count]);
+		count += is_present && !cw_failed(&probe.inspector.fault);
+		node = cw_inspect(&probe.inspector, node, "next");
+	}
+	return count;
 }
 
 void cw_collection_close(struct cw_collection *collection)

@@ -40,6 +40,7 @@ enum cw_kind_flag {
 	CW_KIND_BACKWARDS = 1 << 0,  /* its iterator starts at the end of the array */
 	CW_KIND_ROUGH_SIZE = 1 << 1, /* see cw_collection_settle() */
 	CW_KIND_WEAK_KEYS = 1 << 2,
+	CW_KIND_SPREAD = 1 << 3, /* it picks a bucket as HashMap does */
 };
 
 /* Each name is a path for cw_inspect(). A class is of the kind if it has the fields of `store` and `size`. */
@@ -53,6 +54,9 @@ struct cw_collection_kind {
 	unsigned flags;
 	const char *null_mask; /* a static */
 };
+
+/* nodes.c: leaves the cursor at the first node of the bucket for that hashCode(). */
+void cw_collection_seek(struct cw_collection *collection, uint32_t hash);
 
 /* kinds.c: its row is a cw_collection_kind. */
 cw_matcher cw_match_collection;

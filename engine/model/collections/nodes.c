@@ -219,6 +219,15 @@ static bool next_in_concurrent_buckets(struct cw_collection *collection, struct 
 const struct cw_collection_shape cw_shape_concurrent_buckets = {open_concurrent_buckets,
 								.next = next_in_concurrent_buckets};
 
+void cw_collection_seek(struct cw_collection *collection, uint32_t hash)
+{
+	collection->cursor = (struct cw_collection_cursor){.index = (hash ^ hash >> 16) & (collection->capacity - 1)};
+	if (collection->kind->shape == &cw_shape_concurrent_buckets)
+		enter_concurrent_bucket(collection);
+	else
+		collection->cursor.node = take_bucket(collection);
+}
+
 /* Guava's cache: `store` is an array of hash tables. One that has a reference queue may count collected entries. */
 static void open_segments(struct cw_collection *collection)
 {

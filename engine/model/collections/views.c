@@ -1,7 +1,7 @@
 /* Opening a collection: down through its wrappers and views to the one that has the items, and back up. */
 #include "model/collections/kinds.h"
 
-enum { MOST_WRAPPERS = 32 };
+enum { MOST_WRAPPERS = 32, LONGEST_PEEK = 20000 };
 
 bool cw_class_is_collection(struct cw_model *model, const struct cw_class *class)
 {
@@ -131,18 +131,26 @@ static bool open_layer(struct cw_collection *collection, uint64_t addr, unsigned
 	if (cw_failed(&inspector->fault))
 		return true;
 
-	/* The last item can be found only by an exact size. */
+	/* These are found by walking, and by an exact size. */
+	bool is_submap = view.shows == CW_VIEW_SUBMAP || view.shows == CW_VIEW_DESCENDING_SUBMAP;
+	if (is_submap && (collection->has_more || collection->size > collection->longest_walk))
+		return false;
 	if (view.is_reversed)
 		cw_collection_settle(collection);
+	if (view.is_reversed && collection->has_more)
+		return false;
+
 	bool is_applied = apply_view(collection, &view);
 	collection->is_reversed ^= view.is_reversed;
 	collection->is_view = true;
 	return is_applied;
 }
 
-bool cw_collection_open(struct cw_model *model, uint64_t addr, struct cw_collection *collection)
+static bool open_collection(struct cw_model *model, uint64_t addr, uint64_t longest_walk,
+			    struct cw_collection *collection)
 {
-	*collection = (struct cw_collection){.model = model, .object = addr, .inspector = cw_inspector_for(model)};
+	*collection = (struct cw_collection){
+		.model = model, .object = addr, .inspector = cw_inspector_for(model), .longest_walk = longest_walk};
 	if (!open_layer(collection, addr, 0))
 		return false;
 
@@ -150,4 +158,14 @@ bool cw_collection_open(struct cw_model *model, uint64_t addr, struct cw_collect
 	if (cw_failed(&collection->fault))
 		collection->size = 0;
 	return true;
+}
+
+bool cw_collection_open(struct cw_model *model, uint64_t addr, struct cw_collection *collection)
+{
+	return open_collection(model, addr, UINT64_MAX, collection);
+}
+
+bool cw_collection_peek(struct cw_model *model, uint64_t addr, struct cw_collection *collection)
+{
+	return open_collection(model, addr, LONGEST_PEEK, collection);
 }

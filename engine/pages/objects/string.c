@@ -31,7 +31,10 @@ static struct cw_page *run_string(struct cw_request *request)
 	bool is_string = cw_class_extends(object.class, "java.lang.String") ||
 			 cw_class_extends(object.class, "java.lang.AbstractStringBuilder");
 	uint64_t most = is_string ? UINT32_MAX : CW_LIMIT_VALUE_BYTES;
-	enum cw_spelling spelling = cw_object_to_string(request->model, &object, most, &text, &fault);
+	enum cw_spelling spelling =
+		cw_object_to_long_string(request->model, &object, most, &text, request->job, &fault);
+	if (!cw_job_goes_on(request->job, request->error))
+		return NULL;
 
 	if (spelling == CW_SPELLING_NONE)
 		return cw_request_fail(request, CW_FAILED,
@@ -52,7 +55,7 @@ static struct cw_page *run_string(struct cw_request *request)
 	if (cw_failed(&fault))
 		cw_page_warn_partial(page, "the rest cannot be read: %s", cw_fault_words(&fault).text);
 	else if (spelling == CW_SPELLING_CUT)
-		cw_page_warn_partial(page, "it is cut at the limit of %s", cw_figure_bytes(most).text);
+		cw_page_warn_partial(page, "it is cut at the limit, after %s", cw_figure_bytes(text.length).text);
 	remark_on_bytes(page, &object, &text);
 	return page;
 }

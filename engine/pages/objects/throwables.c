@@ -6,8 +6,9 @@
 
 static void warn_of_missing_methods(struct cw_page *page)
 {
-	cw_page_warn_partial(page, "methods and lines need a core: a heap dump has only the classes of a stack trace, "
-				   "unless the program had asked for it");
+	cw_page_warn_partial(page,
+			     "methods and lines need a core: a heap dump has at most the classes of a stack trace, "
+			     "unless the program had asked for it");
 }
 
 static void add_group(struct cw_page *page, const struct cw_throwable_group *group)
@@ -47,6 +48,10 @@ static struct cw_page *run_throwables(struct cw_request *request)
 		    cw_name_matches(pattern, cw_or_empty(group->message)))
 			add_group(page, group);
 
+	if (page->rows.count)
+		cw_page_add_line(
+			page, CW_ROLE_DIM,
+			"Those with no place have no trace here. The VM makes some in advance, never thrown.");
 	if (groups.lacks_methods)
 		warn_of_missing_methods(page);
 	cw_page_add_inventory(page, inventory);
@@ -151,7 +156,7 @@ static void add_throwable(struct cw_page *page, const struct cw_throwable *throw
 	int indent = (int)(throwable->nesting + 1) * INDENT;
 	if (cw_failed(&throwable->fault))
 		cw_row_fault(cw_page_add_line(page, CW_ROLE_DIM, "%*s", indent, ""), &throwable->fault);
-	else if (!throwable->frames.count && !throwable->is_repeat)
+	else if (!throwable->frames.count && !throwable->is_repeat && !throwable->lacks_methods)
 		cw_page_add_line(page, CW_ROLE_DIM, "%*s(it recorded no stack trace)", indent, "");
 
 	CW_EACH (frame, &throwable->frames)

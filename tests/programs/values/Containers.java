@@ -165,9 +165,11 @@ class Containers extends Values {
         return thread;
     }
 
+    static final Map<Integer, Integer> resizing = new ConcurrentHashMap<>();
+
     /** One thread holds a bucket for ever, and so stops another halfway through moving them all. */
     static void keepResizingMap() throws InterruptedException {
-        ConcurrentHashMap<Integer, Integer> map = new ConcurrentHashMap<>();
+        Map<Integer, Integer> map = resizing;
         for (int key : new int[] {1, 9, 25, 12, 28, 44, 15}) map.put(key, -key);
 
         Semaphore never = new Semaphore(0);

@@ -163,6 +163,7 @@ public class Values {
     static final Map<Object, String> byKey = new LinkedHashMap<>();
     static final List<Object> cycle = new ArrayList<>(), doubling = new ArrayList<>();
     static final byte[] request = "GET /orders/17 HTTP/1.1\r\nHost: shop\r\n".getBytes(), binary = new byte[20];
+    static final Queue<Integer> backlog = new java.util.concurrent.ConcurrentLinkedQueue<>(Collections.nCopies(25_000, 7));
     static final Order order = new Order();
 
     static class Order {
