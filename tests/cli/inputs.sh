@@ -202,8 +202,8 @@ test_results_do_not_depend_on_the_threads() {
 test_dump_text_stays_text() {
 	local format
 	need core hotspot-core local G1 idle
-	printf '%s\n' 'object Zoo.samples --items' 'string Zoo.samples[8]' 'object Zoo.samples[8]' 'whatis Zoo.samples[8]' 'objects java.lang.String' \
-		'print Zoo.samples[9]' 'hex Zoo.samples[8].value' threads >commands
+	printf '%s\n' 'object Zoo.samples --items' 'string Zoo.samples["controls"]' 'object Zoo.samples["controls"]' 'whatis Zoo.samples["controls"]' 'objects java.lang.String' \
+		'print Zoo.samples["lone-surrogate"]' 'hex Zoo.samples["controls"].value' threads >commands
 	for format in text tsv json; do
 		expect 0 --format "$format" "$core" -cmdfile commands
 		contains "$out" '31mred'

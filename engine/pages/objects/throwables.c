@@ -49,9 +49,8 @@ static struct cw_page *run_throwables(struct cw_request *request)
 			add_group(page, group);
 
 	if (page->rows.count)
-		cw_page_add_line(
-			page, CW_ROLE_DIM,
-			"Those with no place have no trace here. The VM makes some in advance, never thrown.");
+		cw_page_add_line(page, CW_ROLE_DIM,
+				 "Those with no place have no trace here. The VM makes some in advance, never thrown.");
 	if (groups.lacks_methods)
 		warn_of_missing_methods(page);
 	cw_page_add_inventory(page, inventory);
