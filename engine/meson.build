@@ -8,6 +8,8 @@ engine_dependencies = [
   dependency('zlib'),
   dependency('gmp'),
   dependency('libxxhash'),
+  # Loaded when the first query is run.
+  dependency('sqlite3', version: '>=3.30').partial_dependency(compile_args: true, includes: true),
   cc.find_library('m'),
 ]
 
@@ -18,9 +20,10 @@ foreach folder : [
   'hotspot/heap', 'hotspot/roots',
   'heapfile', 'heapfile/hprof', 'heapfile/phd',
   'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis',
-  'analyses/map', 'analyses/expressions', 'analyses/tallies', 'analyses/classes', 'session',
+  'analyses/map', 'analyses/expressions', 'analyses/tallies', 'analyses/classes',
+  'analyses/query', 'session',
   'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/summary',
-  'pages/retention', 'pages/native',
+  'pages/retention', 'pages/query', 'pages/native',
 ]
   subdir(folder)
 endforeach

@@ -86,6 +86,9 @@ void cw_near_names_offer(struct cw_near_names *near, const char *name)
 	const char *dot = strrchr(name, '.');
 	if (dot && distance == FAR)
 		distance = remoteness(near->wanted, dot + 1);
+	const char *dollar = strrchr(name, '$');
+	if (dollar && distance == FAR)
+		distance = remoteness(near->wanted, dollar + 1);
 	if (distance == FAR)
 		return;
 	for (unsigned i = 0; i < near->count; i++)

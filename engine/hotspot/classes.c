@@ -432,10 +432,25 @@ static uint64_t mirrored(struct cw_runtime *runtime, uint64_t class_object, stru
 	return is_mirror ? klass_of_mirror(runtime->vm, class_object, fault) : 0;
 }
 
+static void list_interfaces(struct cw_runtime *runtime, const struct cw_class *class, cw_addresses *found,
+			    struct cw_damage_log *damage)
+{
+	const struct cw_hs *hs = runtime->vm;
+	struct cw_fault fault = {0};
+	uint64_t array = cw_ptr_get(cw_hs_ptr(hs, "InstanceKlass", class->addr), "_local_interfaces", &fault);
+
+	struct cw_cursor interfaces = cw_hs_array(hs, array, hs->word, &fault);
+	while (interfaces.at < interfaces.end && !cw_failed(&interfaces.fault))
+		CW_PUSH(found, cw_cursor_uint(&interfaces, hs->word));
+	cw_fail_like(&fault, &interfaces.fault);
+	cw_damage_note(damage, "interfaces", &fault);
+}
+
 const struct cw_class_ops cw_hs_class_ops = {
 	.load = load,
 	.fields = cw_hs_class_fields,
 	.mirrored = mirrored,
+	.interfaces = list_interfaces,
 	.class_type = "Klass",
 	.description_type = "ConstantPool",
 	.loader_type = "ClassLoaderData",

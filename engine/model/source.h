@@ -31,6 +31,12 @@ struct cw_class_source {
 	void (*fields)(struct cw_model *model, const struct cw_class *class, struct cw_layout_builder *builder);
 	/* The `addr` of the class that a java.lang.Class object stands for; 0 if none. */
 	uint64_t (*mirrored)(struct cw_model *model, uint64_t class_object, struct cw_fault *fault);
+	/*
+	 * Appends the `addr` of each interface that a class other than an array declares; those that it inherits may
+	 * come too. NULL where the dump does not tell.
+	 */
+	void (*interfaces)(struct cw_model *model, const struct cw_class *class, cw_addresses *found,
+			   struct cw_damage_log *damage);
 };
 
 /* Each is the work of the function of model/objects.h that bears its name, once the arguments have been checked. */
@@ -49,6 +55,8 @@ struct cw_object_source {
 	bool (*read_outside)(struct cw_model *model, uint64_t addr, void *out, size_t size, struct cw_fault *fault);
 };
 
+struct cw_scan;
+
 struct cw_inventory_source {
 	/* Counts the objects, and fills in all but `model`. False if cancelled, or if they cannot be listed. */
 	bool (*take)(struct cw_model *model, struct cw_inventory *inventory, struct cw_job *job,
@@ -57,6 +65,11 @@ struct cw_inventory_source {
 	void (*walk)(const struct cw_inventory *inventory, size_t chunk, cw_object_batch *visit, void *context);
 	/* cw_inventory_object_holding. */
 	bool (*object_holding)(const struct cw_inventory *inventory, uint64_t addr, struct cw_object *object);
+	/*
+	 * With no inventory, gives the next few objects that one would list from `scan->low` on, and moves that and the
+	 * progress past them. It starts at 0. False at the end, and wherever only the inventory can tell. May be NULL.
+	 */
+	bool (*walk_ahead)(struct cw_scan *scan, cw_object_batch *visit, void *context);
 };
 
 struct cw_edge_source {

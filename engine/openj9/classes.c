@@ -365,10 +365,22 @@ static uint64_t mirrored(struct cw_runtime *runtime, uint64_t class_object, stru
 	return cw_object_get(runtime->model, class_object, "vmRef", fault);
 }
 
+/* A class has a table for each interface, inherited ones too (createITable in runtime/vm/createramclass.cpp). */
+static void list_interfaces(struct cw_runtime *runtime, const struct cw_class *class, cw_addresses *found,
+			    struct cw_damage_log *damage)
+{
+	struct cw_fault fault = {0};
+	struct cw_ptr first = cw_ptr_follow(cw_j9_ptr(runtime->vm, "J9Class", class->addr), "iTable");
+	CW_WALK (tables, cw_ptr_cast(first, "J9ITable"), "next", damage, "interfaces")
+		CW_PUSH(found, cw_ptr_get(tables.node, "interfaceClass", &fault));
+	cw_damage_note(damage, "interfaces", &fault);
+}
+
 const struct cw_class_ops cw_j9_class_ops = {
 	.load = load,
 	.fields = cw_j9_class_fields,
 	.mirrored = mirrored,
+	.interfaces = list_interfaces,
 	.class_type = "J9Class",
 	.description_type = "J9ROMClass",
 	.loader_type = "J9ClassLoader",

@@ -45,6 +45,9 @@ void cw_cell_for_script(const struct cw_cell *cell, struct cw_text *text)
 	case CW_CELL_INTEGER:
 		cw_text_printf(text, "%" PRId64, (int64_t)cell->number);
 		break;
+	case CW_CELL_REAL:
+		cw_text_add(text, cw_figure_real(cell->real, false).text);
+		break;
 	case CW_CELL_BOOL:
 		cw_text_add(text, cell->number ? "true" : "false");
 		break;

@@ -35,7 +35,14 @@ struct cw_page *cw_request_finish(struct cw_request *request, struct cw_page *pa
 #define CW_PAGE(request, columns, ...) cw_page_create((request)->session, columns, CW_COUNT(columns), __VA_ARGS__)
 
 /* What a command's first argument is, for completion. */
-enum cw_subject { CW_SUBJECT_NONE, CW_SUBJECT_CLASS, CW_SUBJECT_TYPE, CW_SUBJECT_THREAD, CW_SUBJECT_EXPRESSION };
+enum cw_subject {
+	CW_SUBJECT_NONE,
+	CW_SUBJECT_CLASS,
+	CW_SUBJECT_TYPE,
+	CW_SUBJECT_THREAD,
+	CW_SUBJECT_EXPRESSION,
+	CW_SUBJECT_SQL
+};
 
 /* What a command leaves behind besides its page, and so whether it is worth finishing once nobody waits for that. */
 enum cw_effect { CW_EFFECT_NONE, CW_EFFECT_INDEX, CW_EFFECT_FILE };

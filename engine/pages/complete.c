@@ -1,6 +1,7 @@
 /* What may follow what has been typed of a command. */
 #include "analyses/expressions/expression.h"
 #include "pages/arguments.h"
+#include "pages/query/catalogue.h"
 
 struct offers {
 	struct cw_session *session;
@@ -130,6 +131,18 @@ static void offer_in_expression(struct offers *offers)
 		offer_members(offers, cw_arena_copy_bytes(&offers->arena, word, stem - sign_length));
 }
 
+/* Leaves `typed` at the part that the offers replace. */
+static void offer_in_statement(struct offers *offers, const char *statement)
+{
+	struct cw_request request = {.session = offers->session, .model = offers->session->model};
+	struct cw_page_catalogue pages = {.request = &request};
+	struct cw_catalogue catalogue = cw_catalogue_of(&pages);
+
+	offers->typed =
+		statement + cw_query_complete(request.model, statement, &catalogue, offers->offer, offers->context);
+	cw_arena_deinit(&request.arena);
+}
+
 static void offer_argument(struct offers *offers, const struct cw_command *command)
 {
 	if (offers->typed[0] == '-')
@@ -153,9 +166,12 @@ size_t cw_command_complete(struct cw_session *session, const char *line, void (*
 	const struct cw_command *command =
 		cw_command_named(cw_arena_copy_bytes(&offers.arena, line, strcspn(line, " ")));
 
+	bool can_offer_arguments = command && cw_model_is_ready(session->model, CW_READY_INDEXED);
 	if (!last_space)
 		offer_commands(&offers);
-	else if (command && cw_model_is_ready(session->model, CW_READY_INDEXED))
+	else if (can_offer_arguments && command->subject == CW_SUBJECT_SQL)
+		offer_in_statement(&offers, strchr(line, ' '));
+	else if (can_offer_arguments)
 		offer_argument(&offers, command);
 
 	cw_arena_deinit(&offers.arena);

@@ -75,6 +75,8 @@ static json_t *json_of_cell(const struct cw_cell *cell, struct cw_text *scratch)
 		return json_of_text(cell->text, scratch);
 	if (cell->kind == CW_CELL_BOOL)
 		return json_boolean(cell->number);
+	if (cell->kind == CW_CELL_REAL)
+		return json_real(cell->real);
 
 	/* Addresses go as text, since many readers of JSON round a number of 64 bits. */
 	bool is_small_count = cell->kind != CW_CELL_ADDRESS && cell->number <= INT64_MAX;

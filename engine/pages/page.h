@@ -38,7 +38,8 @@ enum cw_cell_kind {
 	CW_CELL_COUNT,	 /* on screen, with separators */
 	CW_CELL_BYTES,	 /* on screen, as 1.5M */
 	CW_CELL_BOOL,
-	CW_CELL_BAR, /* `number` is a share of CW_BAR_FULL; for screen-only columns */
+	CW_CELL_REAL, /* finite */
+	CW_CELL_BAR,  /* `number` is a share of CW_BAR_FULL; for screen-only columns */
 };
 enum { CW_BAR_FULL = 10000, CW_BAR_WIDTH = 10 };
 
@@ -48,6 +49,7 @@ struct cw_cell {
 	union {
 		const char *text;
 		uint64_t number;
+		double real;
 	};
 };
 
@@ -200,6 +202,7 @@ void cw_row_printf(struct cw_row *row, enum cw_role role, const char *format, ..
 	__attribute__((format(printf, 3, 4)));
 void cw_row_address(struct cw_row *row, uint64_t addr);
 void cw_row_integer(struct cw_row *row, int64_t value);
+void cw_row_real(struct cw_row *row, double value);
 void cw_row_count(struct cw_row *row, uint64_t count);
 void cw_row_bytes(struct cw_row *row, uint64_t bytes);
 void cw_row_bool(struct cw_row *row, bool value);

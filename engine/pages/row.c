@@ -1,4 +1,6 @@
 /* Filling a row with cells and links. */
+#include <math.h>
+
 #include "pages/page.h"
 
 static void add_cell(struct cw_row *row, struct cw_cell cell)
@@ -43,6 +45,14 @@ void cw_row_address(struct cw_row *row, uint64_t addr)
 void cw_row_integer(struct cw_row *row, int64_t value)
 {
 	add_number(row, CW_CELL_INTEGER, CW_ROLE_NUMBER, (uint64_t)value);
+}
+
+void cw_row_real(struct cw_row *row, double value)
+{
+	if (isfinite(value))
+		add_cell(row, (struct cw_cell){.kind = CW_CELL_REAL, .role = CW_ROLE_NUMBER, .real = value});
+	else
+		cw_row_text(row, CW_ROLE_NUMBER, cw_figure_real(value, false).text);
 }
 
 void cw_row_count(struct cw_row *row, uint64_t count)

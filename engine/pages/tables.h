@@ -18,6 +18,7 @@
 	TABLE(cw_object_commands) \
 	TABLE(cw_string_commands) \
 	TABLE(cw_throwable_commands) \
+	TABLE(cw_query_commands) \
 	TABLE(cw_region_commands) \
 	TABLE(cw_fact_commands) \
 	TABLE(cw_histogram_commands) \

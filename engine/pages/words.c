@@ -43,11 +43,59 @@ static const char *read_quoted(const char *at, struct cw_text *word)
 	return *at ? at + 1 : NULL;
 }
 
+/* Whether the words end with `query` as a command, by itself or to be marked, and perhaps its options. */
+static bool awaits_statement(const struct cw_words *words)
+{
+	const struct cw_word *first = words->list.items, *word = first, *end = first + words->list.count;
+	if (word < end && strcasecmp(word->text, "mark") == 0) {
+		unsigned names = 0;
+		for (word++; word < end && (!names || cw_starts_with(word->text, "--")); word++)
+			names += word->is_quoted || !cw_starts_with(word->text, "--");
+	}
+	if (word == end || word->is_quoted || strcasecmp(word->text, "query") != 0)
+		return false;
+
+	for (word++; word < end; word += strchr(word->text, '=') ? 1 : 2)
+		if (word->is_quoted || !cw_starts_with(word->text, "--"))
+			return false;
+	return word == end;
+}
+
+/* The length of `--limit N` or `--at ADDR` if one starts here, else 0. To SQL, any other dashes start a comment. */
+static size_t option_length(const char *at)
+{
+	int length = 0;
+	sscanf(at, "--limit%*[= ]%*[-0-9a-zA-Z]%n", &length);
+	if (!length)
+		sscanf(at, "--at%*[= ]%*[0-9a-zA-Z]%n", &length);
+	return (size_t)length;
+}
+
+/* Where a statement ends: before the options that end the line, and any blanks. */
+static const char *end_of_statement(const char *start)
+{
+	const char *end = start + strlen(start);
+	for (const char *at = end; at > start; at--) {
+		bool is_last_option = at + option_length(at) == end && strchr(blanks, at[-1]);
+		if (is_last_option)
+			end = at - 1;
+	}
+	return end;
+}
+
 bool cw_words_split(const char *line, struct cw_arena *arena, struct cw_words *words, struct cw_error *error)
 {
 	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	for (const char *at = line + strspn(line, blanks); *at; at += strspn(at, blanks)) {
 		struct cw_word word = {.source = at, .is_quoted = *at == '"' || *at == '\''};
+		if (!word.is_quoted && !option_length(at) && awaits_statement(words)) {
+			at = end_of_statement(at);
+			word.text = cw_arena_copy_bytes(arena, word.source, at - word.source);
+			word.is_quoted = true;
+			CW_PUSH(&words->list, word);
+			continue;
+		}
+
 		cw_text_truncate(&text, 0);
 		if (word.is_quoted)
 			at = read_quoted(at, &text);

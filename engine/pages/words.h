@@ -17,7 +17,8 @@ struct cw_words {
 
 /*
  * Splits at white space. A word that starts with ' or " runs to the next one; between double quotes, \\, \" and \xHH
- * are undone. The words' text is in the arena. `words` starts as `{0}`, and is released even on failure.
+ * are undone. The statement of `query` is one word: in quotes, or else the rest of the line as it stands. The words'
+ * text is in the arena. `words` starts as `{0}`, and is released even on failure.
  */
 bool cw_words_split(const char *line, struct cw_arena *arena, struct cw_words *words, struct cw_error *error);
 void cw_words_deinit(struct cw_words *words);

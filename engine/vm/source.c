@@ -42,6 +42,12 @@ static uint64_t mirrored_class(struct cw_model *model, uint64_t class_object, st
 	return ops_of(model)->classes ? ops_of(model)->classes->mirrored(runtime_of(model), class_object, fault) : 0;
 }
 
+static void list_interfaces(struct cw_model *model, const struct cw_class *class, cw_addresses *found,
+			    struct cw_damage_log *damage)
+{
+	ops_of(model)->classes->interfaces(runtime_of(model), class, found, damage);
+}
+
 /* The inventory is the census, less what it knows of memory. */
 static bool take_inventory(struct cw_model *model, struct cw_inventory *inventory, struct cw_job *job,
 			   struct cw_error *error)
@@ -161,7 +167,10 @@ static bool read_outside(struct cw_model *model, uint64_t addr, void *out, size_
 const struct cw_source cw_vm_source = {
 	.facts = list_facts,
 	.lacks = say_lack,
-	.classes = {.load = load_classes, .fields = add_fields, .mirrored = mirrored_class},
+	.classes = {.load = load_classes,
+		    .fields = add_fields,
+		    .mirrored = mirrored_class,
+		    .interfaces = list_interfaces},
 	.objects = {.object_at = cw_vm_object_at,
 		    .read_fields = cw_vm_read_fields,
 		    .length_of = cw_vm_length_of,
@@ -169,7 +178,10 @@ const struct cw_source cw_vm_source = {
 		    .field_slot = cw_vm_field_slot,
 		    .element_slot = cw_vm_element_slot,
 		    .read_outside = read_outside},
-	.inventory = {.take = take_inventory, .walk = walk_chunk, .object_holding = object_holding},
+	.inventory = {.take = take_inventory,
+		      .walk = walk_chunk,
+		      .object_holding = object_holding,
+		      .walk_ahead = cw_vm_walk_ahead},
 	.edges = {.roots = visit_roots,
 		  .of_class = class_edges,
 		  .of_loader = loader_edges,

@@ -20,4 +20,7 @@ uint64_t cw_vm_element_slot(struct cw_model *model, const struct cw_object *arra
 			    struct cw_fault *fault);
 size_t cw_vm_read_targets(struct cw_edge_reader *reader, const struct cw_holder *holders, size_t count);
 
+/* walk_ahead.c */
+bool cw_vm_walk_ahead(struct cw_scan *scan, cw_object_batch *visit, void *context);
+
 #endif

@@ -209,8 +209,16 @@ static const char *join_command(const char *const *words, size_t count, struct c
 {
 	CW_SCOPED(cw_text_deinit) struct cw_text line = {0};
 	cw_text_add(&line, words[0]);
+
+	/* The quotes in a statement are its own. */
+	const struct cw_command *named = cw_command_named(words[0]);
 	for (size_t i = 1; i < count; i++) {
 		const char *word = words[i];
+		if (named && named->subject == CW_SUBJECT_SQL) {
+			cw_text_printf(&line, " %s", word);
+			continue;
+		}
+
 		size_t name_length = cw_starts_with(word, "--") ? strcspn(word, "=") : 0;
 		cw_text_printf(&line, " %.*s", (int)name_length, word);
 		if (!name_length)

@@ -27,28 +27,6 @@ struct cw_class_list cw_classes_matching(struct cw_model *model, const char *pat
 	return found;
 }
 
-static bool descends_from(const struct cw_class *class, const struct cw_table *bases)
-{
-	for (; class; class = class->super)
-		if (cw_table_get(bases, class->addr))
-			return true;
-	return false;
-}
-
-struct cw_class_list cw_with_subclasses(struct cw_model *model, struct cw_class_list bases, struct cw_arena *arena)
-{
-	CW_SCOPED(cw_table_deinit) struct cw_table base_set = {0};
-	CW_EACH (base, &bases)
-		cw_table_put(&base_set, (*base)->addr, *base);
-
-	const struct cw_classes *all = cw_classes(model);
-	struct cw_class_list found = {.items = cw_arena_alloc(arena, all->count, sizeof *found.items)};
-	for (size_t i = 0; i < all->count; i++)
-		if (descends_from(all->list[i], &base_set))
-			found.items[found.count++] = all->list[i];
-	return found;
-}
-
 const uint64_t *cw_count_classes_by_loader(struct cw_model *model, struct cw_arena *arena)
 {
 	const struct cw_classes *all = cw_classes(model);

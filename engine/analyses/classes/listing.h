@@ -13,8 +13,6 @@ struct cw_class_list {
 /* By name. `pattern` is as for cw_name_matches, and `loader` is a loader's `addr` or object, or 0 for any. */
 struct cw_class_list cw_classes_matching(struct cw_model *model, const char *pattern, uint64_t loader,
 					 struct cw_arena *arena);
-/* The bases and all that extend them, dormant ones too, in the model's order. Interfaces are not followed. */
-struct cw_class_list cw_with_subclasses(struct cw_model *model, struct cw_class_list bases, struct cw_arena *arena);
 /* How many classes each loader has defined, by cw_loader.index. In the arena. */
 const uint64_t *cw_count_classes_by_loader(struct cw_model *model, struct cw_arena *arena);
 /* By the `addr` of the class, of its description or of its java.lang.Class object; NULL if there is none. */

@@ -1,0 +1,1 @@
+engine_sources += files('catalogue.c', 'query.c', 'terms.c')
