@@ -1,6 +1,6 @@
 /* The start of a heap walk, with no census. It stops at the first thing that a census might see otherwise. */
 #include "model/scan.h"
-#include "vm/heap.h"
+#include "vm/heap_ops.h"
 #include "vm/source.h"
 
 enum { BATCH = 512 };

@@ -171,12 +171,31 @@ test_a_long_linked_list_fills_in() {
 
 test_many_rows_are_sorted_and_filtered() {
 	need core stored gencon core
-	press 80x24 ':objects Zoo$Link<Enter>sssG'
+	press 80x24 ':objects Zoo$Link --brief<Enter>sssG'
 	contains "$(grep '│›' <<<"$screen")" 'n=99999'
-	press 80x24 ':objects Zoo$Link<Enter>sssjj'
+	press 80x24 ':objects Zoo$Link --brief<Enter>sssjj'
 	contains "$(grep '│›' <<<"$screen")" 'n=2 '
-	press 80x24 ':objects Zoo$Session<Enter>\=499<Enter>'
+	press 80x24 ':objects Zoo$Session --brief<Enter>\=499<Enter>'
 	contains "$screen" '11 of 5,000'
+}
+
+test_instances_are_a_table() {
+	need core hotspot-core local G1+hprof Shop
+	press 110x24 ':objects Order<Enter>\FAILED<Enter>'
+	contains "$screen" "$(awk '$2 == "FAILED" { print $3 }' "${core%/*}/output.txt") of 2,000"
+	press 110x24 ':objects Reading<Enter>sssG'
+	contains "$(grep '│›' <<<"$screen")" ' 14997'
+	press 110x24 ':objects Reading<Enter>v'
+	contains "$screen" 'level=-1'
+}
+
+test_a_query_is_completed_and_followed() {
+	need core hotspot-core local G1+hprof Shop
+	local query=":query SELECT customer FROM Shop\$Ord<Tab> WHERE cen<Tab> != 1e9 AND fie<Tab>this, 'customer.na<Tab>') = 'customer-7'"
+	press 110x24 "$query<Enter><Enter>"
+	contains "$screen" '"customer-7"'
+	press 110x24 ':query SELECT column1 FROM (VALUES (2.5), (-1.5), (10), (-3), (2))<Enter>s'
+	equal "$(grep -oP '│[› ]+\K-?[0-9.]+(?= +│$)' <<<"$screen" | xargs)" '-3 -1.5 2 2.5 10'
 }
 
 test_the_other_histogram_keeps_the_pattern() {

@@ -42,7 +42,7 @@ check_orders() {
 	gives "SELECT count(*), sum(key = field(value, 'id')) FROM items(ref(class('Shop'), 'orders'))" '2000 2000'
 	gives 'SELECT count(voucher), sum(voucher = id + 1000), max(class_of(voucher)) FROM "Order"' '1000 1000 java.lang.Long'
 	gives "SELECT count(*) FROM \"Order\" WHERE id IN ('1', 2.0, 3, ' 4', '5', 6.0, 7.5, 'x')" 6
-	gives 'SELECT level, count(*) FROM Reading GROUP BY level ORDER BY level LIMIT 2' '-1 6000' '3000 1'
+	gives 'SELECT level, count(*) FROM Reading GROUP BY level ORDER BY level LIMIT 2' '-1 10000' '0 1'
 }
 
 check_values() {

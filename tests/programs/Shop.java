@@ -18,7 +18,7 @@ public class Shop {
     static class Book extends Item implements Taxed { int size = 2; char shelf = 'b'; String title = "caf\u00e9 \ud83d\ude00 it's"; }
     static class Atlas extends Book { double scale = Double.NaN; }
     static class Fee implements Priced {}
-    /** A few values at first, and then many. */
+    /** Any sample of them has few values, yet all together have many. */
     static class Reading { int level; }
     static class Twin { byte[] shared; Twin next; }
 
@@ -83,9 +83,9 @@ public class Shop {
         first.next = new Twin();
         Collections.addAll(kept, first, second);
 
-        for (int i = 0; i < 12_000; i++) {
+        for (int i = 0; i < 15_000; i++) {
             Reading reading = new Reading();
-            reading.level = i < 3000 || i >= 9000 ? -1 : i;
+            reading.level = i % 3 == 0 ? i : -1;
             kept.add(reading);
         }
     }

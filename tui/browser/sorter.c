@@ -9,7 +9,7 @@ static bool comes_before(const struct shown *a, const struct shown *b)
 	/* In a column that has both, numbers come before texts. */
 	if (a->text || b->text)
 		return !a->text;
-	return a->number < b->number;
+	return a->real != b->real ? a->real < b->real : a->number < b->number;
 }
 
 bool sorter_step(struct sorter *sorter, shown_list *list)

@@ -7,7 +7,8 @@
 #include "base/alloc.h"
 
 struct shown {
-	uint64_t row, number; /* the sort key is `text`, or else `number` */
+	uint64_t row, number; /* the sort key is `text`; or else `real`, and then `number` */
+	double real;
 	const char *text;
 };
 typedef CW_VECTOR(struct shown) shown_list;

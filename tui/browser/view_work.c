@@ -71,6 +71,12 @@ static void set_sort_key(struct view *view, const struct cw_cell *cell, struct s
 		shown->number = cell->number ^ UINT64_C(1) << 63; /* the negative first */
 	else
 		shown->number = cell->number;
+
+	/* A column of a query may have both. */
+	if (cell->kind == CW_CELL_INTEGER)
+		shown->real = (double)(int64_t)cell->number;
+	else if (cell->kind == CW_CELL_REAL)
+		shown->real = cell->real;
 }
 
 /* True once it has been through all rows. */

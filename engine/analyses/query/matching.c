@@ -7,7 +7,7 @@
 enum { SEARCHES_BEFORE_INDEX = 3 };
 
 struct cw_match_index {
-	CW_VECTOR(struct cw_match) matches; /* by hash and key */
+	CW_VECTOR(struct cw_indexed_row) matches; /* by hash and key */
 };
 
 static bool is_equality(sqlite3_index_info *info, int index)
@@ -58,7 +58,7 @@ static uint64_t hash_of(const struct cw_term *plain)
 
 static int by_hash(const void *left, const void *right)
 {
-	const struct cw_match *a = left, *b = right;
+	const struct cw_indexed_row *a = left, *b = right;
 	return a->hash != b->hash ? CW_ORDER(a->hash, b->hash) : CW_ORDER(a->key, b->key);
 }
 
@@ -73,7 +73,7 @@ static struct cw_match_index *build_index(struct cw_sql_cursor *cursor, size_t c
 		struct cw_term term = cw_cursor_read(cursor, column), plain = cw_plain_term(query, &term);
 		if (plain.kind == CW_TERM_NULL)
 			continue;
-		if (!CW_TRY_PUSH(&index->matches, (struct cw_match){.hash = hash_of(&plain), .key = cursor->key}))
+		if (!CW_TRY_PUSH(&index->matches, (struct cw_indexed_row){.hash = hash_of(&plain), .key = cursor->key}))
 			cw_error_no_memory(&query->error, "an index of the table");
 	}
 
@@ -98,7 +98,7 @@ void cw_start_match(struct cw_sql_cursor *cursor, int number, sqlite3_value **ar
 	if (!column->index)
 		column->index = build_index(cursor, -1 - number);
 
-	const struct cw_match *all = column->index->matches.items;
+	const struct cw_indexed_row *all = column->index->matches.items;
 	struct cw_term wanted = cw_term_of_sql(arguments[0]);
 	uint64_t hash = hash_of(&wanted);
 	cursor->matches_end = all + CW_FIRST_ABOVE(all, column->index->matches.count, hash, hash);

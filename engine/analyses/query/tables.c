@@ -82,7 +82,7 @@ bool cw_cursor_next(struct cw_sql_cursor *cursor)
 		return cursor->table->kind->next(cursor);
 
 	while (cursor->match < cursor->matches_end) {
-		const struct cw_match *match = cursor->match++;
+		const struct cw_indexed_row *match = cursor->match++;
 		if (cursor->table->kind->seek(cursor, match->key))
 			return true;
 	}

@@ -36,7 +36,7 @@ struct cw_sql_cursor {
 	uint64_t key;	 /* of the row: an address or a number */
 	uint64_t holder; /* the object that the row's references lie in, or 0 */
 
-	const struct cw_match *match, *matches_end; /* if the rows come from an index */
+	const struct cw_indexed_row *match, *matches_end; /* if the rows come from an index */
 };
 
 /* What SQLite hands back of a plan. All zero for every row, in any order. */
@@ -83,7 +83,7 @@ int cw_usable_constraint(const sqlite3_index_info *info, int column, int operati
  * matching.c. SQLite makes no index for a virtual table, so a join on a column would scan it once for each row of the
  * other. A column that is searched again and again gets one here.
  */
-struct cw_match {
+struct cw_indexed_row {
 	uint64_t hash, key;
 };
 /* Plans a search by a condition `column = value`, if there is any. */

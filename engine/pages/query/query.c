@@ -74,6 +74,7 @@ static struct cw_page *page_of(struct cw_request *request, struct cw_answer *ans
 		columns[i].name = answer->column_names.items[i];
 
 	page->columns = columns;
+	columns[0].flags = CW_COLUMN_TREE;
 	page->screen.if_empty = "No rows.";
 	page->supply = (struct cw_row_supply){
 		.count = CW_MIN(answer->row_count, CW_LIMIT_LIST_ITEMS),
