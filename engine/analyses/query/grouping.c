@@ -128,13 +128,30 @@ bool cw_piles_deal(struct cw_piles *piles, struct cw_sql_cursor *cursor, struct 
 	}
 
 	order_piles(&dealer, is_descending);
+	piles->reader = &query->reader;
+	piles->field = table->member_count == 1 ? table->columns.items[column].field : NULL;
 	return true;
+}
+
+/* A pile's members lie far apart. Read in a run, they come from memory together, and not each in its turn. */
+static void read_ahead(const struct cw_piles *piles, const cw_addresses *members)
+{
+	enum { RUN = 64 };
+	if (!piles->field || piles->member % RUN)
+		return;
+
+	uint64_t value;
+	struct cw_fault ignored = {0};
+	for (size_t i = piles->member; i < CW_MIN(piles->member + RUN, members->count); i++)
+		cw_read_fields(piles->reader->model, &piles->reader->hint, members->items[i], &piles->field, 1, &value,
+			       &ignored);
 }
 
 uint64_t cw_piles_next(struct cw_piles *piles)
 {
 	for (; piles->pile < piles->list.count; piles->pile++, piles->member = 0) {
 		const cw_addresses *members = &piles->list.items[piles->pile].members;
+		read_ahead(piles, members);
 		if (piles->member < members->count)
 			return members->items[piles->member++];
 	}

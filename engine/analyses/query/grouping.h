@@ -16,6 +16,8 @@ struct cw_piles {
 		cw_addresses members;
 	}) list;
 	size_t pile, member; /* the next to give */
+	struct cw_term_reader *reader;
+	const struct cw_java_field *field; /* if all the instances have the same one; else NULL */
 	struct cw_arena arena;
 };
 void cw_piles_deinit(struct cw_piles *piles);
