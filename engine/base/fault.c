@@ -1,7 +1,7 @@
 #include "base/fault.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
+#include <stdio.h>
 
 #include "base/file_places.h"
 
@@ -12,6 +12,7 @@ struct cw_fault_words cw_fault_words(const struct cw_fault *fault)
 	const size_t size = sizeof words.text;
 	const char *what = fault->what ? fault->what : "";
 	const char *colon = fault->what ? ": " : "";
+	struct cw_figure place = cw_figure_place(fault->addr);
 
 	switch (fault->kind) {
 	case CW_FAULT_NONE:
@@ -21,17 +22,17 @@ struct cw_fault_words cw_fault_words(const struct cw_fault *fault)
 		snprintf(text, size, "null pointer%s%s", colon, what);
 		break;
 	case CW_FAULT_UNMAPPED:
-		snprintf(text, size, "0x%" PRIx64 " unmapped", fault->addr);
+		snprintf(text, size, "%s unmapped", place.text);
 		break;
 	case CW_FAULT_NOT_SAVED:
-		snprintf(text, size, "0x%" PRIx64 " not saved%s%s", fault->addr, fault->what ? ": needs " : "", what);
+		snprintf(text, size, "%s not saved%s%s", place.text, fault->what ? ": needs " : "", what);
 		break;
 	case CW_FAULT_TRUNCATED:
-		snprintf(text, size, "0x%" PRIx64 " truncated: the %s ends first", fault->addr,
+		snprintf(text, size, "%s truncated: the %s ends first", place.text,
 			 cw_is_file_place(fault->addr) ? "file" : "core");
 		break;
 	case CW_FAULT_CORRUPT:
-		snprintf(text, size, "0x%" PRIx64 " corrupt%s%s", fault->addr, colon, what);
+		snprintf(text, size, "%s corrupt%s%s", place.text, colon, what);
 		break;
 	case CW_FAULT_NO_TYPE:
 		snprintf(text, size, "the dump's type data has no such structure%s%s", colon, what);
@@ -44,7 +45,7 @@ struct cw_fault_words cw_fault_words(const struct cw_fault *fault)
 		break;
 	case CW_FAULT_UNSUPPORTED:
 		if (fault->addr)
-			snprintf(text, size, "0x%" PRIx64 " not supported%s%s", fault->addr, colon, what);
+			snprintf(text, size, "%s not supported%s%s", place.text, colon, what);
 		else
 			snprintf(text, size, "not supported%s%s", colon, what);
 		break;

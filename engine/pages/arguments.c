@@ -6,6 +6,7 @@
 #include "analyses/expressions/expression.h"
 #include "analyses/expressions/lookup.h"
 #include "analyses/threads/names.h"
+#include "base/file_places.h"
 #include "pages/outputs.h"
 
 bool cw_needs_java(struct cw_request *request, const char *subject)
@@ -16,6 +17,8 @@ bool cw_needs_java(struct cw_request *request, const char *subject)
 bool cw_argument_address(struct cw_request *request, const char *text, uint64_t *addr)
 {
 	if (cw_parse_address(text, addr))
+		return true;
+	if (!cw_model_is_memory(request->model) && cw_parse_file_place(text, addr))
 		return true;
 
 	struct cw_value value;

@@ -1,6 +1,7 @@
 /* How each kind of cell is spelled. */
 #include <inttypes.h>
 
+#include "base/file_places.h"
 #include "pages/format.h"
 
 static void add_bar(struct cw_text *text, uint64_t share, bool ascii)
@@ -64,6 +65,12 @@ void cw_cell_for_screen(const struct cw_cell *cell, bool ascii, struct cw_text *
 	switch (cell->kind) {
 	case CW_CELL_TEXT:
 		cw_text_escape(text, cell->text, ascii ? CW_ESCAPE_ASCII : CW_ESCAPE_SCREEN);
+		break;
+	case CW_CELL_ADDRESS:
+		if (cw_is_file_place(cell->number))
+			cw_text_add(text, cw_figure_place(cell->number).text);
+		else
+			cw_cell_for_script(cell, text);
 		break;
 	case CW_CELL_COUNT:
 		cw_text_add(text, cw_figure_count(cell->number).text);

@@ -1,7 +1,5 @@
 #include "pages/heap_files.h"
 
-#include <inttypes.h>
-
 #include "heapfile/heap_file.h"
 
 static size_t count_blocked(struct cw_model *model)
@@ -28,8 +26,7 @@ static void remark_on_deadlocks(struct cw_page *page)
 
 static void remark_on_bytes(struct cw_page *page)
 {
-	cw_page_warn(page, "these are the file's own bytes, from 0x%" PRIx64 " on, and not the JVM's memory",
-		     CW_FILE_BASE);
+	cw_page_warn(page, "these are the file's own bytes, and not the JVM's memory");
 }
 
 /* The commands that work. Any other needs a core. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyses/graph/wholeness.h"
+#include "base/file_places.h"
 
 enum { MOST_WARNINGS = 50, DAMAGE_REPORTS_SHOWN = 8, LEAST_CELLS = 8 };
 
@@ -122,8 +123,8 @@ void cw_page_add_damage(struct cw_page *page, const struct cw_damage_log *damage
 		const struct cw_damage *report = &damage->reports.items[i];
 		struct cw_fault_words cause = cw_fault_words(&report->fault);
 		if (report->skipped)
-			cw_page_warn_partial(page, "%s: %s; skipped %s from 0x%" PRIx64, report->where, cause.text,
-					     cw_figure_bytes(report->skipped).text, report->low);
+			cw_page_warn_partial(page, "%s: %s; skipped %s from %s", report->where, cause.text,
+					     cw_figure_bytes(report->skipped).text, cw_figure_place(report->low).text);
 		else
 			cw_page_warn_partial(page, "%s: %s", report->where, cause.text);
 	}

@@ -1,5 +1,6 @@
 #include "browser/hex_pane.h"
 
+#include "base/file_places.h"
 #include "base/scope.h"
 #include "browser/explainer.h"
 #include "browser/state.h"
@@ -24,6 +25,12 @@ void hex_pane_next_group(struct hex_pane *hex)
 	hex->group = hex->group == WORD_BYTES ? 1 : 2 * hex->group;
 }
 
+/* A heap file's bytes go by their offsets. */
+static uint64_t shown_address(uint64_t addr)
+{
+	return cw_is_file_place(addr) ? addr - CW_FILE_BASE : addr;
+}
+
 /* A cursor that has just left the window drags it along; one that has jumped is shown a third of the way down. */
 static void scroll_to_cursor(struct hex_pane *hex, uint64_t size, int height)
 {
@@ -36,7 +43,7 @@ static void scroll_to_cursor(struct hex_pane *hex, uint64_t size, int height)
 		above_cursor = CW_MIN(cursor_line - top, size - line);
 	else if (cursor_line < top && top - cursor_line <= line)
 		above_cursor = 0;
-	hex->top = cursor_line - CW_MIN(cursor_line, above_cursor);
+	hex->top = cursor_line - CW_MIN(shown_address(cursor_line), above_cursor);
 }
 
 static void read_window(struct browser *browser, struct area area)
@@ -54,8 +61,8 @@ static void read_window(struct browser *browser, struct area area)
 
 static int address_width(const struct hex_pane *hex)
 {
-	uint64_t last = hex->top + 4096;
-	bool wraps = last < hex->top;
+	uint64_t first = shown_address(hex->top), last = first + 4096;
+	bool wraps = last < first;
 	if (wraps || last >> 48)
 		return 16;
 	return last >> 32 ? 12 : 8;
@@ -158,7 +165,7 @@ static void draw_line(struct browser *browser, struct area area, int row)
 	bool has_cursor = hex->cursor - addr < hex->per_line;
 	canvas_text(canvas, area.x, y, 1, ROLE_FOCUS, has_cursor ? canvas_pick(canvas, "›", ">") : " ");
 	canvas_raw(canvas, area.x + 1, y, area.width - 1, has_cursor ? CW_ROLE_ADDRESS : CW_ROLE_DIM, "%0*" PRIx64,
-		   address_width(hex), addr);
+		   address_width(hex), shown_address(addr));
 
 	bool has_letters = area.width >= PANE_WITH_LETTERS;
 	int letters_x = end_of_digits(hex, area);
@@ -297,10 +304,10 @@ static void move_cursor(struct browser *browser, enum action move)
 	const struct cw_segment *segment = cw_dump_segment_at(browser->session->dump, at);
 	bool is_backward = move_is_backward(move);
 
-	/* It stops short of 0, which stands for no cursor, and does not wrap around. */
+	/* It stops short of 0, which stands for no cursor, and does not wrap around or leave a file at its start. */
 	if (segment && (move == DO_FIRST || move == DO_LAST))
 		at = is_backward ? segment->low : segment->high - 1;
-	else if (is_backward && at > distance)
+	else if (is_backward && at > distance && shown_address(at) >= distance)
 		at -= distance;
 	else if (!is_backward && at && at + distance >= at)
 		at += distance;
@@ -341,9 +348,9 @@ static void describe_cursor(struct browser *browser, struct cw_text *text)
 	uint64_t cursor = browser->hex.cursor;
 	uint64_t target = cursor_target(browser);
 	if (target)
-		cw_text_printf(text, "0x%" PRIx64 " points to 0x%" PRIx64 ", ", cursor, target);
+		cw_text_printf(text, "%s points to 0x%" PRIx64 ", ", cw_figure_place(cursor).text, target);
 	else
-		cw_text_printf(text, "0x%" PRIx64 ": ", cursor);
+		cw_text_printf(text, "%s: ", cw_figure_place(cursor).text);
 	explainer_describe(browser, target ? target : cursor, text);
 }
 

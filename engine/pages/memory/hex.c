@@ -1,5 +1,6 @@
 /* Memory as lines of digits, each with what it is. */
 #include "analyses/whatis/hex_lines.h"
+#include "base/file_places.h"
 #include "base/limits.h"
 #include "heapfile/heap_file.h"
 #include "pages/tables.h"
@@ -113,7 +114,10 @@ static bool parse_lines(struct cw_request *request, struct lines *lines)
 				    cw_figure_bytes(CW_LIMIT_HEX_BYTES).text);
 
 	if (!cw_model_is_memory(request->model) && !cw_dump_segment_at(request->runtime->dump, lines->low))
-		return cw_error_set(request->error, CW_FAILED, "the file has no object at 0x%" PRIx64, lines->low);
+		return cw_error_set(request->error, CW_FAILED,
+				    "the file has no object at %s; its own bytes are file+0x0 to %s",
+				    cw_figure_place(lines->low).text,
+				    cw_figure_place(CW_FILE_BASE + request->runtime->dump->file_size - 1).text);
 
 	/* Memory that was mapped but not saved is still worth its labels. */
 	struct cw_fault fault = {0};
@@ -131,7 +135,7 @@ static struct cw_page *run_hex(struct cw_request *request)
 	if (!request->is_browsing)
 		cw_whatis_prepare_if_quick(request->runtime, request->job);
 
-	struct cw_page *page = CW_PAGE(request, columns, "hex 0x%" PRIx64, lines.low);
+	struct cw_page *page = CW_PAGE(request, columns, "hex %s", cw_figure_place(lines.low).text);
 	page->screen.hides_header = true;
 	page->supply = (struct cw_row_supply){
 		.count = (lines.length + LINE_BYTES - 1) / LINE_BYTES,

@@ -4,6 +4,7 @@
 #include "analyses/expressions/expression.h"
 #include "analyses/expressions/lookup.h"
 #include "analyses/whatis/coverage.h"
+#include "base/file_places.h"
 #include "native/modules.h"
 #include "pages/tables.h"
 #include "vm/census.h"
@@ -93,12 +94,12 @@ static struct cw_page *whatis_page(struct cw_request *request, uint64_t addr, co
 	uint64_t decoded = cw_whatis_as_reference(runtime, addr);
 	bool is_reference = decoded != addr && cw_object_at(request->model, decoded, &object, CW_IGNORE_FAULT);
 	if (!chain->list.count && !cw_model_is_memory(request->model))
-		return cw_request_fail(request, CW_FAILED, "the file has no object at 0x%" PRIx64, addr);
+		return cw_request_fail(request, CW_FAILED, "the file has no object at %s", cw_figure_place(addr).text);
 	if (!chain->list.count && !is_reference)
 		return cw_request_fail(request, CW_FAILED, "0x%" PRIx64 " is unmapped: the process had nothing there",
 				       addr);
 
-	struct cw_page *page = CW_PAGE(request, columns, "whatis 0x%" PRIx64, addr);
+	struct cw_page *page = CW_PAGE(request, columns, "whatis %s", cw_figure_place(addr).text);
 	page->command = page->title;
 	add_chain(request, page, addr, chain);
 	if (is_reference) {
