@@ -4,7 +4,7 @@
  */
 #include "heapfile/hprof/contents.h"
 
-enum { WORD = 8, ENOUGH_MATCHES = 8, WEIGHT_OF_OVERLAP = 4 };
+enum { WORD = 8, ENOUGH_MATCHES = 8, ENOUGH_IF_ALIGNED = 4, WEIGHT_OF_OVERLAP = 4 };
 
 /* The likelier first, for a tie. A header of 16 has its array length in a word of its own until JDK 23. */
 static const struct known_layout {
@@ -47,6 +47,19 @@ static const struct family {
 	{"java.util.concurrent.ForkJoinPool$WorkQueue", CONTENDED, MOST_CONTENDED},
 	{"java.util.concurrent.SubmissionPublisher$BufferedSubscription", CONTENDED, MOST_CONTENDED},
 	{"java.util.concurrent.atomic.Striped64$Cell", CONTENDED, MOST_CONTENDED},
+};
+
+/*
+ * Where objects come out of order the gaps tell little, so the usual amount must be right. In some releases it is
+ * another, and a field that came with the same release tells which.
+ */
+static const struct later_family {
+	const char *name, *field;
+	unsigned usual;
+} later_families[] = {
+	{"java.lang.Thread", "holder", 15},				   /* JDK 19: for JVMTI and JFR */
+	{"java.lang.VirtualThread", "onWaitingList", 8},		   /* JDK 24: objectWaiter */
+	{"java.util.concurrent.ForkJoinPool", "threadIds", CONTENDED + 4}, /* JDK 19: an int in the padded group */
 };
 
 /* How many fields there are of each size: 1, 2, 4 and 8 bytes, and references. */
@@ -209,8 +222,11 @@ static void choose_layout(struct sizer *sizer)
 	struct cw_heap_file *file = contents->file;
 	unsigned alignment = 1U << __builtin_ctzll(contents->survey.totals.id_bits | CW_WIDEST_ALIGNMENT);
 
-	/* The old agent numbers its objects, and any gap between those is chance. One damaged id must not matter. */
-	struct choice best = {.score = ENOUGH_MATCHES - 1};
+	/*
+	 * The old agent numbers its objects, and any gap between those is chance. One damaged id must not matter. But a
+	 * file that is cut off may have only the few classes of its leak.
+	 */
+	struct choice best = {.score = (alignment >= WORD ? ENOUGH_IF_ALIGNED : ENOUGH_MATCHES) - 1};
 	const struct known_layout *usual = NULL;
 	for (const struct known_layout *known = known_layouts; known < known_layouts + CW_COUNT(known_layouts);
 	     known++) {
@@ -233,6 +249,34 @@ static void choose_layout(struct sizer *sizer)
 	/* The agent was dropped in JDK 9. */
 	try_layout(sizer, best.layout, best.fills_inherited_holes && file->has_addresses);
 	contents->layout = best.layout;
+}
+
+static bool lists_field(const struct cw_hprof_contents *contents, const struct cw_hprof_class *class,
+			const char *wanted)
+{
+	struct cw_hprof_members members = cw_hprof_members_of(&contents->bytes, &class->entry, CW_HPROF_FIELDS);
+	while (cw_hprof_next_member(&members)) {
+		const char *name;
+		size_t length;
+		if (cw_hprof_find_string(contents, members.name, &name, &length) && length == strlen(wanted) &&
+		    memcmp(name, wanted, length) == 0)
+			return true;
+	}
+	return false;
+}
+
+static unsigned usually_hidden(const struct sizer *sizer, const struct family *family,
+			       const struct cw_hprof_class *head)
+{
+	for (const struct later_family *later = later_families; later < later_families + CW_COUNT(later_families);
+	     later++)
+		if (strcmp(later->name, family->name) == 0 && lists_field(sizer->contents, head, later->field))
+			return later->usual;
+
+	/* Until JDK 21 this reference was injected too. */
+	bool hides_reference = strcmp(family->name, "java.lang.invoke.ResolvedMethodName") == 0 &&
+			       !lists_field(sizer->contents, head, "vmholder");
+	return family->usual + (hides_reference ? sizer->layout.reference : 0);
 }
 
 static void find_shapes(struct sizer *sizer)
@@ -260,6 +304,7 @@ static void find_shapes(struct sizer *sizer)
 /* The classes of one family. */
 struct members {
 	CW_VECTOR(size_t) indexes;
+	const struct cw_hprof_class *head; /* NULL if there are none */
 	uint64_t instances;
 };
 
@@ -287,7 +332,8 @@ static void fit_family(const struct sizer *sizer, const struct family *family, c
 {
 	enum { STEP = 4 };
 	bool overlaps = false;
-	unsigned best = sizer->contents->basis == CW_HPROF_BY_GUESS ? 0 : family->usual;
+	bool hides_any = members->head && sizer->contents->basis != CW_HPROF_BY_GUESS;
+	unsigned best = hides_any ? usually_hidden(sizer, family, members->head) : 0;
 	int64_t best_score = try_hidden(sizer, members, best, &overlaps);
 
 	/* What follows an object may just be missing from the file. Threads and classes vary too much to do without. */
@@ -330,6 +376,8 @@ static void find_hidden_parts(struct sizer *sizer)
 		if (!family)
 			continue;
 		CW_PUSH(&members[family - families].indexes, i);
+		if (sizer->shapes[i].heads_family)
+			members[family - families].head = &contents->classes.items[i];
 		members[family - families].instances += contents->survey.tallies.items[i].count;
 	}
 
