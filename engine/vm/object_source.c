@@ -141,36 +141,44 @@ static bool add_element_targets(struct cw_edge_reader *reader, const struct cw_h
 					   targets, &reader->fault);
 
 	CW_RESERVE(&reader->targets, count);
+	struct cw_target *next = reader->targets.items + reader->targets.count;
 	for (size_t i = 0; i < count; i++)
 		if (targets[i])
-			reader->targets.items[reader->targets.count++] =
-				(struct cw_target){.addr = targets[i], .tag = holder->tag};
+			*next++ = (struct cw_target){.addr = targets[i], .tag = holder->tag};
+	reader->targets.count = next - reader->targets.items;
 
 	bool is_finished = count < CW_COUNT(targets);
 	reader->next_element = is_finished ? 0 : reader->next_element + count;
 	return is_finished;
 }
 
-CW_HOT void add_field_targets(struct cw_edge_reader *reader, const struct cw_runtime *runtime,
-			      const struct cw_holder *holder, const struct cw_edge_plan *plan)
+static uint64_t read_past_hint(struct cw_edge_reader *reader, const struct cw_dump *dump, uint64_t slot, unsigned size)
+{
+	struct cw_window window = window_of(&reader->hint);
+	uint64_t raw = cw_window_uint(dump, &window, slot, size, &reader->fault);
+	reader->hint = hint_of(&window);
+	return raw;
+}
+
+/* A store to a target might change anything, for all that the compiler knows, so the loop works from copies. */
+CW_HOT void add_field_targets(struct cw_edge_reader *reader, const struct cw_runtime *runtime, struct cw_holder holder,
+			      const struct cw_edge_plan *plan)
 {
 	CW_RESERVE(&reader->targets, plan->field_count);
 	struct cw_target *next = reader->targets.items + reader->targets.count;
+	const struct cw_planned_field *field = plan->fields, *end = field + plan->field_count;
+	const struct cw_window window = window_of(&reader->hint);
+	const bool is_swapped = runtime->dump->swapped;
 
-	for (const struct cw_planned_field *field = plan->fields; field < plan->fields + plan->field_count; field++) {
-		uint64_t slot = holder->addr + field->offset, raw;
-		struct cw_window window = window_of(&reader->hint);
-		if (CW_RARELY(!cw_window_holds(&window, slot, field->size))) {
-			struct cw_window moved = window;
-			raw = cw_window_uint(runtime->dump, &moved, slot, field->size, &reader->fault);
-			reader->hint = hint_of(&moved);
-		} else {
-			raw = cw_load(window.bytes + (slot - window.low), field->size, runtime->dump->swapped);
-		}
+	for (; field < end; field++) {
+		uint64_t slot = holder.addr + field->offset;
+		uint64_t raw = CW_RARELY(!cw_window_holds(&window, slot, field->size))
+				       ? read_past_hint(reader, runtime->dump, slot, field->size)
+				       : cw_load(window.bytes + (slot - window.low), field->size, is_swapped);
 
 		uint64_t target = raw ? cw_decode_reference(&runtime->encoding, raw, field->size) : 0;
 		if (target)
-			*next++ = (struct cw_target){.addr = target, .tag = holder->tag, .strength = field->strength};
+			*next++ = (struct cw_target){.addr = target, .tag = holder.tag, .strength = field->strength};
 	}
 	reader->targets.count = next - reader->targets.items;
 }
@@ -183,7 +191,7 @@ size_t cw_vm_read_targets(struct cw_edge_reader *reader, const struct cw_holder 
 		bool is_resumed = reader->next_element;
 
 		if (plan->field_count && !is_resumed)
-			add_field_targets(reader, runtime, &holders[i], plan);
+			add_field_targets(reader, runtime, holders[i], plan);
 		if (CW_RARELY(plan->is_special) && !is_resumed)
 			cw_add_special_targets(reader, &holders[i]);
 		if (plan->is_array && !add_element_targets(reader, &holders[i]))

@@ -73,12 +73,20 @@ CW_HOT void follow(struct search *search, struct cw_target target)
 		push_targets(search, (struct cw_holder){target.addr, class_index, node});
 }
 
+/* By members, as they were just stored: one wide load of narrow stores would wait for them to reach the cache. */
+CW_HOT struct cw_target pop_target(struct cw_edge_reader *reader)
+{
+	const struct cw_target *top = &reader->targets.items[--reader->targets.count];
+	return (struct cw_target){
+		.addr = top->addr, .tag = top->tag, .strength = top->strength, .is_possible = top->is_possible};
+}
+
 /* Follows the stack down to `height`. False if cancelled. */
 static bool follow_down_to(struct search *search, size_t height, struct cw_job *job)
 {
 	size_t unfinished = search->unfinished.count;
 	while (search->reader.targets.count > height && search->unfinished.count == unfinished) {
-		follow(search, search->reader.targets.items[--search->reader.targets.count]);
+		follow(search, pop_target(&search->reader));
 		if (++search->steps % CHECK_EVERY || !job)
 			continue;
 		job->done = search->idoms.count;

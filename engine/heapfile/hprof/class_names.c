@@ -58,6 +58,15 @@ static void add_loaded_class(struct cw_hprof_contents *contents, const struct cw
 	name_class(contents, class, cw_arena_copy(&contents->arena, cw_text_string(name)));
 }
 
+/* Each object's class is looked up in it, so one collision of a common class would slow every pass. */
+static void make_roomy(struct cw_table *table, size_t count)
+{
+	enum { ENTRIES_PER_KEY = 8 };
+	for (table->capacity = 1; table->capacity < ENTRIES_PER_KEY * count;)
+		table->capacity *= 2;
+	table->entries = cw_alloc(table->capacity, sizeof *table->entries);
+}
+
 void cw_hprof_name_classes(struct cw_hprof_contents *contents)
 {
 	if (contents->loaded.count > CW_LIMIT_CLASSES - CW_HPROF_TYPE_COUNT) {
@@ -66,6 +75,8 @@ void cw_hprof_name_classes(struct cw_hprof_contents *contents)
 			       &(struct cw_fault){CW_FAULT_UNSUPPORTED, 0, "more classes than the limit"});
 	}
 	CW_RESERVE(&contents->classes, contents->loaded.count + CW_HPROF_TYPE_COUNT);
+
+	make_roomy(&contents->class_by_id, contents->classes.capacity);
 
 	struct cw_text internal = {0}, name = {0};
 	CW_EACH (loaded, &contents->loaded)
