@@ -4,6 +4,7 @@
 
 #include "base/scope.h"
 #include "model/collections.h"
+#include "model/traits.h"
 
 static int by_key(const void *a, const void *b)
 {
@@ -16,6 +17,10 @@ static void add_property(struct cw_model *model, const struct cw_item *item, str
 	struct cw_fault fault = {0};
 	const struct cw_class *class = cw_object_class(model, item->value);
 	bool is_other_object = class && strcmp(class->name, "java.lang.String") != 0;
+
+	/* A Properties holds no null. JDK 5 wrote one for each string in its permanent generation. */
+	if (!cw_model_is_memory(model) && (!item->key || !item->value))
+		cw_fail(&fault, CW_FAULT_UNSUPPORTED, 0, "the file's writer left this string out");
 
 	const char *key = cw_string_copy(model, item->key, &facts->arena, &fault);
 	const char *value = is_other_object ? class->name : cw_string_copy(model, item->value, &facts->arena, &fault);

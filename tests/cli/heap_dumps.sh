@@ -130,6 +130,11 @@ test_every_command_works_or_needs_a_core() {
 	expect 0 "$dump" hex 'Zoo.samples[0]'
 	contains "$out" 'Zoo$Scalars: tag, id'
 	contains "$err" "the file's own bytes"
+	expect 0 "$dump" hex file+0x5 7
+	contains "$out" 'file+0x5 '
+	contains "$out" PROFILE
+	expect 0 --format tsv "$dump" hex file+0x5 7
+	contains "$out" 0xf11e000000000005
 	expect 0 "$dump" find 0x1122334455667788
 	contains "$out" 'j = 0x1122334455667788'
 	expect 0 "$dump" find 日本語 --utf16
@@ -147,6 +152,21 @@ test_out_of_memory_in_many_gzip_members() {
 	expect 0 full.gz summary
 	contains "$out" 'The JVM ran out of memory, on thread "main"'
 	contains "$out" 'Zoo.leak'
+}
+
+# ZGC writes objects out of order, so their gaps seldom tell what the VM has added to these.
+test_hidden_fields_under_zgc() {
+	local compared
+	need home jdk 25
+	"$home/bin/java" -Xmx64m -XX:+UseZGC -XX:TieredStopAtLevel=1 "$COREWALK_SOURCE/tests/programs/DumpsItself.java" own.hprof >histogram.txt
+	compared=$(join <(their_histogram histogram.txt) <(our_histogram own.hprof) |
+		awk '$1 ~ /(Thread|ForkJoinPool|ResolvedMethodName)$/ { print $1, $3 / $2, $5 / $4 }')
+	contains "$compared" VirtualThread
+	equal "$(awk '$2 != $3' <<<"$compared")" ''
+
+	head -c "$(($(stat -c %s own.hprof) / 2))" own.hprof >half.hprof
+	expect 3 half.hprof histogram
+	contains "$err" 'file+0x'
 }
 
 test_packed_and_piped() {
@@ -208,6 +228,12 @@ test_stored_files_count_as_visualvm_does() {
 		contains "$out" java.home
 	done
 	rm ./*.hprof
+}
+
+test_a_property_that_jdk_5_left_out() {
+	[ -d "$stored" ] || skip "needs $stored"
+	expect 3 "$stored/sun_jdk5_13_x32.hprof.zst" properties java.version
+	contains "$out" 'left this string out'
 }
 
 # Those were taken at another moment, so only the size of each instance can be compared.

@@ -84,6 +84,7 @@ struct cw_hprof_survey {
 		uint64_t id_bits; /* of all objects together */
 		uint64_t flaws, flawed_bytes;
 	} totals;
+	bool lacks_memory;			  /* so some `notable` entries are left out */
 	CW_VECTOR(struct cw_hprof_tally) tallies; /* by class */
 	CW_VECTOR(struct cw_hprof_lengths) lengths;
 	CW_VECTOR(struct cw_hprof_stretch) stretches;
@@ -160,6 +161,9 @@ void cw_hprof_find_threads(struct cw_hprof_contents *contents);
 
 /* For a list that may lack entries if the file is damaged at all. The inventory has the particulars. */
 void cw_hprof_note_losses(const struct cw_hprof_contents *contents, const char *where, struct cw_damage_log *damage);
+
+/* Roots grow with the heap. Those that find no room are lost, as to damage. */
+void cw_hprof_note_no_memory(struct cw_hprof_contents *contents);
 
 void cw_hprof_outline_deinit(struct cw_hprof_contents *contents);
 void cw_hprof_survey_deinit(struct cw_hprof_survey *survey);

@@ -43,7 +43,9 @@ CW_HOT bool find_entry(const struct reader *reader, unsigned id_size, uint64_t a
 	if (CW_RARELY(!addr))
 		return cw_fail(fault, CW_FAULT_NULL, 0, NULL);
 	if (CW_RARELY(number == CW_NO_OBJECT))
-		return cw_fail(fault, CW_FAULT_CORRUPT, addr, "the file has no such object");
+		return cw_fail(fault, CW_FAULT_CORRUPT, addr,
+			       reader->contents->damage.count ? "the file is cut off or damaged, and lacks this object"
+							      : "the file has no such object");
 	return (read_numbered(reader, id_size, number, entry) && entry->id == addr) ||
 	       cw_fail(fault, CW_FAULT_CORRUPT, addr, "the file has changed since it was opened");
 }

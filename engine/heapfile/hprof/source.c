@@ -72,6 +72,12 @@ void cw_hprof_note_losses(const struct cw_hprof_contents *contents, const char *
 		cw_damage_note(damage, where, &contents->damage.reports.items[0].fault);
 }
 
+void cw_hprof_note_no_memory(struct cw_hprof_contents *contents)
+{
+	struct cw_fault fault = {CW_FAULT_UNSUPPORTED, 0, "more roots and stack chunks than there is memory for"};
+	cw_damage_note(&contents->damage, "heap", &fault);
+}
+
 static void destroy_contents(void *result)
 {
 	struct cw_hprof_contents *contents = result;

@@ -148,7 +148,7 @@ CW_HOT void walk_stretch(const struct cw_hprof_contents *contents, unsigned id_s
 		if (CW_RARELY(!cw_hprof_read_object(start, id_size, at, limit, &entry))) {
 			if (!cw_hprof_read_entry(&contents->bytes, at, limit, &other))
 				break;
-			CW_PUSH(&survey->notable, at);
+			survey->lacks_memory |= !CW_TRY_PUSH(&survey->notable, at);
 			at = other.end;
 			continue;
 		}
@@ -158,7 +158,7 @@ CW_HOT void walk_stretch(const struct cw_hprof_contents *contents, unsigned id_s
 			note_flaw(survey, at, entry.end, CW_HPROF_NO_CLASS);
 		} else {
 			if (CW_RARELY(class->is_stack_chunk))
-				CW_PUSH(&survey->notable, at);
+				survey->lacks_memory |= !CW_TRY_PUSH(&survey->notable, at);
 			count_object(survey, &tallies[cw_hprof_class_index(contents, class)], &entry, &last);
 			id_bits |= entry.id;
 			count++;
@@ -248,6 +248,7 @@ static void merge_tally(struct cw_hprof_survey *sum, struct cw_hprof_tally *tota
 
 static void merge_survey(struct cw_hprof_survey *sum, const struct cw_hprof_survey *part)
 {
+	sum->lacks_memory |= part->lacks_memory;
 	sum->totals.id_bits |= part->totals.id_bits;
 	sum->totals.flaws += part->totals.flaws;
 	sum->totals.flawed_bytes += part->totals.flawed_bytes;
@@ -258,7 +259,7 @@ static void merge_survey(struct cw_hprof_survey *sum, const struct cw_hprof_surv
 	CW_EACH (stretch, &part->stretches)
 		CW_PUSH(&sum->stretches, *stretch);
 	CW_EACH (at, &part->notable)
-		CW_PUSH(&sum->notable, *at);
+		sum->lacks_memory |= !CW_TRY_PUSH(&sum->notable, *at);
 	CW_EACH (flaw, &part->flaws)
 		CW_PUSH(&sum->flaws, *flaw);
 }
@@ -326,6 +327,10 @@ bool cw_hprof_take_survey(struct cw_hprof_contents *contents, struct cw_job *job
 		make_pass(contents, false, job);
 	if (cw_job_cancelled(job))
 		return false;
+	if (survey->lacks_memory) {
+		cw_hprof_note_no_memory(contents);
+		return true;
+	}
 
 	kept.arrays[KEPT_TOTALS] = (struct cw_kept_array){&survey->totals, sizeof survey->totals};
 	kept.arrays[KEPT_TALLIES] = CW_KEPT_VECTOR(&survey->tallies);

@@ -36,12 +36,14 @@ static int by_frame(const void *left, const void *right)
 void cw_hprof_find_threads(struct cw_hprof_contents *contents)
 {
 	struct cw_table seen = {0};
+	bool lacks_memory = false;
 	CW_EACH (at, &contents->survey.notable) {
 		struct cw_hprof_cursor cursor = cw_hprof_cursor_at(&contents->bytes, *at);
 		uint8_t tag = cw_hprof_take(&cursor, 1);
 		uint64_t object = cw_hprof_take_id(&cursor);
 		if (tag == CW_HPROF_JAVA_FRAME)
-			CW_PUSH(&contents->locals, (struct cw_hprof_local){cw_hprof_take(&cursor, 8), *at});
+			lacks_memory |= !CW_TRY_PUSH(&contents->locals,
+						     (struct cw_hprof_local){cw_hprof_take(&cursor, 8), *at});
 
 		/* One that is still attaching through JNI has no object, and goes by its entry. */
 		struct cw_hprof_thread thread = {.addr = object ? object : CW_FILE_BASE + *at, .object = object};
@@ -49,9 +51,11 @@ void cw_hprof_find_threads(struct cw_hprof_contents *contents)
 			continue;
 		thread.serial = cw_hprof_take(&cursor, 4);
 		find_trace(contents, cw_hprof_take(&cursor, 4), &thread);
-		CW_PUSH(&contents->threads, thread);
+		lacks_memory |= !CW_TRY_PUSH(&contents->threads, thread);
 	}
 	cw_table_deinit(&seen);
+	if (lacks_memory)
+		cw_hprof_note_no_memory(contents);
 
 	cw_sort(contents->locals.items, contents->locals.count, sizeof *contents->locals.items, by_frame);
 	CW_EACH (thread, &contents->threads) {
@@ -125,7 +129,7 @@ void cw_hprof_load_threads(struct cw_model *model, struct cw_threads *threads)
 	cw_hprof_note_losses(contents, "thread list", &threads->damage);
 }
 
-/* HotSpot lists virtual threads only from JDK 22 and late updates of 21 (ThreadDumper). */
+/* HotSpot lists virtual threads from JDK 22 (ThreadDumper). A vendor may backport that, so the file must tell. */
 bool cw_hprof_can_miss_threads(struct cw_model *model)
 {
 	const struct cw_hprof_contents *contents = cw_hprof_contents(model, NULL, NULL);

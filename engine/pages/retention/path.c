@@ -74,9 +74,11 @@ static struct cw_page *run_path(struct cw_request *request)
 
 	struct cw_object object;
 	const struct cw_class *class = cw_class_at(cw_classes(request->model), addr);
-	if (!cw_inventory_object_holding(paths->numbering->inventory, class ? class->class_object : addr, &object))
-		return cw_request_fail(request, CW_FAILED, "no object at 0x%" PRIx64 "; `whatis` says what is there",
-				       addr);
+	const struct cw_inventory *inventory = paths->numbering->inventory;
+	if (!cw_inventory_object_holding(inventory, class ? class->class_object : addr, &object))
+		return cw_request_fail(request, CW_FAILED, "no object at 0x%" PRIx64 "%s; `whatis` says what is there",
+				       addr,
+				       inventory->damage.count ? ", in the parts of the heap that could be read" : "");
 
 	struct cw_page *page = CW_PAGE(request, columns, "path to 0x%" PRIx64, object.addr);
 	struct cw_path *path = cw_arena_alloc(&page->arena, 1, sizeof *path);
