@@ -133,6 +133,7 @@ test_every_command_works_or_needs_a_core() {
 	expect 0 "$dump" hex file+0x5 7
 	contains "$out" 'file+0x5 '
 	contains "$out" PROFILE
+	expect 0 "$dump" go file+0x5
 	expect 0 --format tsv "$dump" hex file+0x5 7
 	contains "$out" 0xf11e000000000005
 	expect 0 "$dump" find 0x1122334455667788

@@ -248,6 +248,8 @@ static struct cw_page *run_go(struct cw_request *request)
 	uint64_t addr;
 	if (cw_parse_address(text, &addr))
 		return go_to_address(request, addr);
+	if (!cw_model_is_memory(request->model) && cw_parse_file_place(text, &addr))
+		return go_to_address(request, addr);
 
 	struct cw_value value;
 	if (!cw_evaluate(request->runtime, text, &request->arena, request->job, &value, request->error))
