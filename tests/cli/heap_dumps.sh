@@ -79,8 +79,8 @@ fi
 test_values_and_threads_are_those_of_the_core() {
 	local command
 	need_zoo local G1+full
-	for command in 'string Zoo.samples[6]' 'string Zoo.samples[7]' 'print Zoo.samples[0].j' 'print Zoo.samples[13][1]' \
-		'print Zoo.samples[1].d' 'print Zoo.animals[5].name' properties 'objects Zoo$Cat' 'statics Zoo$Codes'; do
+	for command in 'string Zoo.samples["latin1"]' 'string Zoo.samples["utf16"]' 'print Zoo.samples["scalars"].j' 'print Zoo.samples["chars"][1]' \
+		'print Zoo.samples["shadow"].d' 'print Zoo.animals[5].name' properties 'objects Zoo$Cat' 'statics Zoo$Codes'; do
 		expect 0 --format tsv "$core" "$command"
 		local of_core=$out
 		expect 0 --format tsv "$dump" "$command"
@@ -101,7 +101,7 @@ test_values_and_threads_are_those_of_the_core() {
 	contains "$out" OnlyOnStack
 	expect 0 "$dump" path "$("$COREWALK" --format tsv "$dump" objects 'Zoo$OnlyOnStack' | awk 'NR == 2 { print $1 }')"
 	contains "$out" 'in thread sleeper'
-	expect 0 "$dump" path 'Zoo.samples[26].referent'
+	expect 0 "$dump" path 'Zoo.samples["soft"].referent'
 	contains "$err" 'only held softly'
 	expect 0 "$dump" check
 
@@ -127,7 +127,7 @@ test_every_command_works_or_needs_a_core() {
 		lacks "$out" unreadable
 	done
 
-	expect 0 "$dump" hex 'Zoo.samples[0]'
+	expect 0 "$dump" hex 'Zoo.samples["scalars"]'
 	contains "$out" 'Zoo$Scalars: tag, id'
 	contains "$err" "the file's own bytes"
 	expect 0 "$dump" hex file+0x5 7
@@ -193,7 +193,7 @@ test_our_own_export() {
 	export_reads_back "$core"
 
 	# What the VM holds for a class comes back as that, and not as a static.
-	expect 0 out.hprof referrers "$("$COREWALK" out.hprof referrers 'Zoo.samples[2].ref' | awk '/Object\[...\]/ { print $1 }')"
+	expect 0 out.hprof referrers "$("$COREWALK" out.hprof referrers 'Zoo.samples["backfilled"].ref' | awk '/Object\[...\]/ { print $1 }')"
 	contains "$out" ' <constant pool>'
 	lacks "$out" static
 }
