@@ -116,7 +116,8 @@ test_keys() {
 	expect 1 core print 'Values.byKey[5]'
 	contains "$err" '2 keys read as 5'
 	expect 2 core print 'Values.byKey["alice]'
-	expect 2 core print 'Values.kept["alice"]'
+	expect 1 core print 'Values.kept["alice"]'
+	contains "$err" 'has no keys'
 }
 
 test_cycles_end() {

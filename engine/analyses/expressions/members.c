@@ -205,9 +205,19 @@ struct cw_value cw_value_index(struct cw_evaluator *evaluator, struct cw_value v
 		return native_element(evaluator, value, (int64_t)cw_value_number(evaluator, index));
 
 	CW_SCOPED(cw_collection_close) struct cw_collection collection;
-	if (!cw_collection_open(evaluator->runtime->model, object.addr, &collection))
-		return array_element(evaluator, &object, cw_value_number(evaluator, index));
-	if (collection.is_map)
+	bool is_collection = cw_collection_open(evaluator->runtime->model, object.addr, &collection);
+	if (is_collection && collection.is_map)
 		return map_value(evaluator, &collection, index);
-	return collection_item(evaluator, &collection, cw_value_number(evaluator, index));
+
+	if (!is_collection && !(object.class->flags & CW_CLASS_ARRAY))
+		return cw_evaluator_fail(evaluator, CW_FAILED, "a %s is no array, list or map that corewalk can read",
+					 object.class->name);
+	if (index.kind == CW_VALUE_IS_TEXT)
+		return cw_evaluator_fail(evaluator, CW_FAILED, "a %s has no keys: its index is a position",
+					 object.class->name);
+
+	uint64_t position = cw_value_number(evaluator, index);
+	if (is_collection)
+		return collection_item(evaluator, &collection, position);
+	return array_element(evaluator, &object, position);
 }
