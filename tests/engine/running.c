@@ -88,6 +88,25 @@ static uint64_t end_of_buffer(struct cw_runtime *runtime, uint64_t thread)
 	return 0;
 }
 
+/* Its stack may have leftovers from when it really allocated. */
+static void put_in_hand(struct patient *patient, const struct cw_thread *thread, uint64_t first, uint64_t second)
+{
+	const struct cw_hs *hs = patient->healthy->runtime.vm;
+	uint64_t words[256] = {first, second};
+	struct cw_registers registers;
+	assert_true(cw_thread_registers(hs->dump, thread, false, &registers));
+
+	patient_write(patient, registers.values[cw_processor_of(hs->dump)->sp], words, sizeof words);
+	write_member(patient, cw_hs_ptr(hs, "JavaThread", thread->addr), "_thread_state",
+		     cw_types_constant_or(hs->types, "_thread_in_vm", 0), 4);
+}
+
+static enum cw_status status_of_histogram(const struct patient *patient)
+{
+	CW_SCOPED(table_deinit) struct table table = ask(patient, "histogram");
+	return table.status;
+}
+
 /* The thread is put back to when it had taken its buffer and not yet recorded it. What it holds then is stale. */
 static void a_buffer_that_is_not_yet_recorded_is_no_damage(void **state)
 {
@@ -103,19 +122,30 @@ static void a_buffer_that_is_not_yet_recorded_is_no_damage(void **state)
 	uint64_t start = cw_ptr_get(buffer, "_start", CW_IGNORE_FAULT);
 	write_member(&patient, buffer, "_start", 0, hs->word);
 	write_member(&patient, buffer, "_top", 0, hs->word);
-	write_member(&patient, thread, "_thread_state", cw_types_constant_or(hs->types, "_thread_in_vm", 0), 4);
 
-	/* With nothing in hand, it is. Its stack may have leftovers from when it really took the buffer. */
-	static const uint8_t zeroes[2048];
-	struct cw_registers registers;
-	assert_true(cw_thread_registers(hs->dump, allocator, false, &registers));
-	uint64_t sp = registers.values[cw_processor_of(hs->dump)->sp];
-	patient_write(&patient, sp, zeroes, sizeof zeroes);
-	CW_SCOPED(table_deinit) struct table damaged = ask(&patient, "histogram");
-	assert_int_equal(damaged.status, CW_PARTIAL);
+	put_in_hand(&patient, allocator, 0, 0);
+	assert_int_equal(status_of_histogram(&patient), CW_PARTIAL);
+	put_in_hand(&patient, allocator, start, (end_of_buffer(runtime, allocator->addr) - start) / hs->word);
+	assert_int_equal(count_of_litter(&patient, "histogram", "count"), 0);
+}
 
-	uint64_t in_hand[] = {start, (end_of_buffer(runtime, allocator->addr) - start) / hs->word};
-	patient_write(&patient, sp, in_hand, sizeof in_hand);
+/* The thread is made to have just taken the start of its buffer for a long[]. The stale row breaks far into that. */
+static void a_new_array_over_stale_objects_is_no_damage(void **state)
+{
+	enum { HEADER = 16, LENGTH = 3000 };
+	CW_SCOPED(patient_discharge) struct patient patient;
+	(void)state;
+	admit(&patient);
+
+	const struct cw_hs *hs = patient.healthy->runtime.vm;
+	const struct cw_thread *allocator = thread_named(&patient, "allocator");
+	struct cw_ptr buffer = cw_ptr_member(cw_hs_ptr(hs, "JavaThread", allocator->addr), "_tlab");
+	uint64_t start = cw_ptr_get(buffer, "_start", CW_IGNORE_FAULT);
+	write_member(&patient, buffer, "_top", start + HEADER + LENGTH * sizeof(int64_t), hs->word);
+
+	put_in_hand(&patient, allocator, 0, 0);
+	assert_int_equal(status_of_histogram(&patient), CW_PARTIAL);
+	put_in_hand(&patient, allocator, start, LENGTH);
 	assert_int_equal(count_of_litter(&patient, "histogram", "count"), 0);
 }
 
@@ -124,6 +154,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_vector_register_keeps_an_object_alive),
 		cmocka_unit_test(a_buffer_that_is_not_yet_recorded_is_no_damage),
+		cmocka_unit_test(a_new_array_over_stale_objects_is_no_damage),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -63,6 +63,19 @@ static const struct cw_region *linear_region_at(const struct cw_heap *heap, uint
 	return is_in_row && addr % heap->alignment == 0 ? region : NULL;
 }
 
+/* Whether a thread has the end of [low, high), or a count of bytes, words or array elements that would fill it. */
+static bool has_extent_in_hand(const cw_addresses *hand, uint64_t low, uint64_t high)
+{
+	enum { WIDEST_ELEMENT = 8, MOST_OVERHEAD = 32 };
+	uint64_t size = high - low;
+
+	CW_EACH (value, hand)
+		for (uint64_t unit = 1; unit <= WIDEST_ELEMENT; unit *= 2)
+			if (*value <= size / unit && size - *value * unit <= MOST_OVERHEAD)
+				return true;
+	return cw_hs_holds_value(hand, high);
+}
+
 /* If the row in a thread's own buffer breaks, the new object is the last before the break that it has in hand. */
 static void find_newest_object(const struct cw_heap *heap, struct cw_ptr thread, const cw_addresses *hand,
 			       grant_list *grants)
@@ -78,7 +91,7 @@ static void find_newest_object(const struct cw_heap *heap, struct cw_ptr thread,
 	size_t above = broken < top ? cw_first_above(hand->items, hand->count, sizeof *hand->items, 0, broken) : 0;
 	for (; above && hand->items[above - 1] >= start; above--) {
 		uint64_t addr = hand->items[above - 1];
-		bool is_likely = broken - addr < NEAR || cw_hs_holds_value(hand, (top - addr) / hs->word);
+		bool is_likely = broken - addr < NEAR || has_extent_in_hand(hand, addr, top);
 		if (is_likely && cw_hs_sound_up_to(heap, region, start, addr) == addr) {
 			add_grant(grants, thread.addr, addr, top);
 			return;
