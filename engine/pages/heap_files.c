@@ -41,7 +41,7 @@ static const struct route {
 	{" classes class loaders tree objects object query print go whatis map ", CW_READY_INDEXED},
 	{" roots referrers path paths dominators leaks check export ", CW_READY_INDEXED},
 	{" statics string properties threads stack slots ", CW_READY_INDEXED, .needs_values = true},
-	{" throwables throwable ", CW_READY_INDEXED, .needs_values = true},
+	{" throwables throwable waste ", CW_READY_INDEXED, .needs_values = true},
 	{" locks ", CW_READY_INDEXED, .remark = remark_on_locks, .needs_values = true},
 	{" deadlocks ", CW_READY_INDEXED, .remark = remark_on_deadlocks, .needs_values = true},
 	{" hex find ", CW_READY_INDEXED, .remark = remark_on_bytes},

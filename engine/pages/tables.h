@@ -28,6 +28,7 @@
 	TABLE(cw_merged_path_commands) \
 	TABLE(cw_dominator_commands) \
 	TABLE(cw_leak_commands) \
+	TABLE(cw_waste_commands) \
 	TABLE(cw_check_commands) \
 	TABLE(cw_export_commands) \
 	TABLE(cw_class_walk_commands) \

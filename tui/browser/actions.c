@@ -2,6 +2,7 @@
 #include "browser/clipboard.h"
 #include "browser/help.h"
 #include "browser/state.h"
+#include "pages/exports/exports.h"
 
 static void follow(struct browser *browser, enum action action)
 {
@@ -124,6 +125,20 @@ static void copy(struct browser *browser, enum action action)
 		clipboard_copy_command(browser);
 	else
 		clipboard_copy_value(browser);
+}
+
+/* The command is only offered, so that the file can be given another name. */
+static void offer_export(struct browser *browser, enum action action)
+{
+	(void)action;
+	CW_SCOPED(cw_text_deinit) struct cw_text command = {0};
+	if (!cw_export_offer(browser->session->model, &browser->selection, &command)) {
+		status_say(&browser->status, "Select a class, an object, or an array of primitives first.");
+		return;
+	}
+
+	prompt_open(browser, PROMPT_COMMAND);
+	line_editor_set(&browser->prompt.editor, command.bytes);
 }
 
 static void close_innermost(struct browser *browser, enum action action)
@@ -257,6 +272,7 @@ const struct action_entry actions[ACTION_COUNT] = {
 	[DO_MARKS] = {open_page, "marks", "'", "List the marks"},
 	[DO_COPY] = {copy, "copy", "y", "Copy the selected value"},
 	[DO_COPY_COMMAND] = {copy, "copy-command", "Y", "Copy the page's command"},
+	[DO_EXPORT] = {offer_export, "export", "e", "Save the selected array, string, buffer or class to a file"},
 	[DO_HELP] = {open_help, "help", "?", "Show this help"},
 	[DO_CLOSE] = {close_innermost, "close", "Esc", "Close the prompt, filter or help"},
 	[DO_CANCEL] = {cancel, "cancel", "Ctrl-C", "Cancel long work"},

@@ -79,6 +79,7 @@ enum action {
 	DO_MARKS,
 	DO_COPY,
 	DO_COPY_COMMAND,
+	DO_EXPORT,
 	DO_HELP,
 	DO_CLOSE,
 	DO_CANCEL,

@@ -1,1 +1,1 @@
-engine_sources += files('class.c')
+engine_sources += files('bytes.c', 'class.c', 'offer.c')

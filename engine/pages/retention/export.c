@@ -53,17 +53,20 @@ static struct cw_page *run_export(struct cw_request *request)
 						 "`export hprof` writes the whole heap, and takes no --of")
 			       : export_heap(request, path);
 
-	if (strcasecmp(format, "class") != 0)
-		return cw_request_fail(request, CW_USAGE, "the formats are hprof and class, not %s", format);
+	bool is_class = strcasecmp(format, "class") == 0;
+	if (!is_class && strcasecmp(format, "bytes") != 0)
+		return cw_request_fail(request, CW_USAGE, "the formats are hprof, class and bytes, not %s", format);
 	if (cw_request_option(request, "redact"))
 		return cw_request_fail(request, CW_USAGE, "only `export hprof` takes --redact");
 	if (!subject)
-		return cw_request_fail(request, CW_USAGE, "`export class` needs --of CLASS");
-	return cw_export_class(request, path, subject);
+		return cw_request_fail(request, CW_USAGE, "`export %s` needs --of %s", format,
+				       is_class ? "CLASS" : "ADDR");
+	return is_class ? cw_export_class(request, path, subject) : cw_export_bytes(request, path, subject);
 }
 
 const struct cw_command cw_export_commands[] = {
-	{"export", "FORMAT FILE [--of WHAT] [--redact] [--overwrite]", "Write the heap as hprof, or a class as class",
-	 run_export, .effect = CW_EFFECT_FILE},
+	{"export", "FORMAT FILE [--of WHAT] [--redact] [--overwrite]",
+	 "Write the heap as hprof, a class as class, or an array, string or buffer as bytes", run_export,
+	 .effect = CW_EFFECT_FILE},
 	{0},
 };
