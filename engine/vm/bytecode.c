@@ -4,6 +4,7 @@
 #include "vm/anatomy_ops.h"
 
 struct decoder {
+	struct cw_runtime *runtime;
 	const struct cw_dialect *dialect;
 	const struct cw_method *method;
 	struct cw_cursor cursor;
@@ -151,7 +152,11 @@ static uint8_t return_opcode(const char *signature)
 /* Sets which standard instruction it stands for, and the form of its operands. False if there is none. */
 static bool decode_opcode(struct decoder *decoder, struct cw_instruction *instruction)
 {
-	const struct cw_rewrite *rewrite = &decoder->dialect->rewrites[instruction->raw];
+	uint8_t place = instruction->raw;
+	if (place >= CW_OP_COUNT && decoder->dialect->renumber)
+		place = decoder->dialect->renumber(decoder->runtime, place);
+
+	const struct cw_rewrite *rewrite = &decoder->dialect->rewrites[place];
 	bool has_wide_prefix = !rewrite->name && instruction->raw == CW_OP_WIDE;
 
 	instruction->rewritten = rewrite->name;
@@ -203,6 +208,7 @@ static bool names_constant(enum cw_operands operands)
 void cw_code_decode(struct cw_runtime *runtime, const struct cw_method *method, struct cw_code *code)
 {
 	struct decoder decoder = {
+		.runtime = runtime,
 		.dialect = runtime->ops->anatomy->dialect,
 		.method = method,
 		.cursor = cw_cursor_at(runtime->dump, method->code, method->code_size),

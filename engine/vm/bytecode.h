@@ -111,6 +111,8 @@ struct cw_dialect {
 		uint8_t opcode;
 		enum cw_operands operands;
 	} rewrites[256];
+	/* The place in that table of an opcode of the VM's own, if releases number them differently. May be NULL. */
+	uint8_t (*renumber)(struct cw_runtime *runtime, uint8_t raw);
 	/* Sets `index`, `constant` and `descriptor`, or `fault`. */
 	void (*resolve)(struct cw_runtime *runtime, const struct cw_method *method, struct cw_instruction *instruction,
 			struct cw_arena *arena);

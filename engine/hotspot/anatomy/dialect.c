@@ -92,6 +92,20 @@ static void resolve(struct cw_runtime *runtime, const struct cw_method *method, 
 		cw_fail(&instruction->fault, CW_FAULT_CORRUPT, addr, "an operand that names no constant");
 }
 
+/*
+ * With value classes, in JDK 28, came fast_vgetfield and fast_vputfield. Each follows the form for references, and is
+ * taken for it here. The opcodes are not exported, but a flag of flattened fields is.
+ */
+static uint8_t renumber(struct cw_runtime *runtime, uint8_t raw)
+{
+	enum { FAST_VGETFIELD = 204, FAST_VPUTFIELD = 213 };
+	int64_t unused;
+
+	if (!cw_types_find_constant(runtime->types, "FieldInfo::FieldFlags::_ff_flat", &unused))
+		return raw;
+	return raw - (raw >= FAST_VGETFIELD) - (raw >= FAST_VPUTFIELD);
+}
+
 /* A fused instruction replaces only the first opcode of its pair, so the second is still there to be read. */
 const struct cw_dialect cw_hs_dialect = {
 	.keeps_dead_locals = true,
@@ -130,5 +144,6 @@ const struct cw_dialect cw_hs_dialect = {
 		     {"nofast_putfield", CW_OP_PUTFIELD},
 		     {"nofast_aload_0", CW_OP_ALOAD_0},
 		     {"nofast_iload", CW_OP_ILOAD}},
+	.renumber = renumber,
 	.resolve = resolve,
 };
