@@ -1,13 +1,17 @@
 /* The attributes of a class itself, from the members of InstanceKlass (oops/instanceKlass.hpp). */
 #include "hotspot/anatomy/rebuild.h"
 
-/* Adds rows of `width` numbers each from an Array<u2>, while there are that many left. */
-static void copy_rows(struct cw_cursor *numbers, unsigned width, struct cw_rows *rows)
+/* JDK 28 marks the classes that have identity with a modifier, which only files of its preview may hold. */
+static void copy_inner_classes(const struct cw_class_builder *builder, struct cw_cursor *numbers, struct cw_rows *rows)
 {
-	while (numbers->end - numbers->at >= 2 * (uint64_t)width && !cw_failed(&numbers->fault)) {
-		for (unsigned i = 0; i < width; i++)
-			cw_put(&rows->bytes, cw_cursor_uint(numbers, 2), 2);
-		rows->count++;
+	enum { ROW_SIZE = 8, IDENTITY = 0x20, PREVIEW = 0xffff };
+	uint16_t unwanted = builder->minor_version == PREVIEW ? 0 : IDENTITY;
+
+	while (numbers->end - numbers->at >= ROW_SIZE && !cw_failed(&numbers->fault)) {
+		uint16_t inner = cw_cursor_uint(numbers, 2);
+		uint16_t outer = cw_cursor_uint(numbers, 2);
+		uint16_t name = cw_cursor_uint(numbers, 2);
+		CW_ADD_ROW(rows, inner, outer, name, cw_cursor_uint(numbers, 2) & ~unwanted);
 	}
 }
 
@@ -18,7 +22,7 @@ static void add_inner_classes(struct cw_class_builder *builder, struct cw_ptr kl
 	struct cw_cursor numbers =
 		cw_hs_array(builder->runtime->vm, cw_ptr_get(klass, "_inner_classes", &fault), 2, &fault);
 	CW_SCOPED_ROWS rows = {0};
-	copy_rows(&numbers, 4, &rows);
+	copy_inner_classes(builder, &numbers, &rows);
 
 	bool is_enclosed = numbers.at < numbers.end;
 	uint16_t class = is_enclosed ? cw_cursor_uint(&numbers, 2) : 0;
