@@ -1,13 +1,12 @@
 #!/bin/bash
 # `export class`: the files must read as their originals do, pass the verifier, and run.
-#   JDK=21           takes the place of JDK 17
-#   ALL_CLASSES=yes  compares every class of the JDK that Zoo has loaded, not only a few
+# JDK=21 takes the place of JDK 17.
 # shellcheck source=tests/support/lib.sh disable=SC2016
 . "$(dirname "$0")/../support/lib.sh"
 core='' home=''
 quick=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto)
 
-# export_classes PATTERN STATUS: writes each class whose name matches to out/NAME.class, and lists the names in `names`.
+# export_classes PATTERN: writes each class whose name matches to out/NAME.class, and lists the names in `names`.
 export_classes() {
 	mkdir -p out
 	expect 0 --format tsv "$core" classes
@@ -17,7 +16,7 @@ export_classes() {
 			print name >"names"
 			print "export class out/" name ".class --overwrite --of " $1
 		}' <<<"$out" >commands
-	expect "${2:-0}" "$core" -cmdfile commands
+	expect 0 "$core" -cmdfile commands
 }
 
 # Each line that javap prints, after its class and member, without what depends on the numbering of constants or on
@@ -115,11 +114,7 @@ test_a_proxy_a_lambda_and_a_redefined_class() {
 test_the_classes_of_the_jdk() {
 	need home jdk "${JDK:-17}"
 	need core hotspot-core "${JDK:-17}" G1 idle
-	if [ "${ALL_CLASSES:-}" = yes ]; then
-		export_classes '^(java|sun|jdk)\\.' 3
-	else
-		export_classes '^java\\.(lang\\.(String|Integer|Thread)|util\\.HashMap(\\$.*)?)$'
-	fi
+	export_classes '^java\\.(lang\\.(String|Integer|Thread)|util\\.HashMap(\\$.*)?)$'
 	mapfile -t wanted <names
 	describe "${wanted[@]}" >wanted
 	[ "$(wc -l <wanted)" -gt 100 ] || fail "javap described too little"

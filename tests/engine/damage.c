@@ -60,6 +60,7 @@ static void run_everything(const char *path, const char *object, const char *thr
 		"paths Zoo$Cat",
 		"dominators",
 		"leaks",
+		"waste",
 		"check",
 		"ramclass Zoo$Codes",
 		"romclass Zoo$Codes",
@@ -77,6 +78,7 @@ static void run_everything(const char *path, const char *object, const char *thr
 		"memory",
 		"map",
 		text_of("export hprof %s --overwrite", scratch_path("damaged.hprof")),
+		text_of("export class %s --of Zoo$Codes --overwrite", scratch_path("damaged.class")),
 	};
 	FILE *sink = fopen("/dev/null", "w");
 	struct cw_session *session = cw_open(path, NULL, NULL);

@@ -1,4 +1,4 @@
-/* The order of the steps: three walks over the live objects, with the grouping of duplicates before the last. */
+/* The order of the steps: two walks over the live objects, the grouping of duplicates, and then the tails. */
 #include "analyses/waste/survey.h"
 #include "base/flat.h"
 #include "base/scope.h"
@@ -115,13 +115,6 @@ static void judge(const struct cw_waste_visit *visit)
 		cw_waste_judge_collection(visit);
 }
 
-static void judge_tail(const struct cw_waste_visit *visit)
-{
-	unsigned marks = cw_waste_marks(visit->survey, visit->number);
-	if (marks & CW_MARK_HAS_TAIL && !(marks & CW_MARK_COPY))
-		cw_waste_judge_tail(visit);
-}
-
 static void learn_of_batch(void *survey, unsigned worker, uint32_t first, const struct cw_object *objects, size_t count)
 {
 	visit_live(survey, worker, first, objects, count, learn_of);
@@ -132,9 +125,22 @@ static void judge_batch(void *survey, unsigned worker, uint32_t first, const str
 	visit_live(survey, worker, first, objects, count, judge);
 }
 
-static void judge_tails(void *survey, unsigned worker, uint32_t first, const struct cw_object *objects, size_t count)
+/* Few objects have a tail, so they are found by their marks and not by another walk. */
+static void judge_tails(void *context, unsigned worker, size_t chunk_index)
 {
-	visit_live(survey, worker, first, objects, count, judge_tail);
+	const struct cw_waste_survey *survey = context;
+	const struct cw_numbering *numbering = survey->paths->numbering;
+	const struct cw_chunk *chunk = &numbering->inventory->chunks.items[chunk_index];
+	struct cw_object array;
+	struct cw_waste_visit visit = {.survey = survey, .worker = &survey->workers[worker], .object = &array};
+
+	for (uint32_t number = chunk->first; number < chunk->first + chunk->count; number++) {
+		if ((cw_waste_marks(survey, number) & (CW_MARK_HAS_TAIL | CW_MARK_COPY)) != CW_MARK_HAS_TAIL)
+			continue;
+		visit.number = number;
+		if (cw_object_at(survey->model, cw_address_of(numbering, number), &array, &visit.worker->fault))
+			cw_waste_judge_tail(&visit);
+	}
 }
 
 static void gather(struct cw_waste_survey *survey)
@@ -168,9 +174,10 @@ static bool run_survey(struct cw_waste_survey *survey, struct cw_job *job, struc
 	cw_waste_note_roots(survey);
 
 	if (!cw_walk_numbered(inventory, judge_batch, survey, "reading arrays and collections", job, error) ||
-	    !cw_waste_find_duplicates(survey, job, error) ||
-	    !cw_walk_numbered(inventory, judge_tails, survey, "measuring unused ends", job, error))
+	    !cw_waste_find_duplicates(survey, job, error))
 		return false;
+	if (!cw_parallel(cw_model_workers(survey->model), inventory->chunks.count, judge_tails, survey, job))
+		return cw_job_goes_on(job, error);
 
 	gather(survey);
 	return true;
