@@ -4,7 +4,7 @@
 
 #include "base/scope.h"
 #include "model/inspector.h"
-#include "model/source.h"
+#include "model/outside.h"
 
 static const struct holder {
 	const char *class_name;
@@ -79,7 +79,7 @@ static void open_buffer(struct cw_inspector *inspector, struct cw_bytes *bytes, 
 		find_viewed(inspector, bytes, buffer);
 	} else {
 		/* DirectIntBufferS and its kin are swapped against the VM's own order. */
-		bool is_big_endian = inspector->model->is_big_endian != cw_ends_with(buffer->class->name, "S");
+		bool is_big_endian = cw_model_is_big_endian(inspector->model) != cw_ends_with(buffer->class->name, "S");
 		bytes->is_swapped = size > 1 && is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 		bytes->start = cw_inspect(inspector, buffer->addr, "address");
 		if (is_freed(inspector->model, buffer->addr))
@@ -130,10 +130,7 @@ size_t cw_bytes_read(struct cw_bytes *bytes, uint64_t offset, size_t most, void 
 
 	if (!bytes->start)
 		return cw_fail(fault, CW_FAULT_UNSUPPORTED, 0, "the buffer's memory has been freed");
-	if (!model->source->objects.read_outside)
-		return cw_fail(fault, CW_FAULT_UNSUPPORTED, bytes->start,
-			       "a direct buffer's contents lie outside the heap, and need a core");
-	return model->source->objects.read_outside(model, bytes->start + offset, out, count, fault) ? count : 0;
+	return cw_read_outside_heap(model, bytes->start + offset, out, count, fault) ? count : 0;
 }
 
 static bool has_controls(const uint8_t *piece, size_t count)
