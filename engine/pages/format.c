@@ -39,7 +39,7 @@ static void write_tsv_line(const struct cw_page *page, const struct cw_row *row,
 		if (row)
 			cw_cell_for_script(&row->cells[column], line);
 		else
-			cw_text_add(line, page->columns[column].name);
+			cw_text_escape(line, page->columns[column].name, CW_ESCAPE_TSV);
 	}
 
 	cw_text_add(line, "\n");
@@ -110,10 +110,16 @@ static void write_json_new(const char *before, json_t *value, FILE *stream)
 static json_t *json_of_row(const struct cw_page *page, const struct cw_row *row, struct cw_text *scratch)
 {
 	json_t *object = json_object();
-	for (unsigned column = 0; column < page->column_count; column++)
-		if (is_script_column(page, column))
-			json_object_set_new(object, page->columns[column].name,
-					    json_of_cell(&row->cells[column], scratch));
+	for (unsigned column = 0; column < page->column_count; column++) {
+		if (!is_script_column(page, column))
+			continue;
+
+		/* A column may be named for a field of the dump. */
+		json_t *value = json_of_cell(&row->cells[column], scratch);
+		cw_text_truncate(scratch, 0);
+		cw_text_escape(scratch, page->columns[column].name, CW_ESCAPE_UNICODE);
+		json_object_set_new(object, cw_text_string(scratch), value);
+	}
 	return object;
 }
 

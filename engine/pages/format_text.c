@@ -24,7 +24,8 @@ static void spell_cell(struct printer *printer, const struct cw_row *row, unsign
 {
 	cw_text_truncate(&printer->cell, 0);
 	if (!row) {
-		cw_text_add(&printer->cell, printer->page->columns[column].name);
+		cw_text_escape(&printer->cell, printer->page->columns[column].name,
+			       printer->ascii ? CW_ESCAPE_ASCII : CW_ESCAPE_SCREEN);
 		return;
 	}
 

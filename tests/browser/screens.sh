@@ -189,6 +189,16 @@ test_instances_are_a_table() {
 	contains "$screen" 'level=-1'
 }
 
+test_a_wide_table_scrolls() {
+	need core hotspot-core local G1+hprof Shop
+	press 110x24 ':objects java.lang.Thread<Enter>'
+	lacks "$screen" 'Signal Dispatcher'
+	press 110x24 ":objects java.lang.Thread<Enter>$(printf '.%.0s' {1..30})"
+	lacks "$screen" ' priority'
+	press 110x24 ':query SELECT this, *, *, name || 1 AS last FROM "java.lang.Thread"<Enter>'"$(printf '.%.0s' {1..60})"
+	contains "$screen" 'Signal Dispatcher1'
+}
+
 test_a_query_is_completed_and_followed() {
 	need core hotspot-core local G1+hprof Shop
 	local query=":query SELECT customer FROM Shop\$Ord<Tab> WHERE cen<Tab> != 1e9 AND fie<Tab>this, 'customer.na<Tab>') = 'customer-7'"

@@ -86,13 +86,13 @@ check_objects() {
 
 # The questions of the guide, in its order, each with the start of its first row. $1 is the status of those on interfaces.
 check_guide() {
-	local statement index=0 starts=("$(computed state | head -n 1)" 'file  /orders/17 7 ' 'customer-490 Shop$Customer name 0x'
+	local statement index=0 starts=("$(computed state | head -n 1)" 'file  /orders/17 7 ' 'customer-49? Shop$Customer name 0x'
 		'100000 20 ' '20 1 200' 'session-' 'application/json 500' '12345 0x' '12345 2 0x' 'SELECT 0 0x' 'idle 0 0x'
 		'session-? 2026-03-01 10:15:30 user alice-' 'session-2 ' 'java.util.HashMap 20 200' 'byte\[\] ')
 	while read -r statement; do
 		if [[ $statement == *Map+* ]]; then ask "$statement" "$1"; else ask "$statement"; fi
 		# shellcheck disable=SC2053
-		[[ $(sed 's/^customer-49./customer-490/' <<<"$rows") == ${starts[index]}* ]] || fail "$statement gives ${rows:0:300}"
+		[[ $rows == ${starts[index]}* ]] || fail "$statement gives ${rows:0:300}"
 		index=$((index + 1))
 	done < <(sed -n '/^```sql/,/^```$/p' "$COREWALK_SOURCE/docs/queries.md" | grep -v '^```' | tr '\n;' ' \n' | grep SELECT)
 	equal "$index" 15
@@ -134,6 +134,16 @@ test_openj9() {
 	gives "SELECT count(*) FROM threads t JOIN \"java.lang.Thread+\" o ON o.this = t.object WHERE t.name = 'main' AND o.name = 'main'" 1
 }
 
+test_phd() {
+	local files=("${COREWALK_SHARED:-$COREWALK_SOURCE/../shared}"/phd/*.phd)
+	dump=${files[0]}
+	[ -f "$dump" ] || skip "no PHD file is stored here"
+	gives 'SELECT (SELECT count(*) FROM "java.lang.Object[]" a, references_of(a.this) r WHERE class_of(r.address) = class_of(s)) =
+		(SELECT count(*) FROM String, referrers(this) r WHERE class_of(r.address) = class_of(a))
+		FROM (SELECT max(this) AS s FROM String), (SELECT max(this) AS a FROM "java.lang.Object[]")' 1
+	refuses 1 'SELECT value_of(this) FROM String' 'only sizes and references'
+}
+
 test_pages_are_tables() {
 	shop
 	local page
@@ -144,6 +154,10 @@ test_pages_are_tables() {
 	expect 0 --format json "$dump" query 'SELECT this, this + 0 AS same, sum(this) AS sum, 0.5 AS same, NULL AS none FROM Fee'
 	equal "$(jq -c '.rows[0] | map_values(type)' <<<"$out")" \
 		'{"this":"string","same":"string","sum":"number","same:2":"number","none":"null"}'
+
+	expect 0 "$dump" query $'SELECT 1 AS "\e[2J"'
+	lacks "$out" $'\e'
+	gives $'SELECT 1 +\n1' 2
 }
 
 test_quotes_survive() {

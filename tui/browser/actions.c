@@ -73,6 +73,13 @@ static void sort(struct browser *browser, enum action action)
 		status_say(&browser->status, "Sorted by %s.", list->page->columns[list->sort_column].name);
 }
 
+static void scroll_columns(struct browser *browser, enum action action)
+{
+	struct view *list = list_or_refuse(browser);
+	if (list && !columns_scroll(&list->columns, action == DO_SCROLL_LEFT))
+		status_say(&browser->status, "There are no more columns that way.");
+}
+
 static void switch_view(struct browser *browser, enum action action)
 {
 	(void)action;
@@ -249,6 +256,8 @@ const struct action_entry actions[ACTION_COUNT] = {
 	[DO_PREVIOUS] = {search_again, "previous", "N", "Find the previous match", LISTS},
 	[DO_FILTER] = {ask, "filter", "\\", "Show only the rows that match", LISTS},
 	[DO_SORT] = {sort, "sort", "s", "Sort by the next column", LISTS},
+	[DO_SCROLL_LEFT] = {scroll_columns, "scroll-left", "< ,", "Scroll a wide table back", LISTS},
+	[DO_SCROLL_RIGHT] = {scroll_columns, "scroll-right", "> .", "Scroll a wide table on", LISTS},
 	[DO_OTHER_VIEW] = {switch_view, "view", "v", "Switch view: raw fields, native frames, grouping", LISTS},
 	[DO_REFERRERS] = {ask_about_selection, "referrers", "x", "Show who points to the selection"},
 	[DO_PATH] = {ask_about_selection, "path", "r", "Show why it is alive: a path from a root"},

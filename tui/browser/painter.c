@@ -84,8 +84,8 @@ void painter_draw_header(struct painter *painter, int y)
 		else if (column->flags & CW_COLUMN_TREE)
 			shift = FOLD_MARK_WIDTH;
 
-		canvas_text(painter->canvas, x + shift, y, CW_MIN(widths[i], end - x) - shift,
-			    i == table->sort_column ? ROLE_FOCUS : CW_ROLE_DIM, column->name);
+		canvas_raw(painter->canvas, x + shift, y, CW_MIN(widths[i], end - x) - shift,
+			   i == table->sort_column ? ROLE_FOCUS : CW_ROLE_DIM, "%s", column->name);
 		x += widths[i] + COLUMN_GAP;
 	}
 }

@@ -134,6 +134,16 @@ static void draw_cursor_and_matches(const struct view *view, struct canvas *canv
 	}
 }
 
+/* In the margin beside the header. */
+static void mark_columns_beyond(const struct painter *painter)
+{
+	const struct view *view = painter->root;
+	int count = columns_count_beyond(&view->columns, view->page);
+	if (count)
+		canvas_raw(painter->canvas, painter->area.x + painter->area.width + 1, view->drawn.header_y, LINK_WIDTH,
+			   ROLE_KEY, ">%d", count);
+}
+
 static const char *why_it_is_empty(const struct view *view)
 {
 	if (view->is_arranging)
@@ -147,6 +157,7 @@ void view_draw(struct view *view, struct canvas *canvas, struct area area, struc
 	CW_SCOPED(painter_deinit) struct painter painter = {.root = view, .canvas = canvas, .area = inner};
 	if (style.has_link_margin)
 		painter.area.width -= LINK_WIDTH;
+	view->columns.room = painter.area.width;
 
 	/* The lines may have become fewer since the cursor was placed. */
 	view_move(view, 0);
@@ -161,6 +172,8 @@ void view_draw(struct view *view, struct canvas *canvas, struct area area, struc
 
 	draw_lines(&painter, has_header, style.has_link_margin && style.is_focused);
 	draw_cursor_and_matches(view, canvas, area, style.is_focused);
+	if (style.has_link_margin && view->drawn.header_y != NO_HEADER)
+		mark_columns_beyond(&painter);
 	if (!view->drawn.lines.count)
 		canvas_raw(canvas, inner.x, inner.y, inner.width, CW_ROLE_DIM, "%s", why_it_is_empty(view));
 }

@@ -44,7 +44,9 @@ void view_set_filter(struct view *view, const char *filter)
 static int next_sort_column(const struct view *view)
 {
 	int count = (int)CW_MIN(view->page->column_count, MOST_COLUMNS);
-	for (int column = view->sort_column + 1; column < count; column++)
+	int after =
+		view->columns.last_passed ? CW_MAX(view->sort_column, view->columns.last_passed) : view->sort_column;
+	for (int column = after + 1; column < count; column++)
 		if (view->columns.widths[column] && !(view->page->columns[column].flags & CW_COLUMN_BAR))
 			return column;
 	return UNSORTED;
@@ -56,6 +58,7 @@ bool view_sort_by_next(struct view *view)
 		return false;
 
 	view->sort_column = next_sort_column(view);
+	columns_reveal(&view->columns, view->page, CW_MAX(view->sort_column, 0));
 	view->cursor = view->top = 0;
 	view_arrange(view);
 	return true;

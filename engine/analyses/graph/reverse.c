@@ -3,6 +3,7 @@
 
 #include "base/flat.h"
 #include "base/scope.h"
+#include "model/traits.h"
 
 #define NO_ELEMENT UINT32_MAX
 
@@ -59,16 +60,20 @@ static void note_array(const struct build *build, struct cw_edge_reader *reader,
 			     (struct cw_holding){.holder = number, .element = NO_ELEMENT});
 }
 
+static bool has_elements(const struct cw_edges *edges, const struct cw_class *class)
+{
+	return edges->plans[class->index].is_array && cw_model_has_values(edges->model);
+}
+
 static void note_objects(void *context, unsigned worker, uint32_t first, const struct cw_object *objects, size_t count)
 {
 	const struct build *build = context;
-	const struct cw_edge_plan *plans = build->index->edges->plans;
 
 	/* The reader is worked on in a copy, as neighbours in the array would share a cache line. */
 	struct cw_edge_reader reader = build->readers[worker];
 	reader.edges = build->index->edges;
 	for (size_t start = 0, end; start < count; start = end + 1) {
-		for (end = start; end < count && !plans[objects[end].class->index].is_array;)
+		for (end = start; end < count && !has_elements(reader.edges, objects[end].class);)
 			end++;
 		cw_visit_targets_of(&reader, objects + start, end - start, note_targets,
 				    &(struct batch){.build = build, .first = first + start});
@@ -189,7 +194,7 @@ static void name_holding(struct cw_edge_reader *reader, uint64_t target, uint32_
 
 	if (element != NO_ELEMENT)
 		add_referrer(naming, &(struct cw_edge){.target = target, .index = element});
-	else if (holder.class->flags & CW_CLASS_ARRAY)
+	else if (has_elements(reader->edges, holder.class))
 		add_referrer(naming, &(struct cw_edge){.target = target, .via = CW_VIA_CLASS});
 	else
 		cw_edges_into(reader, &holder, target, target + 1, add_referrer, naming);

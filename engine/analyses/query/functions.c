@@ -55,10 +55,12 @@ static struct cw_term give_length(const struct call *call)
 	struct cw_collection collection;
 	uint64_t length;
 
-	if (object->class->flags & CW_CLASS_ARRAY) {
-		length = cw_length_of(query->model, object, &fault);
-	} else if (!cw_query_needs_values(query, "length_of")) {
+	bool is_array = object->class->flags & CW_CLASS_ARRAY;
+	if (!is_array && !cw_query_needs_values(query, "length_of"))
 		return null_term;
+
+	if (is_array) {
+		length = cw_length_of(query->model, object, &fault);
 	} else if (cw_class_extends(object->class, "java.lang.String") ||
 		   cw_class_extends(object->class, "java.lang.AbstractStringBuilder")) {
 		length = cw_string_read(query->model, object->addr, 0, &query->text, &fault);
