@@ -72,24 +72,33 @@ void cw_hs_skip_gap(struct cw_hs_walker *walker, uint64_t low, const char *why)
 	}
 }
 
+static void scan_if_osr_buffer(struct cw_hs_walker *walker, uint64_t buffer, unsigned local_slots)
+{
+	enum { MONITOR_WORDS = 8 };
+	const struct cw_hs *hs = walker->hs;
+	uint64_t size = (uint64_t)(local_slots + MONITOR_WORDS) * hs->word;
+	bool is_elsewhere = buffer == walker->area.thread || cw_heap_region_at(cw_heap(hs->runtime), buffer) ||
+			    (buffer >= walker->area.low && buffer < walker->area.high);
+
+	if (!is_elsewhere && cw_readable(hs->dump, buffer, size, CW_IGNORE_FAULT))
+		cw_stack_scan_memory(hs->runtime, walker->stack, buffer, buffer + size);
+}
+
 /* The interpreter copies a loop's locals to the C heap for the compiled code to fetch (OSR_migration_begin). */
 static void add_osr_buffer(struct cw_hs_walker *walker, const struct cw_hs_frame *frame, unsigned local_slots)
 {
-	enum { MONITOR_WORDS = 8, LEAST_ENTRY_SIZE = 256, ENTRY_SIZE_PER_LOCAL = 64 };
+	enum { LEAST_ENTRY_SIZE = 256, ENTRY_SIZE_PER_LOCAL = 64, SAVED_BY_STUB = 256 };
 	const struct cw_hs *hs = walker->hs;
 	uint64_t entry = cw_hs_osr_entry(&frame->blob);
 	if (!entry || frame->at.pc - entry > LEAST_ENTRY_SIZE + (uint64_t)ENTRY_SIZE_PER_LOCAL * local_slots)
 		return;
 
-	for (unsigned i = 0; i < walker->area.processor->register_count; i++) {
-		uint64_t buffer = register_value(walker, i);
-		uint64_t size = (uint64_t)(local_slots + MONITOR_WORDS) * hs->word;
-		bool is_elsewhere = buffer == walker->area.thread || cw_heap_region_at(cw_heap(hs->runtime), buffer) ||
-				    (buffer >= walker->area.low && buffer < walker->area.high);
+	for (unsigned i = 0; i < walker->area.processor->register_count; i++)
+		scan_if_osr_buffer(walker, register_value(walker, i), local_slots);
 
-		if (!is_elsewhere && cw_readable(hs->dump, buffer, size, CW_IGNORE_FAULT))
-			cw_stack_scan_memory(hs->runtime, walker->stack, buffer, buffer + size);
-	}
+	/* The stub of the method's entry barrier saves the registers just below the frame, and then uses them. */
+	for (uint64_t at = CW_MAX(walker->loose.low, frame->at.sp - SAVED_BY_STUB); at < frame->at.sp; at += hs->word)
+		scan_if_osr_buffer(walker, cw_read_word(hs->dump, at, CW_IGNORE_FAULT), local_slots);
 }
 
 /* When it runs short of general registers, C2 moves values to those of the vector unit (UseFPUForSpilling). */
