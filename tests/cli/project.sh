@@ -48,6 +48,12 @@ run_the_guide() {
 	sed -n 's/^\$ corewalk core //p' "$COREWALK_SOURCE/docs/jobs.md" | sed 's/ *#.*//' | tr -d "'" >commands
 	[ "$(wc -l <commands)" -gt 20 ] || fail "the guide has no commands"
 	[ "$1" = openj9 ] || sed -i '/^allocations/d' commands
+	if [ "$1" = openj9 ]; then
+		# The stored cores hold no machine code.
+		sed -i '/--native/d' commands
+		expect 3 "$core" stack main --native
+		contains "$err" 'native frames stop'
+	fi
 	expect 0 "$core" -cmdfile commands
 }
 
