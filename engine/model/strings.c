@@ -58,7 +58,14 @@ static struct cw_match match_traits(struct cw_model *model, const struct cw_clas
 /* OpenJ9's String asks this before its own fields, and it can be off (jcl's String.java, isCompressed). */
 static bool openj9_compresses(struct cw_inspector *inspector, const struct cw_match *form)
 {
-	return cw_inspect_static(inspector, form->class, "COMPACT_STRINGS|enableCompression");
+	static const char name[] = "COMPACT_STRINGS|enableCompression";
+	if (cw_inspect_static(inspector, form->class, name))
+		return true;
+
+	/* To take a missing switch for one that is off would garble the text in silence. */
+	if (!cw_class_static(inspector->model, form->class, name))
+		cw_fail(&inspector->fault, CW_FAULT_NO_FIELD, 0, name);
+	return false;
 }
 
 /*

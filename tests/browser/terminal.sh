@@ -21,7 +21,7 @@ start() {
 	command -v tmux >/dev/null || skip "needs tmux"
 	need core hotspot-core local G1 idle
 	trap 'term kill-server' EXIT
-	term new -d -x 130 -y 40 "stty -g >before; TERM=xterm-256color $1 '$COREWALK' '$core'; echo ended \$?; stty -g >after; sleep 60"
+	term new -d -x 130 -y 40 "stty -g >before; TERM=xterm-256color $1 '$COREWALK' '$core'; status=\$?; stty -g >after; echo ended \$status; sleep 60"
 	term set set-clipboard on
 	see Deadlock
 }

@@ -83,8 +83,7 @@ test_subclasses_go_by_class_not_by_name() {
 	equal "$(rows objects 'Zoo$Animal' --subclasses | wc -l)" 1750
 	equal "$(rows objects 'Zoo$Plugin' --subclasses | wc -l)" 2
 	equal "$(rows objects "$(rows classes 'Zoo$Plugin' | head -n 1 | cut -f 1)" --subclasses | wc -l)" 1
-	expect 2 "$core" objects java.util.Map --subclasses
-	contains "$err" interface
+	equal "$(rows objects 'Zoo$Fed' --subclasses | wc -l)" 1500
 }
 
 test_namesake_threads_are_an_error() {

@@ -68,9 +68,15 @@ reach_all_that_is_live() {
 	"$COREWALK" --format tsv "$core" classes >names
 	"$COREWALK" --format tsv "$core" histogram --retained >live
 	contains "$(<reached)" $'\t100000\n'
+
+	# The format has no root for what only OpenJ9's list of unfinalized objects holds.
+	"$COREWALK" --format tsv "$core" roots | awk -F '\t' '$3 == "final" { print "path", $1, "--weak" }' >questions
+	"$COREWALK" --format tsv "$core" <questions | awk -F '\t' '$3 ~ /^root: unfinalized/ { print $2 }' >unfinalized
+
 	equal "$(awk -F '\t' 'FILENAME == "reached" { count[$1] = $2 } FILENAME == "names" { id[$1] = $5 }
+		FILENAME == "unfinalized" { spared[$1]++ }
 		FILENAME == "live" && FNR > 1 && $NF !~ /^java.lang.Class$|^(boolean|byte|char|short|int|long|float|double)\[\]$/ &&
-		count[id[$1]] < $4 { print $NF, count[id[$1]] + 0, $4 }' reached names live)" ''
+		count[id[$1]] + spared[$NF] < $4 { print $NF, count[id[$1]] + 0, $4 }' reached names unfinalized live)" ''
 }
 
 test_hprof_keeps_alive_what_openj9_does() {

@@ -549,7 +549,7 @@ static void an_unreadable_virtual_thread_has_no_state(void **state)
 	cw_arena_deinit(&threads.arena);
 }
 
-static void a_broken_stack_stays_with_the_mounted_thread(void **state)
+static void a_broken_stack_is_partial_for_both_its_threads(void **state)
 {
 	struct cw_runtime *runtime = admit(state);
 	struct cw_stack whole = {0}, mounted = {0}, carrier = {0};
@@ -557,15 +557,26 @@ static void a_broken_stack_stays_with_the_mounted_thread(void **state)
 	cw_thread_stack(runtime->model, thread_named(runtime, "deep"), false, &whole);
 	patient_write(&subject, cw_ptr_value(member_of_thread(runtime, "deep", "_vthread"), CW_IGNORE_FAULT), &virtual,
 		      8);
-	for (uint64_t at = whole.frames.items[10].low; at < whole.frames.items[11].high; at += 8)
+
+	/* An inlined frame has no memory of its own, and which are inlined is the compiler's choice. */
+	size_t first = 10;
+	while (whole.frames.items[first].is_inlined)
+		first++;
+	for (uint64_t at = whole.frames.items[first].low; at < whole.frames.items[first].high + 64; at += 8)
 		patient_write(&subject, at, &(uint64_t){0xbad}, 8);
 	runtime = reopen();
 	cw_thread_stack(runtime->model, cw_thread_at(cw_threads(runtime->model), virtual), false, &mounted);
 	cw_thread_stack(runtime->model, thread_named(runtime, "deep"), false, &carrier);
-	assert_in_range(mounted.frames.count, 10, 13);
-	assert_int_equal(mounted.frames.items[mounted.frames.count - 1].kind, CW_FRAME_BROKEN);
-	assert_int_equal(carrier.frames.count, 1);
-	assert_int_equal(carrier.frames.items->kind, CW_FRAME_BROKEN);
+
+	/* The virtual thread gets none of the frames in doubt, and both threads say that some may be missing.
+	 */
+	assert_true(mounted.frames.items->is_gap);
+	CW_EACH (frame, &mounted.frames)
+		assert_true(!cw_frame_is_java(frame) || strcmp(frame->method.name, "recurse") != 0);
+	size_t gaps = 0;
+	CW_EACH (frame, &carrier.frames)
+		gaps += frame->is_gap;
+	assert_int_equal(gaps, 1);
 	cw_stack_deinit(&whole);
 	cw_stack_deinit(&mounted);
 	cw_stack_deinit(&carrier);
@@ -694,7 +705,7 @@ int main(int count, char **arguments)
 		ON(the_lock_stack_tells_what_no_frame_does, "25 G1+compact idle"),
 		ON(locks_alone_never_walk_the_heap, "25 G1+compact idle"),
 		ON(an_unreadable_virtual_thread_has_no_state, "gencon"),
-		ON(a_broken_stack_stays_with_the_mounted_thread, "25 G1+compact idle"),
+		ON(a_broken_stack_is_partial_for_both_its_threads, "25 G1+compact idle"),
 		ON(registers_are_found_by_the_stack, "local G1 idle"),
 		ON(unreadable_handles_make_roots_partial, "local G1 idle"),
 		ON(a_library_without_its_header_is_taken_on_trust, "local G1+narrow+nocds idle"),
