@@ -146,18 +146,15 @@ static void find_large_takings(const struct cw_heap *heap, struct cw_ptr thread,
 	}
 }
 
-static bool something_starts_at(const struct cw_heap *heap, const struct cw_region *region, const grant_list *grants,
-				uint64_t addr)
+/* Whether nothing can reach over `addr`, because a thread was given what follows, or the region ends. */
+static bool is_boundary(const struct cw_heap *heap, const struct cw_region *region, const grant_list *grants,
+			uint64_t addr)
 {
 	const struct cw_hs_heap *walker = heap->walker;
 	if (addr == region->walkable_high || cw_hs_holds_value(&walker->buffers.starts, addr))
 		return true;
 	size_t above = CW_FIRST_ABOVE(grants->items, grants->count, low, addr);
-	if (above && grants->items[above - 1].low == addr)
-		return true;
-
-	struct cw_object object;
-	return cw_hs_object_at(heap, addr, &object, CW_IGNORE_FAULT);
+	return above && grants->items[above - 1].low == addr;
 }
 
 /* The nearest place at or below `addr` where the row of objects is known to go on. */
@@ -179,11 +176,31 @@ static bool is_top_of_own_buffer(const struct cw_heap *heap, const struct cw_hea
 	return gap && gap->low == grant->high && gap->thread == grant->thread;
 }
 
-/* A row of real objects may pass over the end of a false grant, but it does not break. */
-static bool has_broken_row(const struct cw_heap *heap, const struct cw_region *region, const struct cw_heap_gap *grant)
+static bool starts_convincing_row(const struct cw_heap *heap, const struct cw_region *region, uint64_t addr)
 {
-	return cw_hs_sound_up_to(heap, region, grant->low, grant->high) != grant->high &&
-	       cw_hs_sound_up_to(heap, region, grant->low, region->walkable_high) < grant->high;
+	struct cw_heap_cursor search = {.region = region, .at = addr, .limit = addr + heap->alignment};
+	cw_hs_resume_walk(heap, &search);
+	return search.at == addr;
+}
+
+/*
+ * Whether the row that starts with the grant is of stale objects. Such a row breaks inside the grant, or its last
+ * object reaches over what has been allocated since. Real objects may pass over the end of a false grant too, but
+ * nothing starts there, and their row goes on.
+ */
+static bool has_stale_row(const struct cw_heap *heap, const struct cw_region *region, const grant_list *grants,
+			  const struct cw_heap_gap *grant)
+{
+	uint64_t last = cw_hs_sound_up_to(heap, region, grant->low, grant->high);
+	if (last == grant->high)
+		return false;
+
+	struct cw_object object = {0};
+	cw_hs_object_at(heap, last, &object, CW_IGNORE_FAULT);
+	uint64_t broken = cw_hs_sound_up_to(heap, region, grant->low, region->walkable_high);
+	bool breaks_with_last = broken < region->walkable_high && broken <= last + object.span;
+	return breaks_with_last || is_boundary(heap, region, grants, grant->high) ||
+	       starts_convincing_row(heap, region, grant->high);
 }
 
 /* An old request may linger on a stack, so the heap must agree. */
@@ -195,8 +212,9 @@ static bool is_open_grant(const struct cw_heap *heap, const grant_list *grants, 
 		return grant->low == region->low && !cw_hs_object_at(heap, grant->low, &object, CW_IGNORE_FAULT);
 
 	uint64_t from = known_start_below(heap, region, grant->low);
-	bool ends_well = is_top_of_own_buffer(heap, grant) || something_starts_at(heap, region, grants, grant->high);
-	return from <= grant->low && ends_well && has_broken_row(heap, region, grant) &&
+	bool ends_well = is_top_of_own_buffer(heap, grant) || is_boundary(heap, region, grants, grant->high) ||
+			 cw_hs_object_at(heap, grant->high, &object, CW_IGNORE_FAULT);
+	return from <= grant->low && ends_well && has_stale_row(heap, region, grants, grant) &&
 	       cw_hs_sound_up_to(heap, region, from, grant->low) == grant->low;
 }
 
