@@ -92,7 +92,7 @@ static uint64_t end_of_buffer(struct cw_runtime *runtime, uint64_t thread)
 static void put_in_hand(struct patient *patient, const struct cw_thread *thread, uint64_t first, uint64_t second)
 {
 	const struct cw_hs *hs = patient->healthy->runtime.vm;
-	uint64_t words[256] = {first, second};
+	uint64_t words[256] = {0, thread->addr, first, second};
 	struct cw_registers registers;
 	assert_true(cw_thread_registers(hs->dump, thread, false, &registers));
 
@@ -149,12 +149,47 @@ static void a_new_array_over_stale_objects_is_no_damage(void **state)
 	assert_int_equal(count_of_litter(&patient, "histogram", "count"), 0);
 }
 
+/*
+ * A collection is made to have allocated the start of the buffer for the thread, and empty arrays follow that. A stale
+ * array there covers some of them: it ends inside one, or just where one starts.
+ */
+static void a_stale_object_hides_none_that_follow_a_new_one(void **state)
+{
+	enum { HEADER = 16, LENGTH_AT = 12, REFERENCE = 4, GRANTED = 64, FOLLOWING = 10 };
+	CW_SCOPED(patient_discharge) struct patient patient;
+	(void)state;
+	admit(&patient);
+
+	const struct cw_hs *hs = patient.healthy->runtime.vm;
+	const struct cw_thread *allocator = thread_named(&patient, "allocator");
+	struct cw_ptr buffer = cw_ptr_member(cw_hs_ptr(hs, "JavaThread", allocator->addr), "_tlab");
+	uint64_t start = cw_ptr_get(buffer, "_start", CW_IGNORE_FAULT);
+	uint64_t top = start + GRANTED + (uint64_t)FOLLOWING * HEADER;
+	write_member(&patient, buffer, "_top", top, hs->word);
+	put_in_hand(&patient, allocator, GRANTED / hs->word, start);
+	write_member(&patient, cw_hs_ptr(hs, "JavaThread", allocator->addr), "_thread_state",
+		     cw_types_constant_or(hs->types, "_thread_blocked", 0), 4);
+
+	CW_SCOPED(table_deinit) struct table litter = table_run(patient.healthy, "objects Midway$Litter[]");
+	uint64_t class = cw_read_uint(hs->dump, table_number(&litter, 0, "address") + hs->word, 4, CW_IGNORE_FAULT);
+	uint64_t empty_array[] = {CW_HS_UNLOCKED, class};
+	for (uint64_t at = start; at < top; at += HEADER)
+		patient_write(&patient, at, empty_array, sizeof empty_array);
+
+	for (uint32_t covered = 8; covered <= 2 * HEADER; covered += 8) {
+		uint32_t length = (GRANTED + covered - HEADER) / REFERENCE;
+		patient_write(&patient, start + LENGTH_AT, &length, sizeof length);
+		assert_int_equal(count_of_litter(&patient, "histogram", "count"), FOLLOWING);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_vector_register_keeps_an_object_alive),
 		cmocka_unit_test(a_buffer_that_is_not_yet_recorded_is_no_damage),
 		cmocka_unit_test(a_new_array_over_stale_objects_is_no_damage),
+		cmocka_unit_test(a_stale_object_hides_none_that_follow_a_new_one),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
