@@ -136,6 +136,7 @@ static void add_top(struct cw_hs_walker *walker, const struct cw_hs_top *top)
 {
 	struct cw_hs_frame frame;
 	walker->next = top->next;
+	cw_stack_add_glue(walker->stack, "the thread was running, so its top frame is approximate")->is_warning = true;
 
 	if (top->compiled.blob.method) {
 		add_running_method(walker, top);
@@ -159,6 +160,20 @@ static bool is_in_generated_code(const struct cw_hs_walker *walker)
 			     CW_IGNORE_FAULT);
 }
 
+/*
+ * The interpreter may set the anchor without saving its place in the bytecode, as remove_activation does when a method
+ * returns (interp_masm_x86.cpp, from JDK 16 on). The place that the frame has is then an earlier one, with other types.
+ */
+static bool may_be_amid_bytecode(const struct cw_hs_walker *walker, struct cw_hs_position position)
+{
+	struct cw_hs_frame frame;
+	if (!cw_hs_frame_at(&walker->area, position, &frame, CW_IGNORE_FAULT) || frame.kind != CW_HS_INTERPRETED)
+		return false;
+
+	bool is_native = !frame.interpreted.bytecode;
+	return !is_native && !frame.interpreted.last_sp;
+}
+
 /* A stub sets the anchor before it calls the VM, which only then changes the thread's state; and back likewise. */
 static bool start_at_early_anchor(struct cw_hs_walker *walker)
 {
@@ -169,7 +184,10 @@ static bool start_at_early_anchor(struct cw_hs_walker *walker)
 	if (!last.pc || cw_failed(&fault) || is_in_generated_code(walker) ||
 	    !cw_hs_has_sound_callers(&walker->area, last))
 		return false;
+
 	walker->next = last;
+	if (may_be_amid_bytecode(walker, last))
+		add_top(walker, &(struct cw_hs_top){.next = last, .next_is_running = true});
 	return true;
 }
 
@@ -238,8 +256,6 @@ static void start_from_registers(struct cw_hs_walker *walker)
 
 	struct cw_hs_top top;
 	if (cw_hs_find_top(&walker->area, &walker->loose.registers, &top)) {
-		cw_stack_add_glue(walker->stack, "the thread was running, so its top frame is approximate")
-			->is_warning = true;
 		add_top(walker, &top);
 	} else if (has_no_java_frames(walker, sp)) {
 		cw_stack_add_glue(walker->stack, "call from the VM");
