@@ -183,6 +183,31 @@ static void a_stale_object_hides_none_that_follow_a_new_one(void **state)
 	}
 }
 
+/*
+ * LockSupport.park is made to call the VM as it returns. Its frame still names the call before, where the only operand
+ * that is left was a reference; now that is the result.
+ */
+static void a_result_is_not_typed_by_an_earlier_bytecode(void **state)
+{
+	enum { LAST_SP = 2 * 8, FIRST_OPERAND = 10 * 8 }; /* below the frame pointer */
+	CW_SCOPED(patient_discharge) struct patient patient;
+	(void)state;
+	admit(&patient);
+
+	const struct cw_hs *hs = patient.healthy->runtime.vm;
+	struct cw_ptr thread = cw_hs_ptr(hs, "JavaThread", thread_named(&patient, "allocator")->addr);
+	struct cw_ptr anchor = cw_ptr_member(thread, "_anchor");
+	uint64_t fp = cw_read_word(hs->dump, cw_ptr_get(anchor, "_last_Java_fp", CW_IGNORE_FAULT), CW_IGNORE_FAULT);
+	write_member(&patient, anchor, "_last_Java_fp", fp, hs->word);
+	write_member(&patient, anchor, "_last_Java_sp", fp - FIRST_OPERAND, hs->word);
+	write_member(&patient, thread, "_thread_state", cw_types_constant_or(hs->types, "_thread_in_Java", 0), 4);
+	patient_write(&patient, fp - LAST_SP, &(uint64_t){0}, hs->word);
+
+	patient_write(&patient, fp - FIRST_OPERAND, &(uint64_t){1}, hs->word);
+	CW_SCOPED(table_deinit) struct table findings = ask(&patient, "check");
+	assert_int_equal(findings.status, CW_OK);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -190,6 +215,7 @@ int main(void)
 		cmocka_unit_test(a_buffer_that_is_not_yet_recorded_is_no_damage),
 		cmocka_unit_test(a_new_array_over_stale_objects_is_no_damage),
 		cmocka_unit_test(a_stale_object_hides_none_that_follow_a_new_one),
+		cmocka_unit_test(a_result_is_not_typed_by_an_earlier_bytecode),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
