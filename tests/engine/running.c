@@ -149,38 +149,66 @@ static void a_new_array_over_stale_objects_is_no_damage(void **state)
 	assert_int_equal(count_of_litter(&patient, "histogram", "count"), 0);
 }
 
+enum { ARRAY_HEADER = 16, GRANTED = 64, FOLLOWING = 10 };
+
+static uint64_t header_word_of(struct patient *patient, const char *class_name, uint32_t length)
+{
+	const struct cw_runtime *runtime = &patient->healthy->runtime;
+	uint64_t class = cw_class_named(runtime->model, class_name)->addr;
+	return (class - runtime->encoding.class_base) >> runtime->encoding.class_shift | (uint64_t)length << 32;
+}
+
 /*
- * A collection is made to have allocated the start of the buffer for the thread, and empty arrays follow that. A stale
- * array there covers some of them: it ends inside one, or just where one starts.
+ * The thread is made to wait with a request that says that a collection has allocated the start of its buffer. Empty
+ * arrays follow that. Returns the start.
  */
+static uint64_t feign_request(struct patient *patient)
+{
+	const struct cw_hs *hs = patient->healthy->runtime.vm;
+	const struct cw_thread *allocator = thread_named(patient, "allocator");
+	struct cw_ptr thread = cw_hs_ptr(hs, "JavaThread", allocator->addr), buffer = cw_ptr_member(thread, "_tlab");
+	uint64_t start = cw_ptr_get(buffer, "_start", CW_IGNORE_FAULT);
+	uint64_t top = start + GRANTED + (uint64_t)FOLLOWING * ARRAY_HEADER;
+	write_member(patient, buffer, "_top", top, hs->word);
+	put_in_hand(patient, allocator, GRANTED / hs->word, start);
+	write_member(patient, thread, "_thread_state", cw_types_constant_or(hs->types, "_thread_blocked", 0), 4);
+
+	uint64_t empty_array[] = {CW_HS_UNLOCKED, header_word_of(patient, "Midway$Litter[]", 0)};
+	for (uint64_t at = start; at < top; at += ARRAY_HEADER)
+		patient_write(patient, at, empty_array, sizeof empty_array);
+	return start;
+}
+
+/* Puts an array with elements of four bytes at `start`, which covers `covered` bytes past what was granted. */
+static void cover_grant(struct patient *patient, uint64_t start, const char *class_name, uint32_t covered)
+{
+	uint64_t word = header_word_of(patient, class_name, (GRANTED + covered - ARRAY_HEADER) / 4);
+	patient_write(patient, start + sizeof word, &word, sizeof word);
+}
+
+/* It ends inside one of them, or just where one starts. */
 static void a_stale_object_hides_none_that_follow_a_new_one(void **state)
 {
-	enum { HEADER = 16, LENGTH_AT = 12, REFERENCE = 4, GRANTED = 64, FOLLOWING = 10 };
+	CW_SCOPED(patient_discharge) struct patient patient;
+	(void)state;
+	admit(&patient);
+	uint64_t start = feign_request(&patient);
+
+	for (uint32_t covered = 8; covered <= 2 * ARRAY_HEADER; covered += 8) {
+		cover_grant(&patient, start, "Midway$Litter[]", covered);
+		assert_int_equal(count_of_litter(&patient, "histogram", "count"), FOLLOWING);
+	}
+}
+
+static void stale_objects_in_a_filler_bear_out_no_old_request(void **state)
+{
 	CW_SCOPED(patient_discharge) struct patient patient;
 	(void)state;
 	admit(&patient);
 
-	const struct cw_hs *hs = patient.healthy->runtime.vm;
-	const struct cw_thread *allocator = thread_named(&patient, "allocator");
-	struct cw_ptr buffer = cw_ptr_member(cw_hs_ptr(hs, "JavaThread", allocator->addr), "_tlab");
-	uint64_t start = cw_ptr_get(buffer, "_start", CW_IGNORE_FAULT);
-	uint64_t top = start + GRANTED + (uint64_t)FOLLOWING * HEADER;
-	write_member(&patient, buffer, "_top", top, hs->word);
-	put_in_hand(&patient, allocator, GRANTED / hs->word, start);
-	write_member(&patient, cw_hs_ptr(hs, "JavaThread", allocator->addr), "_thread_state",
-		     cw_types_constant_or(hs->types, "_thread_blocked", 0), 4);
-
-	CW_SCOPED(table_deinit) struct table litter = table_run(patient.healthy, "objects Midway$Litter[]");
-	uint64_t class = cw_read_uint(hs->dump, table_number(&litter, 0, "address") + hs->word, 4, CW_IGNORE_FAULT);
-	uint64_t empty_array[] = {CW_HS_UNLOCKED, class};
-	for (uint64_t at = start; at < top; at += HEADER)
-		patient_write(&patient, at, empty_array, sizeof empty_array);
-
-	for (uint32_t covered = 8; covered <= 2 * HEADER; covered += 8) {
-		uint32_t length = (GRANTED + covered - HEADER) / REFERENCE;
-		patient_write(&patient, start + LENGTH_AT, &length, sizeof length);
-		assert_int_equal(count_of_litter(&patient, "histogram", "count"), FOLLOWING);
-	}
+	cover_grant(&patient, feign_request(&patient), "jdk.internal.vm.FillerElement[]",
+		    (FOLLOWING - 1) * ARRAY_HEADER);
+	assert_int_equal(count_of_litter(&patient, "histogram", "count"), 1);
 }
 
 /*
@@ -215,6 +243,7 @@ int main(void)
 		cmocka_unit_test(a_buffer_that_is_not_yet_recorded_is_no_damage),
 		cmocka_unit_test(a_new_array_over_stale_objects_is_no_damage),
 		cmocka_unit_test(a_stale_object_hides_none_that_follow_a_new_one),
+		cmocka_unit_test(stale_objects_in_a_filler_bear_out_no_old_request),
 		cmocka_unit_test(a_result_is_not_typed_by_an_earlier_bytecode),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -176,6 +176,11 @@ static bool is_top_of_own_buffer(const struct cw_heap *heap, const struct cw_hea
 	return gap && gap->low == grant->high && gap->thread == grant->thread;
 }
 
+static bool may_be_filler(const struct cw_heap *heap, const struct cw_class *class)
+{
+	return class->flags & CW_CLASS_FILLER || class == heap->filler_lookalike;
+}
+
 static bool starts_convincing_row(const struct cw_heap *heap, const struct cw_region *region, uint64_t addr)
 {
 	struct cw_heap_cursor search = {.region = region, .at = addr, .limit = addr + heap->alignment};
@@ -195,12 +200,20 @@ static bool has_stale_row(const struct cw_heap *heap, const struct cw_region *re
 	if (last == grant->high)
 		return false;
 
-	struct cw_object object = {0};
-	cw_hs_object_at(heap, last, &object, CW_IGNORE_FAULT);
 	uint64_t broken = cw_hs_sound_up_to(heap, region, grant->low, region->walkable_high);
-	bool breaks_with_last = broken < region->walkable_high && broken <= last + object.span;
-	return breaks_with_last || is_boundary(heap, region, grants, grant->high) ||
-	       starts_convincing_row(heap, region, grant->high);
+	if (broken < grant->high || is_boundary(heap, region, grants, grant->high))
+		return true;
+
+	struct cw_object object;
+	if (!cw_hs_object_at(heap, last, &object, CW_IGNORE_FAULT))
+		return false;
+	bool breaks_after_last = broken < region->walkable_high && broken == last + object.span;
+	if (!may_be_filler(heap, object.class))
+		return breaks_after_last || starts_convincing_row(heap, region, grant->high);
+
+	/* A filler is not cleared, so a real one has rows of stale objects inside. Those do not go on for long. */
+	uint64_t end = known_end_above(heap, region, broken);
+	return breaks_after_last && cw_hs_sound_up_to(heap, region, grant->high, end) == end;
 }
 
 /* An old request may linger on a stack, so the heap must agree. */
