@@ -60,14 +60,30 @@ static uint64_t moved_offset(const struct cw_hs *hs, uint64_t forwarding, uint64
 	return offset;
 }
 
-/* A forwarding outlasts its page, but has users only until that is empty. 0 if no such one covers `offset`. */
+/*
+ * A page stays in the heap, full of old copies, from when its last user leaves until the collector next runs. In the
+ * single-generation ZGC, a pointer after `_entries` names it that long (ZForwarding::detach_page, in JDK 17). It also
+ * names a page that stays for good, which one of the two flags after the count of users then says (zForwarding.hpp).
+ */
+static bool has_page_to_free(const struct cw_hs *hs, uint64_t forwarding)
+{
+	if (hs->collector != CW_HS_OLD_Z || cw_failed(&hs->z.fault))
+		return false;
+
+	uint64_t page = cw_read_word(hs->dump, cw_member_at(hs->z.length, forwarding).addr + hs->word, CW_IGNORE_FAULT);
+	bool stays = cw_read_uint(hs->dump, forwarding + hs->z.users_at + sizeof(int32_t), 2, CW_IGNORE_FAULT);
+	return page && !stays;
+}
+
+/* A forwarding outlasts its page, but has users only until that is empty. 0 if none that has its page covers `offset`.
+ */
 static uint64_t busy_forwarding(const struct cw_hs *hs, uint64_t offset, int32_t *users)
 {
 	for (enum generation generation = YOUNG; generation <= OLD; generation++) {
 		uint64_t forwarding = forwarding_for(hs, generation, offset);
 		*users = forwarding ? (int32_t)cw_read_uint(hs->dump, forwarding + hs->z.users_at, 4, CW_IGNORE_FAULT)
 				    : 0;
-		if (*users)
+		if (*users || (forwarding && has_page_to_free(hs, forwarding)))
 			return forwarding;
 	}
 	return 0;
