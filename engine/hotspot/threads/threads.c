@@ -240,6 +240,9 @@ static bool add_unmounted_threads(struct cw_runtime *runtime, const struct cw_cl
 
 	cw_instances_destroy(instances);
 	cw_damage_merge(&threads->damage, &inventory->damage);
+	if (inventory->unreliable)
+		cw_damage_note(&threads->damage, "unmounted virtual threads",
+			       &(struct cw_fault){.kind = CW_FAULT_UNSUPPORTED, .what = inventory->unreliable});
 	return true;
 }
 
