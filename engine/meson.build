@@ -21,7 +21,7 @@ foreach folder : [
   'heapfile', 'heapfile/hprof', 'heapfile/phd',
   'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis',
   'analyses/map', 'analyses/expressions', 'analyses/tallies', 'analyses/classes',
-  'analyses/query', 'analyses/waste', 'session',
+  'analyses/query', 'analyses/waste', 'analyses/verdict', 'session',
   'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/summary',
   'pages/retention', 'pages/query', 'pages/native',
 ]

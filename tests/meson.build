@@ -38,3 +38,5 @@ executable('measure', 'bench/measure.c', dependencies: cc.find_library('util', r
 
 test('every-instruction', files('cli/stepping.sh'), suite: 'cli', env: test_environment, timeout: 900,
   depends: [corewalk, executable('stepper', 'support/stepper.c', 'support/child.c')])
+
+test('incidents', files('incidents'), args: '--quick', suite: 'cli', env: test_environment, timeout: 900, depends: corewalk)

@@ -1,1 +1,1 @@
-engine_sources += files('groups.c', 'names.c', 'verdict.c', 'waits.c')
+engine_sources += files('groups.c', 'names.c', 'waits.c')

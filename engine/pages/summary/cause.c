@@ -44,7 +44,7 @@ static void describe_verdict(const struct cw_verdict *verdict, struct cw_arena *
 		cw_text_printf(text, ", on thread \"%s\"", verdict->thread->name);
 }
 
-static void add_verdict(struct cw_summary *summary)
+void cw_summary_add_verdict(struct cw_summary *summary)
 {
 	static const char *const reasons[] = {
 		[CW_REASON_UNKNOWN] = "unknown",
@@ -101,13 +101,12 @@ static void add_thread(struct cw_summary *summary)
 
 	bool is_crash = verdict->cause.reason == CW_REASON_CRASH;
 	cw_row_link(row, "stack 0x%" PRIx64 "%s", verdict->thread->addr, is_crash ? " --native" : "");
-	summary->page->screen.first_selected = summary->page->rows.count - 1;
+	if (!summary->page->screen.first_selected)
+		summary->page->screen.first_selected = summary->page->rows.count - 1;
 }
 
 void cw_summary_add_cause(struct cw_summary *summary)
 {
-	add_verdict(summary);
-
 	summary->pending_heading = "";
 	CW_EACH (fact, &summary->verdict.cause.evidence.list)
 		add_evidence(summary, fact);

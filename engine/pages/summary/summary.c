@@ -65,13 +65,18 @@ static struct cw_page *run_summary(struct cw_request *request)
 	}
 
 	cw_verdict_init(&summary.verdict, request->runtime);
-	cw_summary_add_cause(&summary);
+	cw_summary_inquire(&summary);
+
+	cw_summary_add_verdict(&summary);
 	cw_summary_add_findings(&summary);
+	cw_summary_add_cause(&summary);
+	cw_summary_add_state(&summary);
 	if (cw_model_is_memory(request->model))
 		cw_summary_add_identity(&summary);
 	else
 		cw_summary_add_heap_file(&summary);
 	cw_summary_add_losses(&summary);
+	cw_inquiry_deinit(&summary.inquiry);
 	cw_verdict_deinit(&summary.verdict);
 
 	if (cw_request_option(request, "wait"))

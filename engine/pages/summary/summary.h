@@ -2,13 +2,14 @@
 #ifndef CW_PAGES_SUMMARY_SUMMARY_H
 #define CW_PAGES_SUMMARY_SUMMARY_H
 
-#include "analyses/threads/verdict.h"
+#include "analyses/verdict/findings.h"
 #include "pages/threads/frames.h"
 
 struct cw_summary {
 	struct cw_request *request;
 	struct cw_page *page;
 	struct cw_verdict verdict;
+	struct cw_inquiry inquiry;
 	bool is_full; /* it may walk the heap */
 	/* Added before the next line, so that an empty section has none. "" gives only a blank line. */
 	const char *pending_heading;
@@ -19,9 +20,14 @@ void cw_summary_key(struct cw_summary *summary, const char *key, const char *for
 struct cw_row *cw_summary_line(struct cw_summary *summary, const char *label, enum cw_role role, const char *format,
 			       ...) __attribute__((format(printf, 4, 5)));
 
+/* Runs the detectors, once the verdict is there. */
+void cw_summary_inquire(struct cw_summary *summary);
+
 /* The parts, in their order on the page. */
-void cw_summary_add_cause(struct cw_summary *summary);
+void cw_summary_add_verdict(struct cw_summary *summary);
 void cw_summary_add_findings(struct cw_summary *summary);
+void cw_summary_add_cause(struct cw_summary *summary);
+void cw_summary_add_state(struct cw_summary *summary);
 void cw_summary_add_identity(struct cw_summary *summary);
 void cw_summary_add_losses(struct cw_summary *summary);
 

@@ -1,6 +1,6 @@
 /* Why a dump exists, and where the thread that caused it stood. */
-#ifndef CW_ANALYSES_THREADS_VERDICT_H
-#define CW_ANALYSES_THREADS_VERDICT_H
+#ifndef CW_ANALYSES_VERDICT_VERDICT_H
+#define CW_ANALYSES_VERDICT_VERDICT_H
 
 #include "model/threads.h"
 #include "vm/runtime.h"

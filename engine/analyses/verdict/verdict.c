@@ -1,4 +1,4 @@
-#include "analyses/threads/verdict.h"
+#include "analyses/verdict/verdict.h"
 
 #include "native/native.h"
 

@@ -1,0 +1,4 @@
+engine_sources += files(
+  'findings.c',
+  'verdict.c',
+)
