@@ -3,7 +3,10 @@
 #include "dump/mapped_files.h"
 #include "dump/open.h"
 #include "hotspot/cds.h"
+#include "hotspot/records/records.h"
 #include "types/builder.h"
+
+static const struct cw_record_ops record_ops = {.events = cw_hs_events, .counters = cw_hs_counters};
 
 static const struct cw_runtime_ops ops = {
 	.name = "hotspot",
@@ -15,6 +18,7 @@ static const struct cw_runtime_ops ops = {
 	.threads = &cw_hs_thread_ops,
 	.roots = &cw_hs_root_ops,
 	.memory = &cw_hs_memory_ops,
+	.records = &record_ops,
 };
 
 static void destroy(void *vm)

@@ -6,27 +6,6 @@
 #include "model/properties.h"
 #include "native/native.h"
 
-/* A prologue, then entries that each give their own length, name and data as offsets (runtime/perfMemory.hpp). */
-uint64_t cw_hs_counter(const struct cw_hs *hs, const char *name, struct cw_fault *fault)
-{
-	enum { MOST_COUNTERS = 10000 };
-	struct cw_ptr prologue = cw_ptr_load(cw_ptr_static(hs->types, "PerfMemory", "_prologue"));
-	uint64_t first = prologue.addr + cw_ptr_get(prologue, "entry_offset", fault);
-	uint64_t count = cw_ptr_count(prologue, "num_entries", MOST_COUNTERS, fault);
-	size_t name_size = strlen(name) + 1;
-
-	struct cw_ptr entry = cw_hs_ptr(hs, "PerfDataEntry", first);
-	for (uint64_t i = 0; i < count && !cw_failed(fault); i++) {
-		uint64_t name_addr = entry.addr + cw_ptr_get(entry, "name_offset", fault);
-		const uint8_t *own_name = cw_read_in_place(hs->dump, name_addr, name_size, fault);
-		if (own_name && memcmp(own_name, name, name_size) == 0)
-			return cw_read_uint(hs->dump, entry.addr + cw_ptr_get(entry, "data_offset", fault), 8, fault);
-
-		entry = cw_ptr_add_bytes(entry, (int64_t)cw_ptr_get(entry, "entry_length", fault));
-	}
-	return cw_fail(fault, CW_FAULT_NO_FIELD, prologue.addr, name);
-}
-
 /* Never NULL. */
 static const char *text_at(const struct cw_hs *hs, uint64_t addr, struct cw_arena *arena, struct cw_fault *fault)
 {

@@ -21,6 +21,7 @@
 	TABLE(cw_query_commands) \
 	TABLE(cw_region_commands) \
 	TABLE(cw_fact_commands) \
+	TABLE(cw_record_commands) \
 	TABLE(cw_histogram_commands) \
 	TABLE(cw_root_commands) \
 	TABLE(cw_referrer_commands) \

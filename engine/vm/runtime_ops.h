@@ -20,6 +20,7 @@ struct cw_runtime_ops {
 	const struct cw_thread_ops *threads;  /* vm/threads.h */
 	const struct cw_root_ops *roots;      /* vm/roots.h */
 	const struct cw_memory_ops *memory;   /* vm/extent_ops.h */
+	const struct cw_record_ops *records;  /* vm/records.h */
 };
 
 /* For the session. The runtime has no `ops` until something attaches, and cw_runtime_settle follows that. */

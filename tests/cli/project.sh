@@ -18,7 +18,7 @@ test_layers_include_only_downwards() {
 # What a page may reach besides the installed headers: subjects that the library does not offer, and never the inside of
 # one that it does.
 test_pages_use_the_installed_headers() {
-	local reached not_offered='^(pages|analyses|base|native|heapfile/heap_file.h|pointers/render.h|vm/(bytecode|processor|classfile/class_file).h'
+	local reached not_offered='^(pages|analyses|base|native|heapfile/heap_file.h|pointers/render.h|vm/(bytecode|processor|records|classfile/class_file).h'
 	not_offered+='|dump/(open|scan|mapping|mapped_files).h|corewalk.h)'
 	cd "$COREWALK_SOURCE/engine"
 	reached=$(find pages -name '*.c' -print0 | xargs -0 cat | grep '^#include "' | sort -u | cc -MM -MG -I. -x c - |

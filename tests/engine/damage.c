@@ -55,6 +55,8 @@ static void run_everything(const char *path, const char *object, const char *thr
 		"flags",
 		"properties",
 		"environment",
+		"events",
+		"counters",
 		"cds",
 		"histogram --retained",
 		"roots",

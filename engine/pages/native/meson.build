@@ -1,1 +1,1 @@
-engine_sources += files('mappings.c', 'native_memory.c')
+engine_sources += files('mappings.c', 'native_memory.c', 'records.c')
