@@ -1,0 +1,11 @@
+// finding: none
+// hprof: yes
+// jars: h2
+// options: -Dload=true
+
+/** Truth: nothing is wrong. HealthyDatabase, under load. */
+public class HealthyDatabaseBusy {
+    public static void main(String[] args) throws Exception {
+        HealthyDatabase.main(args);
+    }
+}
