@@ -20,7 +20,7 @@ struct merger {
 
 static const char *via_of(const struct cw_paths *paths, const struct node *parent, uint32_t number, uint64_t addr)
 {
-	const struct cw_root *root = parent->level ? NULL : cw_root_of(paths->edges, addr);
+	const struct cw_root *root = parent->level ? NULL : cw_table_get(&paths->roots, addr);
 	if (root)
 		return cw_root_kind_name(root->kind);
 

@@ -53,7 +53,7 @@ struct cw_path_step cw_path_step(const struct cw_path *path, size_t index)
 
 	const struct cw_edge *kept = cw_table_get(&path->slow_edges, number + 1);
 	if (index == 0)
-		step.root = cw_root_of(paths->edges, step.addr);
+		step.root = cw_table_get(&paths->roots, step.addr);
 	else if (kept)
 		step.edge = *kept;
 	else if (!cw_edge_between(paths->edges, holder_of(paths, number), step.addr, &step.edge))

@@ -1,8 +1,11 @@
-/* A breadth-first search, run once for each tier of edges. */
+/* A breadth-first search, run once for each turn of the roots (root_order.h), and then for each weaker tier of edges.
+ */
 #include "analyses/graph/paths.h"
 
+#include "analyses/graph/root_order.h"
 #include "analyses/graph/unseen.h"
 #include "base/flat.h"
+#include "base/scope.h"
 
 enum { BYTES_PER_OBJECT = 8 };
 
@@ -21,6 +24,8 @@ struct search {
 	struct cw_paths *paths;
 	struct cw_edge_reader reader;
 	holders next_level;
+	holders threads, frame_carriers; /* reached, but waiting for their turn to be searched */
+	bool frames_must_wait;
 	bool lacks_memory;
 
 	unsigned tier;
@@ -43,9 +48,12 @@ CW_HOT void arrive(struct search *search, const struct cw_target *target)
 		return;
 
 	uint32_t class_index = paths->before[number] & ~CW_UNSEEN;
-	if (cw_plan_has_edges(&paths->edges->plans[class_index]))
-		search->lacks_memory |=
-			!CW_TRY_PUSH(&search->next_level, (struct cw_holder){target->addr, class_index, number});
+	const struct cw_edge_plan *plan = &paths->edges->plans[class_index];
+	if (cw_plan_has_edges(plan)) {
+		bool must_wait = CW_RARELY(plan->has_inner) && search->frames_must_wait;
+		holders *queue = must_wait ? &search->frame_carriers : &search->next_level;
+		search->lacks_memory |= !CW_TRY_PUSH(queue, (struct cw_holder){target->addr, class_index, number});
+	}
 	paths->before[number] = target->tag;
 
 	/* Most objects are held strongly, and their pages of this array are then never touched. */
@@ -79,21 +87,85 @@ static void spread(struct search *search, struct cw_job *job)
 	CW_VECTOR_DEINIT(&level);
 }
 
+static struct cw_target target_of(const struct cw_root *root)
+{
+	return (struct cw_target){root->target, CW_FROM_ROOT, root->strength, root->is_possible};
+}
+
+static void start_at(struct search *search, const struct cw_root *root)
+{
+	struct cw_paths *paths = search->paths;
+	struct cw_target target = target_of(root);
+	bool is_first = !cw_is_reached(paths, cw_number_of(paths->numbering, root->target));
+	arrive(search, &target);
+	if (is_first)
+		cw_table_put(&paths->roots, root->target, root);
+}
+
+static void resume(struct search *search, holders *waiting)
+{
+	CW_EACH (holder, waiting)
+		search->lacks_memory |= !CW_TRY_PUSH(&search->next_level, *holder);
+	CW_VECTOR_DEINIT(waiting);
+}
+
+static void search_turn(struct search *search, const cw_ordered_roots *roots, enum cw_root_turn turn,
+			struct cw_job *job)
+{
+	CW_EACH (each, roots) {
+		if (each->turn != turn)
+			continue;
+		start_at(search, each->root);
+		if (turn == CW_TURN_FRAMES)
+			spread(search, job);
+	}
+	spread(search, job);
+}
+
+static void search_sure_and_strong(struct search *search, struct cw_job *job)
+{
+	CW_SCOPED_MEMORY cw_ordered_roots roots = cw_order_roots(search->paths->edges);
+
+	/* A thread's path starts at the thread, though a static may lead to it through its group. */
+	CW_EACH (each, &roots)
+		if (each->is_thread)
+			start_at(search, each->root);
+	search->threads = search->next_level;
+	search->next_level = (holders){0};
+
+	/* A virtual thread's frames lie in the heap, but last no longer than any others. */
+	search->frames_must_wait = true;
+	search_turn(search, &roots, CW_TURN_STATICS, job);
+	resume(search, &search->threads);
+	search_turn(search, &roots, CW_TURN_THREADS, job);
+	search_turn(search, &roots, CW_TURN_RUNNING_CLASSES, job);
+	search_turn(search, &roots, CW_TURN_FRAMES, job);
+
+	search->frames_must_wait = false;
+	resume(search, &search->frame_carriers);
+	search_turn(search, &roots, CW_TURN_REST, job);
+}
+
+static void search_tier(struct search *search, struct cw_job *job)
+{
+	CW_EACH (root, &search->paths->edges->roots) {
+		struct cw_target target = target_of(root);
+		if (tier_of(&target) == search->tier)
+			start_at(search, root);
+	}
+	CW_EACH (target, &search->deferred[search->tier])
+		arrive(search, target);
+	spread(search, job);
+	CW_VECTOR_DEINIT(&search->deferred[search->tier]);
+}
+
 static bool search_all(struct cw_paths *paths, struct cw_job *job, struct cw_error *error)
 {
 	struct search search = {.paths = paths, .reader.edges = paths->edges};
-	CW_EACH (root, &paths->edges->roots) {
-		struct cw_target target = {root->target, CW_FROM_ROOT, root->strength, root->is_possible};
-		CW_PUSH(&search.deferred[tier_of(&target)], target);
-	}
-
 	cw_job_stage(job, "finding paths", paths->numbering->count);
-	for (; search.tier < TIERS; search.tier++) {
-		CW_EACH (target, &search.deferred[search.tier])
-			arrive(&search, target);
-		spread(&search, job);
-		CW_VECTOR_DEINIT(&search.deferred[search.tier]);
-	}
+	search_sure_and_strong(&search, job);
+	for (search.tier = 1; search.tier < TIERS; search.tier++)
+		search_tier(&search, job);
 
 	cw_wholeness_note_fault(&paths->wholeness, &search.reader.fault);
 	cw_edge_reader_deinit(&search.reader);
@@ -106,6 +178,7 @@ static void destroy_paths(void *result)
 	struct cw_paths *paths = result;
 	cw_flat_free(paths->before);
 	cw_flat_free(paths->strength);
+	cw_table_deinit(&paths->roots);
 	cw_wholeness_deinit(&paths->wholeness);
 	free(paths);
 }

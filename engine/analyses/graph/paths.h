@@ -1,4 +1,7 @@
-/* A shortest path from the roots to every object, over the strongest edges that reach it. */
+/*
+ * A shortest path to every object, over the strongest edges that reach it, from the most lasting kind of root that
+ * does: a static, then a thread, then a frame.
+ */
 #ifndef CW_ANALYSES_GRAPH_PATHS_H
 #define CW_ANALYSES_GRAPH_PATHS_H
 
@@ -14,6 +17,7 @@ struct cw_paths {
 	uint32_t *before;  /* by number: the one before it on its path; CW_FROM_ROOT; or with CW_UNSEEN set, garbage */
 	uint8_t *strength; /* by number: that of its path's weakest edge */
 	struct cw_wholeness wholeness;
+	struct cw_table roots; /* from the address of each object that comes CW_FROM_ROOT to that cw_root */
 };
 
 /*
@@ -26,6 +30,13 @@ const struct cw_paths *cw_paths(struct cw_model *model, struct cw_job *job, stru
 static inline bool cw_is_reached(const struct cw_paths *paths, uint32_t number)
 {
 	return number != CW_NO_OBJECT && !(paths->before[number] & CW_UNSEEN);
+}
+
+/* The object before that at `addr` on its path. 0 if it has none, or if a root holds it. */
+static inline uint64_t cw_path_before(const struct cw_paths *paths, uint64_t addr)
+{
+	uint32_t number = cw_number_of(paths->numbering, addr);
+	return cw_is_reached(paths, number) ? cw_address_of(paths->numbering, paths->before[number]) : 0;
 }
 
 /* One object's path. The caller owns it, and releases it before the model goes. */
