@@ -3,6 +3,7 @@
 #include "dump/mapped_files.h"
 #include "dump/open.h"
 #include "hotspot/cds.h"
+#include "hotspot/limits.h"
 #include "hotspot/records/records.h"
 #include "types/builder.h"
 
@@ -19,6 +20,7 @@ static const struct cw_runtime_ops ops = {
 	.roots = &cw_hs_root_ops,
 	.memory = &cw_hs_memory_ops,
 	.records = &record_ops,
+	.limits = &cw_hs_limit_ops,
 };
 
 static void destroy(void *vm)

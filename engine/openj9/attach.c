@@ -3,6 +3,7 @@
 #include "dump/scan.h"
 #include "openj9/blob.h"
 #include "openj9/collection.h"
+#include "openj9/limits.h"
 #include "types/builder.h"
 
 /*
@@ -167,6 +168,7 @@ static const struct cw_runtime_ops ops = {
 	.threads = &cw_j9_thread_ops,
 	.roots = &cw_j9_root_ops,
 	.memory = &cw_j9_memory_ops,
+	.limits = &cw_j9_limit_ops,
 };
 
 enum cw_attach cw_openj9_attach(struct cw_runtime *runtime, struct cw_job *job, struct cw_error *why)

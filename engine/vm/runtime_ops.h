@@ -21,6 +21,7 @@ struct cw_runtime_ops {
 	const struct cw_root_ops *roots;      /* vm/roots.h */
 	const struct cw_memory_ops *memory;   /* vm/extent_ops.h */
 	const struct cw_record_ops *records;  /* vm/records.h */
+	const struct cw_limit_ops *limits;    /* vm/limits.h */
 };
 
 /* For the session. The runtime has no `ops` until something attaches, and cw_runtime_settle follows that. */

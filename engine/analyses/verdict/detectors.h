@@ -18,6 +18,8 @@ enum cw_detector_need {
 /* clang-format off */
 #define CW_DETECTORS(DETECTOR) \
 	/* What ran out. */ \
+	DETECTOR(cw_detect_shortage, CW_NEEDS_JAVA) \
+	DETECTOR(cw_detect_thread_leak, CW_NEEDS_VALUES) \
 	\
 	/* Who holds it. */ \
 	\

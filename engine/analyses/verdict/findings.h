@@ -13,7 +13,8 @@ enum cw_rank {
 	CW_RANK_SHORTAGE, /* something ran out, which also explains a crash that followed */
 	CW_RANK_CRASH,
 	CW_RANK_HANG,	 /* threads that can never go on */
-	CW_RANK_PILE_UP, /* threads that may */
+	CW_RANK_STRAIN,	 /* something ran out earlier, or is at its limit with no error yet */
+	CW_RANK_PILE_UP, /* threads that may go on */
 	CW_RANK_LEAK,	 /* nothing has run out yet */
 };
 

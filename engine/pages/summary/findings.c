@@ -5,7 +5,8 @@ static const char *label_of(const struct cw_finding *finding)
 {
 	static const char *const labels[] = {
 		[CW_RANK_GROWTH] = "Growth", [CW_RANK_SHORTAGE] = "Ran out", [CW_RANK_CRASH] = "Crash",
-		[CW_RANK_HANG] = "Hang",     [CW_RANK_PILE_UP] = "Pile-up",  [CW_RANK_LEAK] = "Leak",
+		[CW_RANK_HANG] = "Hang",     [CW_RANK_STRAIN] = "Limit",     [CW_RANK_PILE_UP] = "Pile-up",
+		[CW_RANK_LEAK] = "Leak",
 	};
 	return labels[finding->rank];
 }
