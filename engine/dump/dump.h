@@ -76,6 +76,9 @@ struct cw_dump {
 	const char *packing_problem;	   /* why unpacking stopped early, or NULL */
 
 	struct cw_dump_private *private; /* the engine's own */
+
+	bool has_signal_code;		 /* the notes have a siginfo_t, and not just the signal's number */
+	uint32_t sender_pid, sender_uid; /* which mean something only if the code says that a process sent it */
 };
 
 /* The segment that holds `addr`; NULL if nothing is mapped there. */

@@ -71,7 +71,8 @@ static bool read_process(struct cw_dump *dump, struct note note)
 
 bool cw_signal_has_address(int number, int code)
 {
-	bool is_from_kernel = code > 0;
+	/* With SI_KERNEL, as for a general protection fault, the processor gave no address, and si_addr is 0. */
+	bool is_from_kernel = code > 0 && code != SI_KERNEL;
 	bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
 
 	return is_from_kernel && is_fault;
@@ -83,7 +84,7 @@ static bool read_signal(struct cw_dump *dump, struct note note)
 	enum { NUMBER_AT = 0, CODE_AT = 8 };
 	uint64_t address_at = CW_ALIGN_UP(CODE_AT + 4U, dump->word_size);
 
-	if (note.size < address_at + dump->word_size)
+	if (note.size < address_at + 8)
 		return false;
 	/* gdb writes one for each thread, and the first is the one that stopped. */
 	if (dump->thread_count > 1)
@@ -93,6 +94,9 @@ static bool read_signal(struct cw_dump *dump, struct note note)
 	dump->signal_code = (int)number_at(dump, note, CODE_AT, 4);
 	dump->has_fault_address = cw_signal_has_address(dump->signal, dump->signal_code);
 	dump->fault_address = number_at(dump, note, address_at, dump->word_size);
+	dump->has_signal_code = true;
+	dump->sender_pid = number_at(dump, note, address_at, 4);
+	dump->sender_uid = number_at(dump, note, address_at + 4, 4);
 	return true;
 }
 

@@ -186,6 +186,15 @@ struct cw_cause {
 	uint64_t fault_address, fault_pc;
 
 	struct cw_facts evidence;
+
+	bool has_signal_code;
+	int signal_code; /* si_code */
+	bool has_sender; /* a process sent the signal, perhaps to itself */
+	uint32_t sender_pid, sender_uid;
+	uint64_t context;    /* the ucontext_t of the signal, if a handler ran; else 0 */
+	uint64_t os_thread;  /* the id of the thread, if it is none that the VM lists; else 0 */
+	const char *message; /* why the VM itself gave up, in its own words; or NULL */
+	const char *source;  /* the file and line of the VM's source that said so; or NULL */
 };
 
 /*

@@ -88,7 +88,9 @@ static void blame_first_thread(struct cw_runtime *runtime, struct cw_cause *caus
 
 	CW_EACH (thread, &threads->list)
 		if (!cause->thread && cw_thread_note(dump, thread) == dump->threads)
-			cause->thread = thread->addr;
+			cause->thread = thread->partner && !thread->is_virtual ? thread->partner : thread->addr;
+	if (!cause->thread)
+		cause->os_thread = dump->threads[0].id;
 
 	if (cw_thread_registers(dump, &(struct cw_thread){.os_id = dump->threads[0].id}, false, &registers))
 		cause->fault_pc = registers.values[cw_processor_of(dump)->pc];
@@ -110,9 +112,7 @@ static void record_signal(struct cw_runtime *runtime, struct cw_cause *cause)
 	const char *limit = limit_behind(dump->signal);
 
 	blame_first_thread(runtime, cause);
-	cause->signal = dump->signal;
-	cause->has_fault_address = dump->has_fault_address;
-	cause->fault_address = dump->fault_address;
+	cw_cause_take_core_signal(dump, cause);
 
 	cw_facts_add(&cause->evidence, "core_signal", NULL, "%s, in the core's notes",
 		     cw_signal_name(dump->signal).text);
@@ -146,11 +146,13 @@ void cw_process_cause(struct cw_runtime *runtime, struct cw_cause *cause)
 	} else if (dump->thread_count && !is_fault(dump->signal)) {
 		guess_request(dump->signal, cause);
 	} else if (dump->thread_count) {
-		bool has_vm = runtime->ops->classes;
-
 		record_signal(runtime, cause);
 		cause->reason = CW_REASON_CRASH;
-		cause->is_guess = has_vm;
+
+		/* A JVM faults in the course of its work, and a debugger may have stopped it at one such. */
+		bool has_vm = runtime->ops->classes;
+		bool is_own_doing = cause->has_sender && cause->sender_pid == dump->pid;
+		cause->is_guess = has_vm && !is_own_doing && cause->signal_code != SI_KERNEL;
 	}
 }
 

@@ -145,15 +145,40 @@ struct cw_figure cw_signal_name(int number)
 	return name;
 }
 
-/* A siginfo_t starts with three ints: the number, an error and a code. The address follows, aligned (sigaction(2)). */
+static void set_signal_code(struct cw_cause *cause, int code)
+{
+	cause->has_signal_code = true;
+	cause->signal_code = code;
+	cause->has_fault_address = cw_signal_has_address(cause->signal, code);
+	cause->has_sender = code == SI_USER || code == SI_TKILL || code == SI_QUEUE;
+}
+
+/*
+ * A siginfo_t starts with three ints: the number, an error and a code. Then, aligned, comes either the address or the
+ * sender's process and user (sigaction(2)).
+ */
 void cw_cause_read_signal(const struct cw_dump *dump, uint64_t siginfo, struct cw_cause *cause, struct cw_fault *fault)
 {
 	enum { INT_SIZE = 4, CODE_AT = 2 * INT_SIZE };
-	unsigned address_at = CW_ALIGN_UP(3U * INT_SIZE, dump->word_size);
+	uint64_t details = siginfo + CW_ALIGN_UP(3U * INT_SIZE, dump->word_size);
 
 	cause->signal = (int)cw_read_int(dump, siginfo, INT_SIZE, fault);
-	cause->fault_address = cw_read_word(dump, siginfo + address_at, fault);
+	cause->fault_address = cw_read_word(dump, details, fault);
+	cause->sender_pid = cw_read_uint(dump, details, INT_SIZE, fault);
+	cause->sender_uid = cw_read_uint(dump, details + INT_SIZE, INT_SIZE, fault);
 	int code = (int)cw_read_int(dump, siginfo + CODE_AT, INT_SIZE, fault);
 
-	cause->has_fault_address = !cw_failed(fault) && cw_signal_has_address(cause->signal, code);
+	if (!cw_failed(fault))
+		set_signal_code(cause, code);
+}
+
+void cw_cause_take_core_signal(const struct cw_dump *dump, struct cw_cause *cause)
+{
+	cause->signal = dump->signal;
+	cause->fault_address = dump->fault_address;
+	cause->sender_pid = dump->sender_pid;
+	cause->sender_uid = dump->sender_uid;
+
+	if (dump->has_signal_code)
+		set_signal_code(cause, dump->signal_code);
 }

@@ -4,6 +4,7 @@
 
 #include "dump/scan.h"
 #include "hotspot/threads/stack.h"
+#include "native/native.h"
 
 /* From JDK 11 on the handler keeps what it reports in statics. Before, it has that on its stack. */
 static bool has_error_statics(const struct cw_hs *hs)
@@ -111,6 +112,7 @@ static bool read_signal(const struct cw_dump *dump, uint64_t context, struct cw_
 	struct cw_fault fault = {0};
 	cw_cause_read_signal(dump, context + processor->signal.siginfo_at, cause, &fault);
 	cause->fault_pc = registers.values[processor->pc];
+	cause->context = context;
 
 	struct cw_fact *fact = cw_facts_add(&cause->evidence, "context", &fault, "the frame of a %s, at 0x%" PRIx64,
 					    cw_signal_name(cause->signal).text, context);
@@ -127,15 +129,30 @@ static const struct cw_thread *find_reporting_thread(const struct cw_hs *hs)
 	return NULL;
 }
 
-/* Of the VM's own threads, such as the collector's, we know only what the core says of the one that aborted. */
-static uint64_t context_of_vm_thread(const struct cw_hs *hs, uint64_t addr)
+/*
+ * Of a thread that the VM does not list, such as the collector's or a library's, we know only what the core says of
+ * the one that aborted. `addr` is the handler's name for it, which is 0 for a thread that is not the VM's.
+ */
+static struct cw_thread unlisted_reporter(const struct cw_hs *hs, uint64_t addr, struct cw_arena *arena)
 {
-	struct cw_thread thread = {
-		.addr = addr,
-		.os_id = hs->dump->thread_count ? hs->dump->threads[0].id : 0,
-		.stack_high = UINT64_MAX,
-	};
-	return cw_hs_fault_context(hs, &thread);
+	if (!hs->dump->thread_count || (!addr && hs->dump->signal != SIGABRT))
+		return (struct cw_thread){0};
+
+	struct cw_thread thread = cw_process_thread(hs->dump, hs->dump->threads, arena);
+	thread.addr = addr;
+	thread.stack_low = thread.native_stack_low;
+	thread.stack_high = thread.native_stack_high;
+	thread.context = cw_hs_fault_context(hs, &thread);
+	return thread;
+}
+
+/* False if it has left nothing. */
+static bool read_report(const struct cw_hs *hs, const struct cw_thread *thread, struct cw_cause *cause)
+{
+	return read_signal(hs->dump, thread->context, cause) ||
+	       find_exhaustion(hs, hs->library->data_low, hs->library->high, cause) ||
+	       find_exhaustion(hs, thread->stack_low, thread->stack_high, cause) ||
+	       cw_hs_read_fatal_error(hs, thread, cause);
 }
 
 void cw_hs_find_cause(struct cw_runtime *runtime, struct cw_cause *cause)
@@ -146,22 +163,21 @@ void cw_hs_find_cause(struct cw_runtime *runtime, struct cw_cause *cause)
 	uint64_t reporter = should_say ? cw_hs_static(hs, "VMError", "_thread", &fault) : 0;
 	cw_damage_note(&cause->evidence.damage, "the VM's error handler", &fault);
 
-	const struct cw_thread *thread = find_reporting_thread(hs);
-	if (!thread && !reporter)
-		return;
-
-	cause->reason = CW_REASON_CRASH;
-	if (thread)
-		cause->thread = thread->partner ? thread->partner : thread->addr;
+	const struct cw_thread *listed = find_reporting_thread(hs);
+	struct cw_thread thread = listed ? *listed : unlisted_reporter(hs, reporter, &cause->evidence.arena);
 	if (reporter)
 		cw_facts_add(&cause->evidence, "record", NULL, "the VM's error handler was running%s",
-			     thread ? "" : ", on one of the VM's own threads");
+			     listed ? "" : ", on one of the VM's own threads");
 
-	if (read_signal(hs->dump, thread ? thread->context : context_of_vm_thread(hs, reporter), cause))
+	/* Whoever calls abort passes the handler by, and leaves only the core's own signal. */
+	bool may_have_run = reporter || thread.context || (thread.stack_high && !should_say);
+	if (!may_have_run || (!read_report(hs, &thread, cause) && !reporter))
 		return;
-	if (find_exhaustion(hs, hs->library->data_low, hs->library->high, cause))
-		return;
-	if (thread && find_exhaustion(hs, thread->stack_low, thread->stack_high, cause))
-		return;
-	cause->signal = reporter ? 0 : SIGABRT;
+
+	if (cause->reason == CW_REASON_UNKNOWN)
+		cause->reason = CW_REASON_CRASH;
+	if (listed)
+		cause->thread = thread.partner ? thread.partner : thread.addr;
+	else
+		cause->os_thread = thread.os_id;
 }

@@ -16,5 +16,9 @@ void cw_hs_each_handle(const struct cw_hs *hs, uint64_t block, void (*visit)(voi
 /* cause.c: the ucontext_t of the fault that the VM was reporting on this thread, or 0. */
 uint64_t cw_hs_fault_context(const struct cw_hs *hs, const struct cw_thread *thread);
 void cw_hs_find_cause(struct cw_runtime *runtime, struct cw_cause *cause);
+/* fatal_error.c: sets the cause's `message` and `source`. False if the thread was reporting no failed check. */
+bool cw_hs_read_fatal_error(const struct cw_hs *hs, const struct cw_thread *thread, struct cw_cause *cause);
+/* code_names.c: for cw_thread_ops. */
+bool cw_hs_code_at(struct cw_runtime *runtime, uint64_t pc, struct cw_arena *arena, struct cw_machine_code *code);
 
 #endif

@@ -280,6 +280,7 @@ const struct cw_thread_ops cw_hs_thread_ops = {
 	.stack = cw_hs_walk_stack,
 	.locks = cw_hs_list_locks,
 	.cause = cw_hs_find_cause,
+	.code_at = cw_hs_code_at,
 	.traced_frames = cw_hs_add_traced_frames,
 	.thread_type = "JavaThread",
 	.monitor_type = "ObjectMonitor",

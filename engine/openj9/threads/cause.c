@@ -3,6 +3,7 @@
  * wrote it (rasdump/trigger.c). A crash also leaves a record in J9RAS (vm/gphandle.c).
  */
 #include <inttypes.h>
+#include <signal.h>
 
 #include "base/scope.h"
 #include "dump/scan.h"
@@ -90,6 +91,8 @@ static void read_event(const struct cw_j9 *j9, struct cw_ptr context, const stru
 	cause->reason = event->reason;
 	cause->is_guess = false;
 	cause->detail = is_request ? "through the dump API" : cw_arena_format(arena, "on the event %s", event->name);
+	if (event->reason == CW_REASON_CRASH)
+		cause->detail = cw_arena_format(arena, "a fatal error in the VM (event %s)", event->name);
 	if (strstr(detail, "OutOfMemoryError"))
 		read_out_of_memory(j9, data, cause);
 }
@@ -117,8 +120,15 @@ static struct cw_ptr find_context(const struct cw_j9 *j9, const struct cw_thread
 static void find_event(const struct cw_j9 *j9, const struct cw_thread *writer, struct cw_cause *cause)
 {
 	struct cw_ptr context = find_context(j9, writer);
-	if (context.addr)
-		read_event(j9, context, event_at(j9, context, writer), cause);
+	if (!context.addr)
+		return;
+
+	const struct event *event = event_at(j9, context, writer);
+	read_event(j9, context, event, cause);
+	if (strcmp(event->name, "abort") == 0)
+		cause->signal = SIGABRT;
+	if (strcmp(event->name, "traceassert") == 0)
+		cw_j9_read_assertion(j9, context.addr, writer->native_stack_high, cause);
 }
 
 bool cw_j9_was_aborted(const struct cw_j9 *j9, const struct cw_thread *writer)
@@ -186,6 +196,11 @@ static void read_crash(const struct cw_j9 *j9, struct cw_ptr crash, struct cw_ca
 	cause->thread = cw_ptr_get(crash, "failingThread", &fault);
 
 	struct cw_ptr signal = cw_ptr_cast(cw_ptr_follow(crash, "failingThread->gpInfo"), "OMRUnixSignalInfo");
+	const struct cw_thread *thread = cw_thread_at(cw_threads(j9->runtime->model), cause->thread);
+	struct cw_registers registers;
+	cause->context = thread ? thread->context : 0;
+	if (cause->context && cw_context_registers(j9->dump, cause->context, &registers))
+		cause->fault_pc = registers.values[cw_processor_of(j9->dump)->pc];
 	if (cause->thread)
 		cw_cause_read_signal(j9->dump, cw_ptr_get(signal, "sigInfo", &fault), cause, &fault);
 	if (cause->signal && !cw_failed(&fault))

@@ -124,6 +124,7 @@ const struct cw_thread_ops cw_j9_thread_ops = {
 	.stack = walk_stack,
 	.locks = cw_j9_list_locks,
 	.cause = cw_j9_find_cause,
+	.code_at = cw_j9_code_at,
 	.traced_frames = cw_j9_add_traced_frames,
 	.thread_type = "J9VMThread",
 	.monitor_type = "J9ThreadMonitor",

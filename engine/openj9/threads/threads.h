@@ -42,6 +42,13 @@ bool cw_j9_carries_frames(struct cw_runtime *runtime, const struct cw_class *cla
 void cw_j9_frame_edges(struct cw_runtime *runtime, const struct cw_object *object,
 		       const struct cw_edge_visitor *visitor, struct cw_damage_log *damage);
 
+/* code_names.c: for cw_thread_ops. */
+struct cw_machine_code;
+bool cw_j9_code_at(struct cw_runtime *runtime, uint64_t pc, struct cw_arena *arena, struct cw_machine_code *code);
+
+/* assertion.c: sets the cause's `message` and `source`, if the stack in [low, high) has those of an assertion. */
+void cw_j9_read_assertion(const struct cw_j9 *j9, uint64_t low, uint64_t high, struct cw_cause *cause);
+
 /* cause.c */
 void cw_j9_find_cause(struct cw_runtime *runtime, struct cw_cause *cause);
 /* Whether the thread that writes the dump does so from the handler of SIGABRT. */

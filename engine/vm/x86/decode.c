@@ -160,6 +160,7 @@ static bool read_operands(struct decoder *decoder)
 		return false;
 	}
 
+	instruction->has_memory = true;
 	bool has_sib = base == CW_RSP;
 	if (has_sib) {
 		uint8_t sib = next_byte(decoder);

@@ -25,6 +25,7 @@ struct cw_x86_instruction {
 	uint8_t reg;		 /* the same bits, as a register */
 
 	/* The other operand of the ModRM byte: the register `rm` or, if that is CW_NO_REGISTER, memory. */
+	bool has_memory;
 	uint8_t rm, base, index, scale;
 	int64_t displacement; /* a whole address if there is no base and no index */
 

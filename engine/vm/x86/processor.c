@@ -1,7 +1,11 @@
 /* The registers of x86-64, and where Linux and the VMs keep them. */
 #include "vm/processor.h"
 
+#include <capstone/capstone.h>
 #include <elf.h>
+
+#include "vm/lookahead.h"
+#include "vm/x86/operations.h"
 
 /* HotSpot gives each register two VMRegs, in the order in which instructions number them (vmreg_x86.inline.hpp). */
 #define VMREG(number) (2 * (number))
@@ -39,6 +43,18 @@ const struct cw_processor cw_x86_64 = {
 
 	/* xmm0 to 15 as FXSAVE has them. XSAVE puts zmm16 to 31 at 1408 on AMD's processors, and at 1664 on Intel's. */
 	.vectors = {{.at = 160, .stride = 16, .count = 16}, {.at = 1408, .stride = 64, .count = 20}},
+
+	.code =
+		{
+			.capstone_arch = CS_ARCH_X86,
+			.capstone_mode = CS_MODE_64,
+			.shortest = 1,
+			.longest = 15,
+			.examine = cw_x86_examine,
+			.follows_call = cw_follows_call,
+			.last_trap = cw_x86_last_trap,
+			.is_address = cw_x86_is_address,
+		},
 
 	/* See runtime/oti/jitregmap.h, and getJitDataResolvePushes and its kin in compiler/runtime/MethodMetaData.c. */
 	.j9 =
