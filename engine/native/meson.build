@@ -2,6 +2,7 @@ engine_sources += files('call_frames.c', 'cfi_expression.c', 'debug_files.c', 'd
   'dwarf_types.c', 'exports.c', 'module_types.c', 'modules.c',
   'native.c', 'start_block.c', 'symbols.c', 'unwind.c',
   'dwarf/entries.c', 'dwarf/frames.c', 'dwarf/handle.c', 'dwarf/places.c')
+subdir('malloc')
 
 # Debian 12's libdwarf has no pkg-config file.
 libdwarf = dependency('libdwarf', required: false)

@@ -41,6 +41,8 @@
 	TABLE(cw_type_commands) \
 	TABLE(cw_mapping_commands) \
 	TABLE(cw_native_memory_commands) \
+	TABLE(cw_malloc_commands) \
+	TABLE(cw_block_commands) \
 	TABLE(cw_map_commands) \
 	TABLE(cw_mark_commands) \
 	TABLE(cw_help_commands)

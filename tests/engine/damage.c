@@ -81,6 +81,8 @@ static void run_everything(const char *path, const char *object, const char *thr
 		"maps",
 		"modules",
 		"memory",
+		"malloc --by size",
+		"blocks --state free",
 		"map",
 		text_of("export hprof %s --overwrite", scratch_path("damaged.hprof")),
 		text_of("export class %s --of Zoo$Codes --overwrite", scratch_path("damaged.class")),

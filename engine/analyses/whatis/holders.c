@@ -1,5 +1,6 @@
 /* The chain of places that hold a byte, from its mapping down to the thing that owns it. */
 #include "analyses/values/preview.h"
+#include "analyses/whatis/blocks.h"
 #include "analyses/whatis/loading.h"
 #include "analyses/whatis/records.h"
 #include "base/scope.h"
@@ -174,6 +175,7 @@ void cw_whatis_holders(struct cw_runtime *runtime, uint64_t addr, struct cw_defe
 
 	add_mapping(runtime->dump, addr, chain, until);
 	add_indexed(cw_places_so_far(runtime), addr, chain, until);
+	cw_whatis_add_block(runtime, addr, chain, until);
 
 	const struct cw_region *region = cw_heap_region_at(cw_heap(runtime), addr);
 	if (region)

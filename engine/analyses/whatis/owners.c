@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analyses/values/preview.h"
+#include "analyses/whatis/blocks.h"
 #include "analyses/whatis/loading.h"
 #include "base/scope.h"
 #include "vm/objects.h"
@@ -202,6 +203,8 @@ void cw_owner_slots(struct cw_runtime *runtime, const struct cw_place *place, ui
 		add_object(runtime, &slots, place->subject, low, high);
 	else if (place->owner == CW_OWNER_STACK)
 		add_frames(&slots, place, cw_whatis_stack(runtime, place, low, deferral));
+	else if (place->owner == CW_OWNER_BLOCK)
+		cw_block_slots(place, &slots);
 	else if (place->type)
 		add_structures(&slots, place, low, high);
 	cw_slots_report(&slots, visitor);

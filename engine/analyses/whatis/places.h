@@ -14,6 +14,7 @@ enum cw_owner {
 	CW_OWNER_STACK, /* `subject` is the thread's `addr` */
 	CW_OWNER_STRUCTURE,
 	CW_OWNER_SYMBOL,
+	CW_OWNER_BLOCK, /* of malloc's; `subject` is its address, which follows its header */
 };
 
 struct cw_place {

@@ -4,6 +4,7 @@
 #include "analyses/whatis/owners.h"
 #include "analyses/whatis/records.h"
 #include "base/scope.h"
+#include "native/malloc/malloc.h"
 #include "vm/bytecode.h"
 #include "vm/census.h"
 
@@ -11,13 +12,19 @@ bool cw_whatis_prepare(struct cw_runtime *runtime, struct cw_job *job, struct cw
 {
 	if (cw_heap_file_of(runtime))
 		return cw_model_prepare(runtime->model, CW_READY_INDEXED, job, error);
-	return cw_all_places(runtime, job, error);
+	return cw_malloc(runtime, job, error) && cw_all_places(runtime, job, error);
 }
 
 void cw_whatis_prepare_if_quick(struct cw_runtime *runtime, struct cw_job *job)
 {
 	enum { SMALL_HEAP = 128 << 20, FEW_CLASSES = 5000 };
-	if (cw_heap_extent(cw_heap(runtime)) <= SMALL_HEAP && cw_classes(runtime->model)->count <= FEW_CLASSES)
+	if (cw_heap_extent(cw_heap(runtime)) > SMALL_HEAP || cw_classes(runtime->model)->count > FEW_CLASSES)
+		return;
+
+	uint64_t malloc_bytes = 0;
+	CW_EACH (range, &cw_malloc_outline(runtime)->ranges)
+		malloc_bytes += range->high - range->low;
+	if (malloc_bytes <= 4 * SMALL_HEAP)
 		cw_whatis_prepare(runtime, job, NULL);
 }
 
@@ -159,8 +166,10 @@ static void report_owner(struct cw_runtime *runtime, const struct cw_place *plac
 		       &(struct cw_slot_visitor){clip_slot, &clipping, visitor->wants_values});
 
 	if (place->kind == CW_PLACE_FREE) {
-		struct cw_slot free_space = {low, high, CW_SLOT_VALUE, CW_SLOT_ROLE_FREE, .depth = 1, .name = ""};
-		visitor->visit(visitor->context, &free_space);
+		uint64_t start = place->owner == CW_OWNER_BLOCK ? CW_MAX(low, place->subject) : low;
+		struct cw_slot free_space = {start, high, CW_SLOT_VALUE, CW_SLOT_ROLE_FREE, .depth = 1, .name = ""};
+		if (start < high)
+			visitor->visit(visitor->context, &free_space);
 	}
 }
 
@@ -205,7 +214,7 @@ bool cw_whatis_briefly(struct cw_runtime *runtime, uint64_t addr, struct cw_defe
 	if (!place)
 		return false;
 
-	if (place->low != addr)
+	if (addr != (place->owner == CW_OWNER_BLOCK ? place->subject : place->low))
 		cw_text_add(text, "in ");
 	if (place->kind == CW_PLACE_RAM_CLASS)
 		cw_text_add(text, "RAM class ");
@@ -231,7 +240,9 @@ void cw_whatis_whereabouts(struct cw_runtime *runtime, uint64_t addr, struct cw_
 		if (place->owner != CW_OWNER_NONE)
 			owner = place;
 
-	cw_text_printf(text, "%s %s", cw_place_kind_name(owner->kind), owner->what);
+	if (owner->owner != CW_OWNER_BLOCK)
+		cw_text_printf(text, "%s ", cw_place_kind_name(owner->kind));
+	cw_text_add(text, owner->what);
 	if (last != owner)
 		cw_text_printf(text, ", %s", last->what);
 }

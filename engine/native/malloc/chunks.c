@@ -1,0 +1,340 @@
+/* The walk of each range, from one header to the next. It sums the blocks, cuts them into runs, and passes damage. */
+#include <inttypes.h>
+
+#include "base/scope.h"
+#include "native/malloc/glibc.h"
+
+enum {
+	RUN_BYTES = 16 << 10,
+	READ_AHEAD_BYTES = 2 << 20,
+	PREFETCH_BYTES = 2048,
+	/* Two chunks of this size end a piece of the main arena, and one ends a full heap of any other (sysmalloc). */
+	FENCE = CHUNK_PREFIX,
+};
+
+/* What the walk of one range gives. */
+struct harvest {
+	CW_VECTOR(struct cw_malloc_run) runs;
+	cw_addresses possible_caches;
+	bool lacks_memory;
+};
+
+struct walk {
+	struct cw_glibc *glibc;
+	const struct cw_dump *dump;
+	struct cw_malloc_range *range;
+	struct cw_block_sums *by_size;
+	struct harvest *harvest;
+
+	uint64_t limit;		 /* where the ordinary chunks end */
+	uint64_t forbidden_bits; /* of a header */
+	uint64_t previous;	 /* the last sound chunk, or 0 */
+	uint64_t read_ahead;	 /* how far that has been asked for */
+	struct cw_window window;
+};
+
+CW_HOT uint64_t word_at(struct walk *walk, uint64_t addr)
+{
+	return cw_window_uint(walk->dump, &walk->window, addr, WORD, CW_IGNORE_FAULT);
+}
+
+CW_HOT bool is_sound(const struct walk *walk, uint64_t chunk, uint64_t header)
+{
+	return !(header & walk->forbidden_bits) && size_in(header) >= SMALLEST_CHUNK &&
+	       size_in(header) <= walk->limit - chunk;
+}
+
+static bool is_fence(const struct cw_dump *dump, uint64_t chunk)
+{
+	return size_in(probe(dump, chunk + WORD)) == FENCE;
+}
+
+/* Past the fences, if the main arena's lie at `chunk`; else 0. What was left of the top may look like a third. */
+static uint64_t past_fences(const struct cw_dump *dump, uint64_t chunk)
+{
+	if (!is_fence(dump, chunk) || !is_fence(dump, chunk + FENCE))
+		return 0;
+	bool has_third = (chunk + 2 * FENCE) % SMALLEST_PAGE && is_fence(dump, chunk + 2 * FENCE);
+	return chunk + (has_third ? 3 : 2) * FENCE;
+}
+
+uint64_t cw_glibc_piece_end(const struct cw_glibc *glibc, uint64_t chunk, uint64_t *steps_left)
+{
+	struct walk walk = {
+		.dump = glibc->dump, .limit = UINT64_MAX, .forbidden_bits = WORD | IS_MAPPED | IS_IN_OTHER_ARENA};
+	for (; *steps_left; --*steps_left) {
+		uint64_t header = word_at(&walk, chunk + WORD);
+		if (!is_sound(&walk, chunk, header))
+			return past_fences(glibc->dump, chunk);
+		if (chunk == glibc->main_top)
+			return chunk + size_in(header);
+		chunk += size_in(header);
+	}
+	return 0;
+}
+
+static const struct cw_malloc_arena *arena_of(const struct walk *walk)
+{
+	return &walk->glibc->malloc->arenas.items[walk->range->arena];
+}
+
+/* "the block of 24 bytes at 0x10", for a sound chunk. */
+struct block_words {
+	char text[96];
+};
+
+static struct block_words block_words(struct walk *walk, uint64_t chunk)
+{
+	struct block_words words;
+	snprintf(words.text, sizeof words.text, "the block of %s bytes at 0x%" PRIx64,
+		 cw_figure_count(size_in(word_at(walk, chunk + WORD)) - WORD).text, chunk + CHUNK_PREFIX);
+	return words;
+}
+
+CW_COLD void report_bad_footer(struct walk *walk, uint64_t chunk, uint64_t next)
+{
+	struct cw_malloc_flaw flaw = {next, .is_certain = true};
+	cw_glibc_add_flaw(walk->glibc, arena_of(walk), flaw,
+			  "the header at 0x%" PRIx64 " calls %s free, but that ends with 0x%" PRIx64
+			  " and not with its size: it was overrun, or written to after it was freed",
+			  next + WORD, block_words(walk, chunk).text, word_at(walk, next));
+}
+
+/* Walks sound chunks from `chunk`, as far as one run goes. Returns where it stopped. */
+static uint64_t walk_run(struct walk *walk, uint64_t chunk)
+{
+	struct cw_malloc_run run = {.low = chunk + WORD, .range = walk->range - walk->glibc->malloc->ranges.items};
+	uint64_t stop = chunk + CW_MIN(RUN_BYTES, walk->limit - chunk);
+	uint64_t header = word_at(walk, chunk + WORD), previous = walk->previous, free_count = 0;
+
+	while (chunk < stop && is_sound(walk, chunk, header)) {
+		uint64_t size = size_in(header), next = chunk + size;
+		header = word_at(walk, next + WORD);
+		if (next + PREFETCH_BYTES < walk->window.high && next >= walk->window.low)
+			__builtin_prefetch(walk->window.bytes + (next - walk->window.low) + PREFETCH_BYTES);
+
+		/* Only the next header tells that a chunk is free. */
+		bool is_free = !(header & PREVIOUS_IS_USED);
+		if (is_free && CW_RARELY(word_at(walk, next) != size)) {
+			is_free = false;
+			if (next == walk->limit || is_sound(walk, next, header))
+				report_bad_footer(walk, chunk, next);
+		}
+
+		struct cw_block_sums *sums = &walk->by_size[cw_size_class(size - WORD)];
+		enum cw_block_state state = is_free ? CW_BLOCK_FREE : CW_BLOCK_USED;
+		sums->bytes[state] += size;
+		sums->counts[state]++;
+		run.used += is_free ? 0 : size;
+		run.count++;
+		free_count += is_free;
+
+		if (CW_RARELY(cache_size_of(size)) && !is_free)
+			walk->harvest->lacks_memory |=
+				!CW_TRY_PUSH(&walk->harvest->possible_caches, chunk + CHUNK_PREFIX);
+		previous = chunk;
+		chunk = next;
+	}
+	if (!run.count)
+		return chunk;
+
+	run.high = chunk + WORD;
+	walk->previous = previous;
+	walk->range->sums.bytes[CW_BLOCK_USED] += run.used;
+	walk->range->sums.counts[CW_BLOCK_USED] += run.count - free_count;
+	walk->range->sums.bytes[CW_BLOCK_FREE] += run.high - run.low - run.used;
+	walk->range->sums.counts[CW_BLOCK_FREE] += free_count;
+	walk->harvest->lacks_memory |= !CW_TRY_PUSH(&walk->harvest->runs, run);
+
+	/* Among large blocks, most pages are never looked at. */
+	enum { DENSE_RUN = 8 };
+	if (run.count >= DENSE_RUN && chunk >= walk->read_ahead) {
+		walk->read_ahead = chunk + CW_MIN(READ_AHEAD_BYTES, walk->limit - chunk);
+		cw_dump_will_read(walk->dump, chunk, walk->read_ahead);
+	}
+	return chunk;
+}
+
+/* Whether several sound chunks follow one another from there, or as many as there is room for. */
+static bool starts_chain(struct walk *walk, uint64_t chunk)
+{
+	enum { CONVINCING_LENGTH = 8 };
+	uint64_t size = 0;
+	for (unsigned length = 0; length < CONVINCING_LENGTH && chunk != walk->limit; length++) {
+		uint64_t header = word_at(walk, chunk + WORD);
+		bool agrees = !length || header & PREVIOUS_IS_USED || word_at(walk, chunk) == size;
+		if (!agrees || !is_sound(walk, chunk, header))
+			return false;
+		size = size_in(header);
+		chunk += size;
+	}
+	return true;
+}
+
+/* The next place from which the walk can go on, or the limit. */
+static uint64_t find_chain(struct walk *walk, uint64_t from)
+{
+	for (uint64_t end; cw_dump_next_data(walk->dump, &from, &end, walk->limit); from = end) {
+		for (uint64_t chunk = from - from % CHUNK_ALIGNMENT; chunk < end; chunk += CHUNK_ALIGNMENT)
+			if (starts_chain(walk, chunk))
+				return chunk;
+		if (cw_job_cancelled(walk->glibc->job))
+			break;
+	}
+	return walk->limit;
+}
+
+static void report_bad_header(struct walk *walk, uint64_t chunk, uint64_t resumed)
+{
+	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
+	struct cw_fault fault = {0};
+	uint64_t header = cw_read_word(walk->dump, chunk + WORD, &fault);
+	if (cw_failed(&fault))
+		cw_text_printf(&text, "malloc's blocks cannot be read: %s", cw_fault_words(&fault).text);
+	else
+		cw_text_printf(&text, "the header of the malloc block at 0x%" PRIx64 " is broken (0x%" PRIx64 ")",
+			       chunk + CHUNK_PREFIX, header);
+
+	if (walk->previous && !cw_failed(&fault))
+		cw_text_printf(&text, "; it follows %s, which may have been overrun",
+			       block_words(walk, walk->previous).text);
+	if (resumed > chunk && resumed < walk->limit)
+		cw_text_printf(&text, "; the next sound one is %s", block_words(walk, resumed).text);
+	else if (resumed > chunk)
+		cw_text_printf(&text, "; no other was found before 0x%" PRIx64, resumed);
+
+	struct cw_malloc_flaw flaw = {chunk + WORD, resumed - chunk, .is_certain = !cw_failed(&fault)};
+	cw_glibc_add_flaw(walk->glibc, cw_failed(&fault) ? NULL : arena_of(walk), flaw, "%s", text.bytes);
+}
+
+/* Returns where the walk goes on, after a chunk that is not sound. */
+static uint64_t pass_obstacle(struct walk *walk, uint64_t chunk)
+{
+	/* After the main arena's fences comes what someone else took with sbrk. */
+	uint64_t foreign = walk->range->arena ? 0 : past_fences(walk->dump, chunk);
+	if (foreign)
+		return foreign < walk->limit ? find_chain(walk, foreign) : walk->limit;
+
+	uint64_t resumed = find_chain(walk, chunk + CHUNK_ALIGNMENT);
+	report_bad_header(walk, chunk, resumed);
+	walk->range->sums.unreadable += resumed - chunk;
+	walk->previous = 0;
+	return resumed;
+}
+
+static void add_single(struct walk *walk, struct cw_block block, uint64_t bytes)
+{
+	struct cw_malloc_run run = {
+		.low = block.addr - WORD,
+		.high = block.addr + block.size,
+		.used = block.state == CW_BLOCK_USED ? bytes : 0,
+		.count = 1,
+		.range = walk->range - walk->glibc->malloc->ranges.items,
+	};
+	struct cw_block_sums one = {0};
+	one.bytes[block.state] = bytes;
+	one.counts[block.state] = 1;
+
+	cw_block_sums_add(&walk->range->sums, &one);
+	cw_block_sums_add(&walk->by_size[cw_size_class(block.size)], &one);
+	walk->harvest->lacks_memory |= !CW_TRY_PUSH(&walk->harvest->runs, run);
+}
+
+static void add_top(struct walk *walk)
+{
+	uint64_t top = walk->range->top, size = walk->range->high - top;
+	uint64_t stated = size_in(word_at(walk, top + WORD));
+	if (stated > size || size - stated >= CHUNK_ALIGNMENT)
+		report_bad_header(walk, top, top);
+	add_single(walk, (struct cw_block){top + CHUNK_PREFIX, size - CHUNK_PREFIX, CW_BLOCK_TOP}, size);
+}
+
+/* The ordinary chunks end at the top, or at the fences of a full heap. */
+static uint64_t limit_of(const struct cw_dump *dump, const struct cw_malloc_range *range)
+{
+	uint64_t end = range->high - range->high % CHUNK_ALIGNMENT;
+	if (range->top)
+		return range->top;
+	if (!range->arena)
+		return end - 2 * FENCE;
+
+	/* The last header has no size, and the word before it has that of the fence. */
+	bool has_long_fence = probe(dump, end - FENCE) == 2 * FENCE;
+	return end - FENCE - (has_long_fence ? 2 * FENCE : FENCE);
+}
+
+static void walk_heap(struct walk *walk)
+{
+	struct cw_malloc_range *range = walk->range;
+	walk->limit = limit_of(walk->dump, range);
+	walk->forbidden_bits = WORD | IS_MAPPED | (range->arena ? 0 : IS_IN_OTHER_ARENA);
+
+	uint64_t chunk = range->first_chunk;
+	while (chunk < walk->limit && !cw_job_cancelled(walk->glibc->job)) {
+		uint64_t reached = walk_run(walk, chunk);
+		chunk = reached > chunk ? reached : pass_obstacle(walk, chunk);
+	}
+	if (range->top)
+		add_top(walk);
+
+	uint64_t known = cw_used_bytes(&range->sums) + cw_free_bytes(&range->sums) + range->sums.unreadable;
+	range->sums.overhead = range->high - range->low - known;
+}
+
+struct walks {
+	struct cw_glibc *glibc;
+	struct harvest *harvests;			      /* by range */
+	struct cw_block_sums (*by_size)[CW_SIZE_CLASS_COUNT]; /* by worker */
+};
+
+static void walk_range(void *context, unsigned worker, size_t index)
+{
+	struct walks *walks = context;
+	struct cw_glibc *glibc = walks->glibc;
+	struct cw_malloc_range *range = &glibc->malloc->ranges.items[index];
+	struct walk walk = {glibc, glibc->dump, range, walks->by_size[worker], &walks->harvests[index]};
+
+	if (arena_of(&walk)->addr)
+		walk_heap(&walk);
+	else
+		add_single(&walk, cw_glibc_mapped_block(range), range->high - range->low);
+	cw_job_advance(glibc->job, 1);
+}
+
+static bool gather(struct cw_glibc *glibc, const struct harvest *harvest)
+{
+	struct cw_malloc *malloc = glibc->malloc;
+	if (harvest->lacks_memory || !CW_TRY_RESERVE(&malloc->runs, harvest->runs.count) ||
+	    !CW_TRY_RESERVE(&glibc->possible_caches, harvest->possible_caches.count))
+		return false;
+
+	CW_EACH (run, &harvest->runs)
+		malloc->runs.items[malloc->runs.count++] = *run;
+	CW_EACH (addr, &harvest->possible_caches)
+		glibc->possible_caches.items[glibc->possible_caches.count++] = *addr;
+	return true;
+}
+
+bool cw_glibc_walk(struct cw_glibc *glibc)
+{
+	struct cw_malloc *malloc = glibc->malloc;
+	unsigned workers = glibc->runtime->workers;
+	struct walks walks = {glibc, cw_alloc(malloc->ranges.count, sizeof *walks.harvests),
+			      cw_alloc(workers, sizeof *walks.by_size)};
+	cw_job_stage(glibc->job, "walking malloc's blocks", malloc->ranges.count);
+	cw_parallel(workers, malloc->ranges.count, walk_range, &walks, glibc->job);
+
+	bool has_memory = true;
+	for (size_t i = 0; i < malloc->ranges.count; i++) {
+		has_memory = has_memory && gather(glibc, &walks.harvests[i]);
+		CW_VECTOR_DEINIT(&walks.harvests[i].runs);
+		CW_VECTOR_DEINIT(&walks.harvests[i].possible_caches);
+	}
+	for (unsigned worker = 0; worker < workers; worker++)
+		for (unsigned rank = 0; rank < CW_SIZE_CLASS_COUNT; rank++)
+			cw_block_sums_add(&malloc->by_size[rank], &walks.by_size[worker][rank]);
+
+	free(walks.harvests);
+	free(walks.by_size);
+	return has_memory;
+}
