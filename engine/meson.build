@@ -10,6 +10,8 @@ engine_dependencies = [
   dependency('libxxhash'),
   # Loaded when the first query is run.
   dependency('sqlite3', version: '>=3.30').partial_dependency(compile_args: true, includes: true),
+  # Loaded when code is first disassembled.
+  dependency('capstone', version: '>=4').partial_dependency(compile_args: true, includes: true),
   cc.find_library('m'),
 ]
 
@@ -21,7 +23,7 @@ foreach folder : [
   'heapfile', 'heapfile/hprof', 'heapfile/phd',
   'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis',
   'analyses/map', 'analyses/expressions', 'analyses/tallies', 'analyses/classes',
-  'analyses/query', 'analyses/waste', 'analyses/verdict', 'session',
+  'analyses/query', 'analyses/waste', 'analyses/crash', 'analyses/verdict', 'session',
   'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/summary',
   'pages/retention', 'pages/query', 'pages/native',
 ]

@@ -6,6 +6,7 @@
 #include "analyses/expressions/expression.h"
 #include "analyses/expressions/lookup.h"
 #include "analyses/threads/names.h"
+#include "analyses/verdict/verdict.h"
 #include "base/file_places.h"
 #include "pages/outputs.h"
 
@@ -77,7 +78,17 @@ const struct cw_inventory *cw_request_counts(struct cw_request *request, struct 
 
 const struct cw_thread *cw_argument_thread(struct cw_request *request, const char *text)
 {
-	return cw_lookup_thread(request->model, text, request->job, request->error);
+	struct cw_error why = {0};
+	const struct cw_thread *thread = cw_lookup_thread(request->model, text, request->job, &why);
+
+	/* One that the VM does not list, such as the collector's, has only its OS id. */
+	uint64_t os_id;
+	if (!thread && cw_model_is_memory(request->model) && cw_parse_count(text, &os_id))
+		thread = cw_unlisted_thread(request->runtime, os_id, &request->arena);
+
+	if (!thread)
+		cw_error_set(request->error, why.status, "%s", why.message);
+	return thread;
 }
 
 bool cw_argument_object(struct cw_request *request, const char *text, struct cw_object *object)

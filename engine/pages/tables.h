@@ -36,6 +36,7 @@
 	TABLE(cw_method_commands) \
 	TABLE(cw_whatis_commands) \
 	TABLE(cw_hex_commands) \
+	TABLE(cw_disassembly_commands) \
 	TABLE(cw_find_commands) \
 	TABLE(cw_print_commands) \
 	TABLE(cw_type_commands) \

@@ -33,6 +33,7 @@ static void run_everything(const char *path, const char *object, const char *thr
 		text_of("stack %s --native", thread),
 		text_of("slots %s", thread),
 		text_of("registers %s", thread),
+		"disassemble --whole",
 		"locks",
 		"deadlocks",
 		"classes",

@@ -118,7 +118,7 @@ bool cw_find_recorded_shortage(struct cw_shortages *shortages, struct cw_shortag
 	if (cause->reason != CW_REASON_OUT_OF_MEMORY) {
 		/* An overflow that ended in a fault is a crash. */
 		shortage->lack = CW_LACK_STACK;
-		return shortages->thread && !cause->has_fault_address && is_stack_full(shortages, shortage);
+		return shortages->thread && !cause->signal && is_stack_full(shortages, shortage);
 	}
 
 	shortage->lack = cw_lack_in_message(cause->detail);

@@ -24,6 +24,7 @@ enum cw_detector_need {
 	/* Who holds it. */ \
 	\
 	/* Crashes. */ \
+	DETECTOR(cw_detect_crash, CW_NEEDS_MEMORY) \
 	\
 	/* Hangs. */ \
 	\

@@ -1,4 +1,5 @@
 engine_sources += files(
+  'crash.c',
   'findings.c',
   'shortage.c',
   'thread_leak.c',

@@ -1,7 +1,16 @@
 /* The summary's verdict, and the evidence for it. */
-#include "native/modules.h"
+#include <signal.h>
+
+#include "analyses/crash/code.h"
+#include "analyses/crash/signals.h"
+#include "analyses/crash/site.h"
 #include "pages/summary/summary.h"
-#include "vm/processor.h"
+
+/* The innermost frames are then those of abort itself. */
+static bool has_aborted(const struct cw_cause *cause)
+{
+	return !cause->signal || cause->signal == SIGABRT;
+}
 
 static void describe_crash(const struct cw_verdict *verdict, struct cw_arena *arena, struct cw_text *text)
 {
@@ -12,10 +21,13 @@ static void describe_crash(const struct cw_verdict *verdict, struct cw_arena *ar
 	else
 		cw_text_add(text, cause->detail ? cause->detail : "a fatal error in the VM");
 
-	if (cause->has_fault_address)
+	/* The address of any other signal is that of the instruction. */
+	if (cause->has_fault_address && (cause->signal == SIGSEGV || cause->signal == SIGBUS))
 		cw_text_printf(text, " at address 0x%" PRIx64, cause->fault_address);
-	if (verdict->top_frame)
-		cw_text_printf(text, ", in %s", cw_frame_title(verdict->top_frame, arena));
+
+	const struct cw_frame *frame = has_aborted(cause) ? cw_crash_site(verdict).own : verdict->top_frame;
+	if (frame)
+		cw_text_printf(text, ", in %s", cw_frame_title(frame, arena));
 }
 
 static void describe_verdict(const struct cw_verdict *verdict, struct cw_arena *arena, struct cw_text *text)
@@ -66,6 +78,18 @@ void cw_summary_add_verdict(struct cw_summary *summary)
 	cw_summary_key(summary, "signal", cause->signal ? "%d" : "", cause->signal);
 	cw_summary_key(summary, "signal_name", "%s", cause->signal ? cw_signal_name(cause->signal).text : "");
 	cw_summary_key(summary, "fault_address", cause->has_fault_address ? "0x%" PRIx64 : "", cause->fault_address);
+	cw_summary_key(summary, "si_code", "%s",
+		       cause->has_signal_code ? cw_signal_code(cause->signal, cause->signal_code).name.text : "");
+	cw_summary_key(summary, "sender_pid", cause->has_sender ? "%" PRIu32 : "", cause->sender_pid);
+}
+
+static void add_signal(struct cw_summary *summary)
+{
+	const struct cw_cause *cause = &summary->verdict.cause;
+	struct cw_signal_code code = cw_signal_code(cause->signal, cause->signal_code);
+
+	cw_summary_line(summary, "Signal", CW_ROLE_PLAIN, "%s, %s: %s", cw_signal_name(cause->signal).text,
+			code.name.text, code.meaning ? code.meaning : "a code that corewalk does not know");
 }
 
 static void add_evidence(struct cw_summary *summary, const struct cw_fact *fact)
@@ -81,13 +105,23 @@ static void add_evidence(struct cw_summary *summary, const struct cw_fact *fact)
 static void add_fault(struct cw_summary *summary)
 {
 	const struct cw_verdict *verdict = &summary->verdict;
-	CW_SCOPED(cw_text_deinit) struct cw_text name = {0};
-	cw_name_address(summary->request->runtime, verdict->cause.fault_pc, &name);
+	struct cw_arena *arena = &summary->request->arena;
+	uint64_t pc = verdict->cause.fault_pc;
+	struct cw_machine_code code = cw_code_holding(summary->request->runtime, pc, arena);
 
-	struct cw_row *row = cw_summary_line(summary, "Fault", CW_ROLE_PLAIN, "pc 0x%" PRIx64 " %s",
-					     verdict->cause.fault_pc, cw_text_string(&name));
-	if (verdict->thread)
+	struct cw_row *row = cw_summary_line(summary, "Fault", CW_ROLE_PLAIN, "pc 0x%" PRIx64, pc);
+	if (code.name)
+		cw_row_printf(row, CW_ROLE_PLAIN, " %s", cw_code_address_name(&code, pc, arena));
+	if (code.name && !cw_starts_with(code.name, code.origin))
+		cw_row_printf(row, CW_ROLE_DIM, " (%s)", code.origin);
+
+	if (cw_readable(summary->request->runtime->dump, pc, 1, CW_IGNORE_FAULT))
+		cw_row_link(row, "disassemble");
+	else if (verdict->thread)
 		cw_row_link(row, "registers 0x%" PRIx64, verdict->thread->addr);
+
+	cw_summary_key(summary, "fault_pc", "0x%" PRIx64, pc);
+	cw_summary_key(summary, "fault_origin", "%s", cw_or_empty(code.origin));
 }
 
 static void add_thread(struct cw_summary *summary)
@@ -110,7 +144,9 @@ void cw_summary_add_cause(struct cw_summary *summary)
 	summary->pending_heading = "";
 	CW_EACH (fact, &summary->verdict.cause.evidence.list)
 		add_evidence(summary, fact);
-	if (summary->verdict.cause.fault_pc)
+	if (summary->verdict.cause.has_signal_code)
+		add_signal(summary);
+	if (summary->verdict.cause.fault_pc && !has_aborted(&summary->verdict.cause))
 		add_fault(summary);
 	if (summary->verdict.thread)
 		add_thread(summary);
