@@ -19,9 +19,9 @@ engine_dependencies = [
 foreach folder : [
   'base', 'dump', 'types', 'pointers', 'model', 'model/collections', 'vm', 'native',
   'openj9', 'openj9/anatomy', 'openj9/extents', 'openj9/threads', 'hotspot', 'hotspot/anatomy', 'hotspot/threads',
-  'hotspot/heap', 'hotspot/roots',
+  'hotspot/heap', 'hotspot/roots', 'hotspot/memory',
   'heapfile', 'heapfile/hprof', 'heapfile/phd',
-  'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis',
+  'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis', 'analyses/memory',
   'analyses/map', 'analyses/expressions', 'analyses/tallies', 'analyses/classes',
   'analyses/query', 'analyses/waste', 'analyses/crash', 'analyses/verdict', 'session',
   'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/summary',

@@ -1,5 +1,6 @@
 /* The VM's memory outside objects and classes: large areas first, and the structures in them on demand. */
 #include "hotspot/cds.h"
+#include "hotspot/memory/memory.h"
 #include "hotspot/threads/code.h"
 #include "vm/anatomy.h"
 #include "vm/explorer.h"
@@ -51,8 +52,8 @@ static void report_metaspace_mapping(const struct cw_hs *hs, const struct cw_ext
 	cw_extent_report(visitor, extent, "a mapping that holds metaspace");
 }
 
-/* Its arenas are not exported, so it is known by the mappings in which classes and their constant pools lie. */
-static void report_metaspace(const struct cw_hs *hs, const struct cw_extent_visitor *visitor)
+/* Where the VM's own list cannot be read, the mappings in which classes and their constant pools lie must do. */
+static void report_metaspace_by_classes(const struct cw_hs *hs, const struct cw_extent_visitor *visitor)
 {
 	const struct cw_classes *classes = cw_classes(hs->runtime->model);
 	CW_SCOPED(cw_table_deinit) struct cw_table seen = {0};
@@ -64,6 +65,20 @@ static void report_metaspace(const struct cw_hs *hs, const struct cw_extent_visi
 		report_metaspace_mapping(hs, visitor, class->addr, &seen);
 		report_metaspace_mapping(hs, visitor, class->description, &seen);
 	}
+}
+
+static void report_metaspace(const struct cw_hs *hs, const struct cw_extent_visitor *visitor)
+{
+	CW_SCOPED_MEMORY cw_hs_metaspace_nodes nodes = {0};
+	struct cw_fault fault = {0};
+	cw_hs_list_metaspace_nodes(hs, &nodes, &fault);
+
+	CW_EACH (node, &nodes) {
+		struct cw_extent extent = {node->low, node->high, CW_PLACE_AREA, .use = CW_MEMORY_CLASSES};
+		cw_extent_report(visitor, extent, "%s", node->is_class_space ? "compressed class space" : "Metaspace");
+	}
+	if (cw_failed(&fault))
+		report_metaspace_by_classes(hs, visitor);
 }
 
 static void report_areas(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor,
@@ -168,4 +183,11 @@ static void report_details(struct cw_runtime *runtime, const struct cw_extent_vi
 	cw_damage_note(damage, "code cache", &fault);
 }
 
-const struct cw_memory_ops cw_hs_memory_ops = {.areas = report_areas, .details = report_details};
+const struct cw_memory_ops cw_hs_memory_ops = {
+	.areas = report_areas,
+	.details = report_details,
+	.reservations = cw_hs_report_reservations,
+	.metadata = cw_hs_measure_metaspace,
+	.ledgers = {[CW_LEDGER_TRACKING] = cw_hs_list_tracked, [CW_LEDGER_CODE] = cw_hs_list_code_kinds},
+	.call_sites = cw_hs_list_call_sites,
+};

@@ -25,6 +25,11 @@ void cw_extent_report_area(const struct cw_extent_visitor *visitor, struct cw_pt
 			 "%s", what);
 }
 
+void cw_report_uncommitted(const struct cw_reservations *reservations, uint64_t low, uint64_t high)
+{
+	cw_extent_report(&reservations->uncommitted, (struct cw_extent){low, high, CW_PLACE_AREA}, "not committed");
+}
+
 bool cw_runtime_categories(struct cw_runtime *runtime, struct cw_categories *categories)
 {
 	const struct cw_memory_ops *ops = runtime->ops->memory;

@@ -15,6 +15,7 @@ enum cw_memory_use {
 	CW_MEMORY_LIBRARIES,
 	CW_MEMORY_COLLECTOR, /* mark maps, card tables and the like */
 	CW_MEMORY_FILES,     /* any others that are mapped */
+	CW_MEMORY_MALLOC,    /* what the C library has taken for its blocks, in use or free */
 	CW_MEMORY_USE_COUNT,
 };
 

@@ -1,6 +1,8 @@
 #include "analyses/classes/footprint.h"
 
 #include "base/job.h"
+#include "base/scope.h"
+#include "vm/accounts.h"
 
 struct counter {
 	struct cw_totals *sections;
@@ -53,4 +55,41 @@ const struct cw_class **cw_classes_of_loader(const struct cw_classes *classes, u
 			found[(*count)++] = class;
 	}
 	return found;
+}
+
+bool cw_loader_metadata(struct cw_runtime *runtime, const struct cw_loader *loader, uint64_t *bytes)
+{
+	const struct cw_metadata *metadata = cw_metadata(runtime);
+	*bytes = metadata ? metadata->by_loader[loader->index].committed : 0;
+	return metadata && !metadata->damage.count;
+}
+
+struct sized_loader {
+	uint64_t bytes;
+	const struct cw_loader *loader;
+};
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct sized_loader *a = left, *b = right;
+	return a->bytes != b->bytes ? CW_ORDER(b->bytes, a->bytes) : CW_ORDER(a->loader->index, b->loader->index);
+}
+
+const struct cw_loader **cw_loaders_by_metadata(struct cw_runtime *runtime, struct cw_arena *arena, size_t *count)
+{
+	const struct cw_classes *classes = cw_classes(runtime->model);
+	CW_SCOPED_MEMORY CW_VECTOR(struct sized_loader) sized = {0};
+	for (size_t i = 0; i < classes->loader_count; i++) {
+		struct sized_loader entry = {.loader = classes->loaders[i]};
+		cw_loader_metadata(runtime, entry.loader, &entry.bytes);
+		if (entry.bytes)
+			CW_PUSH(&sized, entry);
+	}
+	cw_sort(sized.items, sized.count, sizeof *sized.items, largest_first);
+
+	const struct cw_loader **loaders = cw_arena_alloc(arena, sized.count, sizeof *loaders);
+	for (size_t i = 0; i < sized.count; i++)
+		loaders[i] = sized.items[i].loader;
+	*count = sized.count;
+	return loaders;
 }

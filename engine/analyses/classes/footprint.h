@@ -21,4 +21,9 @@ void cw_footprint_deinit(struct cw_footprint *footprint);
 const struct cw_class **cw_classes_of_loader(const struct cw_classes *classes, uint64_t loader, struct cw_arena *arena,
 					     size_t *count);
 
+/* The bytes that are committed for the metadata of a loader's classes. False if the dump cannot tell them all. */
+bool cw_loader_metadata(struct cw_runtime *runtime, const struct cw_loader *loader, uint64_t *bytes);
+/* The loaders that have any, largest first. In the arena. */
+const struct cw_loader **cw_loaders_by_metadata(struct cw_runtime *runtime, struct cw_arena *arena, size_t *count);
+
 #endif

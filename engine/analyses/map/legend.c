@@ -58,6 +58,7 @@ struct cw_mark_look cw_mark_look(enum cw_mark mark)
 		[CW_MARK_USE + CW_MEMORY_LIBRARIES] = {"m", "m", "map.survivor", "#e69f00"},
 		[CW_MARK_USE + CW_MEMORY_COLLECTOR] = {"g", "g", "map.level", "#f0e442"},
 		[CW_MARK_USE + CW_MEMORY_FILES] = {"f", "f", "map.classes", "#999999"},
+		[CW_MARK_USE + CW_MEMORY_MALLOC] = {"a", "a", "map.large", "#7b6fb0"},
 
 		[CW_MARK_UNMATCHED] = {"-", "-", "map.empty", "#b0bec5"},
 		[CW_MARK_MISSING] = {"?", "?", "map.missing", "#555555"},

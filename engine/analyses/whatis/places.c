@@ -44,7 +44,7 @@ const char *cw_use_name(enum cw_memory_use use)
 		[CW_MEMORY_CLASSES] = "classes",     [CW_MEMORY_CODE] = "code",
 		[CW_MEMORY_STACKS] = "stacks",	     [CW_MEMORY_DIRECT_BUFFERS] = "direct buffers",
 		[CW_MEMORY_LIBRARIES] = "libraries", [CW_MEMORY_COLLECTOR] = "collector",
-		[CW_MEMORY_FILES] = "mapped files",
+		[CW_MEMORY_FILES] = "mapped files",  [CW_MEMORY_MALLOC] = "malloc",
 	};
 	return names[use];
 }

@@ -124,4 +124,7 @@ const struct cw_memory_ops cw_j9_memory_ops = {
 	.allocations = cw_j9_list_allocations,
 	.areas = list_areas,
 	.details = cw_j9_list_details,
+	.reservations = cw_j9_report_reservations,
+	.metadata = cw_j9_measure_class_segments,
+	.ledgers = {[CW_LEDGER_CODE] = cw_j9_list_code_kinds, [CW_LEDGER_SHARED_CACHE] = cw_j9_list_shared_cache},
 };

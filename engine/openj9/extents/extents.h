@@ -1,4 +1,4 @@
-/* The VM's memory outside the heap. Each of these is the member of cw_memory_ops that has its name. */
+/* The VM's memory outside the heap. Each of these is a member of cw_memory_ops. */
 #ifndef CW_OPENJ9_EXTENTS_EXTENTS_H
 #define CW_OPENJ9_EXTENTS_EXTENTS_H
 
@@ -9,5 +9,12 @@ void cw_j9_list_categories(struct cw_runtime *runtime, struct cw_categories *cat
 void cw_j9_list_allocations(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor, struct cw_job *job);
 void cw_j9_list_details(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor,
 			struct cw_damage_log *damage, struct cw_job *job);
+
+/* commitments.c */
+void cw_j9_report_reservations(struct cw_runtime *runtime, const struct cw_reservations *reservations);
+void cw_j9_measure_class_segments(struct cw_runtime *runtime, struct cw_metadata *metadata);
+bool cw_j9_list_code_kinds(struct cw_runtime *runtime, struct cw_accounts *accounts);
+/* shared_cache.c */
+bool cw_j9_list_shared_cache(struct cw_runtime *runtime, struct cw_accounts *accounts);
 
 #endif

@@ -1,1 +1,1 @@
-engine_sources += files('allocations.c', 'areas.c', 'structures.c')
+engine_sources += files('allocations.c', 'areas.c', 'commitments.c', 'shared_cache.c', 'structures.c')

@@ -3,7 +3,7 @@
 
 #include "analyses/expressions/expression.h"
 #include "analyses/expressions/lookup.h"
-#include "analyses/whatis/coverage.h"
+#include "analyses/memory/coverage.h"
 #include "base/file_places.h"
 #include "native/modules.h"
 #include "pages/tables.h"

@@ -1,7 +1,8 @@
 /* The process's mappings, modules and symbols. */
-#include "analyses/whatis/places.h"
+#include "analyses/memory/layout.h"
 #include "dump/mapped_files.h"
 #include "native/modules.h"
+#include "pages/native/native_memory.h"
 #include "pages/tables.h"
 
 static void add_permissions(struct cw_row *row, unsigned permissions)
@@ -10,40 +11,130 @@ static void add_permissions(struct cw_row *row, unsigned permissions)
 		      permissions & CW_WRITE ? 'w' : '-', permissions & CW_EXECUTE ? 'x' : '-');
 }
 
-static void fill_mapping(void *data, uint64_t index, struct cw_row *row)
-{
-	struct cw_runtime *runtime = data;
-	const struct cw_segment *segment = &runtime->dump->segments[index];
-	enum cw_memory_use use = cw_segment_use(runtime, segment);
-	uint64_t size = segment->high - segment->low;
+struct listing {
+	cw_pieces pieces;
+	uint64_t *touched; /* of each; NULL if that was not measured */
+};
 
-	cw_row_address(row, segment->low);
-	cw_row_address(row, segment->high);
+static void destroy_listing(void *data)
+{
+	struct listing *listing = data;
+	CW_VECTOR_DEINIT(&listing->pieces);
+	free(listing->touched);
+}
+
+static void fill_piece(void *data, uint64_t index, struct cw_row *row)
+{
+	const struct listing *listing = data;
+	const struct cw_piece *piece = &listing->pieces.items[index];
+	const struct cw_segment *segment = piece->segment;
+	uint64_t size = piece->high - piece->low, saved = cw_piece_saved(piece);
+	bool is_cut_off = saved < size && piece->low + saved < segment->low + segment->promised;
+
+	cw_row_address(row, piece->low);
+	cw_row_address(row, piece->high);
 	add_permissions(row, segment->permissions);
 	cw_row_bytes(row, size);
-	cw_row_bytes(row, segment->saved);
-	if (segment->saved < segment->promised)
+	cw_row_bytes(row, saved);
+	if (is_cut_off)
 		cw_row_last_cell(row)->role = CW_ROLE_FAULT;
-	cw_row_text(row, CW_ROLE_DIM, use == CW_MEMORY_OTHER ? NULL : cw_use_name(use));
+	cw_row_text(row, CW_ROLE_DIM, piece->use == CW_MEMORY_OTHER ? NULL : cw_use_name(piece->use));
 	cw_row_text(row, CW_ROLE_NAME, segment->path);
 
-	row->selection = (struct cw_selection){.addr = segment->low, .length = 1};
-	cw_row_link(row, "hex 0x%" PRIx64 " %" PRIu64, segment->low, CW_MIN(size, UINT32_MAX));
+	cw_row_text(row, piece->is_committed ? CW_ROLE_PLAIN : CW_ROLE_DIM,
+		    piece->is_committed ? "committed" : "reserved");
+	if (listing->touched && cw_piece_may_be_touched(piece) && saved)
+		cw_row_bytes(row, listing->touched[index]);
+	else
+		cw_row_skip(row);
+	cw_row_text(row, CW_ROLE_NAME, piece->what);
+	cw_row_address(row, segment->low);
+	cw_row_text(row, CW_ROLE_NAME, segment->path ? segment->path : piece->what);
+
+	row->selection = (struct cw_selection){.addr = piece->low, .length = 1};
+	cw_row_link(row, "hex 0x%" PRIx64 " %" PRIu64, piece->low, CW_MIN(size, UINT32_MAX));
+}
+
+static uint64_t locate_piece(void *data, uint64_t addr)
+{
+	const cw_pieces *pieces = &((const struct listing *)data)->pieces;
+	size_t index = CW_FIRST_ABOVE(pieces->items, pieces->count, high, addr);
+	return index < pieces->count && pieces->items[index].low <= addr ? index : pieces->count;
+}
+
+/* The enum cw_memory_use that --use names; -1, with the error set, if it names none. */
+static int chosen_use(struct cw_request *request)
+{
+	const char *names[CW_MEMORY_USE_COUNT + 1] = {0};
+	for (enum cw_memory_use use = 0; use < CW_MEMORY_USE_COUNT; use++)
+		names[use] = cw_use_name(use);
+	return cw_option_choice(request, "use", names);
+}
+
+/* Those that make up one row of `memory`. */
+static void list_pieces_of_use(struct cw_request *request, struct cw_page *page, enum cw_memory_use use,
+			       cw_pieces *pieces)
+{
+	bool may_hold_buffers = use == CW_MEMORY_DIRECT_BUFFERS || use == CW_MEMORY_MALLOC || use == CW_MEMORY_OTHER;
+	cw_list_pieces(request->runtime, may_hold_buffers ? cw_page_take_buffers(page, request) : NULL, pieces);
+	cw_page_add_layout(page);
+
+	size_t kept = 0;
+	CW_EACH (piece, pieces)
+		if (piece->use == use)
+			pieces->items[kept++] = *piece;
+	pieces->count = kept;
+}
+
+static struct cw_page *create_maps_page(struct cw_request *request, bool shows_touched, const char *title)
+{
+	const struct cw_column columns[] = {
+		{"low"},
+		{"high", CW_COLUMN_OPTIONAL},
+		{"permissions", CW_COLUMN_OPTIONAL},
+		{"size"},
+		{"saved", CW_COLUMN_OPTIONAL},
+		{"use"},
+		{"name", CW_COLUMN_SCRIPT},
+		{"state"},
+		{"touched", shows_touched ? 0 : CW_COLUMN_SCRIPT},
+		{"what", CW_COLUMN_SCRIPT},
+		{"mapping", CW_COLUMN_SCRIPT},
+		{"holds", CW_COLUMN_SCREEN},
+	};
+	struct cw_page *page = CW_PAGE(request, columns, "%s", title);
+	page->columns = cw_page_keep(page, columns, sizeof columns);
+	page->screen.if_empty = "No mapping has that use.";
+	return page;
 }
 
 static struct cw_page *run_maps(struct cw_request *request)
 {
-	static const struct cw_column columns[] = {{"low"},
-						   {"high", CW_COLUMN_OPTIONAL},
-						   {"permissions", CW_COLUMN_OPTIONAL},
-						   {"size"},
-						   {"saved"},
-						   {"use"},
-						   {"name"}};
+	bool has_use = cw_request_option(request, "use"), shows_touched = cw_request_option(request, "touched");
+	int use = chosen_use(request);
+	if (use < 0)
+		return NULL;
+
 	const struct cw_dump *dump = request->session->dump;
-	struct cw_page *page = CW_PAGE(request, columns, "mappings");
-	page->supply =
-		(struct cw_row_supply){.count = dump->segment_count, .fill = fill_mapping, .data = request->runtime};
+	struct cw_page *page = create_maps_page(request, shows_touched, has_use ? cw_use_name(use) : "mappings");
+	struct listing listing = {0};
+	if (has_use)
+		list_pieces_of_use(request, page, use, &listing.pieces);
+	else
+		cw_list_pieces(request->runtime, NULL, &listing.pieces);
+
+	if (shows_touched)
+		listing.touched = cw_measure_touched(request->runtime, &listing.pieces, request->job);
+	else if (has_use)
+		page->screen.follow_up = cw_arena_format(&page->arena, "maps --use %s --touched",
+							 cw_quoted(&page->arena, cw_use_name(use)));
+	page->supply = (struct cw_row_supply){
+		.count = listing.pieces.count,
+		.fill = fill_piece,
+		.destroy = destroy_listing,
+		.data = cw_page_keep(page, &listing, sizeof listing),
+		.locate = locate_piece,
+	};
 
 	cw_page_add_damage(page, &dump->damage);
 	if (!dump->names_all_files && dump->names_all_libraries)
@@ -52,7 +143,7 @@ static struct cw_page *run_maps(struct cw_request *request)
 	if (dump->promised_size > dump->file_size)
 		cw_page_warn_partial(page, "the core is cut off: %s that its headers promise are missing",
 				     cw_figure_bytes(dump->promised_size - dump->file_size).text);
-	return page;
+	return cw_request_finish(request, page);
 }
 
 static void add_module(struct cw_page *page, struct cw_module *module)
@@ -169,7 +260,7 @@ static struct cw_page *run_symbols(struct cw_request *request)
 }
 
 const struct cw_command cw_mapping_commands[] = {
-	{"maps", "", "List the process's mappings", run_maps},
+	{"maps", "[--use USE] [--touched]", "List the process's mappings, split by what lies in them", run_maps},
 	{"modules", "", "List the program and its libraries", run_modules},
 	{"symbols", "MODULE [PATTERN]", "List a module's variables and functions", run_symbols},
 	{0},

@@ -1,4 +1,4 @@
-#include "analyses/whatis/coverage.h"
+#include "analyses/memory/coverage.h"
 
 #include "analyses/whatis/whatis.h"
 #include "base/scope.h"

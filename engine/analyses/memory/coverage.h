@@ -1,6 +1,6 @@
 /* How much of a dump whatis can explain. Zeroes are left out, since most of them were never used. */
-#ifndef CW_ANALYSES_WHATIS_COVERAGE_H
-#define CW_ANALYSES_WHATIS_COVERAGE_H
+#ifndef CW_ANALYSES_MEMORY_COVERAGE_H
+#define CW_ANALYSES_MEMORY_COVERAGE_H
 
 #include "vm/runtime.h"
 

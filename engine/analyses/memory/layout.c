@@ -1,0 +1,211 @@
+/*
+ * The kernel joins neighbouring mappings that are alike, so one may hold a stack, Metaspace and blocks from malloc.
+ * Each byte goes to the first of these that claims it: a direct buffer, the heap's regions, the VM's areas, and what is
+ * found here.
+ */
+#include "analyses/memory/layout.h"
+
+#include "dump/elf_image.h"
+#include "native/modules.h"
+#include "vm/extent_ops.h"
+#include "vm/heap.h"
+
+struct claims {
+	struct cw_places further; /* than the VM's areas; its log has all the damage */
+	struct cw_places uncommitted;
+};
+
+static bool starts_with_zeroes(const struct cw_dump *dump, const struct cw_segment *segment)
+{
+	uint64_t low = segment->low, high;
+	if (!cw_dump_next_data(dump, &low, &high, segment->high))
+		return true;
+
+	uint64_t size = CW_MIN(high - low, CW_PAGE_BYTES);
+	const uint8_t *bytes = cw_read_in_place(dump, low, size, CW_IGNORE_FAULT);
+	return !bytes || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+/*
+ * The kernel gives such a mapping no permissions. OpenJ9 first makes all mappings writable, so those that were
+ * inaccessible are writable only. gdb calls every mapping readable, and fills these with zeroes: anonymous memory that
+ * can only be read and holds nothing is of no other use.
+ */
+bool cw_is_inaccessible(const struct cw_dump *dump, const struct cw_segment *segment)
+{
+	if (!(segment->permissions & (CW_READ | CW_EXECUTE)))
+		return true;
+
+	bool is_surely_anonymous = !segment->path && dump->is_core && (dump->names_all_files || segment->promised);
+	return segment->permissions == CW_READ && is_surely_anonymous && starts_with_zeroes(dump, segment);
+}
+
+static void add_extent(void *context, const struct cw_extent *extent)
+{
+	struct cw_places *places = context;
+	const char *what = cw_arena_copy(&places->arena, extent->what);
+	cw_places_add(places, (struct cw_place){extent->low, extent->high, extent->kind, what, .use = extent->use});
+}
+
+/* The rest of the last page of a library or an archive can be used for nothing else. */
+static void add_last_pages(struct cw_places *further, const struct cw_places *areas)
+{
+	CW_EACH (area, &areas->list) {
+		if (area->kind != CW_PLACE_MODULE && area->kind != CW_PLACE_ARCHIVE)
+			continue;
+		struct cw_place rest = *area;
+		rest.low = area->high;
+		rest.high = CW_ALIGN_UP(area->high, CW_PAGE_BYTES);
+		cw_places_add(further, rest);
+	}
+}
+
+/* The dynamic linker leaves the space between a library's parts inaccessible, which gdb does not show. */
+static void add_module_gaps(struct cw_places *uncommitted, const struct cw_module *module)
+{
+	struct cw_elf_image image = cw_elf_image_at(module->dump, module->low, CW_IGNORE_FAULT);
+	struct cw_elf_part part;
+	uint64_t reached = module->low;
+
+	for (uint64_t i = 0; cw_elf_image_part(&image, i, &part); i++) {
+		if (part.type != PT_LOAD)
+			continue;
+
+		/* Where pages are larger than we know, the gap is a part of the mapping around it. */
+		const struct cw_segment *gap = cw_dump_segment_at(module->dump, reached);
+		if (gap && gap->low == reached && gap->high == cw_page_of(part.addr))
+			cw_places_add(uncommitted, (struct cw_place){gap->low, gap->high});
+		reached = CW_ALIGN_UP(part.addr + part.memory_size, CW_PAGE_BYTES);
+	}
+}
+
+static void *build_claims(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	(void)job, (void)error;
+	struct cw_runtime *runtime = owner;
+	struct claims *claims = cw_alloc(1, sizeof *claims);
+
+	cw_damage_merge(&claims->further.damage, &cw_areas(runtime)->damage);
+	cw_damage_merge(&claims->further.damage, &cw_heap(runtime)->damage);
+	add_last_pages(&claims->further, cw_areas(runtime));
+	CW_EACH (module, &cw_modules(runtime)->list)
+		add_module_gaps(&claims->uncommitted, *module);
+	cw_find_native_stacks(runtime->dump, &claims->further);
+
+	struct cw_reservations reservations = {
+		.areas = {add_extent, &claims->further},
+		.uncommitted = {add_extent, &claims->uncommitted},
+		.damage = &claims->further.damage,
+	};
+	if (runtime->ops->memory && runtime->dump->is_core)
+		runtime->ops->memory->reservations(runtime, &reservations);
+
+	cw_places_sort(&claims->further);
+	cw_places_sort(&claims->uncommitted);
+	return claims;
+}
+
+static void destroy_claims(void *result)
+{
+	struct claims *claims = result;
+	cw_places_deinit(&claims->further);
+	cw_places_deinit(&claims->uncommitted);
+	free(claims);
+}
+
+static const struct claims *claims_of(struct cw_runtime *runtime)
+{
+	static const struct cw_recipe recipe = {build_claims, destroy_claims};
+	return cw_store_get(runtime->store, &recipe, NULL, NULL);
+}
+
+const struct cw_damage_log *cw_layout_damage(struct cw_runtime *runtime)
+{
+	return &claims_of(runtime)->further.damage;
+}
+
+/* The innermost place that has a use for the piece's first byte. The piece ends where that answer may change. */
+static const struct cw_place *claimant(const struct cw_places *places, struct cw_piece *piece)
+{
+	const struct cw_place *place = places ? cw_place_at(places, piece->low, &piece->high) : NULL;
+	while (place && place->use == CW_MEMORY_OTHER)
+		place = cw_place_around(places, place, piece->low);
+	return place;
+}
+
+static bool starts_in_region(const struct cw_heap *heap, struct cw_piece *piece)
+{
+	size_t next = CW_FIRST_ABOVE(heap->regions.items, heap->regions.count, high, piece->low);
+	if (next == heap->regions.count)
+		return false;
+
+	const struct cw_region *region = &heap->regions.items[next];
+	bool is_inside = region->low <= piece->low;
+	uint64_t change = is_inside ? region->high : region->low;
+	if (change > piece->low)
+		piece->high = CW_MIN(piece->high, change);
+	return is_inside;
+}
+
+/* Says what the piece's first byte is for, and cuts the piece short to suit. */
+static void identify(struct cw_runtime *runtime, const struct cw_places *buffers, struct cw_piece *piece)
+{
+	const struct claims *claims = claims_of(runtime);
+	bool is_in_region = starts_in_region(cw_heap(runtime), piece);
+	if (!is_in_region && cw_place_at(&claims->uncommitted, piece->low, &piece->high))
+		piece->is_committed = false;
+
+	const struct cw_place *place = is_in_region ? NULL : claimant(buffers, piece);
+	if (!place && !is_in_region)
+		place = claimant(cw_areas(runtime), piece);
+	if (!place && !is_in_region)
+		place = claimant(&claims->further, piece);
+
+	if (is_in_region || (place && place->use == CW_MEMORY_HEAP)) {
+		piece->use = CW_MEMORY_HEAP;
+		piece->what = "Java heap";
+	} else if (place) {
+		piece->use = place->use;
+		piece->what = place->what;
+	} else {
+		const struct cw_place *area = cw_place_at(cw_areas(runtime), piece->low, NULL);
+		piece->use = cw_is_in_mapped_file(runtime->dump, piece->low) ? CW_MEMORY_FILES : CW_MEMORY_OTHER;
+		piece->what = area && area->kind != CW_PLACE_STRUCTURE ? area->what : NULL;
+	}
+}
+
+static bool is_continued_by(const struct cw_piece *before, const struct cw_piece *after)
+{
+	return before->segment == after->segment && before->use == after->use &&
+	       before->is_committed == after->is_committed &&
+	       strcmp(cw_or_empty(before->what), cw_or_empty(after->what)) == 0;
+}
+
+static void cut_segment(struct cw_runtime *runtime, const struct cw_places *buffers, const struct cw_segment *segment,
+			cw_pieces *pieces)
+{
+	bool is_accessible = !cw_is_inaccessible(runtime->dump, segment);
+
+	for (uint64_t at = segment->low; at < segment->high;) {
+		struct cw_piece piece = {at, segment->high, segment, .is_committed = is_accessible};
+		identify(runtime, buffers, &piece);
+		at = piece.high;
+
+		if (pieces->count && is_continued_by(&pieces->items[pieces->count - 1], &piece))
+			pieces->items[pieces->count - 1].high = piece.high;
+		else
+			CW_PUSH(pieces, piece);
+	}
+}
+
+void cw_list_pieces(struct cw_runtime *runtime, const struct cw_places *buffers, cw_pieces *pieces)
+{
+	for (size_t i = 0; i < runtime->dump->segment_count; i++)
+		cut_segment(runtime, buffers, &runtime->dump->segments[i], pieces);
+}
+
+uint64_t cw_piece_saved(const struct cw_piece *piece)
+{
+	uint64_t end = piece->segment->low + piece->segment->saved;
+	return end > piece->low ? CW_MIN(end, piece->high) - piece->low : 0;
+}

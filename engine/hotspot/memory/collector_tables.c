@@ -1,0 +1,200 @@
+/*
+ * The tables that a collector keeps beside the heap. Few are exported, and each collector of each release keeps them
+ * elsewhere. But all have an entry for every so many bytes of the heap, or of its old generation, which fixes their
+ * sizes. So a table is known by a page's address that is followed by such a size, in the collector's own structures.
+ */
+#include "dump/elf_image.h"
+#include "hotspot/memory/memory.h"
+
+enum {
+	WORDS_OF_A_STRUCTURE = 160, /* that are searched, as its real size is unknown */
+	WORDS_OF_A_SMALL_ONE = 16,
+	MOST_STRUCTURES = 1 << 16,
+	LARGEST_PADDING = 2 << 20, /* tables may be rounded up to large pages */
+};
+
+struct table_kind {
+	uint64_t size;
+	const char *name;
+};
+
+struct search {
+	const struct cw_hs *hs;
+	const struct cw_extent_visitor *visitor;
+	CW_VECTOR(struct table_kind) kinds;
+	uint64_t heap_low, heap_high;
+	struct cw_table seen;
+};
+
+static void expect_tables(struct search *search, struct cw_fault *fault)
+{
+	enum { DEFAULT_CARD = 512, BITS = 8 };
+	const struct cw_hs *hs = search->hs;
+	uint64_t heap = search->heap_high - search->heap_low;
+	uint64_t old = heap - cw_hs_flag(hs, "MaxNewSize", hs->word, fault);
+	uint64_t card = cw_hs_flag(hs, "GCCardSizeInBytes", 4, fault);
+	card = card ? card : DEFAULT_CARD;
+	uint64_t bytes_per_mark_byte = BITS * CW_MAX(cw_hs_flag(hs, "ObjectAlignmentInBytes", 4, fault), hs->word);
+
+	/* Shenandoah, and Parallel up to JDK 22, have two bits for each object. */
+	CW_PUSH(&search->kinds, (struct table_kind){heap / card, "a table with a byte for each card of the heap"});
+	CW_PUSH(&search->kinds, (struct table_kind){heap / bytes_per_mark_byte, "mark bitmap"});
+	CW_PUSH(&search->kinds, (struct table_kind){2 * heap / bytes_per_mark_byte, "mark bitmap"});
+	if (old < heap) {
+		CW_PUSH(&search->kinds, (struct table_kind){old / card, "the old generation's table of offsets"});
+		CW_PUSH(&search->kinds, (struct table_kind){old / bytes_per_mark_byte, "mark bitmap"});
+	}
+}
+
+/* Whether all of it is anonymous memory outside the heap. */
+static bool may_be_table(const struct search *search, uint64_t low, uint64_t high)
+{
+	if (low < search->heap_high && high > search->heap_low)
+		return false;
+
+	for (uint64_t at = low; at < high;) {
+		const struct cw_segment *segment = cw_dump_segment_at(search->hs->dump, at);
+		if (!segment || segment->path)
+			return false;
+		at = segment->high;
+	}
+	return low < high;
+}
+
+/* A card table has a guard entry, which takes a page of its own. */
+static bool is_size_of(uint64_t size, const struct table_kind *kind)
+{
+	return size >= kind->size && kind->size &&
+	       (size <= CW_ALIGN_UP(kind->size + 1, CW_PAGE_BYTES) || size == CW_ALIGN_UP(kind->size, LARGEST_PADDING));
+}
+
+/* `bound` is the table's end, or its size in bytes or in words: as a VirtualSpace, ReservedSpace or MemRegion has it.
+ */
+static void test_pair(const struct search *search, uint64_t low, uint64_t bound)
+{
+	const uint64_t sizes[] = {bound - low, bound, bound * search->hs->word};
+
+	for (size_t i = 0; i < CW_COUNT(sizes); i++) {
+		CW_EACH (kind, &search->kinds) {
+			if (!is_size_of(sizes[i], kind) || !may_be_table(search, low, low + sizes[i]))
+				continue;
+			struct cw_extent extent = {low, CW_ALIGN_UP(low + sizes[i], CW_PAGE_BYTES), CW_PLACE_AREA,
+						   .use = CW_MEMORY_COLLECTOR};
+			cw_extent_report(search->visitor, extent, "%s", kind->name);
+			return;
+		}
+	}
+}
+
+static bool may_be_structure(const struct search *search, uint64_t addr)
+{
+	const struct cw_module *library = search->hs->library;
+	bool is_in_library = addr >= library->low && addr < library->high;
+	return addr % search->hs->word == 0 && addr > CW_PAGE_BYTES && !is_in_library &&
+	       may_be_table(search, addr, addr + 1);
+}
+
+/* Tests each pair of words, and appends to `next`, unless that is NULL, the structures that they may lead to. */
+static void search_words(struct search *search, uint64_t addr, uint64_t count, cw_addresses *next)
+{
+	const struct cw_hs *hs = search->hs;
+	struct cw_cursor cursor = cw_cursor_at(hs->dump, addr, count * hs->word);
+
+	for (uint64_t before = 0, value; cursor.at < cursor.end && !cw_failed(&cursor.fault); before = value) {
+		value = cw_cursor_uint(&cursor, hs->word);
+		if (before && before % CW_PAGE_BYTES == 0 && value)
+			test_pair(search, before, value);
+
+		bool has_room = next && search->seen.count < MOST_STRUCTURES;
+		if (has_room && may_be_structure(search, value) && cw_table_visit(&search->seen, value))
+			CW_PUSH(next, value);
+	}
+}
+
+/* The heap leads to its generations or managers, and those to the tables' descriptors. */
+static void search_from_heap(struct search *search)
+{
+	const struct cw_hs *hs = search->hs;
+	CW_SCOPED_MEMORY cw_addresses parts = {0};
+	CW_SCOPED_MEMORY cw_addresses descriptors = {0};
+
+	search_words(search, hs->heap.addr, cw_ptr_target_size(hs->heap) / hs->word, &parts);
+	if (hs->collector == CW_HS_PARALLEL)
+		CW_PUSH(&parts, cw_hs_static(hs, "ParallelScavengeHeap", "_old_gen", CW_IGNORE_FAULT));
+	CW_EACH (part, &parts)
+		search_words(search, *part, WORDS_OF_A_STRUCTURE, &descriptors);
+	CW_EACH (descriptor, &descriptors)
+		search_words(search, *descriptor, WORDS_OF_A_SMALL_ONE, NULL);
+}
+
+/* Parallel keeps those for compaction in statics (gc/parallel/psParallelCompact.hpp). */
+static void search_from_statics(struct search *search)
+{
+	const struct cw_module *library = search->hs->library;
+	CW_SCOPED_MEMORY cw_addresses descriptors = {0};
+
+	if (library->data_low)
+		search_words(search, library->data_low, (library->high - library->data_low) / search->hs->word,
+			     &descriptors);
+	CW_EACH (descriptor, &descriptors)
+		search_words(search, *descriptor, WORDS_OF_A_SMALL_ONE, NULL);
+}
+
+static void report_table(const struct cw_reservations *reservations, uint64_t low, uint64_t size, const char *name)
+{
+	struct cw_extent extent = {low, CW_ALIGN_UP(low + size, CW_PAGE_BYTES), CW_PLACE_AREA,
+				   .use = CW_MEMORY_COLLECTOR};
+	cw_extent_report(&reservations->areas, extent, "%s", name);
+}
+
+/* In JDK 8 the barrier set is the card table. */
+static void report_card_table(const struct cw_hs *hs, const struct cw_reservations *reservations,
+			      struct cw_fault *fault)
+{
+	struct cw_ptr table;
+	if (cw_hs_should_have(hs, "CollectedHeap", "_barrier_set", CW_HS_UP_TO(9))) {
+		table = cw_ptr_cast(cw_ptr_follow(hs->heap, "_barrier_set"), "CardTableModRefBS");
+	} else {
+		struct cw_ptr barriers = cw_ptr_load(cw_ptr_static(hs->types, "BarrierSet", "_barrier_set"));
+		table = cw_ptr_follow(cw_ptr_cast(barriers, "CardTableBarrierSet"), "_card_table");
+	}
+
+	uint64_t low = cw_ptr_get(table, "_byte_map", fault), size = cw_ptr_get(table, "_byte_map_size", fault);
+	if (!cw_failed(fault))
+		report_table(reservations, low, size, "card table");
+}
+
+/* ZGC's tables cover its address space, with a word for each granule. */
+static void report_z_tables(const struct cw_hs *hs, const struct cw_reservations *reservations, struct cw_fault *fault)
+{
+	struct cw_ptr map = cw_ptr_member(hs->heap, "_heap->_page_table|_pagetable->_map");
+	uint64_t pages = cw_ptr_has(map, "_map") ? cw_ptr_get(map, "_map", fault) : cw_ptr_word_at(map, 0, fault);
+	uint64_t size = hs->z.granules * hs->word;
+
+	report_table(reservations, pages, size, "page table");
+	for (size_t i = 0; i < CW_COUNT(hs->z.forwardings); i++)
+		report_table(reservations, hs->z.forwardings[i], size, "forwarding table");
+}
+
+void cw_hs_report_collector_tables(const struct cw_hs *hs, const struct cw_reservations *reservations)
+{
+	struct cw_fault fault = {0};
+	if (hs->collector == CW_HS_Z || hs->collector == CW_HS_OLD_Z) {
+		report_z_tables(hs, reservations, &fault);
+	} else if (hs->collector != CW_HS_EPSILON) {
+		if (hs->collector != CW_HS_SHENANDOAH)
+			report_card_table(hs, reservations, &fault);
+
+		struct search search = {.hs = hs, .visitor = &reservations->areas};
+		search.heap_low = cw_ptr_get(hs->heap, "_reserved->_start", &fault);
+		search.heap_high = search.heap_low + cw_ptr_get(hs->heap, "_reserved->_word_size", &fault) * hs->word;
+		expect_tables(&search, &fault);
+		search_from_heap(&search);
+		if (hs->collector == CW_HS_PARALLEL)
+			search_from_statics(&search);
+
+		CW_VECTOR_DEINIT(&search.kinds);
+		cw_table_deinit(&search.seen);
+	}
+	cw_damage_note(reservations->damage, "the collector's tables", &fault);
+}
