@@ -10,7 +10,8 @@ enum {
 	WORDS_OF_A_STRUCTURE = 160, /* that are searched, as its real size is unknown */
 	WORDS_OF_A_SMALL_ONE = 16,
 	MOST_STRUCTURES = 1 << 16,
-	LARGEST_PADDING = 2 << 20, /* tables may be rounded up to large pages */
+	LARGE_PAGE = 2 << 20,
+	STACK_CHUNK_BYTES = 8192, /* G1 counts the size of its mark stack in these */
 };
 
 struct table_kind {
@@ -23,27 +24,43 @@ struct search {
 	const struct cw_extent_visitor *visitor;
 	CW_VECTOR(struct table_kind) kinds;
 	uint64_t heap_low, heap_high;
+	uint64_t stack_chunks; /* 0 but for G1 */
+	bool has_large_pages;
 	struct cw_table seen;
 };
+
+static void expect(struct search *search, uint64_t size, const char *name)
+{
+	if (size)
+		CW_PUSH(&search->kinds, (struct table_kind){size, name});
+}
 
 static void expect_tables(struct search *search, struct cw_fault *fault)
 {
 	enum { DEFAULT_CARD = 512, BITS = 8 };
 	const struct cw_hs *hs = search->hs;
 	uint64_t heap = search->heap_high - search->heap_low;
-	uint64_t old = heap - cw_hs_flag(hs, "MaxNewSize", hs->word, fault);
+	uint64_t old = heap - CW_MIN(heap, cw_hs_flag(hs, "MaxNewSize", hs->word, fault));
 	uint64_t card = cw_hs_flag(hs, "GCCardSizeInBytes", 4, fault);
 	card = card ? card : DEFAULT_CARD;
-	uint64_t bytes_per_mark_byte = BITS * CW_MAX(cw_hs_flag(hs, "ObjectAlignmentInBytes", 4, fault), hs->word);
+	uint64_t per_mark_byte = BITS * CW_MAX(cw_hs_flag(hs, "ObjectAlignmentInBytes", 4, fault), hs->word);
+	uint64_t mark_stack = cw_hs_flag(hs, "MarkStackSize", hs->word, fault) * hs->word;
+	search->has_large_pages =
+		cw_hs_flag(hs, "UseLargePages", 1, fault) || cw_hs_flag(hs, "UseTransparentHugePages", 1, fault);
 
-	/* Shenandoah, and Parallel up to JDK 22, have two bits for each object. */
-	CW_PUSH(&search->kinds, (struct table_kind){heap / card, "a table with a byte for each card of the heap"});
-	CW_PUSH(&search->kinds, (struct table_kind){heap / bytes_per_mark_byte, "mark bitmap"});
-	CW_PUSH(&search->kinds, (struct table_kind){2 * heap / bytes_per_mark_byte, "mark bitmap"});
-	if (old < heap) {
-		CW_PUSH(&search->kinds, (struct table_kind){old / card, "the old generation's table of offsets"});
-		CW_PUSH(&search->kinds, (struct table_kind){old / bytes_per_mark_byte, "mark bitmap"});
-	}
+	expect(search, heap / card, "table with a byte for each card");
+	if (hs->collector != CW_HS_G1 && hs->collector != CW_HS_SHENANDOAH)
+		expect(search, old / card, "the old generation's table of offsets");
+	if (hs->collector != CW_HS_SERIAL)
+		expect(search, (hs->collector == CW_HS_CMS ? old : heap) / per_mark_byte, "mark bitmap");
+
+	/* Shenandoah, and Parallel up to JDK 22, have two bits for each place where an object may start. */
+	if (hs->collector == CW_HS_SHENANDOAH || hs->collector == CW_HS_PARALLEL)
+		expect(search, 2 * heap / per_mark_byte, "mark bitmap");
+	if (hs->collector == CW_HS_G1 || hs->collector == CW_HS_CMS)
+		expect(search, mark_stack, "mark stack");
+	if (hs->collector == CW_HS_G1)
+		search->stack_chunks = mark_stack / STACK_CHUNK_BYTES;
 }
 
 /* Whether all of it is anonymous memory outside the heap. */
@@ -61,28 +78,56 @@ static bool may_be_table(const struct search *search, uint64_t low, uint64_t hig
 	return low < high;
 }
 
-/* A card table has a guard entry, which takes a page of its own. */
-static bool is_size_of(uint64_t size, const struct table_kind *kind)
+static void report_table(const struct cw_extent_visitor *visitor, uint64_t low, uint64_t size, const char *name)
 {
-	return size >= kind->size && kind->size &&
-	       (size <= CW_ALIGN_UP(kind->size + 1, CW_PAGE_BYTES) || size == CW_ALIGN_UP(kind->size, LARGEST_PADDING));
+	struct cw_extent extent = {low, CW_ALIGN_UP(low + size, CW_PAGE_BYTES), CW_PLACE_AREA, .use = CW_MEMORY_COLLECTOR};
+	cw_extent_report(visitor, extent, "%s", name);
 }
 
-/* `bound` is the table's end, or its size in bytes or in words: as a VirtualSpace, ReservedSpace or MemRegion has it.
- */
+/* It may be rounded up to pages, and a card table has one entry more as a guard. */
+static bool is_size_of(const struct search *search, uint64_t size, const struct table_kind *kind)
+{
+	if (search->has_large_pages && size == CW_ALIGN_UP(kind->size, LARGE_PAGE))
+		return true;
+	return size >= kind->size && size <= CW_ALIGN_UP(kind->size + 1, CW_PAGE_BYTES);
+}
+
+/* `bound` is the end, or the size in bytes or in words: as a VirtualSpace, a ReservedSpace or a MemRegion has it. */
 static void test_pair(const struct search *search, uint64_t low, uint64_t bound)
 {
-	const uint64_t sizes[] = {bound - low, bound, bound * search->hs->word};
+	const uint64_t sizes[] = {bound - low, bound, bound * search->hs->word,
+				  bound == search->stack_chunks ? bound * STACK_CHUNK_BYTES : 0};
 
 	for (size_t i = 0; i < CW_COUNT(sizes); i++) {
 		CW_EACH (kind, &search->kinds) {
-			if (!is_size_of(sizes[i], kind) || !may_be_table(search, low, low + sizes[i]))
-				continue;
-			struct cw_extent extent = {low, CW_ALIGN_UP(low + sizes[i], CW_PAGE_BYTES), CW_PLACE_AREA,
-						   .use = CW_MEMORY_COLLECTOR};
-			cw_extent_report(search->visitor, extent, "%s", kind->name);
-			return;
+			if (is_size_of(search, sizes[i], kind) && may_be_table(search, low, low + sizes[i])) {
+				report_table(search->visitor, low, sizes[i], kind->name);
+				return;
+			}
 		}
+	}
+}
+
+/*
+ * Newer releases let G1's mark stack grow by buckets, each as large as all before it. A ChunkAllocator starts with the
+ * number of chunks in the first (gc/g1/g1ConcurrentMark.hpp).
+ */
+static void test_chunk_allocator(const struct search *search, uint64_t addr)
+{
+	enum { CAPACITY = 2, BUCKET_COUNT, BUCKETS = 5, MOST_BUCKETS = 32 };
+	const struct cw_hs *hs = search->hs;
+	struct cw_fault fault = {0};
+	uint64_t capacity = cw_hs_word_of(hs, addr, CAPACITY, &fault);
+	uint64_t count = cw_checked_count(cw_hs_word_of(hs, addr, BUCKET_COUNT, &fault), MOST_BUCKETS, addr, &fault);
+	uint64_t buckets = cw_hs_word_of(hs, addr, BUCKETS, &fault);
+
+	for (uint64_t i = 0, before = 0; i < count && before < capacity && !cw_failed(&fault); i++) {
+		uint64_t low = cw_hs_word_of(hs, buckets, i, &fault);
+		uint64_t chunks = CW_MIN(before ? before : search->stack_chunks, capacity - before);
+		if (low % CW_PAGE_BYTES || !may_be_table(search, low, low + chunks * STACK_CHUNK_BYTES))
+			return;
+		report_table(search->visitor, low, chunks * STACK_CHUNK_BYTES, "mark stack");
+		before += chunks;
 	}
 }
 
@@ -104,6 +149,8 @@ static void search_words(struct search *search, uint64_t addr, uint64_t count, c
 		value = cw_cursor_uint(&cursor, hs->word);
 		if (before && before % CW_PAGE_BYTES == 0 && value)
 			test_pair(search, before, value);
+		if (value && value == search->stack_chunks)
+			test_chunk_allocator(search, cursor.at - hs->word);
 
 		bool has_room = next && search->seen.count < MOST_STRUCTURES;
 		if (has_room && may_be_structure(search, value) && cw_table_visit(&search->seen, value))
@@ -140,13 +187,6 @@ static void search_from_statics(struct search *search)
 		search_words(search, *descriptor, WORDS_OF_A_SMALL_ONE, NULL);
 }
 
-static void report_table(const struct cw_reservations *reservations, uint64_t low, uint64_t size, const char *name)
-{
-	struct cw_extent extent = {low, CW_ALIGN_UP(low + size, CW_PAGE_BYTES), CW_PLACE_AREA,
-				   .use = CW_MEMORY_COLLECTOR};
-	cw_extent_report(&reservations->areas, extent, "%s", name);
-}
-
 /* In JDK 8 the barrier set is the card table. */
 static void report_card_table(const struct cw_hs *hs, const struct cw_reservations *reservations,
 			      struct cw_fault *fault)
@@ -161,7 +201,7 @@ static void report_card_table(const struct cw_hs *hs, const struct cw_reservatio
 
 	uint64_t low = cw_ptr_get(table, "_byte_map", fault), size = cw_ptr_get(table, "_byte_map_size", fault);
 	if (!cw_failed(fault))
-		report_table(reservations, low, size, "card table");
+		report_table(&reservations->areas, low, size, "card table");
 }
 
 /* ZGC's tables cover its address space, with a word for each granule. */
@@ -171,9 +211,9 @@ static void report_z_tables(const struct cw_hs *hs, const struct cw_reservations
 	uint64_t pages = cw_ptr_has(map, "_map") ? cw_ptr_get(map, "_map", fault) : cw_ptr_word_at(map, 0, fault);
 	uint64_t size = hs->z.granules * hs->word;
 
-	report_table(reservations, pages, size, "page table");
+	report_table(&reservations->areas, pages, size, "page table");
 	for (size_t i = 0; i < CW_COUNT(hs->z.forwardings); i++)
-		report_table(reservations, hs->z.forwardings[i], size, "forwarding table");
+		report_table(&reservations->areas, hs->z.forwardings[i], size, "forwarding table");
 }
 
 void cw_hs_report_collector_tables(const struct cw_hs *hs, const struct cw_reservations *reservations)

@@ -85,7 +85,7 @@ void cw_j9_report_reservations(struct cw_runtime *runtime, const struct cw_reser
 {
 	const struct cw_j9 *j9 = runtime->vm;
 	struct cw_fault fault = {0};
-	struct cw_ptr heap = cw_ptr_member(j9->extensions, "heap->_vmemHandle");
+	struct cw_ptr heap = cw_j9_heap_memory(j9);
 	uint64_t low = cw_ptr_get(heap, "_memoryBase", &fault), high = cw_ptr_get(heap, "_memoryTop", &fault);
 	if (!cw_failed(&fault) && !cw_heap(runtime)->damage.count)
 		cw_report_uncommitted(reservations, low, high);

@@ -10,6 +10,12 @@ void cw_j9_list_allocations(struct cw_runtime *runtime, const struct cw_extent_v
 void cw_j9_list_details(struct cw_runtime *runtime, const struct cw_extent_visitor *visitor,
 			struct cw_damage_log *damage, struct cw_job *job);
 
+/* The MM_MemoryHandle of all that is reserved for the heap. */
+static inline struct cw_ptr cw_j9_heap_memory(const struct cw_j9 *j9)
+{
+	return cw_ptr_member(cw_ptr_cast(cw_ptr_follow(j9->extensions, "heap"), "MM_HeapVirtualMemory"), "_vmemHandle");
+}
+
 /* commitments.c */
 void cw_j9_report_reservations(struct cw_runtime *runtime, const struct cw_reservations *reservations);
 void cw_j9_measure_class_segments(struct cw_runtime *runtime, struct cw_metadata *metadata);
