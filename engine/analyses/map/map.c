@@ -2,6 +2,7 @@
 #include "analyses/map/map.h"
 
 #include "analyses/graph/dominators.h"
+#include "analyses/memory/layout.h"
 #include "analyses/whatis/places.h"
 
 /* Several threads may add to one cell. */
@@ -297,7 +298,7 @@ static enum cw_mark mark_of(const struct painter *painter, const struct cw_map_c
 
 	if (!region) {
 		uint64_t middle = cell->low + (cell->high - cell->low) / 2;
-		return CW_MARK_USE + cw_use_at(runtime, cw_areas(runtime), middle, &(uint64_t){0});
+		return CW_MARK_USE + cw_layout_use_at(runtime, middle);
 	}
 
 	bool should_hold_objects = region->contains_objects && region->walkable_high > cell->low;

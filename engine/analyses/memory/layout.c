@@ -1,17 +1,19 @@
 /*
  * The kernel joins neighbouring mappings that are alike, so one may hold a stack, Metaspace and blocks from malloc.
- * Each byte goes to the first of these that claims it: a direct buffer, the heap's regions, the VM's areas, and what is
- * found here.
+ * Each byte goes to the first of these that claims it: a direct buffer, the heap's regions, the VM's areas, the further
+ * ones that take longer to find, and malloc.
  */
 #include "analyses/memory/layout.h"
 
 #include "dump/elf_image.h"
+#include "native/malloc/malloc.h"
 #include "native/modules.h"
 #include "vm/extent_ops.h"
 #include "vm/heap.h"
 
 struct claims {
 	struct cw_places further; /* than the VM's areas; its log has all the damage */
+	struct cw_places malloc;
 	struct cw_places uncommitted;
 };
 
@@ -79,6 +81,20 @@ static void add_module_gaps(struct cw_places *uncommitted, const struct cw_modul
 	}
 }
 
+static void add_malloc(struct claims *claims, const struct cw_malloc *malloc)
+{
+	CW_EACH (range, &malloc->ranges) {
+		const struct cw_malloc_arena *arena = &malloc->arenas.items[range->arena];
+		const char *what = arena->addr ? cw_arena_format(&claims->malloc.arena, "heap of %s", arena->name)
+					       : "blocks that are mapped singly";
+		uint64_t high = CW_MAX(range->high, range->reserved_high);
+
+		cw_places_add(&claims->malloc,
+			      (struct cw_place){range->low, high, CW_PLACE_AREA, what, .use = CW_MEMORY_MALLOC});
+		cw_places_add(&claims->uncommitted, (struct cw_place){range->high, high});
+	}
+}
+
 static void *build_claims(void *owner, struct cw_job *job, struct cw_error *error)
 {
 	(void)job, (void)error;
@@ -91,6 +107,7 @@ static void *build_claims(void *owner, struct cw_job *job, struct cw_error *erro
 	CW_EACH (module, &cw_modules(runtime)->list)
 		add_module_gaps(&claims->uncommitted, *module);
 	cw_find_native_stacks(runtime->dump, &claims->further);
+	add_malloc(claims, cw_malloc_outline(runtime));
 
 	struct cw_reservations reservations = {
 		.areas = {add_extent, &claims->further},
@@ -101,6 +118,7 @@ static void *build_claims(void *owner, struct cw_job *job, struct cw_error *erro
 		runtime->ops->memory->reservations(runtime, &reservations);
 
 	cw_places_sort(&claims->further);
+	cw_places_sort(&claims->malloc);
 	cw_places_sort(&claims->uncommitted);
 	return claims;
 }
@@ -109,6 +127,7 @@ static void destroy_claims(void *result)
 {
 	struct claims *claims = result;
 	cw_places_deinit(&claims->further);
+	cw_places_deinit(&claims->malloc);
 	cw_places_deinit(&claims->uncommitted);
 	free(claims);
 }
@@ -155,11 +174,10 @@ static void identify(struct cw_runtime *runtime, const struct cw_places *buffers
 	if (!is_in_region && cw_place_at(&claims->uncommitted, piece->low, &piece->high))
 		piece->is_committed = false;
 
-	const struct cw_place *place = is_in_region ? NULL : claimant(buffers, piece);
-	if (!place && !is_in_region)
-		place = claimant(cw_areas(runtime), piece);
-	if (!place && !is_in_region)
-		place = claimant(&claims->further, piece);
+	const struct cw_places *const claimants[] = {buffers, cw_areas(runtime), &claims->further, &claims->malloc};
+	const struct cw_place *place = NULL;
+	for (size_t i = 0; i < CW_COUNT(claimants) && !place && !is_in_region; i++)
+		place = claimant(claimants[i], piece);
 
 	if (is_in_region || (place && place->use == CW_MEMORY_HEAP)) {
 		piece->use = CW_MEMORY_HEAP;
@@ -172,6 +190,13 @@ static void identify(struct cw_runtime *runtime, const struct cw_places *buffers
 		piece->use = cw_is_in_mapped_file(runtime->dump, piece->low) ? CW_MEMORY_FILES : CW_MEMORY_OTHER;
 		piece->what = area && area->kind != CW_PLACE_STRUCTURE ? area->what : NULL;
 	}
+}
+
+enum cw_memory_use cw_layout_use_at(struct cw_runtime *runtime, uint64_t addr)
+{
+	struct cw_piece piece = {addr, addr + 1};
+	identify(runtime, NULL, &piece);
+	return piece.use;
 }
 
 static bool is_continued_by(const struct cw_piece *before, const struct cw_piece *after)

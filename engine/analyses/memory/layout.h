@@ -20,6 +20,8 @@ typedef CW_VECTOR(struct cw_piece) cw_pieces;
 void cw_list_pieces(struct cw_runtime *runtime, const struct cw_places *buffers, cw_pieces *pieces);
 /* What could not be read of the VM's lists, so that some pieces may be given to the wrong use. Never NULL. */
 const struct cw_damage_log *cw_layout_damage(struct cw_runtime *runtime);
+/* The use of one byte, with direct buffers not told apart. */
+enum cw_memory_use cw_layout_use_at(struct cw_runtime *runtime, uint64_t addr);
 /* How many of its bytes the core holds. */
 uint64_t cw_piece_saved(const struct cw_piece *piece);
 

@@ -80,7 +80,8 @@ static bool may_be_table(const struct search *search, uint64_t low, uint64_t hig
 
 static void report_table(const struct cw_extent_visitor *visitor, uint64_t low, uint64_t size, const char *name)
 {
-	struct cw_extent extent = {low, CW_ALIGN_UP(low + size, CW_PAGE_BYTES), CW_PLACE_AREA, .use = CW_MEMORY_COLLECTOR};
+	struct cw_extent extent = {low, CW_ALIGN_UP(low + size, CW_PAGE_BYTES), CW_PLACE_AREA,
+				   .use = CW_MEMORY_COLLECTOR};
 	cw_extent_report(visitor, extent, "%s", name);
 }
 

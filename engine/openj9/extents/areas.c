@@ -90,7 +90,8 @@ static void report_mark_maps(struct reporter *reporter)
 static void report_collector(struct reporter *reporter)
 {
 	struct cw_ptr extensions = reporter->j9->extensions;
-	cw_extent_report_area(reporter->visitor, cw_j9_heap_memory(reporter->j9), "_memoryBase", "_memoryTop", CW_MEMORY_HEAP, "reserved for the Java heap");
+	cw_extent_report_area(reporter->visitor, cw_j9_heap_memory(reporter->j9), "_memoryBase", "_memoryTop",
+			      CW_MEMORY_HEAP, "reserved for the Java heap");
 	cw_extent_report_area(reporter->visitor, extensions, "largeObjectVirtualMemory->_heapBase",
 			      "largeObjectVirtualMemory->_heapTop", CW_MEMORY_HEAP, "elements of arrays off the heap");
 	report_handle(reporter, extensions, "cardTable->_cardTableMemoryHandle", CW_MEMORY_COLLECTOR, "card table");

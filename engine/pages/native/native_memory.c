@@ -3,6 +3,7 @@
 
 #include "analyses/classes/footprint.h"
 #include "analyses/memory/usage.h"
+#include "native/malloc/malloc.h"
 #include "pages/tables.h"
 #include "vm/accounts.h"
 
@@ -28,6 +29,12 @@ void cw_page_add_layout(struct cw_page *page)
 	if (runtime->vm_is_lost)
 		cw_page_warn_partial(page, "the JVM's own memory is not told apart: %s", runtime->no_vm_reason.bytes);
 	cw_page_add_damage(page, cw_layout_damage(runtime));
+
+	const struct cw_malloc *malloc = cw_malloc_outline(runtime);
+	if (malloc->not_walked && runtime->dump->is_core)
+		cw_page_warn(page, "malloc's memory counts as other: %s", malloc->not_walked);
+	else if (malloc->also)
+		cw_page_warn(page, "the memory of %s counts as other", malloc->also);
 }
 
 /* One of the page's tables, as it is being added. */
