@@ -42,6 +42,7 @@
 	TABLE(cw_type_commands) \
 	TABLE(cw_mapping_commands) \
 	TABLE(cw_native_memory_commands) \
+	TABLE(cw_allocation_commands) \
 	TABLE(cw_malloc_commands) \
 	TABLE(cw_block_commands) \
 	TABLE(cw_map_commands) \

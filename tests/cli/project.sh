@@ -18,7 +18,7 @@ test_layers_include_only_downwards() {
 # What a page may reach besides the installed headers: subjects that the library does not offer, and never the inside of
 # one that it does.
 test_pages_use_the_installed_headers() {
-	local reached not_offered='^(pages|analyses|base|native|heapfile/heap_file.h|pointers/render.h|vm/(bytecode|machine_code|processor|records|classfile/class_file).h'
+	local reached not_offered='^(pages|analyses|base|native|heapfile/heap_file.h|pointers/render.h|vm/(accounts|bytecode|machine_code|processor|records|classfile/class_file).h'
 	not_offered+='|dump/(open|scan|mapping|mapped_files).h|corewalk.h)'
 	cd "$COREWALK_SOURCE/engine"
 	reached=$(find pages -name '*.c' -print0 | xargs -0 cat | grep '^#include "' | sort -u | cc -MM -MG -I. -x c - |
@@ -30,7 +30,7 @@ test_pages_use_the_installed_headers() {
 test_only_analyses_of_memory_see_below_the_model() {
 	cd "$COREWALK_SOURCE/engine/analyses"
 	equal "$(grep -rlE '#include "(model/source.h|dump/(dump|reader).h|(types|pointers|vm|native)/)' . |
-		grep -vE '^./(whatis|crash|offheap|map|expressions|classes/(footprint|method_search)|graph/check|limits|verdict)')" ''
+		grep -vE '^./(whatis|memory|crash|offheap|map|expressions|classes/(footprint|method_search)|graph/check|limits|verdict)')" ''
 }
 
 test_every_limit_and_command_is_in_the_docs() {

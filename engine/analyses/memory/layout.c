@@ -187,6 +187,7 @@ static void identify(struct cw_runtime *runtime, const struct cw_places *buffers
 		piece->what = place->what;
 	} else {
 		const struct cw_place *area = cw_place_at(cw_areas(runtime), piece->low, NULL);
+		area = area ? area : cw_place_at(&claims->further, piece->low, NULL);
 		piece->use = cw_is_in_mapped_file(runtime->dump, piece->low) ? CW_MEMORY_FILES : CW_MEMORY_OTHER;
 		piece->what = area && area->kind != CW_PLACE_STRUCTURE ? area->what : NULL;
 	}
@@ -206,6 +207,29 @@ static bool is_continued_by(const struct cw_piece *before, const struct cw_piece
 	       strcmp(cw_or_empty(before->what), cw_or_empty(after->what)) == 0;
 }
 
+/* The few bytes that an allocator keeps between two of the VM's segments go with them. */
+static bool follows_header(const cw_pieces *pieces, const struct cw_piece *next)
+{
+	enum { LARGEST_HEADER = 128 };
+	if (pieces->count < 2)
+		return false;
+
+	const struct cw_piece *between = &pieces->items[pieces->count - 1];
+	bool is_unclaimed = between->use == CW_MEMORY_OTHER || between->use == CW_MEMORY_MALLOC;
+	return is_unclaimed && between->high - between->low <= LARGEST_HEADER && is_continued_by(between - 1, next);
+}
+
+static void append(cw_pieces *pieces, const struct cw_piece *piece)
+{
+	if (piece->use == CW_MEMORY_CLASSES && follows_header(pieces, piece))
+		pieces->count--;
+
+	if (pieces->count && is_continued_by(&pieces->items[pieces->count - 1], piece))
+		pieces->items[pieces->count - 1].high = piece->high;
+	else
+		CW_PUSH(pieces, *piece);
+}
+
 static void cut_segment(struct cw_runtime *runtime, const struct cw_places *buffers, const struct cw_segment *segment,
 			cw_pieces *pieces)
 {
@@ -214,12 +238,8 @@ static void cut_segment(struct cw_runtime *runtime, const struct cw_places *buff
 	for (uint64_t at = segment->low; at < segment->high;) {
 		struct cw_piece piece = {at, segment->high, segment, .is_committed = is_accessible};
 		identify(runtime, buffers, &piece);
+		append(pieces, &piece);
 		at = piece.high;
-
-		if (pieces->count && is_continued_by(&pieces->items[pieces->count - 1], &piece))
-			pieces->items[pieces->count - 1].high = piece.high;
-		else
-			CW_PUSH(pieces, piece);
 	}
 }
 

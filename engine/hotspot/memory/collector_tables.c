@@ -160,7 +160,7 @@ static void search_words(struct search *search, uint64_t addr, uint64_t count, c
 }
 
 /* The heap leads to its generations or managers, and those to the tables' descriptors. */
-static void search_from_heap(struct search *search)
+static void search_from_heap(struct search *search, struct cw_fault *fault)
 {
 	const struct cw_hs *hs = search->hs;
 	CW_SCOPED_MEMORY cw_addresses parts = {0};
@@ -168,7 +168,14 @@ static void search_from_heap(struct search *search)
 
 	search_words(search, hs->heap.addr, cw_ptr_target_size(hs->heap) / hs->word, &parts);
 	if (hs->collector == CW_HS_PARALLEL)
-		CW_PUSH(&parts, cw_hs_static(hs, "ParallelScavengeHeap", "_old_gen", CW_IGNORE_FAULT));
+		CW_PUSH(&parts, cw_hs_static(hs, "ParallelScavengeHeap", "_old_gen", fault));
+	if (hs->collector == CW_HS_CMS) {
+		struct cw_ptr collector =
+			cw_ptr_load(cw_ptr_static(hs->types, "ConcurrentMarkSweepThread", "_collector"));
+		if (cw_ptr_check(collector, fault))
+			search_words(search, collector.addr, cw_ptr_target_size(collector) / hs->word, NULL);
+	}
+
 	CW_EACH (part, &parts)
 		search_words(search, *part, WORDS_OF_A_STRUCTURE, &descriptors);
 	CW_EACH (descriptor, &descriptors)
@@ -205,6 +212,29 @@ static void report_card_table(const struct cw_hs *hs, const struct cw_reservatio
 		report_table(&reservations->areas, low, size, "card table");
 }
 
+/*
+ * Up to JDK 24 the heap holds a ZMarkStackSpace for each generation: the start of a reservation whose size a flag
+ * sets, and how much of it is used and committed (gc/z/zMarkStackAllocator.hpp).
+ */
+static void report_z_mark_stacks(const struct cw_hs *hs, const struct cw_reservations *reservations,
+				 struct cw_fault *fault)
+{
+	enum { START, TOP, END, GROWTH = 32 << 20 };
+	const struct search search = {.hs = hs};
+	uint64_t limit = cw_hs_flag(hs, "ZMarkStackSpaceLimit", hs->word, fault);
+
+	for (uint64_t at = hs->heap.addr; limit && at < hs->heap.addr + cw_ptr_target_size(hs->heap); at += hs->word) {
+		uint64_t start = cw_hs_word_of(hs, at, START, CW_IGNORE_FAULT);
+		uint64_t used = cw_hs_word_of(hs, at, TOP, CW_IGNORE_FAULT) - start;
+		uint64_t committed = cw_hs_word_of(hs, at, END, CW_IGNORE_FAULT) - start;
+
+		bool has_the_shape = start % CW_PAGE_BYTES == 0 && used <= committed && committed <= limit &&
+				     committed % GROWTH == 0;
+		if (start && has_the_shape && may_be_table(&search, start, start + limit))
+			report_table(&reservations->areas, start, limit, "mark stack");
+	}
+}
+
 /* ZGC's tables cover its address space, with a word for each granule. */
 static void report_z_tables(const struct cw_hs *hs, const struct cw_reservations *reservations, struct cw_fault *fault)
 {
@@ -222,6 +252,7 @@ void cw_hs_report_collector_tables(const struct cw_hs *hs, const struct cw_reser
 	struct cw_fault fault = {0};
 	if (hs->collector == CW_HS_Z || hs->collector == CW_HS_OLD_Z) {
 		report_z_tables(hs, reservations, &fault);
+		report_z_mark_stacks(hs, reservations, &fault);
 	} else if (hs->collector != CW_HS_EPSILON) {
 		if (hs->collector != CW_HS_SHENANDOAH)
 			report_card_table(hs, reservations, &fault);
@@ -230,7 +261,7 @@ void cw_hs_report_collector_tables(const struct cw_hs *hs, const struct cw_reser
 		search.heap_low = cw_ptr_get(hs->heap, "_reserved->_start", &fault);
 		search.heap_high = search.heap_low + cw_ptr_get(hs->heap, "_reserved->_word_size", &fault) * hs->word;
 		expect_tables(&search, &fault);
-		search_from_heap(&search);
+		search_from_heap(&search, &fault);
 		if (hs->collector == CW_HS_PARALLEL)
 			search_from_statics(&search);
 

@@ -80,6 +80,21 @@ static void report_uncommitted_code(const struct cw_j9 *j9, struct cw_ptr jit,
 		cw_report_uncommitted(reservations, end_of_caches(&caches, segment), segment->high);
 }
 
+/* With compressed references, classes and threads must lie low, and so come from heaps of the port library's own. */
+static void report_low_heaps(const struct cw_j9 *j9, const struct cw_reservations *reservations)
+{
+	struct cw_ptr globals = cw_ptr_follow(j9->vm, "portLibrary->omrPortLibrary->portGlobals");
+	struct cw_ptr first = cw_ptr_follow(globals, "platformGlobals->subAllocHeapMem32->firstHeapWrapper");
+
+	/* They only get a name, and no other use, so one that is missed changes no sum. */
+	CW_WALK (list, first, "nextHeapWrapper", NULL, NULL) {
+		uint64_t low = cw_ptr_get(list.node, "vmemID->address", CW_IGNORE_FAULT);
+		uint64_t size = cw_ptr_get(list.node, "vmemID->size", CW_IGNORE_FAULT);
+		cw_extent_report(&reservations->areas, (struct cw_extent){low, low + size, CW_PLACE_AREA},
+				 "the VM's room for structures below 4G");
+	}
+}
+
 /* When the heap shrinks, its pages are given back but stay accessible. So only its regions count as committed. */
 void cw_j9_report_reservations(struct cw_runtime *runtime, const struct cw_reservations *reservations)
 {
@@ -90,6 +105,7 @@ void cw_j9_report_reservations(struct cw_runtime *runtime, const struct cw_reser
 	if (!cw_failed(&fault) && !cw_heap(runtime)->damage.count)
 		cw_report_uncommitted(reservations, low, high);
 
+	report_low_heaps(j9, reservations);
 	struct cw_ptr jit = cw_ptr_follow(j9->vm, "jitConfig");
 	if (cw_ptr_address(jit, &fault))
 		report_uncommitted_code(j9, jit, reservations);

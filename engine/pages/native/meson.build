@@ -1,1 +1,1 @@
-engine_sources += files('blocks.c', 'malloc.c', 'disassemble.c', 'mappings.c', 'native_memory.c', 'records.c')
+engine_sources += files('allocations.c', 'blocks.c', 'malloc.c', 'disassemble.c', 'mappings.c', 'native_memory.c', 'records.c')
