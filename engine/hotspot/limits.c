@@ -2,7 +2,6 @@
 #include "hotspot/limits.h"
 
 #include "dump/scan.h"
-#include "hotspot/hotspot.h"
 #include "vm/processor.h"
 
 /* A flag that sets no limit is about as large as its type allows. */
@@ -62,30 +61,38 @@ static struct cw_allocation allocation_at(const struct cw_hs *hs, uint64_t threa
 	return is_sound ? (struct cw_allocation){class, bytes} : (struct cw_allocation){0};
 }
 
-/* Only the part of the stack that is in use counts, and of that the outermost: reporting the failure may allocate. */
-static struct cw_allocation find_refused_allocation(struct cw_runtime *runtime, const struct cw_thread *thread)
+cw_addresses cw_hs_own_address_in_vm_frames(const struct cw_hs *hs, const struct cw_thread *thread)
 {
-	const struct cw_hs *hs = runtime->vm;
-	struct cw_allocation outermost = {0};
-	if (thread->is_virtual)
-		thread = cw_thread_at(cw_threads(runtime->model), thread->partner);
-	if (!thread)
-		return outermost;
+	cw_addresses slots = {0};
+	struct cw_registers registers;
+	if (!cw_thread_registers(hs->dump, thread, false, &registers))
+		return slots;
 
 	struct cw_ptr anchor = cw_ptr_member(cw_hs_ptr(hs, "JavaThread", thread->addr), "_anchor");
 	uint64_t java_frames = CW_MIN(cw_ptr_get(anchor, "_last_Java_sp", CW_IGNORE_FAULT), thread->stack_high);
-	struct cw_registers registers;
-	if (!cw_thread_registers(hs->dump, thread, false, &registers))
-		return outermost;
-
 	uint8_t bytes[8];
 	struct cw_pattern own_address = cw_pattern_of_number(hs->dump, thread->addr, hs->word, bytes);
+
+	enum { MOST_SLOTS = 1000 };
 	uint64_t at = CW_MAX(registers.values[cw_processor_of(hs->dump)->sp], thread->stack_low);
-	for (; cw_scan_first(hs->dump, &own_address, at, java_frames, &at); at += hs->word) {
-		struct cw_allocation found = allocation_at(hs, at);
-		outermost = found.class ? found : outermost;
-	}
-	return outermost;
+	for (; slots.count < MOST_SLOTS && cw_scan_first(hs->dump, &own_address, at, java_frames, &at); at += hs->word)
+		CW_PUSH(&slots, at);
+	return slots;
+}
+
+/* The outermost counts, since reporting the failure may allocate. */
+static struct cw_allocation find_refused_allocation(struct cw_runtime *runtime, const struct cw_thread *thread)
+{
+	struct cw_allocation found = {0};
+	if (thread->is_virtual)
+		thread = cw_thread_at(cw_threads(runtime->model), thread->partner);
+	if (!thread)
+		return found;
+
+	CW_SCOPED_MEMORY cw_addresses slots = cw_hs_own_address_in_vm_frames(runtime->vm, thread);
+	for (size_t i = slots.count; i-- > 0 && !found.class;)
+		found = allocation_at(runtime->vm, slots.items[i]);
+	return found;
 }
 
 const struct cw_limit_ops cw_hs_limit_ops = {.limits = read_limits, .refused_allocation = find_refused_allocation};

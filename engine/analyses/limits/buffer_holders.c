@@ -11,26 +11,27 @@ struct search {
 	enum cw_buffer_kind kind;
 	struct cw_buffer_holders *holders;
 	struct cw_table pooled; /* the buffers that are the memory of a chunk */
+	CW_VECTOR(struct cw_direct_buffer) segments;
 };
 
 /* By the end of the name, since libraries bring their own copies of Netty, under a prefix. */
-static bool extends_netty_class(const struct cw_class *class, const char *ending)
+static bool extends_class(const struct cw_class *class, const char *ending)
 {
 	enum { DEEPEST_BELOW_IT = 3 };
 	for (int depth = 0; class && depth <= DEEPEST_BELOW_IT; class = class->super, depth++)
-		if (cw_ends_with(class->name, ending) && strstr(class->name, "netty"))
+		if (cw_ends_with(class->name, ending))
 			return true;
 	return false;
 }
 
-static bool each_instance(struct search *search, const char *netty_class, void (*visit)(struct search *, uint64_t),
+static bool each_instance(struct search *search, const char *class_ending, void (*visit)(struct search *, uint64_t),
 			  struct cw_job *job, struct cw_error *error)
 {
 	struct cw_model *model = search->inspector.model;
 	const struct cw_classes *classes = cw_classes(model);
 	CW_SCOPED_MEMORY bool *is_wanted = cw_alloc(classes->count, sizeof *is_wanted);
 	for (size_t i = 0; i < classes->count; i++)
-		is_wanted[i] = extends_netty_class(classes->list[i], netty_class);
+		is_wanted[i] = extends_class(classes->list[i], class_ending);
 
 	CW_SCOPED(cw_scan_deinit) struct cw_scan scan = {.model = model, .is_wanted = is_wanted, .high = UINT64_MAX};
 	enum cw_scan_step step;
@@ -82,6 +83,40 @@ static void see_unpooled_buffer(struct search *search, uint64_t buffer)
 		add_held(search, buffer, wrapped->capacity);
 }
 
+/* The memory of Arena.ofAuto() counts against the same limit (jdk/internal/foreign/SegmentFactories.java). */
+static void see_segment(struct search *search, uint64_t object)
+{
+	struct cw_inspector *inspector = &search->inspector;
+	uint64_t scope = cw_inspect_or(inspector, object, "scope", 0);
+	struct cw_direct_buffer segment = {.object = object,
+					   .address = cw_inspect_or(inspector, object, "min", 0),
+					   .capacity = cw_inspect_or(inspector, object, "length", 0)};
+	if (cw_object_is(inspector->model, scope, "jdk.internal.foreign.ImplicitSession") && is_held(search, object))
+		(void)CW_TRY_PUSH(&search->segments, segment);
+}
+
+static int by_address_and_largest_first(const void *first, const void *second)
+{
+	const struct cw_direct_buffer *a = first, *b = second;
+	return a->address != b->address ? CW_ORDER(a->address, b->address) : CW_ORDER(b->capacity, a->capacity);
+}
+
+/* A slice looks like the segment that it was cut from, so memory counts for the first one that covers it. */
+static void add_segments(struct search *search)
+{
+	uint64_t covered = 0;
+	cw_sort(search->segments.items, search->segments.count, sizeof *search->segments.items,
+		by_address_and_largest_first);
+	CW_EACH (segment, &search->segments) {
+		uint64_t start = CW_MAX(segment->address, covered), end = segment->address + segment->capacity;
+		if (end <= start)
+			continue;
+		add_held(search, segment->object, end - start);
+		search->holders->reached += end - start;
+		covered = end;
+	}
+}
+
 static bool add_plain_buffers(struct search *search, struct cw_job *job, struct cw_error *error)
 {
 	CW_EACH (buffer, &search->buffers->list) {
@@ -104,15 +139,19 @@ bool cw_find_buffer_holders(struct cw_model *model, struct cw_namer *namer, enum
 			    struct cw_buffer_holders *holders, struct cw_job *job, struct cw_error *error)
 {
 	struct search search = {cw_inspector_for(model), namer, cw_direct_buffers(model, job, error), kind, holders};
-	bool is_done = search.buffers && each_instance(&search, ".buffer.PoolChunk", see_chunk, job, error) &&
-		       each_instance(&search, ".buffer.PooledByteBuf", see_pooled_buffer, job, error);
+	bool is_done = search.buffers && each_instance(&search, "netty.buffer.PoolChunk", see_chunk, job, error) &&
+		       each_instance(&search, "netty.buffer.PooledByteBuf", see_pooled_buffer, job, error);
 	if (is_done && kind == CW_BUFFER_WRAPPED)
 		is_done = each_instance(&search, "DirectByteBuf", see_unpooled_buffer, job, error);
 	else if (is_done)
-		is_done = add_plain_buffers(&search, job, error);
+		is_done =
+			add_plain_buffers(&search, job, error) &&
+			each_instance(&search, "jdk.internal.foreign.NativeMemorySegmentImpl", see_segment, job, error);
+	add_segments(&search);
 
 	cw_holder_tally_finish(&holders->tally);
 	cw_table_deinit(&search.pooled);
+	CW_VECTOR_DEINIT(&search.segments);
 	holders->is_done = is_done;
 	return is_done;
 }

@@ -42,16 +42,22 @@ const char *cw_thread_ended_by(struct cw_model *model, const struct cw_limit_err
 	return name;
 }
 
-static bool has_frame(struct cw_model *model, const struct cw_thread *thread, const struct cw_trace_frame *wanted)
+static bool has_frame(struct cw_model *model, const struct cw_thread *thread, const char *class_name,
+		      const char *method_name, bool if_unsure)
 {
 	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
 	cw_thread_stack(model, thread, false, &stack);
 
 	CW_EACH (frame, &stack.frames)
-		if (frame->method.class && strcmp(frame->method.class->name, wanted->class_name) == 0 &&
-		    strcmp(cw_or_empty(frame->method.name), wanted->method_name) == 0)
+		if (frame->method.class && strcmp(frame->method.class->name, class_name) == 0 &&
+		    strcmp(cw_or_empty(frame->method.name), method_name) == 0)
 			return true;
-	return stack.damage.count;
+	return stack.damage.count && if_unsure;
+}
+
+bool cw_thread_is_dying(struct cw_model *model, const struct cw_thread *thread)
+{
+	return has_frame(model, thread, "java.lang.Thread", "dispatchUncaughtException", false);
 }
 
 /* What the JDK calls a thread's own code from. */
@@ -81,7 +87,7 @@ bool cw_trace_outlived_thread(struct cw_model *model, const struct cw_trace_fram
 		return false;
 
 	CW_EACH (thread, &cw_threads(model)->list)
-		if (cw_job_cancelled(job) || has_frame(model, thread, entry))
+		if (cw_job_cancelled(job) || has_frame(model, thread, entry->class_name, entry->method_name, true))
 			return false;
 	return true;
 }

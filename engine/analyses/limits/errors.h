@@ -7,6 +7,7 @@
 
 #include "analyses/values/throwables.h"
 #include "model/inventory.h"
+#include "model/threads.h"
 
 enum cw_lack {
 	CW_LACK_NONE,
@@ -45,6 +46,8 @@ bool cw_find_limit_errors(const struct cw_inventory *inventory, struct cw_limit_
 /* The name of the thread that the error ended, in the arena; NULL if there is no sign of that. */
 const char *cw_thread_ended_by(struct cw_model *model, const struct cw_limit_error *error, struct cw_arena *arena);
 
+/* Whether it is handing an error that it did not catch to its handler. */
+bool cw_thread_is_dying(struct cw_model *model, const struct cw_thread *thread);
 /* Whether no living thread has the frame that this trace starts from. False if the trace is cut off. Walks the stacks.
  */
 bool cw_trace_outlived_thread(struct cw_model *model, const struct cw_trace_frame *frames, size_t count,

@@ -2,6 +2,7 @@
 #include "analyses/limits/recursion.h"
 #include "analyses/limits/weighing.h"
 #include "base/scope.h"
+#include "model/scan.h"
 
 /* A heap dump marks the thread that ran out by a frame of the error's constructor, which is left out. */
 static void take_frames(struct cw_shortages *shortages, struct cw_shortage *shortage)
@@ -40,6 +41,28 @@ static bool is_growing(const struct cw_shortage *shortage)
 	return is_called(shortage, methods, CW_COUNT(methods));
 }
 
+/*
+ * For a heap dump that does not tell the limit. To compress references cheaply, HotSpot has its heap end at 4G or else
+ * at 32G (memory/virtualspace.cpp), so the lowest object gives roughly the heap's size. 0 for a heap anywhere else.
+ */
+static uint64_t heap_size_by_its_place(struct cw_shortages *shortages)
+{
+	static const uint64_t lowest_start = UINT64_C(2) << 30, ends[] = {UINT64_C(4) << 30, UINT64_C(32) << 30};
+	struct cw_model *model = shortages->runtime->model;
+	bool has_wide_addresses =
+		cw_static_get(model, "sun.misc.Unsafe", "ADDRESS_SIZE", CW_IGNORE_FAULT) == 8 ||
+		cw_static_get(model, "jdk.internal.misc.Unsafe", "ADDRESS_SIZE", CW_IGNORE_FAULT) == 8;
+	CW_SCOPED(cw_scan_deinit) struct cw_scan scan = {.model = model, .high = UINT64_MAX};
+	if (!has_wide_addresses || cw_scan_next(&scan, shortages->job, NULL) != CW_SCAN_BATCH)
+		return 0;
+
+	uint64_t start = scan.batch.items[0].addr;
+	for (size_t i = 0; i < CW_COUNT(ends) && start >= lowest_start; i++)
+		if (start < ends[i])
+			return ends[i] - start;
+	return 0;
+}
+
 static void weigh_heap_request(struct cw_shortages *shortages, struct cw_shortage *shortage)
 {
 	enum { ROOMY_PERCENT = 33, ROOMY_FOR_GROWTH_PERCENT = 10, HUGE_PERCENT = 25, HOPELESS_PERCENT = 90 };
@@ -47,6 +70,8 @@ static void weigh_heap_request(struct cw_shortages *shortages, struct cw_shortag
 		shortage->refused = cw_runtime_refused_allocation(shortages->runtime, shortages->thread);
 
 	struct cw_gauge taken = {cw_weigh_shortage(shortages, shortage, 0), shortage->gauge.limit};
+	if (taken.used && !taken.limit && !cw_model_is_memory(shortages->runtime->model))
+		taken.limit = heap_size_by_its_place(shortages);
 	struct cw_gauge asked = {shortage->refused.bytes, taken.limit};
 	bool grows = is_growing(shortage);
 	bool has_room =
@@ -90,7 +115,7 @@ static bool points_to_metaspace(struct cw_shortages *shortages, const struct cw_
  */
 static bool is_stack_full(struct cw_shortages *shortages, struct cw_shortage *shortage)
 {
-	enum { MOST_LEFT = 128 << 10 };
+	enum { MOST_LEFT = 128 << 10, FEWEST_FRAMES = 200 };
 	const struct cw_thread *thread = shortages->thread;
 	uint64_t lowest = thread->stack_high;
 	CW_EACH (frame, &shortages->stack->frames)
@@ -100,7 +125,8 @@ static bool is_stack_full(struct cw_shortages *shortages, struct cw_shortage *sh
 	uint64_t grown = shortages->gauges.vm.java_stack;
 	shortage->gauge =
 		(struct cw_gauge){thread->stack_high - lowest, CW_MAX(grown, thread->stack_high - thread->stack_low)};
-	if (!shortage->gauge.used || shortage->gauge.limit - shortage->gauge.used > MOST_LEFT)
+	if (shortage->frame_count < FEWEST_FRAMES || !shortage->gauge.used ||
+	    shortage->gauge.limit - shortage->gauge.used > MOST_LEFT)
 		return false;
 
 	struct cw_recursion recursion = {0};

@@ -97,19 +97,36 @@ static size_t list_methods(const struct cw_recursion *recursion, enum cw_author 
 	return count;
 }
 
-void cw_recursion_describe(const struct cw_recursion *recursion, struct cw_text *text)
+static void describe_cycle(const struct cw_recursion *recursion, enum cw_author author, struct cw_text *text)
 {
 	enum { MOST_NAMED = 3 };
+	size_t own = list_methods(recursion, author, false, MOST_NAMED, text);
+	cw_text_add(text, own == 1 ? " calls itself" : " call each other");
+	if (own < recursion->methods.count) {
+		cw_text_add(text, ", through ");
+		list_methods(recursion, author, true, 1, text);
+	}
+}
+
+/* The nodes of a Pattern call one another to match, and their names would tell the reader nothing. */
+static bool is_regular_expression(const struct cw_recursion *recursion)
+{
+	CW_EACH (method, &recursion->methods)
+		if (!cw_starts_with((*method)->class_name, "java.util.regex.Pattern$"))
+			return false;
+	return true;
+}
+
+void cw_recursion_describe(const struct cw_recursion *recursion, struct cw_text *text)
+{
 	enum cw_author most_telling = CW_BY_JDK;
 	CW_EACH (method, &recursion->methods)
 		most_telling = CW_MAX(most_telling, author_of(*method));
 
-	size_t own = list_methods(recursion, most_telling, false, MOST_NAMED, text);
-	cw_text_add(text, own == 1 ? " calls itself" : " call each other");
-	if (own < recursion->methods.count) {
-		cw_text_add(text, ", through ");
-		list_methods(recursion, most_telling, true, 1, text);
-	}
+	if (is_regular_expression(recursion))
+		cw_text_add(text, "a regular expression recurses for each repetition of a group that it matches");
+	else
+		describe_cycle(recursion, most_telling, text);
 	if (recursion->entered && most_telling < author_of(recursion->entered)) {
 		cw_text_add(text, ", under ");
 		cw_trace_frame_name(recursion->entered, text);

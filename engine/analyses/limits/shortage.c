@@ -14,6 +14,16 @@ static enum cw_error_fate fate_of(struct cw_namer *namer, const struct cw_limit_
 	return may_be_left_over ? CW_ERROR_IN_FRAME : CW_ERROR_DROPPED;
 }
 
+/* NULL if there is no sign that it ended one, or is about to. */
+static const char *ended_thread(struct cw_shortages *shortages, const struct cw_limit_error *error)
+{
+	struct cw_model *model = shortages->runtime->model;
+	const struct cw_holder_name *holder = cw_holder_of(shortages->namer, error->addr);
+	if (holder->kind == CW_HELD_BY_FRAME && holder->thread && cw_thread_is_dying(model, holder->thread))
+		return holder->thread->name;
+	return cw_thread_ended_by(model, error, &shortages->arena);
+}
+
 /* Takes the most telling error of the shortage's kind, if there is any. */
 static void choose_error(struct cw_shortages *shortages, const struct cw_limit_errors *errors,
 			 struct cw_shortage *shortage)
@@ -28,8 +38,8 @@ static void choose_error(struct cw_shortages *shortages, const struct cw_limit_e
 			continue;
 
 		enum cw_error_fate fate = fate_of(shortages->namer, error);
-		if (error->printed_trace && searches++ < MOST_SEARCHES_FOR_A_THREAD)
-			shortage->thread_name = cw_thread_ended_by(model, error, &shortages->arena);
+		if (fate > CW_ERROR_DROPPED && searches++ < MOST_SEARCHES_FOR_A_THREAD)
+			shortage->thread_name = ended_thread(shortages, error);
 		fate = shortage->thread_name ? CW_ERROR_ENDED_THREAD : fate;
 		if (fate > shortage->fate) {
 			shortage->fate = fate;
@@ -84,6 +94,15 @@ static bool has_spare_errors(enum cw_lack lack)
 	return family_of(lack) == CW_LACK_HEAP || family_of(lack) == CW_LACK_METASPACE;
 }
 
+/* The JDK says "Cannot reserve 1048576 bytes of ...", and Netty "failed to allocate 1048576 byte(s) of ...". */
+static void weigh_direct_request(struct cw_shortage *shortage)
+{
+	const char *message = shortage->error.list.count ? shortage->error.list.items[0].message : NULL;
+	const char *number = strpbrk(cw_or_empty(message), "0123456789");
+	shortage->refused.bytes = number ? strtoull(number, NULL, 10) : 0;
+	shortage->is_one_request = shortage->gauge.limit && shortage->refused.bytes > shortage->gauge.limit / 2;
+}
+
 /* Sets the sign. False if it is no cause for alarm. */
 static bool judge(struct cw_shortages *shortages, struct cw_shortage *shortage)
 {
@@ -98,6 +117,9 @@ static bool judge(struct cw_shortages *shortages, struct cw_shortage *shortage)
 		shortage->sign = fate == CW_ERROR_UNSEEN ? CW_SIGN_AT_LIMIT : CW_SIGN_THROWN;
 		return true;
 	}
+
+	if (shortage->lack == CW_LACK_DIRECT_MEMORY || shortage->lack == CW_LACK_NETTY_MEMORY)
+		weigh_direct_request(shortage);
 
 	/* With no gauge, nothing says that the shortage is over. A stack, or one request, leaves no lasting state. */
 	bool is_unmeasured = has_spare_errors(shortage->lack) && !(lasting.limit && shortage->gauge.used);

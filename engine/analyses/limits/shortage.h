@@ -36,7 +36,7 @@ struct cw_shortage {
 	bool is_inferred; /* the dump does not say outright that it was this that ran out */
 	struct cw_gauge gauge;
 
-	bool is_one_request;	      /* that failed in a heap with much room: whoever holds the rest is innocent */
+	bool is_one_request;	      /* that failed with much room left: whoever holds the rest is innocent */
 	struct cw_allocation refused; /* if it is known */
 	uint64_t large_object_slack;  /* what the heap loses by giving whole regions to large objects */
 

@@ -2,6 +2,7 @@
 #include "analyses/limits/weighing.h"
 
 #include "analyses/graph/dominators.h"
+#include "vm/accounts.h"
 #include "vm/heap.h"
 
 const struct cw_inventory *cw_shortages_inventory(struct cw_shortages *shortages)
@@ -64,11 +65,24 @@ static uint64_t weigh_heap(struct cw_shortages *shortages, struct cw_shortage *s
 	return gauge->used + (uint64_t)((double)slack * CW_MIN(live_share, 1));
 }
 
-/* What is committed may be free for other classes, unless the VM has just found that it is not. */
-static uint64_t weigh_metadata(struct cw_metadata_limit space, struct cw_shortage *shortage)
+/*
+ * With no error, only what the last collection left in use counts: the rest may be free, or of dead loaders. An error
+ * shows that what is committed was of no use.
+ */
+static uint64_t weigh_metadata(struct cw_shortages *shortages, struct cw_shortage *shortage)
 {
+	bool is_class_space = shortage->lack == CW_LACK_CLASS_SPACE;
+	struct cw_metadata_limit space =
+		is_class_space ? shortages->gauges.vm.class_space : shortages->gauges.vm.metaspace;
 	shortage->gauge = (struct cw_gauge){space.committed, space.limit};
-	return shortage->fate == CW_ERROR_UNSEEN ? space.used : space.committed;
+	if (shortage->fate == CW_ERROR_UNSEEN)
+		return space.used;
+
+	/* The VM may keep no counters, and a core may lack them. */
+	const struct cw_metadata *walked = space.committed ? NULL : cw_metadata(shortages->runtime);
+	if (walked && !walked->damage.count)
+		shortage->gauge.used = is_class_space ? walked->class_space.committed : walked->committed;
+	return shortage->gauge.used;
 }
 
 /*
@@ -119,9 +133,8 @@ uint64_t cw_weigh_shortage(struct cw_shortages *shortages, struct cw_shortage *s
 	case CW_LACK_GC_TIME:
 		return weigh_heap(shortages, shortage, least_percent);
 	case CW_LACK_METASPACE:
-		return weigh_metadata(shortages->gauges.vm.metaspace, shortage);
 	case CW_LACK_CLASS_SPACE:
-		return weigh_metadata(shortages->gauges.vm.class_space, shortage);
+		return weigh_metadata(shortages, shortage);
 	case CW_LACK_DIRECT_MEMORY:
 	case CW_LACK_NETTY_MEMORY:
 		return weigh_buffers(shortages, shortage, least_percent);

@@ -67,12 +67,17 @@ static void word_one_request(struct wording *wording)
 	const struct cw_shortage *shortage = wording->shortage;
 	struct cw_text *text = &wording->text;
 	cw_text_add(text, "One allocation");
+	if (shortage->refused.bytes)
+		cw_text_printf(text, " of %s", BYTES(shortage->refused.bytes));
 	if (shortage->refused.class)
-		cw_text_printf(text, ", a %s of %s,", shortage->refused.class->name, BYTES(shortage->refused.bytes));
-	cw_text_printf(text, " was too large for the heap of %s", BYTES(shortage->gauge.limit));
+		cw_text_printf(text, " (%s)", shortage->refused.class->name);
+	cw_text_printf(text, " was too large for %s", shortage->lack == CW_LACK_HEAP ? "the heap" : "direct memory");
+	if (shortage->gauge.limit)
+		cw_text_printf(text, " of %s", BYTES(shortage->gauge.limit));
 	add_place(text, ", in ", shortage);
 	if (shortage->gauge.used)
-		cw_text_printf(text, "; only %s was in use", BYTES(shortage->gauge.used));
+		cw_text_printf(text, "; only %s %s in use", BYTES(shortage->gauge.used),
+			       shortage->sign == CW_SIGN_RECORDED ? "was" : "is");
 }
 
 static void word_earlier(struct wording *wording)
@@ -118,9 +123,10 @@ static void word_heap(struct wording *wording)
 	enum { TELLING_PERCENT = 5 };
 	const struct cw_shortage *shortage = wording->shortage;
 	uint64_t limit = shortage->gauge.limit;
-	if (cw_gauge_reaches((struct cw_gauge){shortage->refused.bytes, limit}, TELLING_PERCENT))
-		EVIDENCE(wording, NULL, "the allocation that failed was a %s of %s", shortage->refused.class->name,
-			 BYTES(shortage->refused.bytes));
+	if (shortage->refused.class &&
+	    cw_gauge_reaches((struct cw_gauge){shortage->refused.bytes, limit}, TELLING_PERCENT))
+		EVIDENCE(wording, NULL, "the allocation that failed was of %s (%s)", BYTES(shortage->refused.bytes),
+			 shortage->refused.class->name);
 	if (cw_gauge_reaches((struct cw_gauge){shortage->large_object_slack, limit}, TELLING_PERCENT))
 		EVIDENCE(wording, "regions", "another %s is lost, since large objects take whole regions",
 			 BYTES(shortage->large_object_slack));
@@ -298,7 +304,7 @@ static const char *add_error(struct wording *wording)
 	if (!shortage->error.list.count) {
 		if (shortage->fate != CW_ERROR_UNSEEN)
 			EVIDENCE(wording, NULL,
-				 "the VM has thrown an OutOfMemoryError, which is no longer in the heap");
+				 "the VM has thrown an OutOfMemoryError, of which no stack trace is left");
 		return NULL;
 	}
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "dump/scan.h"
+#include "hotspot/limits.h"
 #include "hotspot/threads/stack.h"
 #include "native/native.h"
 
@@ -158,6 +159,9 @@ static bool read_report(const struct cw_hs *hs, const struct cw_thread *thread, 
 void cw_hs_find_cause(struct cw_runtime *runtime, struct cw_cause *cause)
 {
 	const struct cw_hs *hs = runtime->vm;
+	if (cw_hs_find_exhaustion_command(hs, cause))
+		return;
+
 	struct cw_fault fault = {0};
 	bool should_say = cw_hs_should_have(hs, "VMError", "_thread", CW_HS_FROM(11));
 	uint64_t reporter = should_say ? cw_hs_static(hs, "VMError", "_thread", &fault) : 0;

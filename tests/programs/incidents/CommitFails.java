@@ -2,7 +2,7 @@
 // exhausted: native-memory
 // dump: death
 // options: -Xms8m -Xmx512m -XX:+UseSerialGC -Xint
-// options: -XX:OnError=kill${IFS}-ABRT${IFS}%p
+// options: -XX:OnError=kill${IFS}-ABRT${IFS}%p;sleep${IFS}5
 // jdks: 8 11 17 21
 // ulimit: -d 200000
 import java.util.*;

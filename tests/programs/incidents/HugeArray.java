@@ -1,4 +1,4 @@
-// finding: ^One allocation(, a byte\[\] of 900M,)? was too large for the heap of 6\S+, in HugeArray\.readFrame
+// finding: ^One allocation( of 900M \(byte\[\]\))? was too large for the heap of 6\S+, in HugeArray\.readFrame
 // finding: ^(?!.*catalogue)
 // exhausted: heap
 // dump: death
