@@ -151,9 +151,10 @@ static void add_classes(struct cw_edges *edges)
 	const struct cw_classes *classes = cw_classes(edges->model);
 	cw_damage_merge(&edges->damage, &classes->damage);
 
+	/* A class that only a frame roots keeps the edges from its instances, since those may outlast the frame. */
 	struct cw_table strongly_rooted = {0};
 	CW_EACH (root, &edges->roots)
-		if (root->strength == CW_STRONG)
+		if (root->strength == CW_STRONG && root->kind != CW_ROOT_STACK && root->kind != CW_ROOT_RUNNING_CLASS)
 			cw_table_put(&strongly_rooted, root->target, root);
 
 	edges->plans = cw_alloc(classes->count, sizeof *edges->plans);

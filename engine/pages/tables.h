@@ -13,6 +13,7 @@
 	TABLE(cw_stack_commands) \
 	TABLE(cw_lock_commands) \
 	TABLE(cw_class_commands) \
+	TABLE(cw_loader_commands) \
 	TABLE(cw_tree_commands) \
 	TABLE(cw_instance_commands) \
 	TABLE(cw_object_commands) \

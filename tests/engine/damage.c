@@ -65,6 +65,8 @@ static void run_everything(const char *path, const char *object, const char *thr
 		text_of("path %s", object),
 		"paths Zoo$Cat",
 		"dominators",
+		"dominators --by loader",
+		"loaders --group",
 		"leaks",
 		"waste",
 		"check",

@@ -4,18 +4,27 @@
 
 #include "analyses/graph/dominators.h"
 
+/* Text is raw (base/text.h). */
 struct cw_suspect {
-	uint64_t retained;  /* in bytes: more than a tenth of all that is held strongly */
+	/* In bytes: all whose path from a root (paths.h) leads through it. More than a tenth of the total. */
+	uint64_t retained;
 	uint64_t addr;	    /* for a crowd, its largest member */
-	uint64_t instances; /* more than 1 for a crowd of one class that no single object holds */
+	uint64_t instances; /* more than 1 for a crowd that goes by one name, such as a ThreadLocal's values */
 	const struct cw_class *class;
-	const char *held_by; /* in words, as raw text (base/text.h) */
+	const char *held_by; /* "static com.acme.Shop.carts" */
+
+	const char *name;     /* the same for people: "Shop.carts" */
+	const char *contents; /* "10,000 entries, with keys such as 1, 2 and 3"; may be empty */
+	uint64_t entries;     /* of its collections, or 0 */
+	/* Another holder of what is in it, so that letting go of this one may free little; or NULL. */
+	const char *also_held_by;
 };
 
 struct cw_leaks {
 	const struct cw_dominators *tree;
 	CW_VECTOR(struct cw_suspect) list; /* largest first; it may be empty */
 	struct cw_arena arena;
+	uint64_t total; /* the bytes that are held strongly, or wait to be finalized */
 };
 
 /*
@@ -27,5 +36,7 @@ const struct cw_leaks *cw_leaks(struct cw_model *model, struct cw_job *job, stru
 
 /* Appends one sentence to the caller's `text`. It cannot fail: what is unreadable is said to be. */
 void cw_suspect_describe(const struct cw_leaks *leaks, const struct cw_suspect *suspect, struct cw_text *text);
+/* The same in fewer words: "Shop.carts holds 98% (60M): 10,000 entries, with keys such as 1, 2 and 3". */
+void cw_suspect_blame(const struct cw_leaks *leaks, const struct cw_suspect *suspect, struct cw_text *text);
 
 #endif

@@ -1,5 +1,7 @@
 #include "analyses/graph/merged_paths.h"
 
+#include <string.h>
+
 #include "base/scope.h"
 
 struct node {
@@ -14,6 +16,8 @@ struct merger {
 	struct node top;
 	struct cw_table by_number; /* the node of each object met, by its number + 1 */
 	struct cw_table by_key;
+	struct cw_table shared_by_address; /* from any name to the one copy that stands for all like it */
+	struct cw_name_table shared_names;
 	CW_VECTOR(uint32_t) unplaced;
 	struct cw_arena arena;
 };
@@ -34,11 +38,35 @@ static const char *via_of(const struct cw_paths *paths, const struct node *paren
 	return edge.via == CW_VIA_MEMBER ? "[]" : cw_via_name(edge.via);
 }
 
-/* Names are compared by their addresses, which the model keeps stable. Never 0. */
-static uint64_t key_of(const struct node *parent, const char *via, uint64_t kind)
+/* Each loader has its own copy of a class's names, and a hidden class has an address in its name besides. */
+static const char *shared_name(struct merger *merger, const char *name)
+{
+	const char *shared = cw_table_get(&merger->shared_by_address, (uintptr_t)name);
+	if (shared)
+		return shared;
+
+	const char *lambda = strstr(name, "$$Lambda");
+	size_t length = lambda ? (size_t)(lambda - name) + strlen("$$Lambda") : strcspn(name, "/");
+	shared = cw_name_table_get_bytes(&merger->shared_names, name, length);
+	if (!shared) {
+		shared = cw_arena_copy_bytes(&merger->arena, name, length);
+		cw_name_table_put(&merger->shared_names, shared, shared);
+	}
+	cw_table_put(&merger->shared_by_address, (uintptr_t)name, shared);
+	return shared;
+}
+
+static const char *shared_class_name(struct merger *merger, const struct cw_class *class)
+{
+	return class ? shared_name(merger, class->name) : NULL;
+}
+
+/* Shared names are compared by their addresses. Never 0. */
+static uint64_t key_of(const struct node *parent, const char *via, const char *class, const char *mirrored)
 {
 	const uint64_t spread = UINT64_C(0x9e3779b97f4a7c15);
-	return (((uintptr_t)parent * spread ^ (uintptr_t)via) * spread ^ kind) | 1;
+	uint64_t key = ((uintptr_t)parent * spread ^ (uintptr_t)via) * spread ^ (uintptr_t) class;
+	return (key * spread ^ (uintptr_t)mirrored) | 1;
 }
 
 /* The node of an object that is held by one of `parent`'s. */
@@ -49,16 +77,18 @@ static struct node *node_under(struct merger *merger, struct node *parent, uint3
 	const struct cw_class *class = cw_object_class(model, addr);
 
 	/* A linked list is one branch, however long it is. */
-	if (class == parent->branch.class && parent->level > 1)
+	const struct cw_class *mirrored = cw_class_mirrored_by(model, addr);
+	const char *class_name = shared_class_name(merger, class);
+	if (!mirrored && parent->level > 1 && class_name == shared_class_name(merger, parent->branch.class))
 		return parent;
 	if (parent->level == CW_MERGED_DEEPEST) {
 		merger->result->is_too_deep = true;
 		return parent;
 	}
 
-	/* Each java.lang.Class is a branch of its own, since it matters whose static it is. */
+	/* A java.lang.Class goes by the class that it stands for, since it matters whose static it is. */
 	const char *via = via_of(merger->paths, parent, number, addr);
-	uint64_t key = key_of(parent, via, cw_class_mirrored_by(model, addr) ? addr : (uintptr_t) class);
+	uint64_t key = key_of(parent, shared_name(merger, via), class_name, shared_class_name(merger, mirrored));
 	struct node *node = cw_table_get(&merger->by_key, key);
 	if (node)
 		return node;
@@ -126,6 +156,8 @@ static void merger_deinit(struct merger *merger)
 {
 	cw_table_deinit(&merger->by_number);
 	cw_table_deinit(&merger->by_key);
+	cw_table_deinit(&merger->shared_by_address);
+	cw_name_table_deinit(&merger->shared_names);
 	CW_VECTOR_DEINIT(&merger->unplaced);
 	cw_arena_deinit(&merger->arena);
 }

@@ -6,7 +6,7 @@
 
 enum { CW_MERGED_DEEPEST = 40, CW_MERGED_MOST_BRANCHES = 100000 };
 
-/* The objects of one class that are held in one way by those of the branch above. */
+/* The objects that are held in one way by those of the branch above. Their classes have one name, in any loaders. */
 struct cw_merged_branch {
 	const struct cw_class *class; /* NULL if it could not be read */
 	const char *via;	      /* a field's name, "[]" or the like; at depth 0, a kind of root */

@@ -1,20 +1,16 @@
-/* The objects that one node dominates directly, summed by class or by loader. */
+/* The objects that one node dominates directly, summed by class. */
 #ifndef CW_ANALYSES_GRAPH_RETAINED_GROUPS_H
 #define CW_ANALYSES_GRAPH_RETAINED_GROUPS_H
 
 #include "analyses/graph/dominators.h"
 
 struct cw_retained_group {
-	const struct cw_class *class; /* by loader, any class of that loader's */
+	const struct cw_class *class;
 	uint64_t count, size, retained;
 };
 typedef CW_VECTOR(struct cw_retained_group) cw_retained_groups;
 
-/*
- * Largest first. By loader, a java.lang.Class goes with the loader that defined it, and a loader with itself. The
- * caller releases the vector.
- */
-cw_retained_groups cw_group_dominated(const struct cw_dominators *tree, const cw_dominated_list *members,
-				      bool by_loader);
+/* Largest first. The caller releases the vector. */
+cw_retained_groups cw_group_dominated(const struct cw_dominators *tree, const cw_dominated_list *members);
 
 #endif

@@ -22,6 +22,7 @@ enum cw_detector_need {
 	DETECTOR(cw_detect_thread_leak, CW_NEEDS_VALUES) \
 	\
 	/* Who holds it. */ \
+	DETECTOR(cw_detect_culprits, CW_NEEDS_JAVA | CW_NEEDS_TIME) \
 	\
 	/* Crashes. */ \
 	DETECTOR(cw_detect_crash, CW_NEEDS_MEMORY) \

@@ -1,5 +1,6 @@
 engine_sources += files(
   'crash.c',
+  'culprits.c',
   'findings.c',
   'shortage.c',
   'thread_leak.c',

@@ -1,4 +1,4 @@
-/* Classes, their statics and their loaders. */
+/* Classes and their statics. */
 
 #include "analyses/classes/listing.h"
 #include "analyses/expressions/lookup.h"
@@ -237,36 +237,9 @@ static struct cw_page *run_class(struct cw_request *request)
 	return page;
 }
 
-static struct cw_page *run_loaders(struct cw_request *request)
-{
-	static const struct cw_column columns[] = {{"loader", CW_COLUMN_OPTIONAL}, {"object"}, {"classes"}, {"name"}};
-	if (!cw_needs_java(request, "class loaders"))
-		return NULL;
-
-	const struct cw_classes *classes = cw_classes(request->model);
-	const uint64_t *counts = cw_count_classes_by_loader(request->model, &request->arena);
-	struct cw_page *page = CW_PAGE(request, columns, "loaders");
-
-	for (size_t i = 0; i < classes->loader_count; i++) {
-		const struct cw_loader *loader = classes->loaders[i];
-		struct cw_row *row = cw_page_add_row(page);
-		cw_row_address(row, loader->addr);
-		cw_row_address(row, loader->object);
-		cw_row_count(row, counts[i]);
-		cw_row_loader(row, loader);
-
-		/* The object is what the other panes show, but Enter lists the classes. */
-		cw_row_link_object(row, loader->object);
-		cw_row_link(row, "classes --loader 0x%" PRIx64, loader->addr);
-	}
-	cw_page_add_damage(page, &classes->damage);
-	return page;
-}
-
 const struct cw_command cw_class_commands[] = {
 	{"classes", "[PATTERN] [--loader ADDR]", "List the loaded classes", run_classes, CW_SUBJECT_CLASS},
 	{"class", "CLASS [--count]", "Show a class: instances, statics and field layout", run_class, CW_SUBJECT_CLASS},
 	{"statics", "[CLASS]", "List static fields with their values", run_statics, CW_SUBJECT_CLASS},
-	{"loaders", "", "List the class loaders", run_loaders},
 	{0},
 };

@@ -1,5 +1,6 @@
 /* The dominator tree, one level at a time. */
 #include "analyses/graph/retained_groups.h"
+#include "analyses/loaders/shares.h"
 #include "pages/tables.h"
 
 /* The browser's "other view" goes round them. */
@@ -124,43 +125,70 @@ static struct cw_page *objects_page(struct cw_request *request, struct level lev
 	return page;
 }
 
-static void add_group(struct cw_page *page, const struct cw_retained_group *group, enum grouping grouping,
-		      uint64_t whole)
-{
-	const struct cw_class *class = group->class;
-	struct cw_row *row = cw_page_add_row(page);
-	cw_row_bytes(row, group->retained);
-	cw_row_bar(row, group->retained, whole);
-	cw_row_count(row, group->count);
+static const struct cw_column group_columns[] = {
+	{"retained"},
+	{"share", CW_COLUMN_BAR | CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
+	{"count"},
+	{"name"},
+	{"address", CW_COLUMN_OPTIONAL},
+	{"size", CW_COLUMN_OPTIONAL},
+};
 
-	if (grouping == BY_LOADER) {
-		cw_row_loader(row, class->loader);
-		cw_row_address(row, class->loader->object);
-		cw_row_link_object(row, class->loader->object);
-	} else {
-		cw_row_text(row, CW_ROLE_TYPE, class->name);
-		cw_row_address(row, class->addr);
-		cw_row_link_class(row, class);
-	}
-	cw_row_bytes(row, group->size);
+static struct cw_row *start_group(struct cw_page *page, const struct level *level, uint64_t retained, uint64_t count)
+{
+	struct cw_row *row = cw_page_add_row(page);
+	cw_row_bytes(row, retained);
+	cw_row_bar(row, retained, level->tree->retained[level->node]);
+	cw_row_count(row, count);
+	return row;
 }
 
-static struct cw_page *groups_page(struct cw_request *request, const struct level *level, enum grouping grouping)
+static struct cw_page *classes_page(struct cw_request *request, const struct level *level)
 {
-	static const struct cw_column columns[] = {
-		{"retained"},
-		{"share", CW_COLUMN_BAR | CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
-		{"count"},
-		{"name"},
-		{"address", CW_COLUMN_OPTIONAL},
-		{"size", CW_COLUMN_OPTIONAL},
-	};
 	CW_SCOPED_MEMORY cw_dominated_list children = children_of(level);
-	CW_SCOPED_MEMORY cw_retained_groups groups = cw_group_dominated(level->tree, &children, grouping == BY_LOADER);
+	CW_SCOPED_MEMORY cw_retained_groups groups = cw_group_dominated(level->tree, &children);
 
-	struct cw_page *page = CW_PAGE(request, columns, "dominators by %s", groupings[grouping]);
-	CW_EACH (group, &groups)
-		add_group(page, group, grouping, level->tree->retained[level->node]);
+	struct cw_page *page = CW_PAGE(request, group_columns, "dominators by class");
+	CW_EACH (group, &groups) {
+		struct cw_row *row = start_group(page, level, group->retained, group->count);
+		cw_row_text(row, CW_ROLE_TYPE, group->class->name);
+		cw_row_address(row, group->class->addr);
+		cw_row_bytes(row, group->size);
+		cw_row_link_class(row, group->class);
+	}
+	return page;
+}
+
+static void add_share(struct cw_page *page, const struct level *level, const struct cw_shared_by_copies *item)
+{
+	struct cw_row *row = start_group(page, level, item->share.retained, item->share.count);
+	const struct cw_class *class = cw_object_class(page->session->model, item->loader->object);
+	bool are_copies = item->loaders > 1 && class;
+	if (are_copies)
+		cw_row_printf(row, CW_ROLE_NAME, "%s, %s copies", cw_short_class_name(class->name),
+			      cw_figure_count(item->loaders).text);
+	else
+		cw_row_loader(row, item->loader);
+	cw_row_address(row, item->loader->object);
+	cw_row_bytes(row, item->share.size);
+
+	cw_row_link_object(row, item->loader->object);
+	if (are_copies)
+		cw_row_link(row, "paths 0x%" PRIx64, class->addr);
+}
+
+static struct cw_page *loaders_page(struct cw_request *request, const struct level *level)
+{
+	CW_SCOPED_MEMORY struct cw_loader_share *shares =
+		cw_loader_shares(level->tree, level->node, request->job, request->error);
+	if (!shares)
+		return NULL;
+
+	CW_SCOPED_MEMORY cw_share_list list =
+		level->is_unreached ? (cw_share_list){0} : cw_list_shares(request->model, shares);
+	struct cw_page *page = CW_PAGE(request, group_columns, "dominators by loader");
+	CW_EACH (item, &list)
+		add_share(page, level, item);
 	return page;
 }
 
@@ -178,8 +206,11 @@ static struct cw_page *run_dominators(struct cw_request *request)
 
 	struct level level = {.tree = tree, .parent = parent.addr, .node = cw_node_at(tree, parent.addr)};
 	level.is_unreached = level.parent && !level.node;
-	struct cw_page *page =
-		grouping == BY_OBJECT ? objects_page(request, level) : groups_page(request, &level, grouping);
+	struct cw_page *page = grouping == BY_OBJECT  ? objects_page(request, level)
+			       : grouping == BY_CLASS ? classes_page(request, &level)
+						      : loaders_page(request, &level);
+	if (!page)
+		return NULL;
 
 	page->screen.other_view =
 		cw_arena_format(&page->arena, "dominators --by %s", groupings[(grouping + 1) % GROUPING_COUNT]);

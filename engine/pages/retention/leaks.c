@@ -9,11 +9,10 @@ static void add_sentence(struct cw_page *page, const struct cw_leaks *leaks, con
 	cw_suspect_describe(leaks, suspect, &sentence);
 	struct cw_row *row = cw_page_add_line(page, CW_ROLE_GUESS, "%s", sentence.bytes);
 
-	/* The object is what the other panes show, but Enter asks the next question. */
+	/* The object is what the other panes show, and Enter opens a collection. Of anything else it asks what is
+	 * inside. */
 	cw_row_link_object(row, suspect->addr);
-	if (suspect->instances > 1)
-		cw_row_link(row, "paths 0x%" PRIx64, suspect->class->addr);
-	else
+	if (!suspect->entries)
 		cw_row_link(row, "dominators 0x%" PRIx64, suspect->addr);
 }
 
@@ -26,11 +25,18 @@ static void add_figures(struct cw_page *page, const struct cw_suspect *suspect)
 	cw_row_bytes(row, suspect->retained);
 	cw_row_text(row, CW_ROLE_PLAIN, suspect->held_by);
 	cw_row_count(row, suspect->instances);
+	if (suspect->entries)
+		cw_row_count(row, suspect->entries);
+	else
+		cw_row_skip(row);
+	cw_row_text(row, CW_ROLE_PLAIN, suspect->contents);
+	cw_row_text(row, CW_ROLE_PLAIN, suspect->also_held_by);
 }
 
 static struct cw_page *run_leaks(struct cw_request *request)
 {
-	static const struct cw_column columns[] = {{"address"}, {"name"}, {"retained"}, {"held_by"}, {"instances"}};
+	static const struct cw_column columns[] = {{"address"},	  {"name"},    {"retained"}, {"held_by"},
+						   {"instances"}, {"entries"}, {"contents"}, {"also_held_by"}};
 	if (!cw_needs_java(request, "heap"))
 		return NULL;
 	const struct cw_leaks *leaks = cw_leaks(request->model, request->job, request->error);
@@ -38,7 +44,7 @@ static struct cw_page *run_leaks(struct cw_request *request)
 		return NULL;
 
 	struct cw_page *page = CW_PAGE(request, columns, "leaks");
-	struct cw_figure live = cw_figure_bytes(leaks->tree->retained[0]);
+	struct cw_figure live = cw_figure_bytes(leaks->total);
 	if (leaks->list.count) {
 		cw_page_add_line(page, CW_ROLE_HEADING, "Suspects, in a live heap of %s", live.text);
 		page->screen.first_selected = page->rows.count;

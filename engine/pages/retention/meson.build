@@ -1,2 +1,2 @@
 engine_sources += files('check.c', 'dominators.c', 'export.c', 'histogram.c', 'holders.c', 'leaks.c',
-  'merged_paths.c', 'path.c', 'referrers.c', 'roots.c', 'waste.c')
+  'loaders.c', 'merged_paths.c', 'path.c', 'referrers.c', 'roots.c', 'waste.c')

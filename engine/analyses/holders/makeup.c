@@ -1,0 +1,143 @@
+#include "analyses/holders/makeup.h"
+
+#include "analyses/holders/namer.h"
+#include "base/scope.h"
+
+struct class_count {
+	bool is_judged, is_entry;
+	struct cw_makeup_part all, as_entry, finalized;
+};
+
+struct pending {
+	uint64_t addr;
+	bool is_in_entry, follows_entry;
+};
+
+struct survey {
+	struct cw_namer *namer;
+	struct class_count *classes; /* by cw_class.index */
+	uint8_t *seen;		     /* a bit for each number */
+	CW_VECTOR(struct pending) pending;
+	struct pending next; /* what those after the object in hand are */
+};
+
+/* True the first time. */
+static bool see(struct survey *survey, uint32_t number)
+{
+	bool is_new = !(survey->seen[number / 8] >> number % 8 & 1);
+	survey->seen[number / 8] |= 1 << number % 8;
+	return is_new;
+}
+
+static void add_to(struct cw_makeup_part *part, const struct cw_object *object)
+{
+	if (part->count < CW_SAMPLES)
+		part->samples[part->count] = object->addr;
+	part->class = object->class;
+	part->count++;
+	part->bytes += object->size;
+}
+
+/* A target's tag is its holder's number. */
+static void see_targets(void *context, const struct cw_target *targets, size_t count)
+{
+	struct survey *survey = context;
+	const struct cw_paths *paths = survey->namer->paths;
+	for (const struct cw_target *target = targets; target < targets + count; target++) {
+		uint32_t number = cw_number_of(paths->numbering, target->addr);
+		bool follows = number != CW_NO_OBJECT && paths->before[number] == target->tag;
+		if (!follows || (paths->strength[number] != CW_STRONG && paths->strength[number] != CW_FINAL))
+			continue;
+
+		survey->next.addr = target->addr;
+		if (see(survey, number))
+			CW_PUSH(&survey->pending, survey->next);
+	}
+}
+
+static bool awaits_finalize(const struct cw_paths *paths, uint32_t number, uint64_t addr)
+{
+	const struct cw_root *root = paths->before[number] == CW_FROM_ROOT ? cw_table_get(&paths->roots, addr) : NULL;
+	if (root)
+		return root->kind == CW_ROOT_FINALIZABLE || root->kind == CW_ROOT_UNFINALIZED;
+	return paths->strength[number] == CW_FINAL && paths->strength[paths->before[number]] != CW_FINAL;
+}
+
+static void count_object(struct survey *survey, struct cw_edge_reader *reader, struct pending at)
+{
+	struct cw_model *model = survey->namer->model;
+	const struct cw_paths *paths = survey->namer->paths;
+	struct cw_object object;
+	if (!cw_object_at(model, at.addr, &object, CW_IGNORE_FAULT))
+		return;
+
+	struct class_count *count = &survey->classes[object.class->index];
+	if (!count->is_judged) {
+		count->is_judged = true;
+		count->is_entry = cw_class_field(model, object.class, CW_ENTRY_KEY) &&
+				  cw_class_field(model, object.class, "value|val|v|valueReference");
+	}
+
+	/* From one entry to the next is along a bucket or a tree. To anything else is into the key or the value. */
+	uint32_t number = cw_number_of(paths->numbering, at.addr);
+	bool is_in_entry = at.is_in_entry || (at.follows_entry && !count->is_entry);
+	add_to(&count->all, &object);
+	if (count->is_entry && !is_in_entry)
+		add_to(&count->as_entry, &object);
+	if (awaits_finalize(paths, number, at.addr))
+		add_to(&count->finalized, &object);
+
+	survey->next = (struct pending){.is_in_entry = is_in_entry, .follows_entry = count->is_entry};
+	if (cw_plan_has_edges(&paths->edges->plans[object.class->index]))
+		cw_visit_targets(reader, &(struct cw_holder){at.addr, object.class->index, number}, 1, see_targets,
+				 survey);
+}
+
+static void keep_if_more_numerous(struct cw_makeup_part *best, const struct cw_makeup_part *part)
+{
+	if (part->count > best->count)
+		*best = *part;
+}
+
+static struct cw_makeup sum_up(struct survey *survey)
+{
+	struct cw_makeup makeup = {0};
+	for (size_t i = 0; i < cw_classes(survey->namer->model)->count; i++) {
+		const struct class_count *count = &survey->classes[i];
+		if (!count->all.count)
+			continue;
+
+		makeup.objects += count->all.count;
+		if (count->all.bytes > makeup.heaviest.bytes)
+			makeup.heaviest = count->all;
+		if (!count->all.class->element && cw_role_of(survey->namer, count->all.class)->author > CW_BY_LIBRARY)
+			keep_if_more_numerous(&makeup.own, &count->all);
+		keep_if_more_numerous(&makeup.entries, &count->as_entry);
+		keep_if_more_numerous(&makeup.finalized, &count->finalized);
+	}
+	return makeup;
+}
+
+struct cw_makeup cw_hoard_makeup(struct cw_namer *namer, const struct cw_hoards *hoards, const struct cw_hoard *hoard,
+				 struct cw_job *job)
+{
+	const struct cw_numbering *numbering = namer->paths->numbering;
+	CW_SCOPED_MEMORY struct class_count *classes = cw_alloc(cw_classes(namer->model)->count, sizeof *classes);
+	CW_SCOPED_MEMORY uint8_t *seen = cw_alloc(numbering->count / 8 + 1, 1);
+	CW_SCOPED(cw_edge_reader_deinit) struct cw_edge_reader reader = {.edges = namer->paths->edges};
+	struct survey survey = {.namer = namer, .classes = classes, .seen = seen};
+
+	/* It ends where another hoard begins. */
+	CW_EACH (each, &hoards->list) {
+		CW_EACH (hoarder, &each->hoarders) {
+			see(&survey, cw_number_of(numbering, hoarder->addr));
+			if (each == hoard)
+				CW_PUSH(&survey.pending, (struct pending){.addr = hoarder->addr});
+		}
+	}
+
+	while (survey.pending.count && !cw_job_cancelled(job))
+		count_object(&survey, &reader, survey.pending.items[--survey.pending.count]);
+	CW_VECTOR_DEINIT(&survey.pending);
+	return sum_up(&survey);
+}
