@@ -1,157 +1,310 @@
 #include "analyses/threads/waits.h"
 
-#include "analyses/values/preview.h"
+#include <inttypes.h>
+
+#include "analyses/threads/places.h"
+#include "analyses/threads/queues.h"
 #include "base/scope.h"
+#include "model/inspector.h"
+#include "model/traits.h"
 
-/* The thread without which this one can never go on, or NULL. */
-static const struct cw_thread *awaited(const struct cw_threads *threads, const struct cw_thread *thread)
+static const char signaller_class[] = "java.util.concurrent.CompletableFuture$Signaller";
+
+/* A platform thread's object points to the VM's own record of it for as long as it lives. */
+static bool has_ended(struct cw_model *model, uint64_t object, struct cw_fault *fault)
 {
-	bool is_parked = thread->wait == CW_WAIT_PARK;
-	bool gives_up_in_time = is_parked && thread->is_timed;
-	if (thread->wait == CW_WAIT_NONE || thread->wait == CW_WAIT_NOTIFY || gives_up_in_time)
-		return NULL;
-
-	/* A monitor can be entered again by its owner, but a concurrent lock need not allow that. */
-	const struct cw_thread *holder = cw_thread_at(threads, thread->held_by);
-	return holder == thread && !is_parked ? NULL : holder;
+	static const char virtual_class[] = "java.lang.VirtualThread";
+	if (cw_object_is(model, object, virtual_class))
+		return cw_object_get(model, object, "state", fault) ==
+		       cw_static_get(model, virtual_class, "TERMINATED", fault);
+	return !cw_inherited_get(model, object, "java.lang.Thread", "eetop|threadRef|nativePeer", fault);
 }
 
-cw_deadlocks cw_find_deadlocks(const struct cw_threads *threads)
+/* Most virtual threads have no name, and go by their id. */
+static const char *name_of(struct cw_model *model, uint64_t object, struct cw_arena *arena, struct cw_fault *fault)
 {
-	const struct cw_thread *all = threads->list.items;
-	CW_SCOPED_MEMORY size_t *met_in_walk = cw_alloc(threads->list.count, sizeof *met_in_walk);
-	cw_deadlocks found = {0};
-	unsigned cycles = 0;
-
-	/* Each thread waits for at most one, so a walk has found a new cycle just when it meets its own track. */
-	for (size_t walk = 1; walk <= threads->list.count; walk++) {
-		const struct cw_thread *thread = &all[walk - 1];
-		for (; thread && !met_in_walk[thread - all]; thread = awaited(threads, thread))
-			met_in_walk[thread - all] = walk;
-		if (!thread || met_in_walk[thread - all] != walk)
-			continue;
-
-		cycles++;
-		const struct cw_thread *member = thread;
-		do {
-			CW_PUSH(&found, (struct cw_deadlocked){member, cycles});
-			member = awaited(threads, member);
-		} while (member != thread);
-	}
-	return found;
+	uint64_t string = cw_inherited_get(model, object, "java.lang.Thread", "name", fault);
+	const char *name = cw_string_copy(model, string, arena, CW_IGNORE_FAULT);
+	if (name && *name)
+		return name;
+	return cw_arena_format(arena, "#%" PRIu64, cw_inherited_get(model, object, "java.lang.Thread", "tid", fault));
 }
 
-/* The VM's own locks have no object, and 0 is no key, so they all share the key 1. */
-static uint64_t lock_key(uint64_t object)
+struct cw_holder cw_holder_at(struct cw_waits *waits, uint64_t addr, enum cw_hold how)
 {
-	return object | 1;
+	struct cw_model *model = waits->model;
+	const struct cw_thread *thread = cw_thread_at(waits->threads, addr);
+	if (thread)
+		return (struct cw_holder){.thread = thread, .addr = thread->addr, .name = thread->name, .how = how};
+
+	struct cw_holder holder = {.addr = addr, .how = how};
+	if (!cw_object_is(model, addr, "java.lang.Thread"))
+		return holder;
+
+	struct cw_fault fault = {0};
+	holder.name = name_of(model, addr, &waits->arena, &fault);
+	holder.has_ended = has_ended(model, addr, &fault) && !cw_failed(&fault);
+	cw_damage_note(&waits->damage, "a lock's owner", &fault);
+	return holder;
 }
 
-/* A VM may record a carrier as the owner of what its virtual thread has locked. */
-static void credit_true_owner(const struct cw_threads *threads, struct cw_lock *lock)
+void cw_set_holder(struct cw_waits *waits, struct cw_awaited *awaited, uint64_t addr, enum cw_hold how)
 {
-	const struct cw_thread *owner = cw_thread_at(threads, lock->owner);
-	if (!owner)
+	if (!addr)
 		return;
 
-	bool is_carrier = !owner->is_virtual && owner->partner;
-	lock->owner = is_carrier ? owner->partner : owner->addr;
+	struct cw_holder holder = cw_holder_at(waits, addr, how);
+	awaited->holders = cw_arena_clone(&waits->arena, &holder, 1, sizeof holder);
+	awaited->holder_count = 1;
 }
 
-static struct cw_lock lock_awaited_by(const struct cw_thread *thread)
+struct kind_of_class {
+	const char *name; /* how that of the class or a superclass ends */
+	enum cw_awaited_kind kind;
+};
+
+static struct cw_match match_kind(struct cw_model *model, const struct cw_class *class)
 {
-	struct cw_lock lock = {.object = thread->blocked_on,
-			       .kind = CW_LOCK_MONITOR,
-			       .name = thread->wait_name,
-			       .owner = thread->held_by};
-	if (thread->wait == CW_WAIT_CLASS_INIT)
-		lock.kind = CW_LOCK_CLASS_INIT;
-	else if (thread->wait == CW_WAIT_PARK)
-		lock.kind = CW_LOCK_CONCURRENT;
-	return lock;
+	(void)model;
+	static const struct kind_of_class kinds[] = {
+		{"concurrent.locks.ReentrantLock$Sync", CW_AWAITS_LOCK},
+		{"concurrent.locks.ReentrantReadWriteLock$Sync", CW_AWAITS_WRITE_LOCK},
+		{"concurrent.locks.StampedLock", CW_AWAITS_STAMPED_LOCK},
+		{"concurrent.Semaphore$Sync", CW_AWAITS_SEMAPHORE},
+		{"concurrent.CountDownLatch$Sync", CW_AWAITS_LATCH},
+		{"concurrent.Phaser$QNode", CW_AWAITS_LATCH},
+		{"concurrent.FutureTask", CW_AWAITS_FUTURE},
+		{"concurrent.ForkJoinTask", CW_AWAITS_FUTURE}, /* which a CompletableFuture's signaller is too */
+		{"concurrent.AbstractFuture", CW_AWAITS_FUTURE}, /* Guava's, and Netty's */
+		{"Synchronizer$ConditionObject", CW_AWAITS_CONDITION},
+		{"java.lang.Thread", CW_AWAITS_THREAD_END},
+	};
+
+	for (; class; class = class->super)
+		for (size_t i = 0; i < CW_COUNT(kinds); i++)
+			if (cw_ends_with(class->name, kinds[i].name))
+				return (struct cw_match){.row = &kinds[i], .class = class};
+	return (struct cw_match){0};
 }
 
-void cw_find_locks(struct cw_model *model, const struct cw_threads *threads, struct cw_locks *locks)
+struct reader {
+	struct cw_waits *waits;
+	struct cw_inspector inspector;
+	struct cw_table last_signallers; /* of each one's chain */
+	struct cw_table locks_read, in_lock_queue;
+};
+
+static void reader_deinit(struct reader *reader)
 {
-	CW_SCOPED(cw_table_deinit) struct cw_table places = {0}; /* in the list, counting from 1 */
-	cw_model_locks(model, locks);
-	for (size_t i = 0; i < locks->list.count; i++) {
-		credit_true_owner(threads, &locks->list.items[i]);
-		cw_table_put(&places, lock_key(locks->list.items[i].object), (void *)(i + 1));
+	cw_table_deinit(&reader->last_signallers);
+	cw_table_deinit(&reader->locks_read);
+	cw_table_deinit(&reader->in_lock_queue);
+}
+
+static enum cw_awaited_kind kind_of_object(struct reader *reader, uint64_t object)
+{
+	const struct cw_class *class = cw_object_class(reader->waits->model, object);
+	const struct kind_of_class *row = class ? cw_inspect_match(&reader->inspector, class, match_kind).row : NULL;
+	return row ? row->kind : CW_AWAITS_OTHER;
+}
+
+/* Each waiter of a CompletableFuture parks on a signaller of its own. Those form one chain, whose end stands for it. */
+static uint64_t last_signaller(struct reader *reader, uint64_t signaller)
+{
+	CW_SCOPED_MEMORY cw_addresses passed = {0};
+	uint64_t last = signaller;
+
+	for (uint64_t link = signaller; link; link = cw_inspect(&reader->inspector, link, "next")) {
+		uint64_t known = (uintptr_t)cw_table_get(&reader->last_signallers, link);
+		if (known) {
+			last = known;
+			break;
+		}
+		cw_table_put(&reader->last_signallers, link, (void *)(uintptr_t)link);
+		CW_PUSH(&passed, link);
+		last = cw_object_is(reader->waits->model, link, signaller_class) ? link : last;
 	}
 
-	CW_EACH (thread, &threads->list) {
-		/* A park blocker with no owner is a condition or a queue. */
-		bool is_parked_on_no_lock = thread->wait == CW_WAIT_PARK && !thread->held_by;
-		if (!thread->blocked_on || is_parked_on_no_lock)
-			continue;
+	CW_EACH (link, &passed)
+		cw_table_put(&reader->last_signallers, *link, (void *)(uintptr_t)last);
+	return last;
+}
 
-		struct cw_lock lock = lock_awaited_by(thread);
-		size_t place = (uintptr_t)cw_table_get(&places, lock_key(lock.object));
-		if (!place) {
-			CW_PUSH(&locks->list, lock);
-			cw_table_put(&places, lock_key(lock.object), (void *)locks->list.count);
-		} else if (lock.kind == CW_LOCK_CLASS_INIT) {
-			/* The VM lists the bare monitor, and only the waiter knows what it stands for. */
-			locks->list.items[place - 1] = lock;
+static void read_future(struct reader *reader, struct cw_awaited *awaited)
+{
+	struct cw_model *model = reader->waits->model;
+
+	if (cw_object_is(model, awaited->object, signaller_class))
+		awaited->object = last_signaller(reader, awaited->object);
+	else if (cw_object_is(model, awaited->object, "java.util.concurrent.FutureTask"))
+		cw_set_holder(reader->waits, awaited,
+			      cw_inherited_get(model, awaited->object, "java.util.concurrent.FutureTask", "runner",
+					       &reader->inspector.fault),
+			      CW_HOLD_RUNS);
+}
+
+/* A signal moves a thread to the lock's queue without waking it, so it still seems to wait for the condition. */
+static void read_condition(struct reader *reader, const struct cw_thread *thread, struct cw_awaited *awaited)
+{
+	struct cw_inspector *inspector = &reader->inspector;
+	uint64_t lock = cw_inspect(inspector, awaited->object, "this$0");
+	uint64_t owner = cw_inspect(inspector, lock, "exclusiveOwnerThread");
+	if (!owner || owner == thread->object)
+		return;
+
+	if (cw_table_visit(&reader->locks_read, lock)) {
+		CW_SCOPED_MEMORY cw_lock_queue queue = cw_read_lock_queue(inspector, lock);
+		CW_EACH (entry, &queue)
+			cw_table_put(&reader->in_lock_queue, entry->thread, (void *)(uintptr_t)lock);
+	}
+	if ((uintptr_t)cw_table_get(&reader->in_lock_queue, thread->object) == lock) {
+		*awaited = (struct cw_awaited){.kind = CW_AWAITS_LOCK, .object = lock};
+		cw_set_holder(reader->waits, awaited, owner, CW_HOLD_OWNS);
+	}
+}
+
+static void read_park(struct reader *reader, const struct cw_thread *thread, struct cw_awaited *awaited)
+{
+	awaited->kind = kind_of_object(reader, awaited->object);
+
+	if (awaited->kind == CW_AWAITS_FUTURE)
+		read_future(reader, awaited);
+	else if (awaited->kind == CW_AWAITS_CONDITION)
+		read_condition(reader, thread, awaited);
+	else if (awaited->kind == CW_AWAITS_THREAD_END)
+		awaited->kind = CW_AWAITS_OTHER;
+	else if (awaited->kind == CW_AWAITS_OTHER && thread->held_by)
+		awaited->kind = CW_AWAITS_LOCK;
+	else if (cw_object_is(reader->waits->model, awaited->object, "java.util.concurrent.Phaser$QNode"))
+		awaited->object = cw_inspect(&reader->inspector, awaited->object, "phaser");
+}
+
+static bool is_joining(struct cw_model *model, const struct cw_thread *thread)
+{
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
+	cw_thread_stack(model, thread, false, &stack);
+
+	CW_EACH (frame, &stack.frames)
+		if (cw_frame_is_java(frame) && !cw_frame_is_in(frame, "java.lang.Object", ""))
+			return cw_frame_is_in(frame, "java.lang.Thread", "join");
+	return false;
+}
+
+/* Thread.join, Netty's promises and, up to Java 14, a ForkJoinTask wait on their own monitors. */
+static void read_notify(struct reader *reader, const struct cw_thread *thread, struct cw_awaited *awaited)
+{
+	struct cw_waits *waits = reader->waits;
+	enum cw_awaited_kind kind = kind_of_object(reader, awaited->object);
+
+	/* A thread that joins itself only means to stay for ever. */
+	bool is_another_thread = kind == CW_AWAITS_THREAD_END && awaited->object != thread->object;
+
+	if (kind == CW_AWAITS_FUTURE) {
+		awaited->kind = kind;
+	} else if (is_another_thread && cw_thread_at(waits->threads, awaited->object) && is_joining(waits->model, thread)) {
+		awaited->kind = kind;
+		cw_set_holder(waits, awaited, awaited->object, CW_HOLD_RUNS);
+	}
+}
+
+/* As far as the VM knows it. */
+static struct cw_awaited plain_wait(struct cw_waits *waits, const struct cw_thread *thread)
+{
+	static const enum cw_awaited_kind kinds[] = {
+		[CW_WAIT_NONE] = CW_AWAITS_NOTHING,	     [CW_WAIT_MONITOR] = CW_AWAITS_MONITOR,
+		[CW_WAIT_NOTIFY] = CW_AWAITS_NOTIFY,	     [CW_WAIT_PARK] = CW_AWAITS_OTHER,
+		[CW_WAIT_CLASS_INIT] = CW_AWAITS_CLASS_INIT, [CW_WAIT_VM_MONITOR] = CW_AWAITS_VM_LOCK,
+	};
+	struct cw_awaited awaited = {.kind = kinds[thread->wait], .object = thread->blocked_on};
+
+	/* A monitor can be entered again by its owner, but a concurrent lock need not allow that. */
+	bool has_just_entered = thread->held_by == thread->addr && thread->wait != CW_WAIT_PARK;
+	if (thread->wait != CW_WAIT_NONE && thread->wait != CW_WAIT_NOTIFY && !has_just_entered)
+		cw_set_holder(waits, &awaited, thread->held_by, CW_HOLD_OWNS);
+	return awaited;
+}
+
+static void read_objects(struct cw_waits *waits)
+{
+	CW_SCOPED(reader_deinit) struct reader reader = {.waits = waits, .inspector = cw_inspector_for(waits->model)};
+
+	CW_EACH (thread, &waits->threads->list) {
+		struct cw_awaited *awaited = &waits->awaited[cw_thread_index(waits, thread)];
+		if (awaited->kind == CW_AWAITS_OTHER)
+			read_park(&reader, thread, awaited);
+		else if (awaited->kind == CW_AWAITS_NOTIFY)
+			read_notify(&reader, thread, awaited);
+
+		cw_damage_note(&waits->damage, "what a thread waits for", &reader.inspector.fault);
+		reader.inspector.fault = (struct cw_fault){0};
+	}
+}
+
+static struct cw_waits *build(struct cw_model *model, const struct cw_threads *threads)
+{
+	struct cw_waits *waits = cw_alloc(1, sizeof *waits);
+	*waits = (struct cw_waits){
+		.model = model, .threads = threads, .awaited = cw_alloc(threads->list.count, sizeof *waits->awaited)};
+	if (!cw_model_has_java(model))
+		return waits;
+
+	CW_EACH (thread, &threads->list)
+		waits->awaited[cw_thread_index(waits, thread)] = plain_wait(waits, thread);
+	if (!cw_model_is_memory(model))
+		cw_guess_monitors(waits);
+
+	read_objects(waits);
+	cw_settle_read_write_locks(waits);
+	cw_settle_cache_loads(waits);
+	return waits;
+}
+
+static void *build_for_listed(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	(void)job, (void)error;
+	return build(owner, cw_threads(owner));
+}
+
+static void *build_for_all(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	(void)job, (void)error;
+	return build(owner, cw_threads_so_far(owner));
+}
+
+static void destroy(void *result)
+{
+	struct cw_waits *waits = result;
+	free(waits->awaited);
+	cw_damage_deinit(&waits->damage);
+	cw_arena_deinit(&waits->arena);
+	free(waits);
+}
+
+const struct cw_waits *cw_waits(struct cw_model *model, const struct cw_threads *threads)
+{
+	static const struct cw_recipe of_listed = {build_for_listed, destroy}, of_all = {build_for_all, destroy};
+	return cw_store_get(cw_model_store(model), threads == cw_threads(model) ? &of_listed : &of_all, NULL, NULL);
+}
+
+bool cw_gives_up(const struct cw_waits *waits, const struct cw_thread *thread)
+{
+	return thread->is_timed && cw_awaited_by(waits, thread)->kind > CW_AWAITS_VM_LOCK;
+}
+
+uint64_t cw_awaited_object(const struct cw_waits *waits, const struct cw_thread *thread)
+{
+	static const char future_class[] = "java.util.concurrent.CompletableFuture";
+	uint64_t object = cw_awaited_by(waits, thread)->object;
+	if (!cw_object_is(waits->model, object, signaller_class))
+		return object;
+
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
+	cw_thread_stack(waits->model, thread, true, &stack);
+	CW_EACH (frame, &stack.frames) {
+		if (cw_frame_is_in(frame, future_class, "waitingGet") || cw_frame_is_in(frame, future_class, "timedGet")) {
+			uint64_t future = cw_object_in_frame(waits->model, &stack, frame, future_class);
+			return future ? future : object;
 		}
 	}
-}
-
-void cw_lock_queues_init(struct cw_lock_queues *queues, const struct cw_threads *threads)
-{
-	*queues = (struct cw_lock_queues){.threads = threads,
-					  .next = cw_alloc(threads->list.count, sizeof *queues->next)};
-
-	/* Backwards, since each goes to the front. */
-	for (size_t i = threads->list.count; i--;) {
-		const struct cw_thread *thread = &threads->list.items[i];
-		if (!thread->blocked_on && !thread->wait_name)
-			continue;
-		queues->next[i] = cw_table_get(&queues->first, lock_key(thread->blocked_on));
-		cw_table_put(&queues->first, lock_key(thread->blocked_on), thread);
-	}
-}
-
-void cw_lock_queues_deinit(struct cw_lock_queues *queues)
-{
-	cw_table_deinit(&queues->first);
-	free(queues->next);
-}
-
-static bool waits_on(const struct cw_thread *thread, const struct cw_lock *lock)
-{
-	if (lock->object)
-		return thread->blocked_on == lock->object;
-	return thread->wait_name && lock->name && strcmp(thread->wait_name, lock->name) == 0;
-}
-
-const struct cw_thread *cw_next_waiter(const struct cw_lock_queues *queues, const struct cw_lock *lock,
-				       const struct cw_thread *previous)
-{
-	const struct cw_thread *all = queues->threads->list.items;
-	const struct cw_thread *thread =
-		previous ? queues->next[previous - all] : cw_table_get(&queues->first, lock_key(lock->object));
-
-	while (thread && !waits_on(thread, lock))
-		thread = queues->next[thread - all];
-	return thread;
-}
-
-void cw_describe_wait(struct cw_model *model, const struct cw_thread *thread, struct cw_text *text)
-{
-	static const char *const words[] = {
-		[CW_WAIT_NONE] = "",
-		[CW_WAIT_MONITOR] = "the monitor of ",
-		[CW_WAIT_NOTIFY] = "a notify on ",
-		[CW_WAIT_PARK] = "",
-		[CW_WAIT_CLASS_INIT] = "the initialisation of ",
-		[CW_WAIT_VM_MONITOR] = "the VM's lock ",
-	};
-	cw_text_add(text, words[thread->wait]);
-
-	if (thread->wait_name)
-		cw_text_add(text, thread->wait_name);
-	else if (thread->wait != CW_WAIT_NONE)
-		cw_object_preview(model, thread->blocked_on, text, CW_IGNORE_FAULT);
+	return object;
 }

@@ -2,11 +2,21 @@
 #include "hotspot/threads/monitors.h"
 
 #include "hotspot/heap/zgc.h"
+#include "hotspot/threads/stack.h"
 
 /* So that a virtual thread can leave its carrier while it holds one. */
 static bool owners_are_thread_ids(const struct cw_hs *hs)
 {
 	return cw_hs_should_have(hs, "JavaThread", "_monitor_owner_id", CW_HS_FROM(24));
+}
+
+static void note_frozen_locks(struct cw_hs_monitors *monitors, const struct cw_thread *thread, struct cw_fault *fault)
+{
+	CW_SCOPED_MEMORY cw_addresses held = {0};
+
+	cw_hs_read_frozen_lock_stack(monitors->hs, thread->object, &held, fault);
+	CW_EACH (object, &held)
+		cw_table_put(&monitors->frozen_owners, *object, thread);
 }
 
 void cw_hs_monitors_init(struct cw_hs_monitors *monitors, const struct cw_hs *hs, const struct cw_threads *threads,
@@ -21,6 +31,8 @@ void cw_hs_monitors_init(struct cw_hs_monitors *monitors, const struct cw_hs *hs
 		uint64_t id = thread->is_virtual ? cw_object_get(hs->runtime->model, thread->object, "tid", &fault) : 0;
 		if (id)
 			cw_table_put(&monitors->virtual_by_id, id, thread);
+		if (id && !thread->partner)
+			note_frozen_locks(monitors, thread, &fault);
 	}
 	cw_damage_note(damage, "thread list", &fault);
 }
@@ -28,6 +40,7 @@ void cw_hs_monitors_init(struct cw_hs_monitors *monitors, const struct cw_hs *hs
 void cw_hs_monitors_deinit(struct cw_hs_monitors *monitors)
 {
 	cw_table_deinit(&monitors->virtual_by_id);
+	cw_table_deinit(&monitors->frozen_owners);
 	cw_table_deinit(&monitors->by_object);
 }
 
@@ -180,7 +193,9 @@ static uint64_t find_anonymous_owner(const struct cw_hs_monitors *monitors, stru
 		if (cw_hs_is_on_stack(thread, locker) || has_on_lock_stack(hs, thread, object, fault))
 			return thread->addr;
 	}
-	return 0;
+
+	const struct cw_thread *unmounted = cw_table_get(&monitors->frozen_owners, object);
+	return unmounted ? unmounted->addr : 0;
 }
 
 /* Threads::owning_thread_from_monitor, in runtime/threads.cpp. Platform threads come first in our list. */

@@ -11,6 +11,7 @@ struct cw_hs_monitors {
 	const struct cw_threads *threads;
 	struct cw_damage_log *damage;
 	struct cw_table virtual_by_id; /* empty unless monitors name their owners so */
+	struct cw_table frozen_owners; /* by object: the unmounted virtual thread whose lock stack has it */
 	struct cw_table by_object;     /* through cw_hs_monitors_by_object() */
 	bool has_listed;
 };

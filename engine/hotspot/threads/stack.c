@@ -124,10 +124,42 @@ static void start_in_chunk(struct cw_hs_walker *walker, const struct cw_object *
 		walker->next = cw_hs_frozen(&walker->area, sp, cw_object_get(model, chunk->addr, "pc", fault), fault);
 }
 
+/* stackChunkOopDesc::FLAG_HAS_BITMAP: the collector has seen the chunk, and compressed its references. */
+static bool has_narrow_references(struct cw_model *model, uint64_t chunk, struct cw_fault *fault)
+{
+	enum { HAS_BITMAP = 16 };
+	return cw_object_get(model, chunk, "flags", fault) & HAS_BITMAP;
+}
+
+/* They lie at the start of the newest chunk's stack (stackChunkOopDesc::transfer_lockstack, oops/stackChunkOop.cpp). */
+void cw_hs_read_frozen_lock_stack(const struct cw_hs *hs, uint64_t thread_object, cw_addresses *objects,
+				  struct cw_fault *fault)
+{
+	struct cw_model *model = hs->runtime->model;
+	uint64_t tail = cw_object_get(model, thread_object, "cont->tail", fault);
+	uint8_t count = cw_object_has(model, tail, "lockStackSize") ? cw_object_get(model, tail, "lockStackSize", fault) : 0;
+	struct cw_object chunk;
+	if (!count || !cw_object_at(model, tail, &chunk, fault))
+		return;
+
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {.wants_slots = true};
+	stack.narrow_references = has_narrow_references(model, tail, fault);
+	cw_stack_add_glue(&stack, "lock stack");
+	for (uint64_t i = 0; i < count; i++) {
+		uint64_t addr = chunk.addr + chunk.class->instance_size + i * hs->word;
+		cw_stack_add_slot(hs->runtime, &stack,
+				  (struct cw_frame_slot){.addr = addr, .holds = CW_VALUE_REFERENCE, .name = "locked"});
+	}
+	cw_hs_z_update_chunk(hs, &chunk, &stack, 0);
+
+	CW_EACH (slot, &stack.slots) {
+		cw_fail_like(fault, &slot->fault);
+		CW_PUSH(objects, slot->value);
+	}
+}
+
 void cw_hs_walk_chunk(const struct cw_hs *hs, uint64_t chunk, struct cw_stack *stack)
 {
-	/* stackChunkOopDesc::FLAG_HAS_BITMAP: the collector has seen the chunk, and compressed its references. */
-	enum { HAS_BITMAP = 16 };
 	CW_SCOPED(walker_deinit) struct cw_hs_walker walker = {.hs = hs, .stack = stack};
 	struct cw_model *model = hs->runtime->model;
 	struct cw_object object;
@@ -136,7 +168,7 @@ void cw_hs_walk_chunk(const struct cw_hs *hs, uint64_t chunk, struct cw_stack *s
 	    cw_object_at(model, chunk, &object, &walker.fault)) {
 		size_t first_slot = stack->slots.count;
 		start_in_chunk(&walker, &object);
-		stack->narrow_references = cw_object_get(model, object.addr, "flags", &walker.fault) & HAS_BITMAP;
+		stack->narrow_references = has_narrow_references(model, object.addr, &walker.fault);
 		walk_frames(&walker);
 		stack->narrow_references = false;
 		cw_hs_z_update_chunk(hs, &object, stack, first_slot);

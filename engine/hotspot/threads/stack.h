@@ -9,6 +9,9 @@
 void cw_hs_walk_stack(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack);
 /* The frames that are frozen in a jdk.internal.vm.StackChunk. */
 void cw_hs_walk_chunk(const struct cw_hs *hs, uint64_t chunk, struct cw_stack *stack);
+/* From JDK 24: appends what an unmounted virtual thread had on its carrier's lock stack, and took along. */
+void cw_hs_read_frozen_lock_stack(const struct cw_hs *hs, uint64_t thread_object, cw_addresses *objects,
+				  struct cw_fault *fault);
 
 /* roots/threads.c: visits each slot of a chain of JNIHandleBlocks. */
 void cw_hs_each_handle(const struct cw_hs *hs, uint64_t block, void (*visit)(void *context, uint64_t slot),

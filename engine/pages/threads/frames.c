@@ -1,6 +1,6 @@
 #include "pages/threads/frames.h"
 
-#include "analyses/threads/waits.h"
+#include "analyses/threads/words.h"
 #include "base/scope.h"
 
 const struct cw_threads *cw_threads_for(struct cw_request *request, struct cw_page *page, bool may_walk)
@@ -57,13 +57,33 @@ void cw_row_thread(struct cw_row *row, const struct cw_threads *threads, uint64_
 		cw_row_text(row, CW_ROLE_NAME, thread ? thread->name : NULL);
 }
 
-void cw_row_wait(struct cw_row *row, const struct cw_thread *thread)
+void cw_row_wait(struct cw_row *row, const struct cw_waits *waits, const struct cw_thread *thread)
 {
 	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
-	cw_describe_wait(row->page->session->model, thread, &text);
+	cw_describe_wait(waits, thread, &text);
 
 	if (!text.length && cw_failed(&thread->fault))
 		cw_row_fault(row, &thread->fault);
 	else
 		cw_row_text(row, CW_ROLE_PLAIN, text.length ? text.bytes : NULL);
+}
+
+void cw_row_holders(struct cw_row *row, const struct cw_awaited *awaited)
+{
+	enum { MOST_NAMED = 20 };
+	CW_SCOPED(cw_text_deinit) struct cw_text names = {0};
+	for (size_t i = 0; i < CW_MIN(awaited->holder_count, MOST_NAMED); i++)
+		cw_text_printf(&names, "%s%s", i ? ", " : "", cw_holder_in_words(&awaited->holders[i], row->arena));
+	if (awaited->holder_count > MOST_NAMED)
+		cw_text_printf(&names, " and %s more", cw_figure_count(awaited->holder_count - MOST_NAMED).text);
+
+	bool is_doubtful = awaited->is_guess || (awaited->holder_count && !awaited->holders->name);
+	cw_row_text(row, is_doubtful ? CW_ROLE_GUESS : CW_ROLE_NAME, names.bytes);
+}
+
+const struct cw_waits *cw_waits_for(struct cw_page *page, const struct cw_threads *threads)
+{
+	const struct cw_waits *waits = cw_waits(page->session->model, threads);
+	cw_page_add_damage(page, &waits->damage);
+	return waits;
 }

@@ -1,55 +1,24 @@
 /* The frames of one thread, or of all. */
+#include "analyses/threads/groups.h"
+#include "analyses/threads/places.h"
+#include "analyses/threads/repeats.h"
+#include "analyses/threads/words.h"
 #include "base/scope.h"
+#include "model/traits.h"
 #include "native/native.h"
 #include "pages/threads/frames.h"
 
-static void add_name_line(struct cw_page *page, const struct cw_thread *thread)
-{
-	if (page->rows.count)
-		cw_page_add_line(page, CW_ROLE_PLAIN, "%s", "");
+struct lister {
+	struct cw_request *request;
+	struct cw_page *page;
+	bool with_native, folds;
+	bool is_of_one; /* thread, so that there is time to look for the names of its locks */
 
-	struct cw_row *row = cw_page_add_line(page, CW_ROLE_HEADING, "%s", thread->name);
-	cw_row_link_object(row, thread->object);
-	if (thread->state == CW_THREAD_UNKNOWN)
-		return;
-
-	cw_row_printf(row, CW_ROLE_DIM, "  %s%s, 0x%" PRIx64, thread->is_virtual ? "virtual, " : "",
-		      cw_thread_state_name(thread), thread->addr);
-	if (thread->os_id)
-		cw_row_printf(row, CW_ROLE_DIM, ", OS id %" PRIu64, thread->os_id);
-}
-
-static void add_related_thread(struct cw_page *page, const char *relation, const struct cw_threads *threads,
-			       uint64_t addr)
-{
-	struct cw_row *row = cw_page_add_line(page, CW_ROLE_DIM, "%s ", relation);
-
-	cw_row_thread(row, threads, addr);
-	cw_row_link(row, "stack 0x%" PRIx64, addr);
-}
-
-static void add_heading(struct cw_request *request, struct cw_page *page, const struct cw_thread *thread)
-{
-	add_name_line(page, thread);
-	if (cw_failed(&thread->fault))
-		cw_row_fault(cw_page_add_line(page, CW_ROLE_DIM, "part of its state is "), &thread->fault);
-
-	if (thread->wait != CW_WAIT_NONE) {
-		struct cw_row *row = cw_page_add_line(page, CW_ROLE_DIM, "waits for ");
-		cw_row_wait(row, thread);
-		cw_row_link_object(row, thread->blocked_on);
-	}
-
-	/* An owner that the VM does not list may be a virtual thread, which only a walk of the heap finds. */
-	const struct cw_threads *threads = cw_threads(request->model);
-	if (thread->held_by && !cw_thread_at(threads, thread->held_by))
-		threads = cw_request_threads(request, NULL);
-
-	if (thread->held_by)
-		add_related_thread(page, "which is held by", threads, thread->held_by);
-	if (thread->partner)
-		add_related_thread(page, thread->is_virtual ? "is mounted on" : "carries", threads, thread->partner);
-}
+	const struct cw_thread *thread;
+	const struct cw_waits *waits; /* NULL if the VM does not list the thread */
+	struct cw_stack stack;
+	int64_t depth;
+};
 
 static enum cw_role role_of(const struct cw_frame *frame)
 {
@@ -60,9 +29,74 @@ static enum cw_role role_of(const struct cw_frame *frame)
 	return cw_frame_is_java(frame) ? CW_ROLE_TYPE : CW_ROLE_PLAIN;
 }
 
-static void add_frame(struct cw_page *page, const struct cw_thread *thread, const struct cw_frame *frame, int64_t depth)
+/* What the thread waits for, at its innermost Java frame; else 0. */
+static uint64_t awaited_in(const struct lister *lister, const struct cw_frame *frame)
 {
-	struct cw_row *row = cw_page_add_row(page);
+	bool is_innermost = cw_frame_is_java(frame) && !lister->depth;
+	return is_innermost && lister->waits ? cw_awaited_object(lister->waits, lister->thread) : 0;
+}
+
+/* The object of one of the frame's monitors, or 0. A frame records a monitor before it has it, and through a wait. */
+static uint64_t locked_in(const struct lister *lister, const struct cw_frame *frame, size_t index)
+{
+	const struct cw_frame_slot *slot = &lister->stack.slots.items[frame->first_slot + index];
+	bool is_awaited = slot->value == lister->thread->blocked_on && lister->thread->wait != CW_WAIT_PARK;
+	return slot->kind == CW_FRAME_MONITOR && !is_awaited ? cw_slot_object(slot) : 0;
+}
+
+static void add_lock_cells(struct cw_row *row, const struct lister *lister, const struct cw_frame *frame)
+{
+	CW_SCOPED(cw_text_deinit) struct cw_text locked = {0};
+	for (size_t i = 0; i < frame->slot_count; i++)
+		if (locked_in(lister, frame, i))
+			cw_text_printf(&locked, "%s0x%" PRIx64, locked.length ? " " : "", locked_in(lister, frame, i));
+	cw_row_text(row, CW_ROLE_ADDRESS, locked.bytes);
+
+	uint64_t awaited = awaited_in(lister, frame);
+	if (awaited)
+		cw_row_address(row, awaited);
+	else
+		cw_row_skip(row);
+}
+
+static void add_lock_line(const struct lister *lister, const char *verb, uint64_t object, struct cw_label label)
+{
+	struct cw_row *row = cw_page_add_line(lister->page, CW_ROLE_DIM, "     %s ", verb);
+	cw_row_address(row, object);
+	cw_row_text(row, CW_ROLE_PLAIN, " ");
+	cw_row_preview(row, object);
+	if (label.kind)
+		cw_row_printf(row, CW_ROLE_NAME, " (%s%s)", label.kind == CW_LABEL_INSIDE ? "in " : "", label.name);
+	cw_row_link_object(row, object);
+}
+
+static void add_lock_lines(const struct lister *lister, const struct cw_frame *frame)
+{
+	struct cw_model *model = lister->request->model;
+	struct cw_arena *arena = &lister->page->arena;
+
+	uint64_t awaited = awaited_in(lister, frame);
+	if (awaited)
+		add_lock_line(lister, cw_awaited_by(lister->waits, lister->thread)->is_guess ? "probably awaits" : "awaits",
+			      awaited,
+			      lister->is_of_one ? cw_awaited_label(lister->waits, lister->thread, arena)
+						: cw_label_of(model, awaited, NULL, arena));
+
+	/* Each search reads the stack again. */
+	enum { DEEPEST_SEARCHED = 200 };
+	const struct cw_thread *user = lister->is_of_one && lister->depth < DEEPEST_SEARCHED ? lister->thread : NULL;
+	for (size_t i = 0; i < frame->slot_count; i++) {
+		uint64_t object = locked_in(lister, frame, i);
+		if (object)
+			add_lock_line(lister, "locked", object, cw_label_of(model, object, user, arena));
+	}
+}
+
+static struct cw_row *add_frame(const struct lister *lister, const struct cw_frame *frame)
+{
+	const struct cw_thread *thread = lister->thread;
+	int64_t depth = lister->depth;
+	struct cw_row *row = cw_page_add_row(lister->page);
 	const char *title = cw_frame_title(frame, row->arena);
 	bool is_java = cw_frame_is_java(frame);
 
@@ -85,12 +119,14 @@ static void add_frame(struct cw_page *page, const struct cw_thread *thread, cons
 
 	cw_row_text(row, role_of(frame), title);
 	cw_row_text(row, CW_ROLE_DIM, cw_frame_place(frame, row->arena));
+	add_lock_cells(row, lister, frame);
 
 	row->selection = cw_frame_selection(frame);
 	if (is_java)
 		cw_row_link(row, "slots 0x%" PRIx64 " --frame %" PRId64, thread->addr, depth);
 	else
 		cw_row_link_address(row, frame->pc, NULL);
+	return row;
 }
 
 static void add_warning(struct cw_page *page, const struct cw_frame *warning)
@@ -103,33 +139,80 @@ static void add_warning(struct cw_page *page, const struct cw_frame *warning)
 		cw_page_warn(page, "%s", warning->label);
 }
 
-static void add_stack(struct cw_request *request, struct cw_page *page, const struct cw_thread *thread,
-		      bool with_native)
+static void add_entry(struct lister *lister, const struct cw_frame *frame, bool is_folded)
 {
-	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
-	cw_thread_stack(request->model, thread, false, &stack);
-	if (with_native)
-		cw_stack_add_machine_frames(request->runtime, thread, &stack);
+	if (frame->is_warning) {
+		add_warning(lister->page, frame);
+	} else if (is_folded) {
+		add_frame(lister, frame)->flags |= CW_ROW_SCRIPT;
+	} else {
+		add_frame(lister, frame);
+		add_lock_lines(lister, frame);
+	}
+	lister->depth += cw_frame_is_java(frame);
+}
 
-	add_heading(request, page, thread);
-	if (!page->screen.first_selected && stack.frames.count)
+static void add_fold(const struct lister *lister, struct cw_repeat repeat)
+{
+	struct cw_row *row = cw_page_add_line(lister->page, CW_ROLE_GUESS, "     ... ");
+	if (repeat.period == 1)
+		cw_row_printf(row, CW_ROLE_GUESS, "that frame %s more times", cw_figure_count(repeat.rounds - 1).text);
+	else
+		cw_row_printf(row, CW_ROLE_GUESS, "those %zu frames %s more times", repeat.period,
+			      cw_figure_count(repeat.rounds - 1).text);
+	cw_row_link(row, "stack 0x%" PRIx64 "%s --all", lister->thread->addr, lister->with_native ? " --native" : "");
+}
+
+/* Of frames that repeat, a screen gets the first round, and a script gets all. */
+static void add_frames(struct lister *lister)
+{
+	CW_SCOPED_MEMORY CW_VECTOR(const struct cw_frame *) frames = {0};
+	CW_SCOPED_MEMORY CW_VECTOR(uint64_t) keys = {0};
+	CW_EACH (frame, &lister->stack.frames) {
+		if (frame->is_warning || frame->kind != CW_FRAME_INTERNAL) {
+			CW_PUSH(&frames, frame);
+			CW_PUSH(&keys, frame->is_warning ? frames.count : cw_frame_key(frame));
+		}
+	}
+
+	for (size_t at = 0; at < frames.count;) {
+		struct cw_repeat repeat =
+			lister->folds ? cw_repeat_at(keys.items + at, keys.count - at) : (struct cw_repeat){0};
+		for (size_t i = 0; i < CW_MAX(repeat.period * repeat.rounds, 1); i++)
+			add_entry(lister, frames.items[at++], repeat.rounds && i >= repeat.period);
+		if (repeat.rounds)
+			add_fold(lister, repeat);
+	}
+}
+
+static void add_stack(struct lister *lister, const struct cw_waits *waits, const struct cw_thread *thread)
+{
+	struct cw_request *request = lister->request;
+	struct cw_page *page = lister->page;
+	lister->waits = waits;
+	lister->thread = thread;
+	lister->depth = 0;
+
+	/* Slots are wanted for the monitors among them, which a heap dump lacks. */
+	cw_thread_stack(request->model, thread, waits && cw_model_is_memory(request->model), &lister->stack);
+	if (lister->with_native)
+		cw_stack_add_machine_frames(request->runtime, thread, &lister->stack);
+
+	cw_add_thread_heading(page, waits, thread);
+	if (waits && lister->is_of_one)
+		cw_add_held_up(page, waits, thread);
+	if (!page->screen.first_selected && lister->stack.frames.count)
 		page->screen.first_selected = page->rows.count;
 
-	int64_t depth = 0;
-	CW_EACH (frame, &stack.frames) {
-		if (frame->is_warning)
-			add_warning(page, frame);
-		else if (frame->kind != CW_FRAME_INTERNAL)
-			add_frame(page, thread, frame, depth);
-		depth += cw_frame_is_java(frame);
-	}
-	cw_page_add_damage(page, &stack.damage);
+	add_frames(lister);
+	cw_page_add_damage(page, &lister->stack.damage);
+	cw_stack_deinit(&lister->stack);
 }
 
 /* Those that the VM does not list, such as the collector's. */
-static void add_unlisted_stacks(struct cw_request *request, struct cw_page *page, const struct cw_threads *threads)
+static void add_unlisted_stacks(struct lister *lister, const struct cw_threads *threads)
 {
-	const struct cw_dump *dump = request->session->dump;
+	const struct cw_dump *dump = lister->request->session->dump;
 
 	/* By one more than their ids, as 0 is no key. */
 	CW_SCOPED(cw_table_deinit) struct cw_table listed = {0};
@@ -137,38 +220,61 @@ static void add_unlisted_stacks(struct cw_request *request, struct cw_page *page
 		cw_table_put(&listed, thread->os_id + 1, thread);
 
 	for (size_t i = 0; i < dump->thread_count; i++) {
-		struct cw_thread thread = cw_process_thread(dump, &dump->threads[i], &request->arena);
+		struct cw_thread thread = cw_process_thread(dump, &dump->threads[i], &lister->request->arena);
 		if (!cw_table_get(&listed, thread.os_id + 1))
-			add_stack(request, page, &thread, true);
+			add_stack(lister, NULL, &thread);
 	}
 }
 
-static void add_all_stacks(struct cw_request *request, struct cw_page *page, bool with_native)
+static void add_all_stacks(struct lister *lister)
 {
-	const struct cw_threads *threads = cw_threads_for(request, page, true);
+	struct cw_job *job = lister->request->job;
+	const struct cw_threads *threads = cw_threads_for(lister->request, lister->page, true);
+	const struct cw_waits *waits = cw_waits_for(lister->page, threads);
 
-	cw_job_stage(request->job, "reading stacks", threads->list.count);
-	for (size_t i = 0; i < threads->list.count && !cw_job_cancelled(request->job); i++) {
-		add_stack(request, page, &threads->list.items[i], with_native);
-		cw_job_advance(request->job, 1);
+	cw_job_stage(job, "reading stacks", threads->list.count);
+	for (size_t i = 0; i < threads->list.count && !cw_job_cancelled(job); i++) {
+		add_stack(lister, waits, &threads->list.items[i]);
+		cw_job_advance(job, 1);
 	}
 
-	if (cw_job_cancelled(request->job))
-		cw_page_warn_partial(page, "reading the stacks was cancelled");
-	else if (with_native)
-		add_unlisted_stacks(request, page, threads);
+	if (cw_job_cancelled(job))
+		cw_page_warn_partial(lister->page, "reading the stacks was cancelled");
+	else if (lister->with_native)
+		add_unlisted_stacks(lister, threads);
+}
+
+/* An owner that the VM does not list may be a virtual thread, which only a walk of the heap finds. */
+static bool may_lack_holder(const struct cw_awaited *awaited)
+{
+	if (awaited->kind == CW_AWAITS_NOTHING || awaited->kind > CW_AWAITS_WRITE_LOCK)
+		return false;
+	return !awaited->holder_count || (!awaited->holders->thread && !awaited->holders->has_ended);
+}
+
+static const struct cw_waits *waits_with(struct cw_request *request, const struct cw_thread *thread)
+{
+	const struct cw_threads *threads = cw_threads_so_far(request->model);
+	const struct cw_waits *waits = cw_waits(request->model, threads);
+	const struct cw_thread *listed = cw_thread_at(threads, thread->addr);
+
+	if (listed && may_lack_holder(cw_awaited_by(waits, listed)))
+		return cw_waits(request->model, cw_request_threads(request, NULL));
+	return listed ? waits : NULL;
 }
 
 /* A thread's views go round: its Java frames, those with the native ones, and its registers. */
-static void add_one_stack(struct cw_request *request, struct cw_page *page, const struct cw_thread *thread,
-			  bool with_native)
+static void add_one_stack(struct lister *lister, const struct cw_thread *thread)
 {
-	if (with_native)
+	struct cw_page *page = lister->page;
+	if (lister->with_native)
 		page->screen.other_view = cw_arena_format(&page->arena, "registers 0x%" PRIx64, thread->addr);
 	else
 		page->screen.other_view = cw_arena_format(&page->arena, "stack 0x%" PRIx64 " --native", thread->addr);
 
-	add_stack(request, page, thread, with_native);
+	const struct cw_waits *waits = waits_with(lister->request, thread);
+	const struct cw_thread *listed = waits ? cw_thread_at(waits->threads, thread->addr) : NULL;
+	add_stack(lister, listed ? waits : NULL, listed ? listed : thread);
 }
 
 static struct cw_page *run_stack(struct cw_request *request)
@@ -185,7 +291,9 @@ static struct cw_page *run_stack(struct cw_request *request)
 						   {"file", CW_COLUMN_SCRIPT},
 						   {"pc", CW_COLUMN_SCRIPT},
 						   {"frame", CW_COLUMN_SCREEN},
-						   {"place", CW_COLUMN_SCREEN | CW_COLUMN_PLACE}};
+						   {"place", CW_COLUMN_SCREEN | CW_COLUMN_PLACE},
+{"locked", CW_COLUMN_SCRIPT},
+{"awaits", CW_COLUMN_SCRIPT}};
 	const struct cw_runtime *runtime = request->runtime;
 
 	const char *name = request->arguments[0];
@@ -198,17 +306,22 @@ static struct cw_page *run_stack(struct cw_request *request)
 	if (runtime->vm_is_lost)
 		cw_page_warn_partial(page, "there are no Java frames: %s", runtime->no_vm_reason.bytes);
 
-	bool has_java = cw_model_has_java(request->model);
-	bool with_native = cw_request_option(request, "native") || !has_java;
+	struct lister lister = {
+		.request = request,
+		.page = page,
+		.with_native = cw_request_option(request, "native") || !cw_model_has_java(request->model),
+		.folds = !cw_request_option(request, "all"),
+		.is_of_one = thread,
+	};
 	if (thread)
-		add_one_stack(request, page, thread, with_native);
+		add_one_stack(&lister, thread);
 	else
-		add_all_stacks(request, page, with_native);
+		add_all_stacks(&lister);
 	return page;
 }
 
 const struct cw_command cw_stack_commands[] = {
-	{"stack", "[THREAD...] [--native]", "Show one thread's frames, or every thread's", run_stack,
+	{"stack", "[THREAD...] [--native] [--all]", "Show one thread's frames, or every thread's", run_stack,
 	 CW_SUBJECT_THREAD},
 	{"slots", "THREAD... [--frame N]", "Show the locals and operands of a thread's frames", cw_run_slots,
 	 CW_SUBJECT_THREAD},

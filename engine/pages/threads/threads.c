@@ -15,7 +15,8 @@ enum column {
 	WAITS_FOR,
 	HELD_BY,
 	CARRIER,
-	PLACE
+	PLACE,
+	TIMED
 };
 
 static const struct cw_column columns[] = {
@@ -32,6 +33,7 @@ static const struct cw_column columns[] = {
 	[HELD_BY] = {"held_by"},
 	[CARRIER] = {"carrier", CW_COLUMN_OPTIONAL},
 	[PLACE] = {"in", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
+	[TIMED] = {"timed", CW_COLUMN_SCRIPT},
 };
 
 /* In a thread that could not all be read, 0 may be only what a failed read left. */
@@ -50,7 +52,7 @@ static enum cw_role state_role(enum cw_thread_state state)
 	return state == CW_THREAD_RUNNABLE ? CW_ROLE_GOOD : CW_ROLE_PLAIN;
 }
 
-static struct cw_row *add_thread(struct cw_page *page, const struct cw_threads *threads, const struct cw_thread *thread,
+static struct cw_row *add_thread(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread *thread,
 				 const char *place)
 {
 	struct cw_row *row = cw_page_add_row(page);
@@ -66,10 +68,11 @@ static struct cw_row *add_thread(struct cw_page *page, const struct cw_threads *
 		cw_row_integer(row, (int64_t)thread->os_id);
 	else
 		cw_row_skip(row);
-	cw_row_wait(row, thread);
-	cw_row_thread(row, threads, thread->held_by);
-	cw_row_thread(row, threads, thread->is_virtual ? thread->partner : 0);
+	cw_row_wait(row, waits, thread);
+	cw_row_holders(row, cw_awaited_by(waits, thread));
+	cw_row_thread(row, waits->threads, thread->is_virtual ? thread->partner : 0);
 	cw_row_text(row, CW_ROLE_DIM, place);
+	cw_row_bool(row, thread->is_timed || thread->state == CW_THREAD_SLEEPING);
 
 	cw_row_link(row, "stack 0x%" PRIx64, thread->addr);
 	row->selection = (struct cw_selection){.addr = thread->addr, .length = 1, .target = thread->object};
@@ -77,10 +80,10 @@ static struct cw_row *add_thread(struct cw_page *page, const struct cw_threads *
 }
 
 /* Its first member's row, less what the others do not share. */
-static void add_group_row(struct cw_page *page, const struct cw_threads *threads, const struct cw_thread_group *group)
+static void add_group_row(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread_group *group)
 {
 	const struct cw_thread *first = group->members.items[0];
-	struct cw_row *row = add_thread(page, threads, first, group->place);
+	struct cw_row *row = add_thread(page, waits, first, group->place);
 	row->flags = CW_ROW_FOLDED;
 	row->cells[NAME].text = cw_arena_format(row->arena, "%zu threads: %s, ...", group->members.count, first->name);
 
@@ -91,36 +94,94 @@ static void add_group_row(struct cw_page *page, const struct cw_threads *threads
 		row->cells[WAITS_FOR].kind = CW_CELL_EMPTY;
 }
 
-static void add_grouped(struct cw_request *request, struct cw_page *page, const struct cw_threads *threads)
+static void find_groups(struct cw_request *request, struct cw_page *page, const struct cw_waits *waits,
+			struct cw_thread_groups *groups)
+{
+	cw_group_threads(request->model, waits->threads, groups, request->job);
+	CW_EACH (group, &groups->list)
+		cw_page_add_damage(page, &group->damage);
+}
+
+static void add_folded(struct cw_request *request, struct cw_page *page, const struct cw_waits *waits)
 {
 	CW_SCOPED(cw_thread_groups_deinit) struct cw_thread_groups groups = {0};
-	cw_group_threads(request->model, threads, &groups, request->job);
-	CW_EACH (group, &groups.list)
-		cw_page_add_damage(page, &group->damage);
+	find_groups(request, page, waits, &groups);
 
 	CW_EACH (group, &groups.list) {
 		bool is_several = group->members.count > 1;
 		if (is_several)
-			add_group_row(page, threads, group);
+			add_group_row(page, waits, group);
 		CW_EACH (member, &group->members)
-			add_thread(page, threads, *member, group->place)->depth = is_several ? 1 : 0;
+			add_thread(page, waits, *member, group->place)->depth = is_several ? 1 : 0;
 	}
+}
+
+static const struct cw_column group_columns[] = {
+	{"count"},
+	{"name"},
+	{"state"},
+	{"where"},
+	{"stack_bytes", CW_COLUMN_OPTIONAL},
+	{"waits_for", CW_COLUMN_OPTIONAL},
+	{"held_by", CW_COLUMN_OPTIONAL},
+	{"example", CW_COLUMN_SCRIPT},
+};
+
+static void add_group(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread_group *group)
+{
+	const struct cw_thread *first = group->members.items[0];
+	struct cw_row *row = cw_page_add_row(page);
+	cw_row_count(row, group->members.count);
+	cw_row_text(row, CW_ROLE_NAME, cw_thread_group_name(group, row->arena));
+	cw_row_text(row, state_role(first->state), cw_thread_state_name(first));
+	cw_row_text(row, CW_ROLE_TYPE, group->place);
+	if (group->stack_bytes)
+		cw_row_bytes(row, group->stack_bytes);
+	else
+		cw_row_skip(row);
+
+	if (group->wait_alike) {
+		cw_row_wait(row, waits, first);
+		cw_row_holders(row, cw_awaited_by(waits, first));
+	} else {
+		cw_row_skip(row);
+		cw_row_skip(row);
+	}
+	cw_row_address(row, first->addr);
+
+	cw_row_link(row, "stack 0x%" PRIx64, first->addr);
+	row->selection = (struct cw_selection){.addr = first->addr, .length = 1, .target = first->object};
+}
+
+static void add_groups(struct cw_request *request, struct cw_page *page, const struct cw_waits *waits)
+{
+	CW_SCOPED(cw_thread_groups_deinit) struct cw_thread_groups groups = {0};
+	find_groups(request, page, waits, &groups);
+
+	cw_sort_thread_groups(&groups);
+	CW_EACH (group, &groups.list)
+		add_group(page, waits, group);
 }
 
 static struct cw_page *run_threads(struct cw_request *request)
 {
-	bool wants_all = !request->is_browsing || cw_request_option(request, "all");
+	bool wants_groups = cw_request_option(request, "group");
+	bool wants_all = !request->is_browsing || wants_groups || cw_request_option(request, "all");
 	bool defers_virtual = !wants_all && !cw_threads_are_all_listed(request->model);
 
-	struct cw_page *page = CW_PAGE(request, columns, "threads");
-	const struct cw_threads *threads = cw_threads_for(request, page, !defers_virtual);
+	struct cw_page *page = wants_groups ? CW_PAGE(request, group_columns, "thread groups")
+					    : CW_PAGE(request, columns, "threads");
+	const struct cw_waits *waits = cw_waits_for(page, cw_threads_for(request, page, !defers_virtual));
 	page->screen.follow_up = defers_virtual ? "threads --all" : NULL;
+	page->screen.other_view = wants_groups ? "threads" : "threads --group";
 
-	if (request->is_browsing) {
-		add_grouped(request, page, threads);
+	if (wants_groups) {
+		add_groups(request, page, waits);
+	} else if (request->is_browsing) {
+		add_folded(request, page, waits);
 	} else {
-		CW_EACH (thread, &threads->list)
-			add_thread(page, threads, thread, NULL);
+		CW_EACH (thread, &waits->threads->list)
+			add_thread(page, waits, thread, NULL);
 	}
 
 	if (request->runtime->vm_is_lost)
@@ -130,6 +191,6 @@ static struct cw_page *run_threads(struct cw_request *request)
 }
 
 const struct cw_command cw_thread_commands[] = {
-	{"threads", "[--all]", "List the threads, with what each waits for", run_threads},
+	{"threads", "[--all] [--group]", "List the threads, with what each waits for", run_threads},
 	{0},
 };

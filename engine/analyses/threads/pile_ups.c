@@ -1,0 +1,249 @@
+/*
+ * Threads that wait in a crowd. Under load that is usual, so a crowd counts only if whoever could let it through is not
+ * getting on.
+ */
+#include "analyses/threads/hang_search.h"
+#include "analyses/threads/lenders.h"
+#include "analyses/threads/places.h"
+#include "base/scope.h"
+#include "model/objects.h"
+
+/* A throng is too many to be waiting for a holder that waits in its turn, however busy the other threads are. */
+enum { CROWD = 4, THRONG = 32 };
+
+/* Sorted, these bring together the threads that have a key in common. */
+typedef CW_VECTOR(struct waiter {
+	uint64_t key;
+	const struct cw_thread *thread;
+}) waiter_list;
+
+struct crowd {
+	const struct waiter *first;
+	size_t count;
+};
+
+static int by_key(const void *left, const void *right)
+{
+	const struct waiter *a = left, *b = right;
+	return a->key != b->key ? CW_ORDER(a->key, b->key) : CW_ORDER(a->thread, b->thread);
+}
+
+/* `crowd` starts as `{0}`. */
+static bool next_crowd(const waiter_list *waiters, struct crowd *crowd)
+{
+	size_t start = crowd->first ? (size_t)(crowd->first - waiters->items) + crowd->count : 0, end = start;
+	if (start == waiters->count)
+		return false;
+
+	while (end < waiters->count && waiters->items[end].key == waiters->items[start].key)
+		end++;
+	*crowd = (struct crowd){&waiters->items[start], end - start};
+	return true;
+}
+
+static struct cw_hang *add_pile_up(struct cw_hang_search *search, enum cw_hang_kind kind, const struct cw_thread *first)
+{
+	struct cw_hang *hang = cw_add_hang(search, kind, false);
+	hang->pool = cw_pool_of(search->model, first);
+	cw_pool_count_tasks(search->model, hang->pool, &hang->queued);
+	return hang;
+}
+
+static bool is_slow(struct cw_hang_search *search, enum cw_pace pace, size_t waiter_count)
+{
+	if (pace == CW_PACE_NETWORK || pace == CW_PACE_WAITS)
+		return waiter_count >= THRONG || !cw_movers(search)->count;
+	return pace == CW_PACE_SLEEPS;
+}
+
+/* Of the things that they wait for, that with the most waiters. */
+static uint64_t most_awaited(const struct cw_hang_search *search, struct crowd crowd)
+{
+	CW_SCOPED(cw_table_deinit) struct cw_table counts = {0};
+	uint64_t most = cw_awaited_by(search->waits, crowd.first->thread)->object;
+
+	for (size_t i = 0; i < crowd.count; i++) {
+		uint64_t object = cw_awaited_by(search->waits, crowd.first[i].thread)->object;
+		uintptr_t count = (uintptr_t)cw_table_get(&counts, object) + 1;
+		cw_table_put(&counts, object, (void *)count);
+		most = count > (uintptr_t)cw_table_get(&counts, most) ? object : most;
+	}
+	return most;
+}
+
+static const struct cw_holder *holder_towards(const struct cw_hang_search *search, const struct cw_awaited *awaited,
+					      const struct cw_thread *root)
+{
+	for (size_t i = 0; i < awaited->holder_count; i++)
+		if (awaited->holders[i].thread && cw_root_of(search, awaited->holders[i].thread) == root)
+			return &awaited->holders[i];
+	return awaited->holders;
+}
+
+static void test_holder(struct cw_hang_search *search, struct crowd crowd)
+{
+	const struct cw_thread *root = cw_root_of(search, crowd.first->thread);
+	enum cw_pace pace = cw_thread_pace(search->model, root);
+
+	/* One that waits for a lock with no known owner is about to get it. */
+	enum cw_awaited_kind kind = cw_awaited_by(search->waits, root)->kind;
+	bool is_next = root->state == CW_THREAD_BLOCKED || (kind >= CW_AWAITS_LOCK && kind <= CW_AWAITS_WRITE_LOCK &&
+							    !cw_awaited_by(search->waits, root)->holder_count);
+	if (is_next || !is_slow(search, pace, crowd.count))
+		return;
+
+	uint64_t object = most_awaited(search, crowd);
+	struct cw_hang *hang = NULL;
+	for (size_t i = 0; i < crowd.count; i++) {
+		const struct cw_thread *thread = crowd.first[i].thread;
+		const struct cw_awaited *awaited = cw_awaited_by(search->waits, thread);
+		if (awaited->object != object)
+			continue;
+		if (!hang)
+			hang = add_pile_up(search, CW_HANG_SLOW_HOLDER, thread);
+		cw_add_hung(search, thread, holder_towards(search, awaited, root));
+	}
+	if (!hang)
+		return;
+
+	hang->culprit = root;
+	hang->culprit_pace = pace;
+	search->hang_of[cw_thread_index(search->waits, root)] = search->hangs->list.count;
+}
+
+/* Those who share one of the program's two innermost methods with the waiter: they have had their turn. */
+static bool has_moving_peer(struct cw_hang_search *search, const struct cw_stack *waiter)
+{
+	enum { MOST_METHODS = 2 };
+	struct cw_method methods[MOST_METHODS];
+	size_t count = 0;
+	for (const struct cw_frame *frame = cw_program_frame(waiter);
+	     frame && frame < waiter->frames.items + waiter->frames.count && count < MOST_METHODS; frame++)
+		if (cw_frame_is_written(frame) && cw_author_of(frame->method.class) != CW_AUTHOR_JDK)
+			methods[count++] = frame->method;
+
+	CW_EACH (mover, cw_movers(search)) {
+		CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
+		cw_thread_stack(search->model, *mover, false, &stack);
+
+		CW_EACH (frame, &stack.frames)
+			for (size_t i = 0; i < count; i++)
+				if (cw_frame_is_in(frame, methods[i].class->name, methods[i].name))
+					return true;
+	}
+	return false;
+}
+
+/* The workers of one pool do all kinds of task. */
+static bool shares_pool_with_mover(struct cw_hang_search *search, const struct cw_thread *waiter)
+{
+	uint64_t pool = cw_pool_of(search->model, waiter).object;
+	CW_EACH (mover, cw_movers(search))
+		if (pool ? cw_pool_of(search->model, *mover).object == pool : waiter->is_virtual && (*mover)->is_virtual)
+			return true;
+	return false;
+}
+
+static bool has_frame(const struct cw_stack *stack, const char *class_end, const char *method_start)
+{
+	CW_EACH (frame, &stack->frames)
+		if (cw_frame_is_in(frame, class_end, method_start))
+			return true;
+	return false;
+}
+
+/* On any other condition or notify, it may just as well be waiting for work. */
+static bool is_held_up(const struct cw_stack *stack)
+{
+	return has_frame(stack, "BlockingQueue", "put") || has_frame(stack, "BlockingDeque", "put") ||
+	       has_frame(stack, "concurrent.CyclicBarrier", "dowait");
+}
+
+/* Its waiters are on their way. */
+static bool has_opened(const struct cw_hang_search *search, const struct cw_awaited *awaited)
+{
+	int64_t state = (int64_t)cw_object_get(search->model, awaited->object, "state", CW_IGNORE_FAULT);
+	return awaited->kind == CW_AWAITS_LATCH && !state;
+}
+
+static struct cw_hang *add_crowd(struct cw_hang_search *search, enum cw_hang_kind kind, struct crowd crowd)
+{
+	struct cw_hang *hang = add_pile_up(search, kind, crowd.first->thread);
+	for (size_t i = 0; i < crowd.count; i++)
+		cw_add_hung(search, crowd.first[i].thread, NULL);
+	return hang;
+}
+
+static bool turns_are_taken(struct cw_hang_search *search, struct crowd crowd, const struct cw_stack *stack)
+{
+	return has_moving_peer(search, stack) || shares_pool_with_mover(search, crowd.first->thread);
+}
+
+static void test_borrowers(struct cw_hang_search *search, struct crowd crowd, const struct cw_stack *stack)
+{
+	struct cw_loans loans = cw_count_loans(search->model, search->threads, crowd.first->thread);
+	bool have_leaked = loans.lent && !loans.in_frames;
+	if (crowd.count < CROWD && !have_leaked)
+		return;
+
+	/* Whoever has a connection mostly waits for the database, so anything that runs is a sign of life. */
+	if (have_leaked ? turns_are_taken(search, crowd, stack) : cw_movers(search)->count)
+		return;
+
+	struct cw_hang *hang = add_crowd(search, CW_HANG_NO_CONNECTION, crowd);
+	hang->lent = loans.lent;
+	hang->in_frames = loans.in_frames;
+}
+
+static void test_crowd(struct cw_hang_search *search, struct crowd crowd)
+{
+	const struct cw_awaited *awaited = cw_awaited_by(search->waits, crowd.first->thread);
+	if (crowd.count < CROWD && !cw_may_await_connection(search->model, awaited->object))
+		return;
+
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
+	cw_thread_stack(search->model, crowd.first->thread, false, &stack);
+	if (cw_is_borrowing(&stack)) {
+		test_borrowers(search, crowd, &stack);
+		return;
+	}
+
+	bool is_idle = awaited->kind >= CW_AWAITS_CONDITION && !is_held_up(&stack);
+	if (crowd.count < CROWD || is_idle || has_opened(search, awaited))
+		return;
+
+	/* Permits come back from those who took them, but anyone may open a latch. */
+	bool takes_turns = awaited->kind == CW_AWAITS_SEMAPHORE || awaited->kind == CW_AWAITS_STAMPED_LOCK;
+	if (!(takes_turns ? turns_are_taken(search, crowd, &stack) : cw_movers(search)->count))
+		add_crowd(search, CW_HANG_CROWD, crowd);
+}
+
+static bool has_no_owner(const struct cw_awaited *awaited)
+{
+	return awaited->kind >= CW_AWAITS_STAMPED_LOCK && awaited->object && !awaited->holder_count;
+}
+
+void cw_find_pile_ups(struct cw_hang_search *search)
+{
+	CW_SCOPED_MEMORY waiter_list by_root = {0};
+	CW_SCOPED_MEMORY waiter_list by_object = {0};
+
+	CW_EACH (thread, &search->threads->list) {
+		const struct cw_awaited *awaited = cw_awaited_by(search->waits, thread);
+		const struct cw_thread *root = cw_root_of(search, thread);
+		if (cw_is_explained(search, thread) || awaited->kind == CW_AWAITS_THREAD_END)
+			continue;
+		if (root != thread)
+			CW_PUSH(&by_root, (struct waiter){root->addr, thread});
+		else if (has_no_owner(awaited))
+			CW_PUSH(&by_object, (struct waiter){awaited->object, thread});
+	}
+	cw_sort(by_root.items, by_root.count, sizeof *by_root.items, by_key);
+	cw_sort(by_object.items, by_object.count, sizeof *by_object.items, by_key);
+
+	for (struct crowd crowd = {0}; next_crowd(&by_object, &crowd) && !cw_job_cancelled(search->job);)
+		test_crowd(search, crowd);
+	for (struct crowd crowd = {0}; next_crowd(&by_root, &crowd) && !cw_job_cancelled(search->job);)
+		if (crowd.count >= CROWD && !cw_is_explained(search, crowd.first->thread))
+			test_holder(search, crowd);
+}

@@ -1,0 +1,174 @@
+/* Pools that have no worker left to take a task. */
+#include "analyses/threads/hang_search.h"
+#include "base/scope.h"
+
+enum { MOST_OBJECTS_QUICKLY = 5000, MOST_OBJECTS = 4000000 };
+
+typedef void pool_test(struct cw_hang_search *search, struct cw_pool pool, const cw_thread_list *workers);
+
+/* What a carrier waits for, it is its virtual thread that does. */
+static const struct cw_thread *actor(const struct cw_hang_search *search, const struct cw_thread *worker)
+{
+	const struct cw_thread *carried = cw_thread_at(search->threads, worker->partner);
+	return carried ? carried : worker;
+}
+
+static bool awaits_result(const struct cw_hang_search *search, const struct cw_thread *thread)
+{
+	const struct cw_awaited *awaited = cw_awaited_by(search->waits, thread);
+	return (awaited->kind == CW_AWAITS_FUTURE || awaited->kind == CW_AWAITS_LATCH ||
+		awaited->kind == CW_AWAITS_SEMAPHORE) &&
+	       !awaited->holder_count;
+}
+
+static bool is_pinned(const struct cw_hang_search *search, const struct cw_thread *worker)
+{
+	const struct cw_thread *carried = actor(search, worker);
+	return carried != worker && cw_awaited_by(search->waits, carried)->kind && !cw_gives_up(search->waits, carried);
+}
+
+/* Only a pool with a worker that waits for a result, or is pinned, is worth a look. */
+static void test_pools(struct cw_hang_search *search, pool_test *test)
+{
+	CW_SCOPED(cw_table_deinit) struct cw_table seen = {0};
+
+	CW_EACH (thread, &search->threads->list) {
+		bool is_sign = !thread->is_virtual && (awaits_result(search, thread) || is_pinned(search, thread));
+		if (!is_sign || cw_is_explained(search, thread) || cw_job_cancelled(search->job))
+			continue;
+
+		struct cw_pool pool = cw_pool_of(search->model, thread);
+		CW_SCOPED_MEMORY cw_thread_list workers = {0};
+		if (cw_table_visit(&seen, pool.object) && cw_pool_workers(search->model, search->threads, pool, &workers))
+			test(search, pool, &workers);
+	}
+}
+
+static void add_pool(struct cw_hang_search *search, enum cw_hang_kind kind, bool is_certain, struct cw_pool pool,
+		     const cw_thread_list *workers)
+{
+	struct cw_hang *hang = cw_add_hang(search, kind, is_certain);
+	hang->pool = pool;
+	cw_pool_count_tasks(search->model, pool, &hang->queued);
+
+	/* Those that wait for a result come first, since they are the cause. */
+	for (int wants_causes = 1; wants_causes >= 0; wants_causes--)
+		CW_EACH (worker, workers)
+			if (awaits_result(search, *worker) == wants_causes)
+				cw_add_hung(search, actor(search, *worker), NULL);
+}
+
+static bool has_tasks(struct cw_hang_search *search, struct cw_pool pool)
+{
+	uint64_t count;
+	return cw_pool_count_tasks(search->model, pool, &count) ? count : pool.kind == CW_POOL_EVENT_LOOP;
+}
+
+/* By itself, or by waiting for a thread that does. */
+static bool all_await_results(const struct cw_hang_search *search, const cw_thread_list *workers)
+{
+	CW_EACH (worker, workers)
+		if (!awaits_result(search, cw_root_of(search, *worker)) || cw_is_explained(search, *worker))
+			return false;
+	return true;
+}
+
+static bool any_gives_up(const struct cw_hang_search *search, const cw_thread_list *workers)
+{
+	CW_EACH (worker, workers)
+		if (cw_gives_up(search->waits, *worker) || cw_gives_up(search->waits, cw_root_of(search, *worker)))
+			return true;
+	return false;
+}
+
+/* Such a wait is announced to a ForkJoinPool, which then starts another worker. */
+static bool is_made_up_for(const struct cw_hang_search *search, struct cw_pool pool, const cw_thread_list *workers)
+{
+	CW_EACH (worker, workers)
+		if (pool.kind == CW_POOL_FORK_JOIN &&
+		    cw_object_is(search->model, (*worker)->blocked_on, "java.util.concurrent.ForkJoinTask"))
+			return true;
+	return false;
+}
+
+enum proof { UNPROVED, LIKELY, PROVED };
+
+/*
+ * A task that has a latch or a future among its own fields may only mean to wait for it too, as all do before a common
+ * start. That is not so where each worker has one of its own.
+ */
+static enum proof prove_starved(struct cw_hang_search *search, struct cw_pool pool, const cw_thread_list *workers)
+{
+	size_t most = search->is_thorough ? MOST_OBJECTS : MOST_OBJECTS_QUICKLY;
+	CW_SCOPED(cw_nearby_deinit)
+	struct cw_nearby queue = {.model = search->model, .most_objects = most, .most_elements = most};
+	CW_SCOPED(cw_table_deinit) struct cw_table waiter_of = {0};
+	enum proof proof = PROVED;
+	cw_pool_search_queue(pool, &queue, search->job);
+
+	CW_EACH (worker, workers) {
+		const struct cw_thread *root = cw_root_of(search, *worker);
+		const struct cw_awaited *awaited = cw_awaited_by(search->waits, root);
+		const struct cw_neighbour *found = cw_nearby_find(&queue, cw_awaited_object(search->waits, root));
+		if (!found)
+			return UNPROVED;
+		if (!found->distance && awaited->kind == CW_AWAITS_FUTURE)
+			continue;
+
+		const struct cw_thread *other = cw_table_get(&waiter_of, awaited->object);
+		if (other && other != root)
+			return UNPROVED;
+		cw_table_put(&waiter_of, awaited->object, root);
+		proof = LIKELY;
+	}
+
+	/* With one worker that says nothing, so no other thread may be at work. */
+	bool may_be_start = proof == LIKELY && waiter_of.count == 1 && cw_movers(search)->count;
+	return may_be_start ? UNPROVED : proof;
+}
+
+static bool are_all_pinned(struct cw_hang_search *search, const cw_thread_list *carriers)
+{
+	CW_EACH (carrier, carriers)
+		if (!is_pinned(search, *carrier) || cw_is_explained(search, actor(search, *carrier)))
+			return false;
+
+	/* A virtual thread that has no carrier only seems to run. */
+	CW_EACH (mover, cw_movers(search))
+		if (!(*mover)->is_virtual || (*mover)->partner)
+			return false;
+	return true;
+}
+
+static void test_for_starvation(struct cw_hang_search *search, struct cw_pool pool, const cw_thread_list *workers)
+{
+	if (!has_tasks(search, pool))
+		return;
+
+	if (are_all_pinned(search, workers)) {
+		add_pool(search, CW_HANG_PINNED_CARRIERS, false, pool, workers);
+	} else if (all_await_results(search, workers) && !is_made_up_for(search, pool, workers)) {
+		enum proof proof = prove_starved(search, pool, workers);
+		if (proof != UNPROVED)
+			add_pool(search, CW_HANG_STARVED_POOL, proof == PROVED && !any_gives_up(search, workers), pool,
+				 workers);
+	}
+}
+
+void cw_find_starved_pools(struct cw_hang_search *search)
+{
+	test_pools(search, test_for_starvation);
+}
+
+/* An event loop must never wait, with tasks or without. */
+static void test_for_blockage(struct cw_hang_search *search, struct cw_pool pool, const cw_thread_list *workers)
+{
+	bool is_blocked = all_await_results(search, workers) && !is_made_up_for(search, pool, workers);
+	if (is_blocked && (pool.kind == CW_POOL_EVENT_LOOP || has_tasks(search, pool)) && !cw_work_goes_on(search))
+		add_pool(search, CW_HANG_BLOCKED_POOL, false, pool, workers);
+}
+
+void cw_find_blocked_pools(struct cw_hang_search *search)
+{
+	test_pools(search, test_for_blockage);
+}
