@@ -49,7 +49,7 @@ void cw_settle_cache_loads(struct cw_waits *waits)
 		const struct cw_thread *loader = cw_table_get(&loaders, awaited->object);
 		if (loader) {
 			awaited->kind = CW_AWAITS_CACHE_LOAD;
-			cw_set_holder(waits, awaited, loader->addr, CW_HOLD_RUNS);
+			cw_set_keyholder(waits, awaited, loader->addr, CW_HOLD_RUNS);
 		}
 	}
 }

@@ -68,7 +68,7 @@ void cw_find_cycles(struct cw_hang_search *search)
 }
 
 /* Only java.util.concurrent's locks outlast the method that took them. */
-static bool has_left_lock(struct cw_hang_search *search, const struct cw_holder *holder, struct cw_table *paces)
+static bool has_left_lock(struct cw_hang_search *search, const struct cw_keyholder *holder, struct cw_table *paces)
 {
 	if (holder->how != CW_HOLD_OWNS && holder->how != CW_HOLD_READS)
 		return false;
@@ -77,12 +77,13 @@ static bool has_left_lock(struct cw_hang_search *search, const struct cw_holder 
 
 	/* One more than the pace, since a table gives 0 for what it lacks. */
 	if (!cw_table_get(paces, holder->addr))
-		cw_table_put(paces, holder->addr, (void *)(uintptr_t)(cw_thread_pace(search->model, holder->thread) + 1));
+		cw_table_put(paces, holder->addr,
+			     (void *)(uintptr_t)(cw_thread_pace(search->model, holder->thread) + 1));
 	return (uintptr_t)cw_table_get(paces, holder->addr) == CW_PACE_IN_POOL + 1;
 }
 
-static const struct cw_holder *lost_holder(struct cw_hang_search *search, const struct cw_thread *thread,
-					   struct cw_table *paces)
+static const struct cw_keyholder *lost_holder(struct cw_hang_search *search, const struct cw_thread *thread,
+					      struct cw_table *paces)
 {
 	const struct cw_awaited *awaited = cw_awaited_by(search->waits, thread);
 	bool is_concurrent_lock = awaited->kind >= CW_AWAITS_LOCK && awaited->kind <= CW_AWAITS_WRITE_LOCK;
@@ -104,9 +105,10 @@ void cw_find_lost_locks(struct cw_hang_search *search)
 	}) victims = {0};
 
 	CW_EACH (thread, &search->threads->list) {
-		const struct cw_holder *holder = lost_holder(search, thread, &paces);
+		const struct cw_keyholder *holder = lost_holder(search, thread, &paces);
 		if (holder)
-			CW_PUSH(&victims, (struct victim){cw_awaited_by(search->waits, thread)->object, {thread, holder}});
+			CW_PUSH(&victims,
+				(struct victim){cw_awaited_by(search->waits, thread)->object, {thread, holder}});
 	}
 
 	CW_SORT_BY_FIRST(&victims);

@@ -72,8 +72,8 @@ static void add_thread(struct cw_model *model, const struct cw_thread *thread, s
 	uint64_t key = fingerprint(thread, &stack);
 	size_t place = can_be_compared ? (uintptr_t)cw_table_get(by_fingerprint, key) : 0;
 	if (!place) {
-		CW_PUSH(&groups->list, (struct cw_thread_group){.place = place_of(&stack, &groups->arena),
-								.wait_alike = true});
+		CW_PUSH(&groups->list,
+			(struct cw_thread_group){.place = place_of(&stack, &groups->arena), .wait_alike = true});
 		place = groups->list.count;
 		if (can_be_compared)
 			cw_table_put(by_fingerprint, key, (void *)place);

@@ -8,8 +8,8 @@ struct cw_thread_group {
 	CW_VECTOR(const struct cw_thread *) members; /* never empty */
 	const char *place;			     /* the innermost method that is not the JDK's own, or NULL */
 	uint64_t stack_bytes; /* what is reserved for their stacks; a virtual thread counts what its frames take */
-	bool wait_alike;			     /* they all wait for the same thing */
-	struct cw_damage_log damage;		     /* of the stack; a thread with any is in a group by itself */
+	bool wait_alike;      /* they all wait for the same thing */
+	struct cw_damage_log damage; /* of the stack; a thread with any is in a group by itself */
 };
 
 /* Starts as `{0}`. */

@@ -12,7 +12,7 @@ struct cw_hang_search {
 	bool is_thorough;
 	struct cw_job *job;
 
-	size_t *hang_of; /* by thread: the one that it is in, counting from 1; or 0 */
+	size_t *hang_of;		/* by thread: the one that it is in, counting from 1; or 0 */
 	const struct cw_thread **roots; /* by thread: the last of those that it waits for, one through another */
 	bool has_sought_movers, has_slow_workers;
 	cw_thread_list movers;
@@ -23,7 +23,7 @@ struct cw_hang_search {
 /* The result lasts until the next is added. */
 struct cw_hang *cw_add_hang(struct cw_hang_search *search, enum cw_hang_kind kind, bool is_certain);
 /* To the newest. */
-void cw_add_hung(struct cw_hang_search *search, const struct cw_thread *thread, const struct cw_holder *holder);
+void cw_add_hung(struct cw_hang_search *search, const struct cw_thread *thread, const struct cw_keyholder *holder);
 /* Whether it is in a hang that was found already, or waits for a thread that is. */
 bool cw_is_explained(const struct cw_hang_search *search, const struct cw_thread *thread);
 static inline const struct cw_thread *cw_root_of(const struct cw_hang_search *search, const struct cw_thread *thread)

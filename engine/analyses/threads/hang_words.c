@@ -33,14 +33,14 @@ static const char *in_place(const struct cw_waits *waits, const struct cw_thread
 /* ", which clerk holds" */
 static const char *which_holder(const struct cw_waits *waits, const struct cw_hung *hung, struct cw_arena *arena)
 {
-	const struct cw_holder *holder = hung->holder;
+	const struct cw_keyholder *holder = hung->holder;
 	enum cw_awaited_kind kind = cw_awaited_by(waits, hung->thread)->kind;
 	if (!holder || kind == CW_AWAITS_THREAD_END)
 		return "";
 	if (holder->thread == hung->thread && holder->how == CW_HOLD_READS)
 		return ", while it holds the read lock itself";
 
-	const char *name = holder->thread == hung->thread ? "it itself" : cw_holder_in_words(holder, arena);
+	const char *name = holder->thread == hung->thread ? "it itself" : cw_keyholder_in_words(holder, arena);
 	if (holder->how == CW_HOLD_READS)
 		return cw_arena_format(arena, ", whose read lock %s holds", name);
 	if (holder->how == CW_HOLD_IS_AHEAD)
@@ -68,7 +68,8 @@ static void say_cycle(struct speaker *speaker)
 		cw_text_printf(&speaker->text, "%s%s", i ? "; " : "",
 			       cw_hung_in_words(speaker->waits, &hang->members.items[i], speaker->arena));
 	if (hang->members.count > MOST_NAMED)
-		cw_text_printf(&speaker->text, "; and so on round %s threads", cw_figure_count(hang->members.count).text);
+		cw_text_printf(&speaker->text, "; and so on round %s threads",
+			       cw_figure_count(hang->members.count).text);
 }
 
 /* The member that stands where the most do, among the first few hundred; and whether they all stand there. */
@@ -131,14 +132,15 @@ static void say_queued(struct speaker *speaker)
 static void say_lost_lock(struct speaker *speaker)
 {
 	const struct cw_hung *typical = say_waiters(speaker);
-	const struct cw_holder *holder = typical->holder;
+	const struct cw_keyholder *holder = typical->holder;
 	const char *what = holder->how == CW_HOLD_READS ? "the read lock" : "it";
 	say_awaited(speaker, typical);
 
 	if (!holder->name)
 		cw_text_printf(&speaker->text, ", but a thread has ended without releasing %s", what);
 	else if (holder->has_ended)
-		cw_text_printf(&speaker->text, ", but its owner, %s, has ended without releasing %s", holder->name, what);
+		cw_text_printf(&speaker->text, ", but its owner, %s, has ended without releasing %s", holder->name,
+			       what);
 	else
 		cw_text_printf(&speaker->text, ", but its owner, %s, is idle in its pool and has not released %s",
 			       holder->name, what);
@@ -149,7 +151,7 @@ static const struct cw_hung *say_workers(struct speaker *speaker)
 {
 	const struct cw_hang *hang = speaker->hang;
 	const struct cw_thread *first = hang->members.items->thread;
-	struct cw_label label = cw_label_of(speaker->waits->model, hang->pool.object, first, speaker->arena);
+	struct cw_lock_label label = cw_label_lock(speaker->waits->model, hang->pool.object, first, speaker->arena);
 	const char *pool = label.is_programs && label.kind != CW_LABEL_LOCAL
 				   ? label.name
 				   : cw_arena_format(speaker->arena, "the pool of %s",
@@ -160,7 +162,8 @@ static const struct cw_hung *say_workers(struct speaker *speaker)
 	else if (hang->members.count == 1)
 		cw_text_printf(&speaker->text, "The only worker of %s waits", pool);
 	else
-		cw_text_printf(&speaker->text, "All %s workers of %s wait", cw_figure_count(hang->members.count).text, pool);
+		cw_text_printf(&speaker->text, "All %s workers of %s wait", cw_figure_count(hang->members.count).text,
+			       pool);
 	return say_place(speaker);
 }
 
@@ -168,8 +171,8 @@ static void say_starved_pool(struct speaker *speaker)
 {
 	const struct cw_hung *typical = say_workers(speaker);
 
-	cw_text_add(&speaker->text,
-		    speaker->hang->members.count == 1 ? " for a task in its own queue" : " for tasks in the pool's own queue");
+	cw_text_add(&speaker->text, speaker->hang->members.count == 1 ? " for a task in its own queue"
+								      : " for tasks in the pool's own queue");
 	if (cw_gives_up(speaker->waits, typical->thread))
 		cw_text_add(&speaker->text, ", until the wait times out");
 	say_queued(speaker);
@@ -209,7 +212,7 @@ static void say_no_connection(struct speaker *speaker)
 {
 	const struct cw_hang *hang = speaker->hang;
 	const struct cw_hung *typical = say_waiters(speaker);
-	struct cw_label label = cw_awaited_label(speaker->waits, typical->thread, speaker->arena);
+	struct cw_lock_label label = cw_awaited_label(speaker->waits, typical->thread, speaker->arena);
 
 	cw_text_printf(&speaker->text, " %s from %s", hang->lent ? "for a connection" : "to borrow",
 		       label.is_programs ? label.name : "a pool");
@@ -219,8 +222,11 @@ static void say_no_connection(struct speaker *speaker)
 		cw_text_printf(&speaker->text, ": all its %s connections are in use by threads that stand still",
 			       cw_figure_count(hang->lent).text);
 	else
-		cw_text_printf(&speaker->text, ": all its %s connections are lent, and %s seem to have leaked, since no frame uses them",
-			       cw_figure_count(hang->lent).text, hang->in_frames ? cw_figure_count(hang->lent - hang->in_frames).text : "all");
+		cw_text_printf(
+			&speaker->text,
+			": all its %s connections are lent, and %s seem to have leaked, since no frame uses them",
+			cw_figure_count(hang->lent).text,
+			hang->in_frames ? cw_figure_count(hang->lent - hang->in_frames).text : "all");
 	say_queued(speaker);
 }
 

@@ -10,7 +10,7 @@ struct cw_hang *cw_add_hang(struct cw_hang_search *search, enum cw_hang_kind kin
 	return &hangs->list.items[hangs->list.count - 1];
 }
 
-void cw_add_hung(struct cw_hang_search *search, const struct cw_thread *thread, const struct cw_holder *holder)
+void cw_add_hung(struct cw_hang_search *search, const struct cw_thread *thread, const struct cw_keyholder *holder)
 {
 	struct cw_hangs *hangs = search->hangs;
 	struct cw_hang *hang = &hangs->list.items[hangs->list.count - 1];
@@ -30,8 +30,8 @@ bool cw_is_explained(const struct cw_hang_search *search, const struct cw_thread
 static void note_pace(struct cw_hang_search *search, const struct cw_thread *thread)
 {
 	bool is_carrier = !thread->is_virtual && thread->partner;
-	bool may_move = thread->state == CW_THREAD_RUNNABLE || thread->state == CW_THREAD_SLEEPING || thread->is_timed ||
-			(thread->is_virtual && !thread->blocked_on);
+	bool may_move = thread->state == CW_THREAD_RUNNABLE || thread->state == CW_THREAD_SLEEPING ||
+			thread->is_timed || (thread->is_virtual && !thread->blocked_on);
 	if (is_carrier || !may_move)
 		return;
 
@@ -123,7 +123,8 @@ static int by_size(const void *left, const void *right)
 {
 	const struct cw_hang *a = left, *b = right;
 	size_t a_size = a->members.count + a->behind, b_size = b->members.count + b->behind;
-	return a_size != b_size ? CW_ORDER(b_size, a_size) : CW_ORDER(a->members.items->thread, b->members.items->thread);
+	return a_size != b_size ? CW_ORDER(b_size, a_size)
+				: CW_ORDER(a->members.items->thread, b->members.items->thread);
 }
 
 static void search_hangs(struct cw_hang_search *search)

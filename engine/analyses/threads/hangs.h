@@ -15,14 +15,14 @@ enum cw_hang_kind {
 
 	/* The pile-ups, which may yet clear. */
 	CW_HANG_SLOW_HOLDER,
-	CW_HANG_CROWD,	      /* before something that has no owner, such as a semaphore */
+	CW_HANG_CROWD,	       /* before something that has no owner, such as a semaphore */
 	CW_HANG_NO_CONNECTION, /* or whatever else a pool lends */
 	CW_HANG_BLOCKED_POOL,  /* they are all its workers, and wait for anything else */
 };
 
 struct cw_hung {
 	const struct cw_thread *thread;
-	const struct cw_holder *holder; /* the one that matters, or NULL */
+	const struct cw_keyholder *holder; /* the one that matters, or NULL */
 };
 
 struct cw_hang {

@@ -9,8 +9,14 @@ static const char hikari_bag[] = "com.zaxxer.hikari.util.ConcurrentBag";
 
 bool cw_is_borrowing(const struct cw_stack *stack)
 {
-	static const char *const verbs[] = {"borrow",	     "getConnection", "lease",	  "checkout",
-					    "checkOut",	     "awaitAvailable", "acquireConnection", "getPoolEntryBlocking"};
+	static const char *const verbs[] = {"borrow",
+					    "getConnection",
+					    "lease",
+					    "checkout",
+					    "checkOut",
+					    "awaitAvailable",
+					    "acquireConnection",
+					    "getPoolEntryBlocking"};
 	const struct cw_frame *frame = cw_frame_outside_jdk(stack);
 	if (!frame)
 		return false;
@@ -61,7 +67,8 @@ static uint64_t list_loans(struct cw_model *model, uint64_t pool, struct cw_tabl
 	while (lent < CW_MIN(list.size, MOST_CONNECTIONS) && cw_collection_pass(&list, lent, &item, &fault) &&
 	       cw_object_get(model, item.value, "state", &fault) == STATE_IN_USE) {
 		cw_table_put(entries, item.value, (void *)(uintptr_t)item.value);
-		cw_table_put(entries, cw_object_get(model, item.value, "connection", &fault), (void *)(uintptr_t)item.value);
+		cw_table_put(entries, cw_object_get(model, item.value, "connection", &fault),
+			     (void *)(uintptr_t)item.value);
 		lent++;
 	}
 

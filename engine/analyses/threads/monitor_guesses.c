@@ -59,7 +59,8 @@ struct suspects {
 	bool has_runner;
 };
 
-static void note_suspect(const struct cw_waits *waits, const struct cw_thread *thread, const struct cw_table *by_monitor)
+static void note_suspect(const struct cw_waits *waits, const struct cw_thread *thread,
+			 const struct cw_table *by_monitor)
 {
 	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
 	cw_thread_stack(waits->model, thread, true, &stack);
@@ -118,6 +119,7 @@ void cw_guess_monitors(struct cw_waits *waits)
 	for (size_t i = 0; i < waits->threads->list.count; i++) {
 		struct cw_awaited *awaited = &waits->awaited[i];
 		if (awaited->kind == CW_AWAITS_MONITOR)
-			cw_set_holder(waits, awaited, likely_owner(cw_table_get(&by_monitor, awaited->object)), CW_HOLD_OWNS);
+			cw_set_keyholder(waits, awaited, likely_owner(cw_table_get(&by_monitor, awaited->object)),
+					 CW_HOLD_OWNS);
 	}
 }

@@ -107,11 +107,15 @@ enum cw_pace cw_pace_of(const struct cw_thread *thread, const struct cw_stack *s
 	const struct sign *sign = sign_in(thread, stack);
 	if (sign)
 		return sign->pace;
+
+	/* HotSpot calls a thread runnable while it waits for a class to be initialised. */
+	if (thread->wait == CW_WAIT_CLASS_INIT)
+		return CW_PACE_WAITS;
 	if (thread->state == CW_THREAD_RUNNABLE || thread->state == CW_THREAD_UNKNOWN)
 		return is_polling(stack) ? CW_PACE_LISTENS : CW_PACE_RUNS;
 
-	bool is_sleeping = thread->state == CW_THREAD_SLEEPING || (thread->is_timed && !thread->blocked_on &&
-								  thread->state == CW_THREAD_PARKED);
+	bool is_sleeping = thread->state == CW_THREAD_SLEEPING ||
+			   (thread->is_timed && !thread->blocked_on && thread->state == CW_THREAD_PARKED);
 	if ((is_sleeping || thread->is_timed) && is_brief(stack))
 		return CW_PACE_PAUSES;
 	return is_sleeping ? CW_PACE_SLEEPS : CW_PACE_WAITS;

@@ -71,8 +71,8 @@ static uint64_t most_awaited(const struct cw_hang_search *search, struct crowd c
 	return most;
 }
 
-static const struct cw_holder *holder_towards(const struct cw_hang_search *search, const struct cw_awaited *awaited,
-					      const struct cw_thread *root)
+static const struct cw_keyholder *holder_towards(const struct cw_hang_search *search, const struct cw_awaited *awaited,
+						 const struct cw_thread *root)
 {
 	for (size_t i = 0; i < awaited->holder_count; i++)
 		if (awaited->holders[i].thread && cw_root_of(search, awaited->holders[i].thread) == root)
@@ -119,7 +119,7 @@ static bool has_moving_peer(struct cw_hang_search *search, const struct cw_stack
 	size_t count = 0;
 	for (const struct cw_frame *frame = cw_program_frame(waiter);
 	     frame && frame < waiter->frames.items + waiter->frames.count && count < MOST_METHODS; frame++)
-		if (cw_frame_is_written(frame) && cw_author_of(frame->method.class) != CW_AUTHOR_JDK)
+		if (cw_frame_is_written(frame) && cw_class_author(frame->method.class) != CW_BY_JDK)
 			methods[count++] = frame->method;
 
 	CW_EACH (mover, cw_movers(search)) {
@@ -139,7 +139,8 @@ static bool shares_pool_with_mover(struct cw_hang_search *search, const struct c
 {
 	uint64_t pool = cw_pool_of(search->model, waiter).object;
 	CW_EACH (mover, cw_movers(search))
-		if (pool ? cw_pool_of(search->model, *mover).object == pool : waiter->is_virtual && (*mover)->is_virtual)
+		if (pool ? cw_pool_of(search->model, *mover).object == pool
+			 : waiter->is_virtual && (*mover)->is_virtual)
 			return true;
 	return false;
 }
@@ -203,7 +204,7 @@ static void test_crowd(struct cw_hang_search *search, struct crowd crowd)
 
 	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
 	cw_thread_stack(search->model, crowd.first->thread, false, &stack);
-	if (cw_is_borrowing(&stack)) {
+	if (awaited->kind >= CW_AWAITS_CONDITION && cw_is_borrowing(&stack)) {
 		test_borrowers(search, crowd, &stack);
 		return;
 	}

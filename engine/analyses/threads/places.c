@@ -3,33 +3,10 @@
 #include "base/scope.h"
 #include "model/objects.h"
 
-static bool is_in_any(const char *name, const char *const *packages, size_t count)
+enum cw_author cw_class_author(const struct cw_class *class)
 {
-	for (size_t i = 0; i < count; i++)
-		if (cw_starts_with(name, packages[i]))
-			return true;
-	return false;
-}
-
-enum cw_author cw_author_of(const struct cw_class *class)
-{
-	/* The loader does not always tell: reflection makes loaders of its own. */
-	static const char *const jdk[] = {"java.", "jdk.", "sun."};
-	static const char *const libraries[] = {
-		"akka.",	   "ch.qos.logback.", "clojure.",	  "com.fasterxml.", "com.github.benmanes.",
-		"com.google.common.", "com.mchange.", "com.mongodb.",	  "com.mysql.",	    "com.sun.",
-		"com.zaxxer.",	   "groovy.",	      "io.grpc.",	  "io.lettuce.",    "io.netty.",
-		"io.reactivex.",   "io.undertow.",    "io.vertx.",	  "jakarta.",	    "javax.",
-		"kotlin.",	   "kotlinx.",	      "okhttp3.",	  "okio.",	    "oracle.",
-		"org.apache.",	   "org.eclipse.jetty.", "org.glassfish.", "org.h2.",	    "org.hibernate.",
-		"org.jboss.",	   "org.jctools.",    "org.mariadb.",	  "org.postgresql.", "org.slf4j.",
-		"org.springframework.", "reactor.",   "redis.clients.",	  "scala.",
-	};
-
 	enum cw_loader_role role = class->loader->role;
-	if (role == CW_LOADER_BOOTSTRAP || role == CW_LOADER_PLATFORM || is_in_any(class->name, jdk, CW_COUNT(jdk)))
-		return CW_AUTHOR_JDK;
-	return is_in_any(class->name, libraries, CW_COUNT(libraries)) ? CW_AUTHOR_LIBRARY : CW_AUTHOR_PROGRAM;
+	return role == CW_LOADER_BOOTSTRAP || role == CW_LOADER_PLATFORM ? CW_BY_JDK : cw_author_of(class->name, NULL);
 }
 
 /* Only HotSpot's cores mark a lambda's frame as hidden. */
@@ -47,22 +24,22 @@ bool cw_frame_is_in(const struct cw_frame *frame, const char *class_end, const c
 static const struct cw_frame *innermost_by(const struct cw_stack *stack, enum cw_author least)
 {
 	CW_EACH (frame, &stack->frames)
-		if (cw_frame_is_written(frame) && cw_author_of(frame->method.class) >= least)
+		if (cw_frame_is_written(frame) && cw_class_author(frame->method.class) >= least)
 			return frame;
 	return NULL;
 }
 
 const struct cw_frame *cw_frame_outside_jdk(const struct cw_stack *stack)
 {
-	return innermost_by(stack, CW_AUTHOR_LIBRARY);
+	return innermost_by(stack, CW_BY_LIBRARY);
 }
 
 const struct cw_frame *cw_program_frame(const struct cw_stack *stack)
 {
-	const struct cw_frame *frame = innermost_by(stack, CW_AUTHOR_PROGRAM);
+	const struct cw_frame *frame = innermost_by(stack, CW_BY_OTHER);
 	if (!frame)
-		frame = innermost_by(stack, CW_AUTHOR_LIBRARY);
-	return frame ? frame : innermost_by(stack, CW_AUTHOR_JDK);
+		frame = innermost_by(stack, CW_BY_LIBRARY);
+	return frame ? frame : innermost_by(stack, CW_BY_JDK);
 }
 
 const char *cw_thread_place(struct cw_model *model, const struct cw_thread *thread, struct cw_arena *arena)

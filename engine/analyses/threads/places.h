@@ -2,11 +2,11 @@
 #ifndef CW_ANALYSES_THREADS_PLACES_H
 #define CW_ANALYSES_THREADS_PLACES_H
 
+#include "analyses/holders/authors.h"
 #include "model/threads.h"
 
-/* A library is one of a list of well-known ones. Any other counts as the program. */
-enum cw_author { CW_AUTHOR_JDK, CW_AUTHOR_LIBRARY, CW_AUTHOR_PROGRAM };
-enum cw_author cw_author_of(const struct cw_class *class);
+/* All that is neither the JDK nor a well-known library counts as the program, and is CW_BY_OTHER. */
+enum cw_author cw_class_author(const struct cw_class *class);
 
 /* Whether it is a Java frame that somebody wrote, unlike that of a lambda's class. */
 bool cw_frame_is_written(const struct cw_frame *frame);

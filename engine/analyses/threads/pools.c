@@ -23,7 +23,8 @@ static struct cw_pool pool_at(struct cw_model *model, const struct cw_neighbour 
 		return (struct cw_pool){0};
 
 	if (worker)
-		return (struct cw_pool){CW_POOL_EXECUTOR, cw_object_get(model, task->object, "this$0", CW_IGNORE_FAULT)};
+		return (struct cw_pool){CW_POOL_EXECUTOR,
+					cw_object_get(model, task->object, "this$0", CW_IGNORE_FAULT)};
 	return (struct cw_pool){CW_POOL_EVENT_LOOP, task->object};
 }
 
@@ -32,8 +33,8 @@ struct cw_pool cw_pool_of(struct cw_model *model, const struct cw_thread *thread
 {
 	enum { MOST_OBJECTS = 32, MOST_WRAPPERS = 4 };
 	if (cw_object_is(model, thread->object, fork_join_worker))
-		return (struct cw_pool){CW_POOL_FORK_JOIN,
-					cw_inherited_get(model, thread->object, fork_join_worker, "pool", CW_IGNORE_FAULT)};
+		return (struct cw_pool){CW_POOL_FORK_JOIN, cw_inherited_get(model, thread->object, fork_join_worker,
+									    "pool", CW_IGNORE_FAULT)};
 	if (thread->is_virtual || !thread->object)
 		return (struct cw_pool){0};
 
@@ -71,8 +72,8 @@ static bool count_forked_tasks(struct cw_model *model, uint64_t queues, uint64_t
 		uint64_t queue = cw_array_get(model, queues, i, &fault);
 		if (!queue)
 			continue;
-		int32_t size =
-			(int32_t)(cw_object_get(model, queue, "top", &fault) - cw_object_get(model, queue, "base", &fault));
+		int32_t size = (int32_t)(cw_object_get(model, queue, "top", &fault) -
+					 cw_object_get(model, queue, "base", &fault));
 		*count += (uint64_t)CW_MAX(size, 0);
 	}
 	return !cw_failed(&fault);
@@ -141,9 +142,10 @@ static bool is_pool(const struct cw_class *class)
 
 static bool is_plumbing(const struct cw_class *class)
 {
-	bool is_by_program = cw_author_of(class) == CW_AUTHOR_PROGRAM;
-	return class->element || (!is_by_program && (strstr(class->name, ".concurrent.") ||
-						     strstr(class->name, ".jctools.") || cw_ends_with(class->name, "Queue")));
+	bool is_by_program = cw_class_author(class) == CW_BY_OTHER;
+	return class->element ||
+	       (!is_by_program && (strstr(class->name, ".concurrent.") || strstr(class->name, ".jctools.") ||
+				   cw_ends_with(class->name, "Queue")));
 }
 
 /* From a stage of a CompletableFuture to those that it needs. */

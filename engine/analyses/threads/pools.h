@@ -1,4 +1,5 @@
-/* The pool that a thread works for: a ThreadPoolExecutor (Tomcat's too), a ForkJoinPool, or an event loop of Netty's. */
+/* The pool that a thread works for: a ThreadPoolExecutor (Tomcat's too), a ForkJoinPool, or an event loop of Netty's.
+ */
 #ifndef CW_ANALYSES_THREADS_POOLS_H
 #define CW_ANALYSES_THREADS_POOLS_H
 

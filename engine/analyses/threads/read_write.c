@@ -1,6 +1,6 @@
 /*
- * Who holds a ReentrantReadWriteLock. It records its writer, and the first of its readers; each of the others counts its
- * own holds in a thread-local (java/util/concurrent/locks/ReentrantReadWriteLock.java).
+ * Who holds a ReentrantReadWriteLock. It records its writer, and the first of its readers; each of the others counts
+ * its own holds in a thread-local (java/util/concurrent/locks/ReentrantReadWriteLock.java).
  */
 #include "analyses/threads/places.h"
 #include "analyses/threads/queues.h"
@@ -10,7 +10,7 @@
 struct lock {
 	uint64_t sync;
 	uint64_t holds, holds_found; /* of the read lock */
-	CW_VECTOR(struct cw_holder) readers;
+	CW_VECTOR(struct cw_keyholder) readers;
 };
 
 struct survey {
@@ -32,7 +32,7 @@ static void add_reader(struct survey *survey, struct lock *lock, uint64_t thread
 {
 	if (!thread || !holds)
 		return;
-	CW_PUSH(&lock->readers, cw_holder_at(survey->waits, thread, CW_HOLD_READS));
+	CW_PUSH(&lock->readers, cw_keyholder_at(survey->waits, thread, CW_HOLD_READS));
 	lock->holds_found += holds;
 }
 
@@ -46,7 +46,8 @@ static void add_lock(struct survey *survey, uint64_t sync)
 	/* The upper half of the state, which is an int or a long. */
 	const struct cw_java_field *state = cw_inspect_field(inspector, sync, "state");
 	uint64_t bits = cw_inspect(inspector, sync, "state");
-	struct lock lock = {.sync = sync, .holds = state && *state->signature == 'J' ? bits >> 32 : (uint32_t)bits >> 16};
+	struct lock lock = {.sync = sync,
+			    .holds = state && *state->signature == 'J' ? bits >> 32 : (uint32_t)bits >> 16};
 
 	if (lock.holds)
 		add_reader(survey, &lock, cw_inspect(inspector, sync, "firstReader"),
@@ -125,7 +126,7 @@ static void find_readers(struct survey *survey)
 		return;
 	CW_EACH (lock, &survey->locks)
 		if (lock->holds_found < lock->holds)
-			CW_PUSH(&lock->readers, (struct cw_holder){.how = CW_HOLD_READS, .has_ended = true});
+			CW_PUSH(&lock->readers, (struct cw_keyholder){.how = CW_HOLD_READS, .has_ended = true});
 }
 
 /* While a writer holds the lock, all wait for that one, as the VM has said already. */
@@ -133,9 +134,9 @@ static void settle_waiters(struct survey *survey, const struct lock *lock)
 {
 	struct cw_waits *waits = survey->waits;
 	CW_SCOPED_MEMORY cw_lock_queue queue = cw_read_lock_queue(&survey->inspector, lock->sync);
-	const struct cw_holder *readers =
-		lock->readers.count ? cw_arena_clone(&waits->arena, lock->readers.items, lock->readers.count, sizeof *readers)
-				    : NULL;
+	const struct cw_keyholder *readers = lock->readers.count ? cw_arena_clone(&waits->arena, lock->readers.items,
+										  lock->readers.count, sizeof *readers)
+								 : NULL;
 	uint64_t writer_ahead = 0;
 
 	for (size_t i = queue.count; i--;) {
@@ -146,7 +147,7 @@ static void settle_waiters(struct survey *survey, const struct lock *lock)
 
 		if (queue.items[i].is_shared) {
 			awaited->kind = CW_AWAITS_READ_LOCK;
-			cw_set_holder(waits, awaited, awaited->holder_count ? 0 : writer_ahead, CW_HOLD_IS_AHEAD);
+			cw_set_keyholder(waits, awaited, awaited->holder_count ? 0 : writer_ahead, CW_HOLD_IS_AHEAD);
 			continue;
 		}
 		if (!writer_ahead || !thread->is_timed)

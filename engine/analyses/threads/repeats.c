@@ -1,5 +1,7 @@
 #include "analyses/threads/repeats.h"
 
+#include <stdbool.h>
+
 enum { LONGEST_PERIOD = 200, FEWEST_ROUNDS = 3, FEWEST_FOLDED = 8 };
 
 struct cw_repeat cw_repeat_at(const uint64_t *keys, size_t count)

@@ -39,7 +39,8 @@ static void test_pools(struct cw_hang_search *search, pool_test *test)
 
 		struct cw_pool pool = cw_pool_of(search->model, thread);
 		CW_SCOPED_MEMORY cw_thread_list workers = {0};
-		if (cw_table_visit(&seen, pool.object) && cw_pool_workers(search->model, search->threads, pool, &workers))
+		if (cw_table_visit(&seen, pool.object) &&
+		    cw_pool_workers(search->model, search->threads, pool, &workers))
 			test(search, pool, &workers);
 	}
 }

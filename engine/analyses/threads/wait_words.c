@@ -44,12 +44,15 @@ void cw_describe_wait(const struct cw_waits *waits, const struct cw_thread *thre
 
 	/* A promise of Netty's is a future, but waits for a notify. */
 	if (!is_parked)
-		cw_text_add(text, wordings[awaited->kind == CW_AWAITS_FUTURE ? CW_AWAITS_NOTIFY : awaited->kind].before_class);
+		cw_text_add(
+			text,
+			wordings[awaited->kind == CW_AWAITS_FUTURE ? CW_AWAITS_NOTIFY : awaited->kind].before_class);
 
 	if (thread->wait_name)
 		cw_text_add(text, thread->wait_name);
 	else
-		cw_object_preview(waits->model, is_parked && awaited->kind != CW_AWAITS_LOCK ? thread->blocked_on : awaited->object,
+		cw_object_preview(waits->model,
+				  is_parked && awaited->kind != CW_AWAITS_LOCK ? thread->blocked_on : awaited->object,
 				  text, CW_IGNORE_FAULT);
 	if (awaited->is_guess)
 		cw_text_add(text, " (a guess)");
@@ -81,21 +84,22 @@ static uint64_t called_object(struct cw_model *model, const struct cw_thread *th
 	return cw_object_in_frame(model, &stack, caller - 1, caller[-1].method.class->name);
 }
 
-static struct cw_label label_of_awaited(const struct cw_waits *waits, const struct cw_thread *thread, uint64_t object,
-					struct cw_arena *arena)
+static struct cw_lock_label label_of_awaited(const struct cw_waits *waits, const struct cw_thread *thread,
+					     uint64_t object, struct cw_arena *arena)
 {
-	struct cw_label label = cw_label_of(waits->model, object, thread, arena);
+	struct cw_lock_label label = cw_label_lock(waits->model, object, thread, arena);
 	if (label.is_programs)
 		return label;
 
-	struct cw_label outer = cw_label_of(waits->model, called_object(waits->model, thread), thread, arena);
+	struct cw_lock_label outer = cw_label_lock(waits->model, called_object(waits->model, thread), thread, arena);
 	if (!outer.is_programs || outer.kind != CW_LABEL_FIELD)
 		return label;
 	outer.kind = CW_LABEL_INSIDE;
 	return outer;
 }
 
-struct cw_label cw_awaited_label(const struct cw_waits *waits, const struct cw_thread *thread, struct cw_arena *arena)
+struct cw_lock_label cw_awaited_label(const struct cw_waits *waits, const struct cw_thread *thread,
+				      struct cw_arena *arena)
 {
 	return label_of_awaited(waits, thread, cw_awaited_object(waits, thread), arena);
 }
@@ -107,25 +111,26 @@ const char *cw_wait_in_words(const struct cw_waits *waits, const struct cw_threa
 	if (thread->wait_name)
 		return cw_arena_format(arena, "%s%s", wording->before_class, thread->wait_name);
 	if (awaited->kind == CW_AWAITS_THREAD_END)
-		return cw_arena_format(arena, "the end of %s", cw_holder_in_words(awaited->holders, arena));
+		return cw_arena_format(arena, "the end of %s", cw_keyholder_in_words(awaited->holders, arena));
 
 	uint64_t object = cw_awaited_object(waits, thread);
 	const struct cw_class *mirrored = cw_class_mirrored_by(waits->model, object);
 	if (mirrored)
 		return cw_arena_format(arena, "%sclass %s", wording->before_class, mirrored->name);
 
-	struct cw_label label = label_of_awaited(waits, thread, object, arena);
+	struct cw_lock_label label = label_of_awaited(waits, thread, object, arena);
 	if (label.kind == CW_LABEL_FIELD || (label.kind && awaited->kind == CW_AWAITS_CACHE_LOAD))
 		return cw_arena_format(arena, "%s%s", wording->before_field, label.name);
 
-	const char *class = awaited->kind == CW_AWAITS_CACHE_LOAD ? "cache" : class_in_words(waits->model, object, arena);
+	const char *class =
+		awaited->kind == CW_AWAITS_CACHE_LOAD ? "cache" : class_in_words(waits->model, object, arena);
 	if (label.kind == CW_LABEL_LOCAL)
 		return cw_arena_format(arena, "%sthe %s \"%s\"", wording->before_class, class, label.name);
-	return cw_arena_format(arena, "%s%s %s%s%s", wording->before_class, strchr("AEIOaeio", *class) ? "an" : "a", class,
-			       label.kind ? " in " : "", cw_or_empty(label.name));
+	return cw_arena_format(arena, "%s%s %s%s%s", wording->before_class, strchr("AEIOaeio", *class) ? "an" : "a",
+			       class, label.kind ? " in " : "", cw_or_empty(label.name));
 }
 
-const char *cw_holder_in_words(const struct cw_holder *holder, struct cw_arena *arena)
+const char *cw_keyholder_in_words(const struct cw_keyholder *holder, struct cw_arena *arena)
 {
 	if (holder->name)
 		return holder->has_ended ? cw_arena_format(arena, "%s (ended)", holder->name) : holder->name;

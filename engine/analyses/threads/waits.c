@@ -30,14 +30,14 @@ static const char *name_of(struct cw_model *model, uint64_t object, struct cw_ar
 	return cw_arena_format(arena, "#%" PRIu64, cw_inherited_get(model, object, "java.lang.Thread", "tid", fault));
 }
 
-struct cw_holder cw_holder_at(struct cw_waits *waits, uint64_t addr, enum cw_hold how)
+struct cw_keyholder cw_keyholder_at(struct cw_waits *waits, uint64_t addr, enum cw_hold how)
 {
 	struct cw_model *model = waits->model;
 	const struct cw_thread *thread = cw_thread_at(waits->threads, addr);
 	if (thread)
-		return (struct cw_holder){.thread = thread, .addr = thread->addr, .name = thread->name, .how = how};
+		return (struct cw_keyholder){.thread = thread, .addr = thread->addr, .name = thread->name, .how = how};
 
-	struct cw_holder holder = {.addr = addr, .how = how};
+	struct cw_keyholder holder = {.addr = addr, .how = how};
 	if (!cw_object_is(model, addr, "java.lang.Thread"))
 		return holder;
 
@@ -48,12 +48,12 @@ struct cw_holder cw_holder_at(struct cw_waits *waits, uint64_t addr, enum cw_hol
 	return holder;
 }
 
-void cw_set_holder(struct cw_waits *waits, struct cw_awaited *awaited, uint64_t addr, enum cw_hold how)
+void cw_set_keyholder(struct cw_waits *waits, struct cw_awaited *awaited, uint64_t addr, enum cw_hold how)
 {
 	if (!addr)
 		return;
 
-	struct cw_holder holder = cw_holder_at(waits, addr, how);
+	struct cw_keyholder holder = cw_keyholder_at(waits, addr, how);
 	awaited->holders = cw_arena_clone(&waits->arena, &holder, 1, sizeof holder);
 	awaited->holder_count = 1;
 }
@@ -74,7 +74,7 @@ static struct cw_match match_kind(struct cw_model *model, const struct cw_class 
 		{"concurrent.CountDownLatch$Sync", CW_AWAITS_LATCH},
 		{"concurrent.Phaser$QNode", CW_AWAITS_LATCH},
 		{"concurrent.FutureTask", CW_AWAITS_FUTURE},
-		{"concurrent.ForkJoinTask", CW_AWAITS_FUTURE}, /* which a CompletableFuture's signaller is too */
+		{"concurrent.ForkJoinTask", CW_AWAITS_FUTURE},	 /* which a CompletableFuture's signaller is too */
 		{"concurrent.AbstractFuture", CW_AWAITS_FUTURE}, /* Guava's, and Netty's */
 		{"Synchronizer$ConditionObject", CW_AWAITS_CONDITION},
 		{"java.lang.Thread", CW_AWAITS_THREAD_END},
@@ -137,10 +137,10 @@ static void read_future(struct reader *reader, struct cw_awaited *awaited)
 	if (cw_object_is(model, awaited->object, signaller_class))
 		awaited->object = last_signaller(reader, awaited->object);
 	else if (cw_object_is(model, awaited->object, "java.util.concurrent.FutureTask"))
-		cw_set_holder(reader->waits, awaited,
-			      cw_inherited_get(model, awaited->object, "java.util.concurrent.FutureTask", "runner",
-					       &reader->inspector.fault),
-			      CW_HOLD_RUNS);
+		cw_set_keyholder(reader->waits, awaited,
+				 cw_inherited_get(model, awaited->object, "java.util.concurrent.FutureTask", "runner",
+						  &reader->inspector.fault),
+				 CW_HOLD_RUNS);
 }
 
 /* A signal moves a thread to the lock's queue without waking it, so it still seems to wait for the condition. */
@@ -159,7 +159,7 @@ static void read_condition(struct reader *reader, const struct cw_thread *thread
 	}
 	if ((uintptr_t)cw_table_get(&reader->in_lock_queue, thread->object) == lock) {
 		*awaited = (struct cw_awaited){.kind = CW_AWAITS_LOCK, .object = lock};
-		cw_set_holder(reader->waits, awaited, owner, CW_HOLD_OWNS);
+		cw_set_keyholder(reader->waits, awaited, owner, CW_HOLD_OWNS);
 	}
 }
 
@@ -201,9 +201,10 @@ static void read_notify(struct reader *reader, const struct cw_thread *thread, s
 
 	if (kind == CW_AWAITS_FUTURE) {
 		awaited->kind = kind;
-	} else if (is_another_thread && cw_thread_at(waits->threads, awaited->object) && is_joining(waits->model, thread)) {
+	} else if (is_another_thread && cw_thread_at(waits->threads, awaited->object) &&
+		   is_joining(waits->model, thread)) {
 		awaited->kind = kind;
-		cw_set_holder(waits, awaited, awaited->object, CW_HOLD_RUNS);
+		cw_set_keyholder(waits, awaited, awaited->object, CW_HOLD_RUNS);
 	}
 }
 
@@ -220,7 +221,7 @@ static struct cw_awaited plain_wait(struct cw_waits *waits, const struct cw_thre
 	/* A monitor can be entered again by its owner, but a concurrent lock need not allow that. */
 	bool has_just_entered = thread->held_by == thread->addr && thread->wait != CW_WAIT_PARK;
 	if (thread->wait != CW_WAIT_NONE && thread->wait != CW_WAIT_NOTIFY && !has_just_entered)
-		cw_set_holder(waits, &awaited, thread->held_by, CW_HOLD_OWNS);
+		cw_set_keyholder(waits, &awaited, thread->held_by, CW_HOLD_OWNS);
 	return awaited;
 }
 
@@ -301,7 +302,8 @@ uint64_t cw_awaited_object(const struct cw_waits *waits, const struct cw_thread 
 	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
 	cw_thread_stack(waits->model, thread, true, &stack);
 	CW_EACH (frame, &stack.frames) {
-		if (cw_frame_is_in(frame, future_class, "waitingGet") || cw_frame_is_in(frame, future_class, "timedGet")) {
+		if (cw_frame_is_in(frame, future_class, "waitingGet") ||
+		    cw_frame_is_in(frame, future_class, "timedGet")) {
 			uint64_t future = cw_object_in_frame(waits->model, &stack, frame, future_class);
 			return future ? future : object;
 		}

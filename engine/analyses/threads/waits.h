@@ -30,7 +30,8 @@ enum cw_hold {
 	CW_HOLD_RUNS,	  /* the task, the load, or the thread that is joined */
 };
 
-struct cw_holder {
+/* A thread that must act before a wait can end. */
+struct cw_keyholder {
 	const struct cw_thread *thread; /* NULL if it is not in the list */
 	uint64_t addr;			/* that thread's, else its object's; 0 if even that is gone */
 	const char *name;		/* NULL if unknown */
@@ -40,8 +41,8 @@ struct cw_holder {
 
 struct cw_awaited {
 	enum cw_awaited_kind kind;
-	uint64_t object; /* the same for all who wait for one thing; but see cw_awaited_object */
-	const struct cw_holder *holders; /* it needs them all to let go */
+	uint64_t object;		    /* the same for all who wait for one thing; but see cw_awaited_object */
+	const struct cw_keyholder *holders; /* it needs them all to let go */
 	size_t holder_count;
 	bool is_guess; /* from the objects in frames, since a heap dump records no monitors */
 };
@@ -74,9 +75,9 @@ bool cw_gives_up(const struct cw_waits *waits, const struct cw_thread *thread);
 uint64_t cw_awaited_object(const struct cw_waits *waits, const struct cw_thread *thread);
 
 /* For the files that fill it in. A thread goes by its `addr` or its object. */
-struct cw_holder cw_holder_at(struct cw_waits *waits, uint64_t addr, enum cw_hold how);
+struct cw_keyholder cw_keyholder_at(struct cw_waits *waits, uint64_t addr, enum cw_hold how);
 /* Makes that thread the only holder, unless `addr` is 0. */
-void cw_set_holder(struct cw_waits *waits, struct cw_awaited *awaited, uint64_t addr, enum cw_hold how);
+void cw_set_keyholder(struct cw_waits *waits, struct cw_awaited *awaited, uint64_t addr, enum cw_hold how);
 /* read_write.c: tells the readers from the writers that wait for a ReentrantReadWriteLock, and finds its holders. */
 void cw_settle_read_write_locks(struct cw_waits *waits);
 /* cache_loads.c: finds who waits for a value of a Guava cache, and who loads it. */

@@ -13,9 +13,10 @@ void cw_describe_wait(const struct cw_waits *waits, const struct cw_thread *thre
 /* The same in the programmer's names, which takes a search: "the write lock of Shop.prices". */
 const char *cw_wait_in_words(const struct cw_waits *waits, const struct cw_thread *thread, struct cw_arena *arena);
 /* Only the field or variable that holds it. */
-struct cw_label cw_awaited_label(const struct cw_waits *waits, const struct cw_thread *thread, struct cw_arena *arena);
+struct cw_lock_label cw_awaited_label(const struct cw_waits *waits, const struct cw_thread *thread,
+				      struct cw_arena *arena);
 /* "main", or "importer (ended)". */
-const char *cw_holder_in_words(const struct cw_holder *holder, struct cw_arena *arena);
+const char *cw_keyholder_in_words(const struct cw_keyholder *holder, struct cw_arena *arena);
 /* One sentence, with no full stop. */
 const char *cw_hang_in_words(const struct cw_waits *waits, const struct cw_hang *hang, struct cw_arena *arena);
 /* "main waits in Shop.pay for the lock Shop.till, which clerk holds" */

@@ -28,6 +28,7 @@ enum cw_detector_need {
 	DETECTOR(cw_detect_crash, CW_NEEDS_MEMORY) \
 	\
 	/* Hangs. */ \
+	DETECTOR(cw_detect_hangs, CW_NEEDS_VALUES) \
 	\
 	/* Native memory. */ \
 	\

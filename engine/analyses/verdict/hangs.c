@@ -20,7 +20,8 @@ static void add_evidence(struct cw_inquiry *inquiry, struct cw_finding *finding,
 		cw_report_evidence(inquiry, finding, stack_of(inquiry, first), "%s is one of them", first->name);
 	if (hang->behind)
 		cw_report_evidence(inquiry, finding, "threads --group", "%s more %s behind",
-				   cw_figure_count(hang->behind).text, hang->behind == 1 ? "thread waits" : "threads wait");
+				   cw_figure_count(hang->behind).text,
+				   hang->behind == 1 ? "thread waits" : "threads wait");
 	if (cw_awaited_by(waits, first)->is_guess)
 		cw_report_evidence(inquiry, finding, NULL,
 				   "a heap dump records no monitors, so they are told from the objects in frames");
@@ -32,9 +33,9 @@ static void report(struct cw_inquiry *inquiry, const struct cw_hangs *hangs, siz
 	bool is_deadlock = index < hangs->deadlock_count;
 	const char *link = hang->culprit ? stack_of(inquiry, hang->culprit) : "threads --group";
 
-	struct cw_finding *finding = cw_report(inquiry, is_deadlock ? CW_RANK_HANG : CW_RANK_PILE_UP,
-					       hang->is_certain ? CW_CERTAIN : CW_LIKELY, is_deadlock ? "deadlocks" : link,
-					       "%s", cw_hang_in_words(hangs->waits, hang, &inquiry->arena));
+	struct cw_finding *finding = cw_report(
+		inquiry, is_deadlock ? CW_RANK_HANG : CW_RANK_PILE_UP, hang->is_certain ? CW_CERTAIN : CW_LIKELY,
+		is_deadlock ? "deadlocks" : link, "%s", cw_hang_in_words(hangs->waits, hang, &inquiry->arena));
 	add_evidence(inquiry, finding, hangs->waits, hang);
 }
 
@@ -52,6 +53,7 @@ void cw_detect_hangs(struct cw_inquiry *inquiry)
 				   "and %s more, which `deadlocks` lists",
 				   cw_figure_count(hangs->deadlock_count - MOST_DEADLOCKS).text);
 
-	for (size_t i = hangs->deadlock_count; i < CW_MIN(hangs->list.count, hangs->deadlock_count + MOST_PILE_UPS); i++)
+	for (size_t i = hangs->deadlock_count; i < CW_MIN(hangs->list.count, hangs->deadlock_count + MOST_PILE_UPS);
+	     i++)
 		report(inquiry, hangs, i);
 }

@@ -137,7 +137,8 @@ void cw_hs_read_frozen_lock_stack(const struct cw_hs *hs, uint64_t thread_object
 {
 	struct cw_model *model = hs->runtime->model;
 	uint64_t tail = cw_object_get(model, thread_object, "cont->tail", fault);
-	uint8_t count = cw_object_has(model, tail, "lockStackSize") ? cw_object_get(model, tail, "lockStackSize", fault) : 0;
+	uint8_t count =
+		cw_object_has(model, tail, "lockStackSize") ? cw_object_get(model, tail, "lockStackSize", fault) : 0;
 	struct cw_object chunk;
 	if (!count || !cw_object_at(model, tail, &chunk, fault))
 		return;

@@ -58,7 +58,7 @@ static void find_initialiser(const struct cw_hs *hs, struct cw_thread *thread)
 		if (!initialiser)
 			continue;
 
-		uint64_t lock = cw_object_get(hs->runtime->model, class->class_object, "init_lock|componentType",
+		uint64_t lock = cw_object_get(hs->runtime->model, class->class_object, "<init_lock>|init_lock|componentType",
 					      CW_IGNORE_FAULT);
 		if (lock == thread->blocked_on) {
 			thread->wait = CW_WAIT_CLASS_INIT;

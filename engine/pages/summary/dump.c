@@ -33,11 +33,12 @@ static void add_process(struct cw_summary *summary, const struct cw_facts *facts
 {
 	struct cw_model *model = summary->request->model;
 	const char *pid = cw_facts_value(facts, "pid");
-	size_t threads = cw_threads(model)->list.count;
+	size_t threads = cw_threads_so_far(model)->list.count;
 	if (threads) {
 		struct cw_row *row =
-			cw_summary_line(summary, "Process", CW_ROLE_PLAIN, "pid %s, %s thread%s", pid ? pid : "unknown",
-					cw_figure_count(threads).text, threads > 1 ? "s" : "");
+			cw_summary_line(summary, "Process", CW_ROLE_PLAIN, "pid %s, %s thread%s%s",
+					pid ? pid : "unknown", cw_figure_count(threads).text, threads > 1 ? "s" : "",
+					cw_virtual_share(model, &summary->page->arena));
 		cw_row_link(row, "threads");
 	}
 	cw_summary_key(summary, "threads", "%zu", threads);

@@ -43,8 +43,11 @@ void cw_summary_add_heap_file(struct cw_summary *summary)
 
 	summary->pending_heading = "This dump";
 	add_runtime(summary, &facts);
-	size_t threads = cw_threads(model)->list.count;
-	add_fact_line(summary, "Threads", threads ? cw_figure_count(threads).text : NULL, "threads");
+	size_t threads = cw_threads_so_far(model)->list.count;
+	struct cw_arena *arena = &summary->page->arena;
+	const char *count =
+		cw_arena_format(arena, "%s%s", cw_figure_count(threads).text, cw_virtual_share(model, arena));
+	add_fact_line(summary, "Threads", threads ? count : NULL, "threads");
 	cw_summary_key(summary, "threads", cw_model_has_values(model) ? "%zu" : "", threads);
 	add_fact_line(summary, "Lacks", cw_facts_value(&facts, "lacks"), "roots");
 	add_fact_line(summary, "Command", cw_facts_value(&facts, "command_line"), "properties");

@@ -1,6 +1,6 @@
 /* What the summary says of the heap, the collector and the search for deadlocks. */
 #include "analyses/graph/leaks.h"
-#include "analyses/threads/waits.h"
+#include "analyses/threads/hangs.h"
 #include "pages/summary/summary.h"
 #include "vm/heap.h"
 
@@ -84,27 +84,6 @@ static void add_heap(struct cw_summary *summary, const struct cw_heap *heap)
 		cw_row_link(cw_summary_line(summary, "Suspect", CW_ROLE_DIM, "`leaks` looks for one"), "leaks");
 }
 
-/* A line for each cycle: "a, b and c". Returns how many. */
-static unsigned add_cycles(struct cw_summary *summary, const struct cw_threads *threads)
-{
-	CW_SCOPED_MEMORY cw_deadlocks found = cw_find_deadlocks(threads);
-	CW_SCOPED(cw_text_deinit) struct cw_text names = {0};
-
-	for (size_t i = 0; i < found.count; i++) {
-		bool ends_cycle = i + 1 == found.count || found.items[i + 1].cycle != found.items[i].cycle;
-		if (names.length)
-			cw_text_add(&names, ends_cycle ? " and " : ", ");
-		cw_text_add(&names, found.items[i].thread->name);
-
-		if (ends_cycle) {
-			cw_row_link(cw_summary_line(summary, "Deadlock", CW_ROLE_WARNING, "%s", names.bytes),
-				    "deadlocks");
-			cw_text_truncate(&names, 0);
-		}
-	}
-	return found.count ? found.items[found.count - 1].cycle : 0;
-}
-
 /* A heap file does not say who owns a monitor. */
 static void add_blocked(struct cw_summary *summary, const struct cw_threads *threads)
 {
@@ -127,12 +106,15 @@ static void add_deadlocks(struct cw_summary *summary)
 	}
 
 	const struct cw_threads *threads = cw_threads_for(summary->request, summary->page, summary->is_full);
-	unsigned cycles = add_cycles(summary, threads);
-	cw_summary_key(summary, "deadlocks", "%u", cycles);
+	const struct cw_hangs *hangs = cw_hangs(model, summary->inquiry.may_walk_heap, summary->request->job);
+	if (!hangs)
+		return;
+	cw_summary_key(summary, "deadlocks", "%zu", hangs->deadlock_count);
 
 	if (!cw_model_is_memory(model)) {
 		cw_summary_key(summary, "deadlocks_among", "java.util.concurrent locks");
-		add_blocked(summary, threads);
+		if (!hangs->list.count)
+			add_blocked(summary, threads);
 		return;
 	}
 

@@ -14,6 +14,18 @@ const struct cw_threads *cw_threads_for(struct cw_request *request, struct cw_pa
 	return threads;
 }
 
+const char *cw_virtual_share(struct cw_model *model, struct cw_arena *arena)
+{
+	const struct cw_threads *threads = cw_threads_so_far(model);
+	if (threads == cw_threads(model) && !cw_threads_are_all_listed(model))
+		return ", not counting unmounted virtual ones";
+
+	size_t count = 0;
+	CW_EACH (thread, &threads->list)
+		count += thread->is_virtual;
+	return count ? cw_arena_format(arena, ", %s of them virtual", cw_figure_count(count).text) : "";
+}
+
 const char *cw_frame_title(const struct cw_frame *frame, struct cw_arena *arena)
 {
 	if (frame->kind == CW_FRAME_BROKEN)
@@ -73,7 +85,7 @@ void cw_row_holders(struct cw_row *row, const struct cw_awaited *awaited)
 	enum { MOST_NAMED = 20 };
 	CW_SCOPED(cw_text_deinit) struct cw_text names = {0};
 	for (size_t i = 0; i < CW_MIN(awaited->holder_count, MOST_NAMED); i++)
-		cw_text_printf(&names, "%s%s", i ? ", " : "", cw_holder_in_words(&awaited->holders[i], row->arena));
+		cw_text_printf(&names, "%s%s", i ? ", " : "", cw_keyholder_in_words(&awaited->holders[i], row->arena));
 	if (awaited->holder_count > MOST_NAMED)
 		cw_text_printf(&names, " and %s more", cw_figure_count(awaited->holder_count - MOST_NAMED).text);
 

@@ -7,6 +7,8 @@
 
 /* The listed threads, and if `may_walk` the heap, all others. The page says what is missing or damaged. Never NULL. */
 const struct cw_threads *cw_threads_for(struct cw_request *request, struct cw_page *page, bool may_walk);
+/* To follow the count of cw_threads_so_far(): ", 20 of them virtual", that some are yet to be counted, or nothing. */
+const char *cw_virtual_share(struct cw_model *model, struct cw_arena *arena);
 
 /* "Zoo.main", a symbol, or why the frame could not be read. */
 const char *cw_frame_title(const struct cw_frame *frame, struct cw_arena *arena);

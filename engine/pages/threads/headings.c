@@ -21,7 +21,7 @@ static void add_name_line(struct cw_page *page, const struct cw_thread *thread)
 		cw_row_printf(row, CW_ROLE_DIM, ", OS id %" PRIu64, thread->os_id);
 }
 
-static void add_holder(struct cw_page *page, const struct cw_holder *holder)
+static void add_holder(struct cw_page *page, const struct cw_keyholder *holder)
 {
 	static const char *const relations[] = {[CW_HOLD_OWNS] = "which is held by",
 						[CW_HOLD_READS] = "whose read lock is held by",
@@ -29,7 +29,7 @@ static void add_holder(struct cw_page *page, const struct cw_holder *holder)
 						[CW_HOLD_RUNS] = "which depends on"};
 
 	struct cw_row *row = cw_page_add_line(page, CW_ROLE_DIM, "%s ", relations[holder->how]);
-	cw_row_text(row, holder->name ? CW_ROLE_NAME : CW_ROLE_GUESS, cw_holder_in_words(holder, row->arena));
+	cw_row_text(row, holder->name ? CW_ROLE_NAME : CW_ROLE_GUESS, cw_keyholder_in_words(holder, row->arena));
 	if (holder->thread)
 		cw_row_link(row, "stack 0x%" PRIx64, holder->addr);
 	else

@@ -42,13 +42,13 @@ static struct cw_awaited telling_wait(const struct cw_waits *waits, const struct
 			return *awaited;
 	}
 
-	struct cw_awaited any = contested->waiters.count ? *cw_awaited_by(waits, contested->waiters.items[0])
-							 : (struct cw_awaited){0};
+	struct cw_awaited any =
+		contested->waiters.count ? *cw_awaited_by(waits, contested->waiters.items[0]) : (struct cw_awaited){0};
 	any.holder_count = 0;
 	return any;
 }
 
-static void add_label(struct cw_row *row, struct cw_label label)
+static void add_label(struct cw_row *row, struct cw_lock_label label)
 {
 	if (label.kind == CW_LABEL_INSIDE)
 		cw_row_printf(row, CW_ROLE_NAME, "in %s", label.name);
@@ -56,16 +56,17 @@ static void add_label(struct cw_row *row, struct cw_label label)
 		cw_row_text(row, CW_ROLE_NAME, label.name);
 }
 
-static struct cw_label label_of(struct cw_row *row, const struct cw_waits *waits, const struct cw_contested *contested)
+static struct cw_lock_label label_of(struct cw_row *row, const struct cw_waits *waits,
+				     const struct cw_contested *contested)
 {
 	if (contested->lock.name)
-		return (struct cw_label){0};
+		return (struct cw_lock_label){0};
 	if (row->page->rows.count > MOST_LABELS)
-		return cw_label_of(waits->model, contested->lock.object, NULL, row->arena);
+		return cw_label_lock(waits->model, contested->lock.object, NULL, row->arena);
 	if (contested->waiters.count)
 		return cw_awaited_label(waits, contested->waiters.items[0], row->arena);
-	return cw_label_of(waits->model, contested->lock.object, cw_thread_at(waits->threads, contested->lock.owner),
-			   row->arena);
+	return cw_label_lock(waits->model, contested->lock.object, cw_thread_at(waits->threads, contested->lock.owner),
+			     row->arena);
 }
 
 static void add_lock(struct cw_page *page, const struct cw_waits *waits, const struct cw_contested *contested)
@@ -73,7 +74,8 @@ static void add_lock(struct cw_page *page, const struct cw_waits *waits, const s
 	enum { MOST_ON_SCREEN = 4 };
 	const struct cw_lock *lock = &contested->lock;
 	struct cw_awaited awaited = telling_wait(waits, contested);
-	uint64_t object = awaited.kind == CW_AWAITS_FUTURE ? cw_awaited_object(waits, contested->waiters.items[0]) : lock->object;
+	uint64_t object =
+		awaited.kind == CW_AWAITS_FUTURE ? cw_awaited_object(waits, contested->waiters.items[0]) : lock->object;
 	uint64_t owner = awaited.holder_count ? awaited.holders->addr : lock->owner;
 
 	struct cw_row *row = cw_page_add_row(page);
@@ -82,7 +84,7 @@ static void add_lock(struct cw_page *page, const struct cw_waits *waits, const s
 		cw_row_text(row, CW_ROLE_TYPE, lock->name);
 	else
 		cw_row_preview(row, object);
-	struct cw_label label = label_of(row, waits, contested);
+	struct cw_lock_label label = label_of(row, waits, contested);
 	add_label(row, label);
 	cw_row_text(row, CW_ROLE_DIM, kind_of(lock, &awaited));
 	if (awaited.holder_count)
@@ -150,13 +152,13 @@ static void add_hung(struct cw_page *page, const struct cw_hangs *hangs, const s
 	cw_row_address(row, thread->addr);
 	cw_row_text(row, CW_ROLE_NAME, thread->name);
 	cw_row_wait(row, waits, thread);
-	cw_row_text(row, CW_ROLE_NAME, member->holder ? cw_holder_in_words(member->holder, row->arena) : NULL);
+	cw_row_text(row, CW_ROLE_NAME, member->holder ? cw_keyholder_in_words(member->holder, row->arena) : NULL);
 	cw_row_address(row, object);
 	cw_row_address(row, member->holder ? member->holder->addr : 0);
 
 	cw_row_text(row, CW_ROLE_DIM, cw_hang_kind_name(hang->kind));
 	add_label(row, page->rows.count <= MOST_LABELS ? cw_awaited_label(waits, thread, row->arena)
-						       : cw_label_of(waits->model, object, NULL, row->arena));
+						       : cw_label_lock(waits->model, object, NULL, row->arena));
 	cw_row_bool(row, hang->is_certain);
 
 	cw_row_link_object(row, object);

@@ -59,7 +59,7 @@ static void add_lock_cells(struct cw_row *row, const struct lister *lister, cons
 		cw_row_skip(row);
 }
 
-static void add_lock_line(const struct lister *lister, const char *verb, uint64_t object, struct cw_label label)
+static void add_lock_line(const struct lister *lister, const char *verb, uint64_t object, struct cw_lock_label label)
 {
 	struct cw_row *row = cw_page_add_line(lister->page, CW_ROLE_DIM, "     %s ", verb);
 	cw_row_address(row, object);
@@ -77,10 +77,11 @@ static void add_lock_lines(const struct lister *lister, const struct cw_frame *f
 
 	uint64_t awaited = awaited_in(lister, frame);
 	if (awaited)
-		add_lock_line(lister, cw_awaited_by(lister->waits, lister->thread)->is_guess ? "probably awaits" : "awaits",
+		add_lock_line(lister,
+			      cw_awaited_by(lister->waits, lister->thread)->is_guess ? "probably awaits" : "awaits",
 			      awaited,
 			      lister->is_of_one ? cw_awaited_label(lister->waits, lister->thread, arena)
-						: cw_label_of(model, awaited, NULL, arena));
+						: cw_label_lock(model, awaited, NULL, arena));
 
 	/* Each search reads the stack again. */
 	enum { DEEPEST_SEARCHED = 200 };
@@ -88,7 +89,7 @@ static void add_lock_lines(const struct lister *lister, const struct cw_frame *f
 	for (size_t i = 0; i < frame->slot_count; i++) {
 		uint64_t object = locked_in(lister, frame, i);
 		if (object)
-			add_lock_line(lister, "locked", object, cw_label_of(model, object, user, arena));
+			add_lock_line(lister, "locked", object, cw_label_lock(model, object, user, arena));
 	}
 }
 
@@ -292,8 +293,8 @@ static struct cw_page *run_stack(struct cw_request *request)
 						   {"pc", CW_COLUMN_SCRIPT},
 						   {"frame", CW_COLUMN_SCREEN},
 						   {"place", CW_COLUMN_SCREEN | CW_COLUMN_PLACE},
-{"locked", CW_COLUMN_SCRIPT},
-{"awaits", CW_COLUMN_SCRIPT}};
+						   {"locked", CW_COLUMN_SCRIPT},
+						   {"awaits", CW_COLUMN_SCRIPT}};
 	const struct cw_runtime *runtime = request->runtime;
 
 	const char *name = request->arguments[0];

@@ -169,8 +169,8 @@ static struct cw_page *run_threads(struct cw_request *request)
 	bool wants_all = !request->is_browsing || wants_groups || cw_request_option(request, "all");
 	bool defers_virtual = !wants_all && !cw_threads_are_all_listed(request->model);
 
-	struct cw_page *page = wants_groups ? CW_PAGE(request, group_columns, "thread groups")
-					    : CW_PAGE(request, columns, "threads");
+	struct cw_page *page =
+		wants_groups ? CW_PAGE(request, group_columns, "thread groups") : CW_PAGE(request, columns, "threads");
 	const struct cw_waits *waits = cw_waits_for(page, cw_threads_for(request, page, !defers_virtual));
 	page->screen.follow_up = defers_virtual ? "threads --all" : NULL;
 	page->screen.other_view = wants_groups ? "threads" : "threads --group";

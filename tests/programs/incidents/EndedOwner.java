@@ -1,4 +1,4 @@
-// finding: importer.* ended.*EndedOwner\.journal
+// finding: EndedOwner\.journal.*importer, has ended
 // hprof: yes
 import java.util.concurrent.locks.*;
 
