@@ -1,4 +1,4 @@
-// finding: ^Deadlock: upgrader .*Waits\.settings
+// finding: ^Deadlock: .*the write lock of Waits\.(settings|index)
 // hprof: yes
 // ci: 25
 import java.util.concurrent.*;
