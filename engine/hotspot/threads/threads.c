@@ -58,8 +58,8 @@ static void find_initialiser(const struct cw_hs *hs, struct cw_thread *thread)
 		if (!initialiser)
 			continue;
 
-		uint64_t lock = cw_object_get(hs->runtime->model, class->class_object, "<init_lock>|init_lock|componentType",
-					      CW_IGNORE_FAULT);
+		uint64_t lock = cw_object_get(hs->runtime->model, class->class_object,
+					      "<init_lock>|init_lock|componentType", CW_IGNORE_FAULT);
 		if (lock == thread->blocked_on) {
 			thread->wait = CW_WAIT_CLASS_INIT;
 			thread->wait_name = class->name;
