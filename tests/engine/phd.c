@@ -389,6 +389,23 @@ static void a_copy_of_a_core_agrees_with_it(void **state)
 	agrees_with_core("balanced-arraylets");
 }
 
+static const char *exhausted_in_copy_of(const char *dump)
+{
+	struct cw_session *copy = open_copy(stored_session(dump)->model);
+	struct table summary = table_run(copy, "summary --full");
+	const char *exhausted = text_of("%s", table_lookup(&summary, "key", "exhausted", "value"));
+	table_deinit(&summary);
+	cw_close(copy);
+	return exhausted;
+}
+
+static void a_thrown_error_is_told_from_the_spare_ones(void **state)
+{
+	(void)state;
+	assert_string_equal(exhausted_in_copy_of("oom"), "heap");
+	assert_string_equal(exhausted_in_copy_of("gencon"), "");
+}
+
 int main(int count, char **arguments)
 {
 	if (getenv("PHD_KEEP") && getenv("PHD_NODES")) {
@@ -406,6 +423,7 @@ int main(int count, char **arguments)
 		cmocka_unit_test(reading_goes_on_after_damage),
 		cmocka_unit_test(a_changed_distance_is_noticed),
 		cmocka_unit_test(a_copy_of_a_core_agrees_with_it),
+		cmocka_unit_test(a_thrown_error_is_told_from_the_spare_ones),
 	};
 	if (count > 1)
 		cmocka_set_test_filter(arguments[1]);

@@ -340,7 +340,8 @@ static void report(struct cw_inquiry *inquiry, const struct cw_shortages *all, c
 		finding->link = resource->link && (wording.wants_culprit || !place) ? resource->link : place;
 	cw_text_deinit(&wording.text);
 
-	if (inquiry->exhausted == CW_RESOURCE_NONE) {
+	bool is_beside_a_crash = rank == CW_RANK_STRAIN && all->cause->reason == CW_REASON_CRASH;
+	if (inquiry->exhausted == CW_RESOURCE_NONE && !is_beside_a_crash) {
 		inquiry->exhausted = resource->resource;
 		inquiry->shortage = wording.wants_culprit ? finding : NULL;
 	}

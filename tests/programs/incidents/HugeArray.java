@@ -1,8 +1,7 @@
-// finding: ^One allocation( of 900M \(byte\[\]\))? was too large for the heap of 6\S+, in HugeArray\.readFrame
-// finding: ^(?!.*catalogue)
+// finding: ^One allocation( of 900M \(byte\[\]\))? was too large for the heap( of 64M)?, in HugeArray\.readFrame \S+; only \S+ was in use( \(likely\))?$
 // exhausted: heap
 // dump: death
-// options: -XX:+CrashOnOutOfMemoryError
+// options: -XX:+CrashOnOutOfMemoryError -XX:MaxDirectMemorySize=10m
 // hprof: yes
 
 /** Truth: readFrame() believes a length of 900 MB. The catalogue is most of what the heap holds, and is innocent. */
