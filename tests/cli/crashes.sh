@@ -80,6 +80,8 @@ test_aborts() {
 	finds failed_assert 'assertion failed in failed_assert.*zero > 0'
 	contains "$(value_of verdict)" 'SIGABRT, in failed_assert'
 	finds freed_twice 'freed twice in freed_twice.*double free detected'
+	finds heap_overrun 'C heap is corrupt.* in heap_overrun'
+	contains "$(value_of finding_evidence)" 'in the C heap, at 0x'
 	finds plain_abort 'aborted in plain_abort.*no message'
 	finds thrown 'std::invalid_argument \("no such colour"\), thrown in thrown '
 	finds thrown_again 'std::runtime_error \("from a future"\)'

@@ -115,7 +115,7 @@ test_every_command_works_or_needs_a_core() {
 	local command
 	need_zoo local G1+full
 	for command in regions 'region 0x10' flags environment cds 'ramclass Zoo' 'methods Zoo' 'bytecode Zoo.main' maps modules \
-		memory 'registers main' 'stack --native' 'type Klass' coverage 'tree --by module'; do
+		memory disassemble 'registers main' 'stack --native' 'type Klass' coverage 'tree --by module'; do
 		expect 1 "$dump" "$command"
 		contains "$err" 'needs a core'
 		equal "$(wc -l <<<"$err")" 1

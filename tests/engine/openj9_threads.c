@@ -3,6 +3,7 @@
 
 #include "dump/scan.h"
 #include "model/edges.h"
+#include "native/modules.h"
 #include "openj9/openj9.h"
 #include "support/patient.h"
 #include "support/support.h"
@@ -552,6 +553,48 @@ static void an_abort_may_come_at_any_instruction(void **state)
 	cw_facts_deinit(&cause.evidence);
 }
 
+static const char *first_finding(void)
+{
+	struct table table = table_run(changed, "summary");
+	const char *finding = "";
+
+	for (size_t row = table.count; row-- > 0;)
+		if (strcmp(table_get(&table, row, "key"), "finding") == 0)
+			finding = text_of("%s", table_get(&table, row, "value"));
+	table_deinit(&table);
+	return finding;
+}
+
+/* There is no real dump of one, so its arguments are put where a variadic function would have them. */
+static void an_assertion_is_read_from_the_stack(void **state)
+{
+	static const char file[] = "../gc/Scavenger.cpp", condition[] = "((0 == count))";
+	admit(*state);
+	struct cw_runtime *runtime = &patient.healthy->runtime;
+	struct cw_cause cause = {0};
+	struct cw_ptr context = {0};
+	cw_model_cause(patient.healthy->model, &cause);
+	CW_EACH (fact, &cause.evidence.list)
+		if (strcmp(fact->key, "event") == 0)
+			context = cw_ptr_to(fact->type, fact->addr);
+	cw_facts_deinit(&cause.evidence);
+
+	write_member(context, "eventFlags", cw_j9_flag(runtime->vm, "J9RAS_DUMP_ON_TRACE_ASSERT"));
+	write_member(context, "eventData", 0);
+	reopen();
+	assert_non_null(
+		strstr(first_finding(), "The JVM stopped itself for a fatal error in the VM (event traceassert)"));
+
+	uint64_t constants = cw_module_named(runtime, "libj9gc")->low + 0xc00, arguments = context.addr + 0x400;
+	patient_write(&patient, constants, file, sizeof file);
+	patient_write(&patient, constants + sizeof file, condition, sizeof condition);
+	write_word(arguments, constants);
+	write_word(arguments + 8, 321);
+	write_word(arguments + 160, constants + sizeof file);
+	reopen();
+	assert_non_null(strstr(first_finding(), "\"assertion failed: ((0 == count))\" (Scavenger.cpp:321)"));
+}
+
 static void a_stack_that_ends_early_is_damage(void **state)
 {
 	admit(*state);
@@ -739,6 +782,7 @@ int main(int argc, char **argv)
 		ON(threads_stop_anywhere, "gencon-0.42"),
 		ON(a_running_thread_without_registers_makes_answers_partial, "gencon"),
 		ON(an_abort_may_come_at_any_instruction, "oom"),
+		ON(an_assertion_is_read_from_the_stack, "oom"),
 		ON(a_stack_that_ends_early_is_damage, "gencon"),
 		ON(strings_of_each_release, "gencon"),
 		ON(threads_of_java_8_to_17, "gencon"),

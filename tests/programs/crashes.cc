@@ -141,6 +141,13 @@ WAY(freed_twice)
 	free(block);
 }
 
+WAY(heap_overrun)
+{
+	char *volatile first = (char *)malloc(24), *volatile second = (char *)malloc(2000);
+	memset(first, 'x', too_many);
+	free(second);
+}
+
 WAY(shrunk)
 {
 	int file = open("records", O_RDWR | O_CREAT, 0600);
@@ -206,12 +213,14 @@ WAY(killed)
 static const struct {
 	const char *name;
 	void (*die)(void);
-} ways[] = {ROW(null_read),  ROW(null_write),	   ROW(null_string), ROW(null_call),	 ROW(read_only),
-	    ROW(divide),     ROW(divide_lowest),   ROW(trap),	     ROW(failed_assert), ROW(plain_abort),
-	    ROW(raised),     ROW(too_large),	   ROW(thrown),	     ROW(thrown_number), ROW(thrown_again),
-	    ROW(terminated), ROW(text_pointer),	   ROW(data_call),   ROW(unmapped),	 ROW(overrun),
-	    ROW(smashed),    ROW(freed_twice),	   ROW(shrunk),	     ROW(recursion),	 ROW(huge_frame),
-	    ROW(handled),    ROW(handled_plainly), ROW(killed)};
+} ways[] = {ROW(null_read),	ROW(null_write),    ROW(null_string),	ROW(null_call),
+	    ROW(read_only),	ROW(divide),	    ROW(divide_lowest), ROW(trap),
+	    ROW(failed_assert), ROW(plain_abort),   ROW(raised),	ROW(too_large),
+	    ROW(thrown),	ROW(thrown_number), ROW(thrown_again),	ROW(terminated),
+	    ROW(text_pointer),	ROW(data_call),	    ROW(unmapped),	ROW(overrun),
+	    ROW(smashed),	ROW(freed_twice),   ROW(shrunk),	ROW(heap_overrun),
+	    ROW(recursion),	ROW(huge_frame),    ROW(handled),	ROW(handled_plainly),
+	    ROW(killed)};
 
 int main(int count, char **arguments)
 {

@@ -98,14 +98,13 @@ static enum cw_crash_kind examine_protection_fault(struct examination *examinati
 		crash->address = operation->target;
 		return operation->kind == CW_DOES_RETURN ? CW_CRASH_BAD_RETURN : CW_CRASH_BAD_CALL;
 	}
-	if (!operation->has_address)
+
+	bool is_misaligned = operation->needs_alignment && operation->address % operation->needs_alignment;
+	if (!operation->has_address || (is_address(operation->address) && !is_misaligned))
 		return CW_CRASH_OTHER;
 
 	crash->address = operation->address;
-	if (!is_address(operation->address))
-		return CW_CRASH_NO_ADDRESS;
-	return operation->needs_alignment && operation->address % operation->needs_alignment ? CW_CRASH_MISALIGNED
-											     : CW_CRASH_OTHER;
+	return is_address(operation->address) ? CW_CRASH_MISALIGNED : CW_CRASH_NO_ADDRESS;
 }
 
 static bool is_accessible(const struct cw_segment *segment)
@@ -168,48 +167,90 @@ static enum cw_crash_kind examine_bus_error(struct examination *examination)
 	return CW_CRASH_MAPPED_FILE;
 }
 
-static bool is_unsafe_class(const char *name)
+/* Whether a method of Unsafe with that name uses an address that it is given. */
+static bool takes_address(const char *name)
 {
-	return strcmp(name, "sun.misc.Unsafe") == 0 || strcmp(name, "jdk.internal.misc.Unsafe") == 0;
+	static const char *const starts[] = {"get",	  "put",	"compareAnd", "copy",
+					     "setMemory", "freeMemory", "reallocate"};
+
+	for (size_t i = 0; i < CW_COUNT(starts); i++)
+		if (cw_starts_with(name, starts[i]))
+			return true;
+	return false;
 }
 
-/* The first method of Unsafe that this one calls and that may touch memory, or NULL. */
+/* The first such method that this one calls, or NULL. */
 static const char *find_unsafe_call(struct examination *examination, const struct cw_method *method)
 {
-	static const char *const starts[] = {"Unsafe.get", "Unsafe.put", "Unsafe.compare", "Unsafe.copy", "Unsafe.set"};
+	static const char owner[] = "Unsafe.";
 	CW_SCOPED(cw_code_deinit) struct cw_code code = {0};
 	cw_code_decode(examination->runtime, method, &code);
 
 	CW_EACH (instruction, &code.list) {
-		for (size_t i = 0; i < CW_COUNT(starts) && instruction->opcode == CW_OP_INVOKEVIRTUAL; i++) {
-			const char *name = strstr(cw_or_empty(instruction->constant), starts[i]);
-			if (name)
-				return cw_arena_copy_bytes(examination->arena, name, strcspn(name, ":( "));
-		}
+		const char *name = strstr(cw_or_empty(instruction->constant), owner);
+		if (instruction->opcode == CW_OP_INVOKEVIRTUAL && name && takes_address(name + strlen(owner)))
+			return cw_arena_copy_bytes(examination->arena, name, strcspn(name, ":( "));
 	}
 	return NULL;
 }
 
+static bool find_running_unsafe(struct examination *examination)
+{
+	const struct cw_frame *frame = examination->verdict->top_java_frame;
+	const char *class = frame ? frame->method.class->name : "";
+	bool is_unsafe = strcmp(class, "sun.misc.Unsafe") == 0 || strcmp(class, "jdk.internal.misc.Unsafe") == 0;
+	if (!is_unsafe || !takes_address(frame->method.name))
+		return false;
+
+	/* Its native methods have a 0 after the name of the one that programs call. */
+	const char *name = frame->method.name;
+	examination->crash.unsafe = CW_UNSAFE_RUNNING;
+	examination->crash.unsafe_method =
+		cw_arena_format(examination->arena, "Unsafe.%.*s", (int)strcspn(name, "0"), name);
+	return true;
+}
+
 /* The compilers turn its methods into plain loads and stores, which leave no frame. */
-static void look_for_unsafe(struct examination *examination)
+static void find_inlined_unsafe(struct examination *examination)
 {
 	struct cw_crash *crash = &examination->crash;
-	const struct cw_frame *frame = examination->verdict->top_java_frame;
-	if (frame && is_unsafe_class(frame->method.class->name)) {
-		crash->unsafe = CW_UNSAFE_RUNNING;
-		crash->unsafe_method = cw_arena_format(examination->arena, "Unsafe.%s", frame->method.name);
-		return;
-	}
-	if (crash->code.kind != CW_CODE_COMPILED && crash->code.kind != CW_CODE_STUB)
-		return;
-
 	const struct cw_stack *stack = &examination->verdict->stack;
+	const struct cw_frame *frame = examination->verdict->top_java_frame;
+
 	for (; frame && frame < stack->frames.items + stack->frames.count && cw_frame_is_java(frame); frame++) {
 		crash->unsafe_method = find_unsafe_call(examination, &frame->method);
 		crash->unsafe = crash->unsafe_method ? CW_UNSAFE_NEARBY : CW_UNSAFE_UNSEEN;
 		if (crash->unsafe_method || !frame->is_inlined)
 			return;
 	}
+}
+
+static void look_for_unsafe(struct examination *examination)
+{
+	struct cw_crash *crash = &examination->crash;
+	bool is_generated = crash->code.kind == CW_CODE_COMPILED || crash->code.kind == CW_CODE_STUB;
+	if (!find_running_unsafe(examination) && !is_generated)
+		return;
+	if (!crash->unsafe)
+		find_inlined_unsafe(examination);
+
+	for (const struct cw_frame *frame = examination->verdict->top_java_frame; frame < crash->site.java; frame++) {
+		const char *class = cw_frame_is_java(frame) ? frame->method.class->name : "";
+		if (cw_starts_with(class, "java.nio.Direct"))
+			crash->through = CW_THROUGH_BUFFER;
+		else if (cw_starts_with(class, "jdk.internal.foreign.") || strstr(class, "VarHandleSegment"))
+			crash->through = CW_THROUGH_SEGMENT;
+	}
+}
+
+static bool is_allocator(const struct cw_frame *frame)
+{
+	static const char *const endings[] = {"alloc", "free", "memalign", "operator new", "operator new[]"};
+
+	for (size_t i = 0; frame && i < CW_COUNT(endings); i++)
+		if (cw_ends_with(frame->label, endings[i]))
+			return true;
+	return false;
 }
 
 static enum cw_crash_kind examine_access(struct examination *examination)
@@ -267,15 +308,19 @@ static enum cw_crash_kind examine(struct examination *examination)
 
 	if (!cause->signal)
 		return CW_CRASH_VM_ERROR;
-	if (cause->signal == SIGABRT)
+	if (cause->signal == SIGABRT) {
+		find_running_unsafe(examination);
 		return examine_abort(examination);
+	}
 	if (cause->signal == SIGXCPU || cause->signal == SIGXFSZ)
 		return CW_CRASH_OTHER;
 	if (cause->has_sender)
 		return CW_CRASH_RAISED;
 
 	read_instruction(examination);
-	if (examination->registers.known && examination->verdict->thread &&
+	bool is_bad_operand = !cause->has_fault_address && examination->registers.known &&
+			      examine_protection_fault(examination) != CW_CRASH_OTHER;
+	if (!is_bad_operand && examination->registers.known && examination->verdict->thread &&
 	    cw_find_overflow(examination->runtime, examination->verdict, &examination->registers, &crash->overflow))
 		return CW_CRASH_STACK_OVERFLOW;
 
@@ -304,6 +349,7 @@ struct cw_crash cw_examine_crash(struct cw_runtime *runtime, const struct cw_ver
 		.crash = {.site = cw_crash_site(verdict)},
 	};
 
+	examination.crash.is_in_allocator = is_allocator(examination.crash.site.called);
 	enum cw_crash_kind kind = examine(&examination);
 	examination.crash.kind = kind;
 	return examination.crash;

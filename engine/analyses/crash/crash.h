@@ -53,7 +53,9 @@ struct cw_crash {
 	enum cw_access access;
 	const struct cw_segment *mapping; /* that holds the address, or was overrun */
 	enum { CW_UNSAFE_UNSEEN, CW_UNSAFE_NEARBY, CW_UNSAFE_RUNNING } unsafe;
-	const char *unsafe_method; /* "Unsafe.getLong" */
+	const char *unsafe_method;						    /* "Unsafe.getLong" */
+	enum { CW_THROUGH_NOTHING, CW_THROUGH_BUFFER, CW_THROUGH_SEGMENT } through; /* the JDK's use of Unsafe */
+	bool is_in_allocator;
 
 	uint64_t file_offset;
 	bool has_file; /* this machine has one at the mapping's path, which need not be the same */
@@ -64,7 +66,8 @@ struct cw_crash {
 	struct cw_cpp_exception exception;
 };
 
-/* For a verdict whose reason is a crash. The result points into both that and the arena. Never walks the heap. */
+/* For a verdict whose reason is a crash, or is unexplained. The result points into both that and the arena. Never walks
+ * the heap. */
 struct cw_crash cw_examine_crash(struct cw_runtime *runtime, const struct cw_verdict *verdict, struct cw_arena *arena);
 
 #endif

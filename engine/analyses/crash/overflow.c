@@ -6,7 +6,7 @@
 #include "native/modules.h"
 
 /* A leaf function may use a little below the stack pointer, and a probe for the next frame rather more. */
-enum { FARTHEST_PROBE = 1 << 17, LARGEST_SIGNAL_FRAME = 12 << 10, LARGEST_FRAME = 1 << 30 };
+enum { FARTHEST_PROBE = 16 << 10, WIDEST_GUARD = 128 << 10, LARGEST_SIGNAL_FRAME = 12 << 10, LARGEST_FRAME = 1 << 30 };
 
 static bool is_writable(const struct cw_dump *dump, uint64_t addr)
 {
@@ -22,9 +22,9 @@ static const struct cw_segment *find_stack(const struct cw_dump *dump, const str
 		return cw_dump_segment_at(dump, top->high);
 
 	const struct cw_segment *segment = cw_dump_segment_from(dump, sp);
-	while (segment && !(segment->permissions & CW_WRITE) && segment->high - sp < FARTHEST_PROBE)
+	while (segment && !(segment->permissions & CW_WRITE) && segment->high - sp < WIDEST_GUARD)
 		segment = cw_dump_segment_from(dump, segment->high);
-	return segment && segment->permissions & CW_WRITE && segment->low < sp + FARTHEST_PROBE ? segment : NULL;
+	return segment && segment->permissions & CW_WRITE && segment->low < sp + WIDEST_GUARD ? segment : NULL;
 }
 
 static bool is_overflow(const struct cw_cause *cause, uint64_t sp, uint64_t stack_low)
@@ -148,7 +148,7 @@ bool cw_find_overflow(struct cw_runtime *runtime, const struct cw_verdict *verdi
 	/* The first thread's stack is mapped only as far as it has been used. */
 	if (is_recorded)
 		overflow->stack_size = thread->native_stack_high - thread->native_stack_low;
-	else if (sp + FARTHEST_PROBE >= stack->low)
+	else if (sp + WIDEST_GUARD >= stack->low)
 		overflow->stack_size = stack->high - stack->low;
 	return true;
 }

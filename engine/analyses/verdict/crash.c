@@ -6,6 +6,7 @@
 
 #include "analyses/crash/signals.h"
 #include "analyses/verdict/detectors.h"
+#include "native/malloc/malloc.h"
 
 struct wording {
 	struct cw_inquiry *inquiry;
@@ -88,7 +89,13 @@ static const char *describe_site(struct cw_inquiry *inquiry, const struct cw_cra
 
 	if (!java || strcmp(java, name) == 0)
 		return cw_inquiry_text(inquiry, " in %s", place);
-	return cw_inquiry_text(inquiry, " in %s, under %s", place, frame_words(inquiry, site->java));
+
+	/* Between two safepoints, compiled code says only roughly which of the methods inlined there was running. */
+	bool is_inlined = crash->code.kind == CW_CODE_COMPILED;
+	for (const struct cw_frame *frame = inquiry->verdict->top_java_frame; frame <= site->java; frame++)
+		is_inlined &= frame->is_inlined;
+	return cw_inquiry_text(inquiry, " in %s, %s %s", place, is_inlined ? "near the inlined" : "under",
+			       frame_words(inquiry, site->java));
 }
 
 static void say_recursion(struct wording *wording, const struct cw_overflow *overflow)
@@ -137,7 +144,14 @@ static bool infer_from_site(struct wording *wording)
 {
 	const struct cw_crash *crash = wording->crash;
 
-	if (crash->unsafe == CW_UNSAFE_RUNNING)
+	if (crash->is_in_allocator)
+		infer(wording, CW_LIKELY, "it was given a bad pointer, or the C heap was damaged earlier");
+	else if (crash->through == CW_THROUGH_BUFFER)
+		infer(wording, CW_LIKELY,
+		      "a direct buffer was used after its memory was freed or unmapped, or was made on a bad address");
+	else if (crash->through == CW_THROUGH_SEGMENT)
+		infer(wording, CW_LIKELY, "a MemorySegment has a bad address or size");
+	else if (crash->unsafe == CW_UNSAFE_RUNNING)
 		infer(wording, CW_CERTAIN, "Java code gave Unsafe a bad address");
 	else if (crash->unsafe == CW_UNSAFE_NEARBY)
 		infer(wording, CW_LIKELY,
@@ -279,7 +293,7 @@ static void say_libc_message(struct wording *wording)
 
 	say(wording, "%s%s: \"%s\"", rows[row].heading, wording->where, message);
 	if (rows[row].meaning)
-		infer(wording, CW_CERTAIN, rows[row].meaning);
+		infer(wording, CW_LIKELY, rows[row].meaning);
 }
 
 static void say_exception(struct wording *wording)
@@ -310,6 +324,9 @@ static void say_vm_error(struct wording *wording)
 	if (cause->source)
 		say(wording, " (%s)", cause->source);
 	say(wording, "%s", wording->where);
+
+	if (cw_facts_value(&cause->evidence, "assertion"))
+		wording->certainty = CW_LIKELY;
 }
 
 static void say_jni_error(struct wording *wording)
@@ -444,6 +461,30 @@ static void add_evidence(struct cw_inquiry *inquiry, const struct cw_crash *cras
 				   cw_figure_bytes(crash->overflow.bytes).text);
 }
 
+struct flaw_report {
+	struct cw_inquiry *inquiry;
+	struct cw_finding *finding;
+	unsigned count;
+};
+
+static void add_flaw(void *context, const struct cw_malloc_flaw *flaw)
+{
+	enum { MOST_SHOWN = 2 };
+	struct flaw_report *report = context;
+
+	if (flaw->is_certain && report->count++ < MOST_SHOWN)
+		cw_report_evidence(report->inquiry, report->finding, "check", "in the C heap, at 0x%" PRIx64 ": %s",
+				   flaw->addr, flaw->problem);
+}
+
+/* Whoever noticed that malloc's records are damaged is seldom to blame, but the damage may show who is. */
+static void add_heap_damage(struct cw_inquiry *inquiry, struct cw_finding *finding)
+{
+	const struct cw_malloc *malloc = cw_malloc(inquiry->runtime, inquiry->job, NULL);
+	if (malloc)
+		cw_malloc_check(malloc, add_flaw, &(struct flaw_report){inquiry, finding}, inquiry->job);
+}
+
 static enum cw_resource resource_behind(const struct cw_crash *crash)
 {
 	if (crash->kind == CW_CRASH_STACK_OVERFLOW)
@@ -452,13 +493,24 @@ static enum cw_resource resource_behind(const struct cw_crash *crash)
 										 : CW_RESOURCE_NONE;
 }
 
+/* A JVM that cannot be read may have aborted for any reason, but never does these itself. */
+static bool speaks_for_itself(const struct cw_crash *crash)
+{
+	return crash->kind == CW_CRASH_LIBC_MESSAGE || crash->kind == CW_CRASH_CPP_EXCEPTION ||
+	       crash->kind == CW_CRASH_STACK_OVERFLOW;
+}
+
 void cw_detect_crash(struct cw_inquiry *inquiry)
 {
 	const struct cw_verdict *verdict = inquiry->verdict;
-	if (verdict->cause.reason != CW_REASON_CRASH)
+	bool is_recorded = verdict->cause.reason == CW_REASON_CRASH;
+	if (!is_recorded && !cw_is_unexplained(&verdict->cause))
 		return;
 
 	struct cw_crash crash = cw_examine_crash(inquiry->runtime, verdict, &inquiry->arena);
+	if (!is_recorded && !speaks_for_itself(&crash))
+		return;
+
 	struct wording wording = {
 		.inquiry = inquiry,
 		.cause = &verdict->cause,
@@ -475,6 +527,8 @@ void cw_detect_crash(struct cw_inquiry *inquiry)
 		cw_report(inquiry, CW_RANK_CRASH, wording.certainty, link, "%s", wording.text.bytes);
 	cw_text_deinit(&wording.text);
 	add_evidence(inquiry, &crash, finding);
+	if (crash.is_in_allocator && inquiry->may_walk_heap)
+		add_heap_damage(inquiry, finding);
 
 	if (!inquiry->exhausted)
 		inquiry->exhausted = resource_behind(&crash);

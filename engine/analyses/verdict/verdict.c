@@ -50,11 +50,12 @@ static void find_stack(struct cw_verdict *verdict, struct cw_runtime *runtime)
 	else if (cause->os_thread)
 		verdict->thread = unlisted_thread(runtime->dump, cause->os_thread, cause, &verdict->stack.arena);
 
-	if (!verdict->thread || cause->reason != CW_REASON_CRASH)
+	bool is_crash = cause->reason == CW_REASON_CRASH;
+	if (!verdict->thread || (!is_crash && !cw_is_unexplained(cause)))
 		return;
 
 	cw_stack_add_machine_frames(runtime, verdict->thread, &verdict->stack);
-	if (cause->signal && !cause->context)
+	if (is_crash && cause->signal && !cause->context)
 		verdict->first_frame = cw_find_first_signal(runtime, &verdict->stack, cause);
 }
 

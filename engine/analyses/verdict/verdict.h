@@ -14,6 +14,12 @@ struct cw_verdict {
 	size_t first_frame; /* those before it are of a signal handler that ran after the fault */
 };
 
+/* Whether a signal ended a JVM whose own records cannot be read. */
+static inline bool cw_is_unexplained(const struct cw_cause *cause)
+{
+	return cause->reason == CW_REASON_UNKNOWN && cause->signal;
+}
+
 /* Never walks the heap, nor loads debug information. Where nothing is recorded, the reason is CW_REASON_UNKNOWN. */
 void cw_verdict_init(struct cw_verdict *verdict, struct cw_runtime *runtime);
 void cw_verdict_deinit(struct cw_verdict *verdict);
