@@ -558,7 +558,7 @@ static const char *first_finding(void)
 	struct table table = table_run(changed, "summary");
 	const char *finding = "";
 
-	for (size_t row = table.count; row-- > 0;)
+	for (size_t row = table.row_count; row-- > 0;)
 		if (strcmp(table_get(&table, row, "key"), "finding") == 0)
 			finding = text_of("%s", table_get(&table, row, "value"));
 	table_deinit(&table);

@@ -276,6 +276,8 @@ bool cw_disassemble(struct cw_runtime *runtime, struct cw_disassembly *disassemb
 		return false;
 
 	disassembly->code = cw_code_holding(runtime, inside, &disassembly->arena);
+	if (inside < disassembly->code.low || inside >= disassembly->code.high)
+		disassembly->code.low = disassembly->code.high = 0; /* it is in a header or a table */
 	list_instructions(&reader, job);
 	cw_capstone_close(reader.capstone);
 	return cw_job_goes_on(job, error);
