@@ -1,4 +1,4 @@
-// options: -XX:NativeMemoryTracking=detail -XX:TieredStopAtLevel=1 -Xbatch
+// options: -XX:NativeMemoryTracking=detail -XX:TieredStopAtLevel=1 -Xbatch -XX:+SegmentedCodeCache -XX:+IgnoreUnrecognizedVMOptions
 // Uses some of each kind of native memory, and then reports on it: in nmt.txt as jcmd would, and in pools.tsv with the
 // committed and used bytes of each pool. It has 20 loaders of one class each, and 3 MiB in direct buffers.
 import java.lang.management.*;
@@ -46,6 +46,8 @@ public class Tracked {
         report();
         report();
         System.out.println("ready");
+        if (arguments[0].equals("abort"))
+            new ProcessBuilder("sh", "-c", "kill -ABRT $PPID").start();
         Thread.sleep(Long.MAX_VALUE);
     }
 }

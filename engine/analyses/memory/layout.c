@@ -1,7 +1,7 @@
 /*
  * The kernel joins neighbouring mappings that are alike, so one may hold a stack, Metaspace and blocks from malloc.
- * Each byte goes to the first of these that claims it: a direct buffer, the heap's regions, the VM's areas, the further
- * ones that take longer to find, and malloc.
+ * Each byte goes to the first of these that claims it: the heap's regions, the VM's areas, the further ones that take
+ * longer to find, a direct buffer, and malloc.
  */
 #include "analyses/memory/layout.h"
 
@@ -12,7 +12,8 @@
 #include "vm/heap.h"
 
 struct claims {
-	struct cw_places further; /* than the VM's areas; its log has all the damage */
+	struct cw_places further; /* than the VM's areas */
+	struct cw_damage_log damage;
 	struct cw_places malloc;
 	struct cw_places uncommitted;
 };
@@ -101,8 +102,8 @@ static void *build_claims(void *owner, struct cw_job *job, struct cw_error *erro
 	struct cw_runtime *runtime = owner;
 	struct claims *claims = cw_alloc(1, sizeof *claims);
 
-	cw_damage_merge(&claims->further.damage, &cw_areas(runtime)->damage);
-	cw_damage_merge(&claims->further.damage, &cw_heap(runtime)->damage);
+	cw_damage_merge(&claims->damage, &cw_areas(runtime)->damage);
+	cw_damage_merge(&claims->damage, &cw_heap(runtime)->damage);
 	add_last_pages(&claims->further, cw_areas(runtime));
 	CW_EACH (module, &cw_modules(runtime)->list)
 		add_module_gaps(&claims->uncommitted, *module);
@@ -112,7 +113,7 @@ static void *build_claims(void *owner, struct cw_job *job, struct cw_error *erro
 	struct cw_reservations reservations = {
 		.areas = {add_extent, &claims->further},
 		.uncommitted = {add_extent, &claims->uncommitted},
-		.damage = &claims->further.damage,
+		.damage = &claims->damage,
 	};
 	if (runtime->ops->memory && runtime->dump->is_core)
 		runtime->ops->memory->reservations(runtime, &reservations);
@@ -129,6 +130,7 @@ static void destroy_claims(void *result)
 	cw_places_deinit(&claims->further);
 	cw_places_deinit(&claims->malloc);
 	cw_places_deinit(&claims->uncommitted);
+	cw_damage_deinit(&claims->damage);
 	free(claims);
 }
 
@@ -138,9 +140,14 @@ static const struct claims *claims_of(struct cw_runtime *runtime)
 	return cw_store_get(runtime->store, &recipe, NULL, NULL);
 }
 
+const struct cw_places *cw_further_areas(struct cw_runtime *runtime)
+{
+	return &claims_of(runtime)->further;
+}
+
 const struct cw_damage_log *cw_layout_damage(struct cw_runtime *runtime)
 {
-	return &claims_of(runtime)->further.damage;
+	return &claims_of(runtime)->damage;
 }
 
 /* The innermost place that has a use for the piece's first byte. The piece ends where that answer may change. */
@@ -174,7 +181,7 @@ static void identify(struct cw_runtime *runtime, const struct cw_places *buffers
 	if (!is_in_region && cw_place_at(&claims->uncommitted, piece->low, &piece->high))
 		piece->is_committed = false;
 
-	const struct cw_places *const claimants[] = {buffers, cw_areas(runtime), &claims->further, &claims->malloc};
+	const struct cw_places *const claimants[] = {cw_areas(runtime), &claims->further, buffers, &claims->malloc};
 	const struct cw_place *place = NULL;
 	for (size_t i = 0; i < CW_COUNT(claimants) && !place && !is_in_region; i++)
 		place = claimant(claimants[i], piece);

@@ -18,6 +18,8 @@ typedef CW_VECTOR(struct cw_piece) cw_pieces;
  * buffers count as whatever they lie in, and no object is read.
  */
 void cw_list_pieces(struct cw_runtime *runtime, const struct cw_places *buffers, cw_pieces *pieces);
+/* Those beyond cw_areas(), such as the stacks of native threads and the collector's tables. Never NULL. */
+const struct cw_places *cw_further_areas(struct cw_runtime *runtime);
 /* What could not be read of the VM's lists, so that some pieces may be given to the wrong use. Never NULL. */
 const struct cw_damage_log *cw_layout_damage(struct cw_runtime *runtime);
 /* The use of one byte, with direct buffers not told apart. */

@@ -44,7 +44,7 @@ static uint64_t top_of_stack(const struct cw_dump *dump, const struct cw_segment
 
 static void add_stack(struct cw_places *places, uint64_t low, uint64_t high, const char *what)
 {
-	cw_places_add(places, (struct cw_place){low, high, CW_PLACE_STACK, what, .use = CW_MEMORY_STACKS});
+	cw_places_add(places, (struct cw_place){low, high, CW_PLACE_AREA, what, .use = CW_MEMORY_STACKS});
 }
 
 void cw_find_native_stacks(const struct cw_dump *dump, struct cw_places *places)

@@ -1,4 +1,5 @@
 /* The two indexes of places: a quick one of large areas, and a slow one of everything. */
+#include "analyses/memory/layout.h"
 #include "analyses/whatis/places.h"
 #include "native/modules.h"
 #include "vm/anatomy.h"
@@ -166,11 +167,23 @@ static void add_vm_memory(struct cw_runtime *runtime, struct cw_places *places, 
 		memory->details(runtime, &visitor, &places->damage, job);
 }
 
+/* The areas know more of a Java thread's stack, and the rest of a last page is no part of its module. */
+static void add_further_areas(struct cw_runtime *runtime, struct cw_places *places)
+{
+	CW_EACH (area, &cw_further_areas(runtime)->list) {
+		bool is_new_stack =
+			area->use == CW_MEMORY_STACKS && !cw_place_at(cw_areas(runtime), area->high - 1, NULL);
+		if (is_new_stack || area->use == CW_MEMORY_COLLECTOR)
+			cw_places_add(places, *area);
+	}
+}
+
 static void *build_all(void *owner, struct cw_job *job, struct cw_error *error)
 {
 	struct cw_runtime *runtime = owner;
 	struct cw_places *places = cw_alloc(1, sizeof *places);
 	add_all(places, cw_areas(runtime));
+	add_further_areas(runtime, places);
 
 	const struct cw_places *buffers = cw_buffers(runtime, job, NULL);
 	if (buffers)

@@ -123,6 +123,9 @@ static struct cw_page *run_maps(struct cw_request *request)
 	else
 		cw_list_pieces(request->runtime, NULL, &listing.pieces);
 
+	if (!has_use && cw_layout_damage(request->runtime)->count)
+		cw_page_warn(page, "some mappings may lack their use, or have the wrong one; `memory` says why");
+
 	if (shows_touched)
 		listing.touched = cw_measure_touched(request->runtime, &listing.pieces, request->job);
 	else if (has_use)

@@ -3,7 +3,7 @@
 
 #include "analyses/classes/footprint.h"
 #include "analyses/memory/usage.h"
-#include "native/malloc/malloc.h"
+#include "pages/native/malloc.h"
 #include "pages/tables.h"
 #include "vm/accounts.h"
 
@@ -33,8 +33,8 @@ void cw_page_add_layout(struct cw_page *page)
 	const struct cw_malloc *malloc = cw_malloc_outline(runtime);
 	if (malloc->not_walked && runtime->dump->is_core)
 		cw_page_warn(page, "malloc's memory counts as other: %s", malloc->not_walked);
-	else if (malloc->also)
-		cw_page_warn(page, "the memory of %s counts as other", malloc->also);
+	else
+		cw_page_add_malloc(page, malloc);
 }
 
 /* One of the page's tables, as it is being added. */
@@ -140,6 +140,9 @@ static void add_uses(const struct table *table)
 	struct cw_row *total = add_share(table, "total", &usage.all, &usage);
 	total->flags |= CW_ROW_SCREEN;
 	cw_row_link(total, "maps");
+	if (usage.by_use[CW_MEMORY_MALLOC].committed)
+		cw_row_link(cw_page_add_line(page, CW_ROLE_DIM, "`malloc` tells its used blocks from its free ones."),
+			    "malloc");
 
 	const struct cw_dump *dump = request->runtime->dump;
 	if (dump->promised_size > dump->file_size)
@@ -180,7 +183,7 @@ static void add_ledger(const struct table *table, enum cw_ledger ledger, const c
 		add_heading(table, heading, link);
 	uint64_t whole = 0;
 	CW_EACH (account, &accounts.list) {
-		whole = account->depth ? whole : account->bytes;
+		whole = CW_MAX(whole, account->bytes);
 		struct cw_row *row = add_account(table, account, whole);
 		bool is_category = ledger == CW_LEDGER_TRACKING && account->depth;
 		cw_row_link(row, "%s%s%s", link, is_category ? " " : "",
