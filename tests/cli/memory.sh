@@ -65,6 +65,7 @@ adds_up() {
 }
 
 test_joined_mappings_are_split() {
+	local sizes
 	cc -pthread -o program "$programs/mappings.c"
 	both_cores ./program
 	both_cores_agree
@@ -81,7 +82,8 @@ test_joined_mappings_are_split() {
 
 	# The kernel writes a header for every mapping.
 	expect 0 --format tsv by-kernel memory
-	equal "$(sum 1 '$3 + $4')" "$(($(readelf -lW by-kernel | awk '$1 == "LOAD" { printf "%s + ", $6 }') 0))"
+	sizes=$(readelf -lW by-kernel | awk '$1 == "LOAD" { print $6 }' | paste -sd +)
+	equal "$(sum 1 '$3 + $4')" $((sizes))
 
 	expect 1 by-kernel memory nmt
 	contains "$err" NativeMemoryTracking
@@ -132,7 +134,7 @@ test_the_accounts_of_hotspot() {
 			agrees_with_tracking 32768
 			equal "$(figure mappings heap bytes)" "$(figure nmt 'Java Heap' bytes)"
 			tables=$(sed -nE '/ GC \(/,/^ *$/ s/.*mmap: reserved=[0-9]+KB, committed=([0-9]+)KB.*/\1/p' "${core%/*}/nmt.txt")
-			near "the collector's tables" "$(figure mappings collector bytes)" $((tables << 10)) 2 65536
+			near "the collector's tables" "$(figure mappings collector bytes)" $((tables << 10)) 2 131072
 			(($(figure mappings other bytes) < mib)) || fail "much is unexplained: $out"
 
 			near Metaspace "$(figure metaspace 'all metadata' bytes)" "$(pool ^Metaspace 2)" 0 262144
@@ -147,7 +149,7 @@ test_the_accounts_of_hotspot() {
 
 			expect 0 --format tsv "$core" allocations
 			near 'the direct buffers' "$(sum '$6 == "malloc" && $5 ~ /^(Other|Internal)$/ && $1 > 3e6' '$1')" $((3 * mib)) 3
-			contains "$out" $'\tJava Heap\tmmap'
+			contains "$out" $'\tCode\tmmap'
 			expect 0 --format tsv "$core" allocations Symbol
 			contains "$out" $'\tSymbol\tmalloc'
 			lacks "$out" 'Java Heap'

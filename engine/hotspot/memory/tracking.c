@@ -40,6 +40,15 @@ static bool read_categories(struct cw_hs_tracking *tracking, struct cw_arena *ar
 	return tracking->category_count > 0;
 }
 
+/* Newer releases count the file behind ZGC's heap apart. A MemoryFile has its name first (memoryFileTracker.hpp). */
+static uint64_t summary_of_heap_file(const struct cw_hs *hs, struct cw_fault *fault)
+{
+	const struct cw_symbol *device =
+		hs->collector == CW_HS_Z ? cw_module_symbol_named(hs->library, "ZNMT::_device") : NULL;
+	uint64_t file = device ? cw_read_word(hs->dump, device->low, fault) : 0;
+	return file ? file + hs->word : 0;
+}
+
 const char *cw_hs_open_tracking(const struct cw_hs *hs, struct cw_hs_tracking *tracking, struct cw_arena *arena)
 {
 	*tracking = (struct cw_hs_tracking){.hs = hs};
@@ -53,6 +62,7 @@ const char *cw_hs_open_tracking(const struct cw_hs *hs, struct cw_hs_tracking *t
 			arena, "native memory tracking was on, but reading it needs the symbols of %s: %s",
 			hs->library->name, problem ? problem : "this one is stripped, or of an unknown kind");
 	}
+	tracking->file_summary = summary_of_heap_file(hs, &fault);
 	if (cw_failed(&fault))
 		return cw_arena_format(arena, "the categories of native memory tracking cannot be read: %s",
 				       cw_fault_words(&fault).text);
@@ -187,14 +197,17 @@ static struct cw_account read_account(const struct cw_hs_tracking *tracking, uns
 {
 	enum { RESERVED, COMMITTED };
 	const struct cw_hs *hs = tracking->hs;
-	uint64_t mappings = tracking->mapping_summary + (uint64_t)category * tracking->mapping_counter_words * hs->word;
+	uint64_t offset = (uint64_t)category * tracking->mapping_counter_words * hs->word;
+	uint64_t mappings = tracking->mapping_summary + offset;
+	uint64_t in_file =
+		tracking->file_summary ? cw_hs_word_of(hs, tracking->file_summary + offset, COMMITTED, fault) : 0;
 	uint64_t from_malloc = malloc_figure(tracking, 2 * category, SIZE, fault) +
 			       malloc_figure(tracking, 2 * category + 1, SIZE, fault);
 
 	return (struct cw_account){
 		.name = tracking->categories[category],
 		.depth = 1,
-		.bytes = from_malloc + cw_hs_word_of(hs, mappings, COMMITTED, fault),
+		.bytes = from_malloc + in_file + cw_hs_word_of(hs, mappings, COMMITTED, fault),
 		.reserved = from_malloc + cw_hs_word_of(hs, mappings, RESERVED, fault),
 		.count = malloc_figure(tracking, 2 * category, COUNT, fault),
 	};

@@ -18,6 +18,7 @@ struct cw_hs_tracking {
 	const char *categories[CW_HS_MOST_CATEGORIES]; /* as jcmd names them */
 	unsigned category_count;
 	uint64_t malloc_summary, mapping_summary;
+	uint64_t file_summary;		/* laid out like that of the mappings; or 0 */
 	unsigned counter_words;		/* of a MemoryCounter, which starts with a count and a size */
 	unsigned mapping_counter_words; /* of a VirtualMemory, which starts with the reserved and committed bytes */
 };
