@@ -11,29 +11,31 @@ static uint64_t limit_flag(const struct cw_hs *hs, const char *name)
 	return value >> (8 * hs->word - 1) ? 0 : value;
 }
 
-/* The counters call the committed bytes the capacity (memory/metaspaceCounters.cpp). */
-static struct cw_metadata_limit read_metadata_limit(const struct cw_hs *hs, uint64_t limit, const char *committed,
-						    const char *used)
+/* The counters call the committed bytes the capacity (memory/metaspaceCounters.cpp). Each takes a search. */
+static void read_counters(const struct cw_hs *hs, struct cw_metadata_limit *space, const char *committed,
+			  const char *used)
 {
-	return (struct cw_metadata_limit){
-		.limit = limit,
-		.committed = cw_hs_counter(hs, committed, CW_IGNORE_FAULT),
-		.used = cw_hs_counter(hs, used, CW_IGNORE_FAULT),
-	};
+	space->committed = cw_hs_counter(hs, committed, CW_IGNORE_FAULT);
+	space->used = cw_hs_counter(hs, used, CW_IGNORE_FAULT);
 }
 
 static struct cw_vm_limits read_limits(struct cw_runtime *runtime)
 {
+	enum { AMPLE_CLASS_SPACE_PER_CLASS = 4096 };
 	const struct cw_hs *hs = runtime->vm;
-	return (struct cw_vm_limits){
+	struct cw_vm_limits limits = {
 		.heap = limit_flag(hs, "MaxHeapSize"),
-		.metaspace = read_metadata_limit(hs, limit_flag(hs, "MaxMetaspaceSize"), "sun.gc.metaspace.capacity",
-						 "sun.gc.metaspace.used"),
-		.class_space =
-			read_metadata_limit(hs, limit_flag(hs, "CompressedClassSpaceSize"),
-					    "sun.gc.compressedclassspace.capacity", "sun.gc.compressedclassspace.used"),
+		.metaspace.limit = limit_flag(hs, "MaxMetaspaceSize"),
+		.class_space.limit = limit_flag(hs, "CompressedClassSpaceSize"),
 		.ignores_gc_requests = cw_hs_flag(hs, "DisableExplicitGC", 1, CW_IGNORE_FAULT),
 	};
+
+	if (limits.metaspace.limit)
+		read_counters(hs, &limits.metaspace, "sun.gc.metaspace.capacity", "sun.gc.metaspace.used");
+	if (cw_classes(runtime->model)->count >= limits.class_space.limit / AMPLE_CLASS_SPACE_PER_CLASS)
+		read_counters(hs, &limits.class_space, "sun.gc.compressedclassspace.capacity",
+			      "sun.gc.compressedclassspace.used");
+	return limits;
 }
 
 /*

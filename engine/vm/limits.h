@@ -8,7 +8,8 @@
 /* In bytes. A figure is 0 where there is none, or the dump does not tell. */
 struct cw_metadata_limit {
 	uint64_t limit;
-	uint64_t committed, used; /* as of the last collection. It is what is committed that counts against the limit */
+	/* As of the last collection; left out where the limit is far off. What is committed counts against it. */
+	uint64_t committed, used;
 };
 
 struct cw_vm_limits {

@@ -196,9 +196,10 @@ static bool read_all(struct cw_trace_reader *reader, struct cw_instances *instan
 			continue;
 		}
 
-		/* What garbage refers to may be gone, and that is no damage. */
+		/* What garbage refers to may have been overwritten, and that is no damage. */
 		struct cw_limit_error found = read_error(reader, &object);
-		if (reader->inspector.fault.kind != CW_FAULT_CORRUPT)
+		enum cw_fault_kind fault = reader->inspector.fault.kind;
+		if (fault == CW_FAULT_NOT_SAVED || fault == CW_FAULT_TRUNCATED)
 			cw_damage_note(damage, "a thrown error", &reader->inspector.fault);
 		if (found.lack && !cw_failed(&reader->inspector.fault) && !CW_TRY_PUSH(&errors->list, found))
 			return cw_error_no_memory(error, "the list of thrown errors");

@@ -174,6 +174,15 @@ static void add_from_bare_errors(struct cw_shortages *shortages, const struct cw
 	add(shortages, &shortage);
 }
 
+/* Whether the VM has thrown spare errors, and no error of another kind accounts for that (see scarce_percent). */
+static bool has_unexplained_spares(const struct cw_limit_errors *errors)
+{
+	CW_EACH (error, &errors->list)
+		if (!has_spare_errors(error->lack) && error->lack != CW_LACK_STACK)
+			return false;
+	return errors->lacks_spares;
+}
+
 static void search(struct cw_shortages *shortages)
 {
 	struct cw_limit_errors errors = {0};
@@ -188,7 +197,7 @@ static void search(struct cw_shortages *shortages)
 	for (enum cw_lack lack = CW_LACK_HEAP; has_values && lack < CW_LACK_COUNT; lack++) {
 		struct cw_shortage shortage = {.lack = lack};
 		choose_error(shortages, &errors, &shortage);
-		if (!shortage.fate && errors.lacks_spares && has_spare_errors(lack))
+		if (!shortage.fate && has_spare_errors(lack) && has_unexplained_spares(&errors))
 			shortage.fate = CW_ERROR_DROPPED;
 
 		bool is_worth_judging = lack != CW_LACK_GC_TIME || shortage.error.list.count;

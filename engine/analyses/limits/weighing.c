@@ -78,7 +78,7 @@ static uint64_t weigh_metadata(struct cw_shortages *shortages, struct cw_shortag
 	if (shortage->fate == CW_ERROR_UNSEEN)
 		return space.used;
 
-	/* The VM may keep no counters, and a core may lack them. */
+	/* Those figures are from counters, which the VM may not keep, and a core may lack. */
 	const struct cw_metadata *walked = space.committed ? NULL : cw_metadata(shortages->runtime);
 	if (walked && !walked->damage.count)
 		shortage->gauge.used = is_class_space ? walked->class_space.committed : walked->committed;
