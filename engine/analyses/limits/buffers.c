@@ -15,6 +15,12 @@ static bool has_run(struct cw_model *model, uint64_t cleaner)
 	return next == cleaner || fault.kind == CW_FAULT_CORRUPT;
 }
 
+bool cw_is_buffer_freed(struct cw_model *model, uint64_t buffer)
+{
+	uint64_t cleaner = cw_object_get(model, buffer, "cleaner", CW_IGNORE_FAULT);
+	return cleaner && has_run(model, cleaner);
+}
+
 /* False if it has no memory of its own, or on a fault. */
 static bool read_buffer(struct cw_inspector *inspector, uint64_t object, struct cw_direct_buffer *buffer)
 {

@@ -30,4 +30,7 @@ const struct cw_direct_buffers *cw_direct_buffers(struct cw_model *model, struct
 /* NULL if that object is none of them. */
 const struct cw_direct_buffer *cw_direct_buffer_at(const struct cw_direct_buffers *buffers, uint64_t object);
 
+/* For any one direct buffer, with no pass: whether its cleaner has given its memory back. */
+bool cw_is_buffer_freed(struct cw_model *model, uint64_t buffer);
+
 #endif

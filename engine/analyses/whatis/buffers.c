@@ -1,6 +1,7 @@
 /* What objects own outside themselves: the memory of direct buffers, and elements that lie apart from their array. */
 #include <inttypes.h>
 
+#include "analyses/limits/buffers.h"
 #include "analyses/whatis/places.h"
 #include "vm/census.h"
 #include "vm/objects.h"
@@ -11,19 +12,6 @@ struct search {
 	const struct cw_class *buffer_class;
 };
 
-/* A buffer keeps its address when its memory is freed; but its cleaner then leaves the list, and links to itself. */
-static bool is_freed(struct cw_model *model, uint64_t buffer)
-{
-	uint64_t cleaner = cw_object_get(model, buffer, "cleaner", CW_IGNORE_FAULT);
-	if (!cleaner)
-		return false;
-
-	/* One that is yet to run is held strongly, so one that the collector has taken has run. */
-	struct cw_fault fault = {0};
-	uint64_t next = cw_object_get(model, cleaner, "next", &fault);
-	return next == cleaner || fault.kind == CW_FAULT_CORRUPT;
-}
-
 static void add_buffer(struct search *search, uint64_t addr)
 {
 	struct cw_model *model = search->runtime->model;
@@ -33,7 +21,8 @@ static void add_buffer(struct search *search, uint64_t addr)
 
 	/* A slice shares the memory of the buffer that it is attached to. */
 	bool is_slice = cw_object_get(model, addr, "att", &fault);
-	if (cw_damage_note(&search->places->damage, "direct buffer", &fault) || is_slice || is_freed(model, addr))
+	if (cw_damage_note(&search->places->damage, "direct buffer", &fault) || is_slice ||
+	    cw_is_buffer_freed(model, addr))
 		return;
 
 	struct cw_place place = {
