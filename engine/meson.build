@@ -24,7 +24,7 @@ foreach folder : [
   'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis', 'analyses/memory',
   'analyses/map', 'analyses/expressions', 'analyses/tallies', 'analyses/classes', 'analyses/holders', 'analyses/loaders',
   'analyses/limits',
-  'analyses/query', 'analyses/waste', 'analyses/crash', 'analyses/verdict', 'session',
+  'analyses/query', 'analyses/waste', 'analyses/growth', 'analyses/crash', 'analyses/verdict', 'session',
   'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/summary',
   'pages/retention', 'pages/query', 'pages/native',
 ]

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "session/baseline.h"
+
 static void *build_inputs(void *owner, struct cw_job *job, struct cw_error *error)
 {
 	(void)job, (void)error;
@@ -17,7 +19,9 @@ static void *build_inputs(void *owner, struct cw_job *job, struct cw_error *erro
 struct cw_inputs *cw_session_inputs(struct cw_session *session)
 {
 	static const struct cw_recipe recipe = {build_inputs, free};
-	return cw_store_get(session->runtime.store, &recipe, NULL, NULL);
+	struct cw_inputs *inputs = cw_store_get(session->runtime.store, &recipe, NULL, NULL);
+	inputs->baseline = cw_session_baseline_path(session);
+	return inputs;
 }
 
 bool cw_output_is_allowed(const char *path, const struct cw_inputs *inputs, struct cw_error *error)
@@ -27,7 +31,8 @@ bool cw_output_is_allowed(const char *path, const struct cw_inputs *inputs, stru
 	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
 		return true;
 
-	const char *const paths[] = {inputs->dump, inputs->settings->types, inputs->settings->libjvm, inputs->commands};
+	const char *const paths[] = {inputs->dump, inputs->settings->types, inputs->settings->libjvm, inputs->commands,
+				     inputs->baseline};
 	for (size_t i = 0; i < CW_COUNT(paths); i++)
 		if (cw_is_same_file(path, paths[i]))
 			return cw_error_set(error, CW_FAILED, "%s is an input, and will not be written to", path);

@@ -8,7 +8,8 @@
 struct cw_inputs {
 	const char *dump;
 	const struct cw_settings *settings;
-	const char *commands; /* the file that they come from, or NULL */
+	const char *commands;		/* the file that they come from, or NULL */
+	_Atomic(const char *) baseline; /* or NULL */
 };
 
 /* Whoever reads commands from a file sets `commands`, before running any. */

@@ -30,6 +30,7 @@
 	TABLE(cw_merged_path_commands) \
 	TABLE(cw_dominator_commands) \
 	TABLE(cw_leak_commands) \
+	TABLE(cw_growth_commands) \
 	TABLE(cw_waste_commands) \
 	TABLE(cw_check_commands) \
 	TABLE(cw_export_commands) \

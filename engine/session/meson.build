@@ -1,1 +1,1 @@
-engine_sources += files('session.c')
+engine_sources += files('baseline.c', 'session.c')

@@ -10,6 +10,7 @@
 #include "native/modules.h"
 #include "native/native.h"
 #include "openj9/openj9.h"
+#include "session/baseline.h"
 #include "vm/runtime_ops.h"
 
 static bool set_workers(struct cw_settings *settings, const char *value, struct cw_error *error)
@@ -132,15 +133,24 @@ struct cw_session *cw_session_open(const char *path, const struct cw_settings *s
 struct cw_session *cw_open(const char *path, const char *const *settings, struct cw_error *error)
 {
 	struct cw_settings chosen = {0};
+	const char *baseline = NULL;
 	for (; settings && settings[0]; settings += 2) {
 		if (!settings[1]) {
 			cw_error_set(error, CW_USAGE, "the setting %s has no value", settings[0]);
 			return NULL;
 		}
-		if (!cw_settings_set(&chosen, settings[0], settings[1], error))
+		if (strcmp(settings[0], "baseline") == 0)
+			baseline = settings[1];
+		else if (!cw_settings_set(&chosen, settings[0], settings[1], error))
 			return NULL;
 	}
-	return cw_session_open(path, &chosen, NULL, error);
+
+	struct cw_session *session = cw_session_open(path, &chosen, NULL, error);
+	if (session && baseline && !cw_session_set_baseline(session, baseline, error)) {
+		cw_close(session);
+		return NULL;
+	}
+	return session;
 }
 
 void cw_close(struct cw_session *session)

@@ -30,7 +30,7 @@ test_pages_use_the_installed_headers() {
 test_only_analyses_of_memory_see_below_the_model() {
 	cd "$COREWALK_SOURCE/engine/analyses"
 	equal "$(grep -rlE '#include "(model/source.h|dump/(dump|reader).h|(types|pointers|vm|native)/)' . |
-		grep -vE '^./(whatis|memory|crash|offheap|map|expressions|classes/(footprint|method_search)|graph/check|limits|verdict)')" ''
+		grep -vE '^./(whatis|memory|crash|offheap|map|expressions|classes/(footprint|method_search)|graph/check|growth/(growth|memory).c|limits|verdict)')" ''
 }
 
 test_every_limit_and_command_is_in_the_docs() {

@@ -24,7 +24,7 @@ static uint64_t setting(const char *name, uint64_t otherwise)
 	return getenv(name) ? strtoull(getenv(name), NULL, 10) : otherwise;
 }
 
-static void run_everything(const char *path, const char *object, const char *thread)
+static void run_everything(const char *path, const char *baseline, const char *object, const char *thread)
 {
 	const char *const commands[] = {
 		"summary --full",
@@ -68,6 +68,11 @@ static void run_everything(const char *path, const char *object, const char *thr
 		"dominators --by loader",
 		"loaders --group",
 		"leaks",
+		"growth",
+		"growth --by holder",
+		"growth --by loader",
+		"growth --by thread",
+		"growth --by memory",
 		"waste",
 		"check",
 		"ramclass Zoo$Codes",
@@ -91,7 +96,7 @@ static void run_everything(const char *path, const char *object, const char *thr
 		text_of("export class %s --of Zoo$Codes --overwrite", scratch_path("damaged.class")),
 	};
 	FILE *sink = fopen("/dev/null", "w");
-	struct cw_session *session = cw_open(path, NULL, NULL);
+	struct cw_session *session = cw_open(path, (const char *[]){"baseline", baseline, NULL}, NULL);
 	assert_non_null(session);
 	for (size_t i = 0; i < CW_COUNT(commands); i++) {
 		struct cw_error error = {0};
@@ -170,7 +175,7 @@ static void survive(const char *core)
 		uint64_t seed = round;
 		print_message("seed %" PRIu64 "\n", round);
 		injure(&patient, &seed);
-		run_everything(patient.path, table_get(&chain, 0, "value"),
+		run_everything(patient.path, patient.healthy->dump->path, table_get(&chain, 0, "value"),
 			       table_lookup(&threads, "name", round % 2 ? "hot" : "main", "thread"));
 		patient_mend(&patient);
 	}
@@ -214,7 +219,8 @@ static void hprof_survives_damage(void **state)
 			else
 				patient_write(&patient, addr, &words[kind % CW_COUNT(words)], 1 + kind % 8);
 		}
-		run_everything(patient.path, table_get(&chain, 0, "value"), round % 2 ? "hot" : "main");
+		run_everything(patient.path, patient.healthy->dump->path, table_get(&chain, 0, "value"),
+			       round % 2 ? "hot" : "main");
 		patient_mend(&patient);
 	}
 	table_deinit(&chain);
@@ -240,7 +246,8 @@ static void phd_survives_damage(void **state)
 		assert_non_null(file);
 		fwrite(made.bytes.bytes, 1, made.bytes.length - (round % 4 ? 0 : random_next(&seed) % 1000), file);
 		fclose(file);
-		run_everything(scratch_path("damaged.phd"), text_of("0x%x", OBJECT), "0x90000000");
+		run_everything(scratch_path("damaged.phd"), scratch_path("damaged.phd"), text_of("0x%x", OBJECT),
+			       "0x90000000");
 		cw_text_deinit(&made.bytes);
 	}
 }

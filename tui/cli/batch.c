@@ -19,7 +19,7 @@ static bool open_output(struct batch *batch, struct cw_error *error)
 {
 	const struct options *options = batch->options;
 	const char *path = options->output_file;
-	struct cw_inputs inputs = {options->dump, &options->settings, command_file_of(batch)};
+	struct cw_inputs inputs = {options->dump, &options->settings, command_file_of(batch), options->baseline};
 
 	if (options->append) {
 		if (!cw_output_is_allowed(path, &inputs, error))

@@ -7,6 +7,7 @@
 #include "cli/cache.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
+#include "session/baseline.h"
 
 static struct cw_session *open_session(const struct options *options, struct cw_error *error)
 {
@@ -14,6 +15,11 @@ static struct cw_session *open_session(const struct options *options, struct cw_
 	struct cw_session *session =
 		cw_session_open(options->dump, &options->settings, progress_begin(&progress), error);
 	progress_end(&progress);
+
+	if (session && options->baseline && !cw_session_set_baseline(session, options->baseline, error)) {
+		cw_close(session);
+		return NULL;
+	}
 	return session;
 }
 

@@ -8,6 +8,7 @@
 
 enum option_id {
 	SETTING,
+	BASELINE,
 	FORMAT,
 	LIMIT,
 	THEME,
@@ -30,6 +31,7 @@ static const struct option {
 } known[] = {
 	{FORMAT, "format", "text|json|tsv", "How to print; text by default"},
 	{LIMIT, "limit", "N", "Print at most N rows of each command"},
+	{BASELINE, "baseline", "DUMP", "An earlier dump of the same program, to say what has grown since"},
 	{THEME, "theme", "NAME|FILE", "dark, light, colour-blind, mono or your own"},
 	{ASCII, "ascii", NULL, "Draw and print with ASCII alone"},
 	{NO_MOUSE, "no-mouse", NULL, "Leave the mouse to the terminal"},
@@ -93,6 +95,9 @@ static bool apply(struct parser *parser, const struct option *option, const char
 	switch (option->id) {
 	case SETTING:
 		return cw_settings_set(&options->settings, option->name, value, parser->error);
+	case BASELINE:
+		options->baseline = value;
+		break;
 	case FORMAT:
 		return set_format(options, value, parser->error);
 	case LIMIT:

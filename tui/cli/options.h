@@ -7,7 +7,8 @@
 
 struct options {
 	const char *dump;
-	const char *command; /* as one line; NULL if none was given */
+	const char *baseline; /* an earlier dump, or NULL */
+	const char *command;  /* as one line; NULL if none was given */
 	const char *command_file, *output_file;
 	bool overwrite, append;
 	bool wants_help, wants_version, has_format;

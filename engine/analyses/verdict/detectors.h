@@ -32,7 +32,8 @@ enum cw_detector_need {
 	\
 	/* Native memory. */ \
 	\
-	/* Growth. */
+	/* Growth. */ \
+	DETECTOR(cw_detect_growth, CW_NEEDS_BASELINE | CW_NEEDS_TIME)
 
 /* clang-format on */
 

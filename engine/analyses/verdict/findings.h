@@ -56,8 +56,8 @@ struct cw_inquiry {
 	struct cw_model *model;
 	struct cw_runtime *runtime;
 	const struct cw_verdict *verdict;
-	struct cw_runtime *baseline; /* an earlier dump of the same program, or NULL */
-	bool may_walk_heap;	     /* else only the quick detectors run */
+	struct cw_comparison *baseline; /* with an earlier dump (analyses/growth/growth.h), or NULL */
+	bool may_walk_heap;		/* else only the quick detectors run */
 	struct cw_job *job;
 
 	CW_VECTOR(struct cw_finding *) findings;

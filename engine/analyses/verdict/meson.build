@@ -2,6 +2,7 @@ engine_sources += files(
   'crash.c',
   'culprits.c',
   'findings.c',
+  'growth.c',
   'hangs.c',
   'shortage.c',
   'thread_leak.c',

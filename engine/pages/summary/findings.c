@@ -1,5 +1,6 @@
 /* The findings of the verdict's detectors, each with its evidence. */
 #include "pages/summary/summary.h"
+#include "session/baseline.h"
 
 static const char *label_of(const struct cw_finding *finding)
 {
@@ -56,6 +57,12 @@ void cw_summary_inquire(struct cw_summary *summary)
 		.may_walk_heap = summary->is_full || (has_run_out && !request->is_browsing),
 		.job = request->job,
 	};
+
+	if (cw_session_baseline_path(request->session) && (summary->is_full || !request->is_browsing)) {
+		summary->inquiry.baseline =
+			cw_session_comparison(request->session, request->job, &summary->why_no_baseline);
+		summary->inquiry.may_walk_heap = true;
+	}
 	cw_inquire(&summary->inquiry);
 }
 

@@ -10,6 +10,7 @@ struct cw_summary {
 	struct cw_page *page;
 	struct cw_verdict verdict;
 	struct cw_inquiry inquiry;
+	struct cw_error why_no_baseline;
 	bool is_full; /* it may walk the heap */
 	/* Added before the next line, so that an empty section has none. "" gives only a blank line. */
 	const char *pending_heading;
@@ -26,6 +27,7 @@ void cw_summary_inquire(struct cw_summary *summary);
 /* The parts, in their order on the page. */
 void cw_summary_add_verdict(struct cw_summary *summary);
 void cw_summary_add_findings(struct cw_summary *summary);
+void cw_summary_add_baseline(struct cw_summary *summary);
 void cw_summary_add_cause(struct cw_summary *summary);
 void cw_summary_add_state(struct cw_summary *summary);
 void cw_summary_add_identity(struct cw_summary *summary);
