@@ -157,11 +157,21 @@ static void move_to_nearest_link(struct view *view, const char *link)
 	}
 }
 
+static const struct cw_row *suggested_row(const struct cw_page *page)
+{
+	uint64_t index = page->screen.first_selected;
+	return index && index < page->rows.count ? page->rows.items[index] : NULL;
+}
+
 void view_replace_page(struct view *view, struct cw_page *page)
 {
 	struct cw_page *old = view->page;
 	CW_SCOPED_MEMORY bool *was_folded = view->is_folded;
 	const struct cw_row *row = view_line(view, view->cursor).row;
+
+	/* A finding may lead elsewhere once it is complete, and the cursor stays with it. */
+	if (row && row == suggested_row(old) && suggested_row(page))
+		row = suggested_row(page);
 	CW_SCOPED_MEMORY char *link = row && row->link ? cw_copy(row->link) : NULL;
 
 	/* With as many rows, they are taken to be the same rows. Otherwise only a link tells where the user was. */

@@ -9,7 +9,7 @@
 #include "base/scope.h"
 #include "model/collections.h"
 
-enum { ITEMS_LOOKED_AT = 64, MOST_TASK_WRAPPERS = 4, ROOM_FOR_KEYS = 48 };
+enum { ITEMS_LOOKED_AT = 64, MOST_TASK_WRAPPERS = 4, ROOM_FOR_KEYS = 48, LEAST_ENTRIES = 16 };
 
 struct describer {
 	struct cw_namer *namer;
@@ -192,28 +192,37 @@ static void add_entries(struct describer *describer, const struct cw_makeup_part
 		add_keys(describer, keys, CW_SAMPLES);
 }
 
+/* Most things have some small map among their parts, which does not make a map of them. */
+static bool is_made_of_entries(const struct cw_makeup *makeup, const struct cw_hoard *hoard)
+{
+	bool has_enough = makeup->entries.count >= LEAST_ENTRIES * hoard->hoarders.count;
+	return has_enough && makeup->bytes_in_entries > makeup->bytes / 2 && hoard->name->kind != CW_HELD_BY_ROOT;
+}
+
+static void add_classes(struct describer *describer, const struct cw_makeup *makeup)
+{
+	if (makeup->heaviest.count == 1) {
+		cw_text_add(describer->text, makeup->objects > 1 ? "mostly one " : "");
+		cw_object_preview(describer->model, makeup->heaviest.samples[0], describer->text, CW_IGNORE_FAULT);
+	} else if (makeup->heaviest.count) {
+		bool is_most = makeup->heaviest.bytes > makeup->bytes / 2;
+		add_part(describer, is_most ? "mostly " : "many things, among them ", &makeup->heaviest);
+	}
+
+	if (makeup->own.count > 1 && makeup->own.class != makeup->heaviest.class)
+		add_part(describer, ", with ", &makeup->own);
+}
+
 static void add_makeup(struct describer *describer, const struct cw_makeup *makeup, const struct cw_hoard *hoard)
 {
-	/* A few entries are those of some small map that happens to lie there. */
-	enum { OBJECTS_PER_ENTRY = 100 };
-	enum cw_holder_kind kind = hoard->name->kind;
-	bool is_map =
-		kind != CW_HELD_BY_ROOT &&
-		makeup->entries.count >= CW_SAMPLES * hoard->hoarders.count + makeup->objects / OBJECTS_PER_ENTRY &&
-		makeup->entries.count >= makeup->own.count / 2;
 	describer->result.sample = makeup->heaviest.samples[0];
-
-	if (kind == CW_HELD_BY_FINALIZER && makeup->finalized.count) {
+	if (hoard->name->kind == CW_HELD_BY_FINALIZER && makeup->finalized.count) {
 		add_part(describer, "", &makeup->finalized);
 		cw_text_add(describer->text, " are unreachable, but wait for finalize()");
-	} else if (is_map) {
+	} else if (is_made_of_entries(makeup, hoard)) {
 		add_entries(describer, &makeup->entries);
-	} else if (makeup->objects == 1) {
-		cw_object_preview(describer->model, makeup->heaviest.samples[0], describer->text, CW_IGNORE_FAULT);
-	} else if (makeup->heaviest.class) {
-		add_part(describer, "mostly ", &makeup->heaviest);
-		if (makeup->own.count > 1 && makeup->own.class != makeup->heaviest.class)
-			add_part(describer, ", with ", &makeup->own);
+	} else {
+		add_classes(describer, makeup);
 	}
 }
 

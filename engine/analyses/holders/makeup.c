@@ -18,6 +18,7 @@ struct survey {
 	struct class_count *classes; /* by cw_class.index */
 	uint8_t *seen;		     /* a bit for each number */
 	CW_VECTOR(struct pending) pending;
+	uint64_t bytes_in_entries;
 	struct pending next; /* what those after the object in hand are */
 };
 
@@ -82,6 +83,7 @@ static void count_object(struct survey *survey, struct cw_edge_reader *reader, s
 	uint32_t number = cw_number_of(paths->numbering, at.addr);
 	bool is_in_entry = at.is_in_entry || (at.follows_entry && !count->is_entry);
 	add_to(&count->all, &object);
+	survey->bytes_in_entries += count->is_entry || is_in_entry ? object.size : 0;
 	if (count->is_entry && !is_in_entry)
 		add_to(&count->as_entry, &object);
 	if (awaits_finalize(paths, number, at.addr))
@@ -101,13 +103,14 @@ static void keep_if_more_numerous(struct cw_makeup_part *best, const struct cw_m
 
 static struct cw_makeup sum_up(struct survey *survey)
 {
-	struct cw_makeup makeup = {0};
+	struct cw_makeup makeup = {.bytes_in_entries = survey->bytes_in_entries};
 	for (size_t i = 0; i < cw_classes(survey->namer->model)->count; i++) {
 		const struct class_count *count = &survey->classes[i];
 		if (!count->all.count)
 			continue;
 
 		makeup.objects += count->all.count;
+		makeup.bytes += count->all.bytes;
 		if (count->all.bytes > makeup.heaviest.bytes)
 			makeup.heaviest = count->all;
 		if (!count->all.class->element && cw_role_of(survey->namer, count->all.class)->author > CW_BY_LIBRARY)

@@ -17,7 +17,8 @@ struct cw_makeup {
 	struct cw_makeup_part own;	 /* the most numerous class that is no library's */
 	struct cw_makeup_part entries;	 /* of a map: they have a key and a value, and lie in no other entry */
 	struct cw_makeup_part finalized; /* the most numerous of those that wait for their finalize() */
-	uint64_t objects;
+	uint64_t objects, bytes;
+	uint64_t bytes_in_entries; /* with their keys and values */
 };
 
 /* It reads every object of the hoard. If the job is cancelled, it has the counts so far. */

@@ -50,11 +50,14 @@ static struct cw_label *frame_label(struct cw_namer *namer, const struct cw_root
 		return cw_label_for(namer, draft);
 
 	CW_SCOPED(cw_text_deinit) struct cw_text words = {0};
+
+	/* Locals without names are told apart by what they hold. */
+	const struct cw_class *class = cw_object_class(namer->model, root->target);
 	const char *local = name_of_local(&namer->stack, frame, root->target);
 	if (local)
 		cw_text_printf(&words, "%s`%s`", strcmp(local, "this") == 0 ? "" : "local ", local);
 	else
-		cw_text_add(&words, "a local");
+		cw_text_printf(&words, "a local %s", class ? cw_short_class_name(class->name) : "object");
 	cw_text_printf(&words, " of %s.%s", cw_short_class_name(frame->method.class->name), frame->method.name);
 
 	draft.anchor = words.bytes;

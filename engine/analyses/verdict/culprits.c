@@ -9,6 +9,7 @@
 #include "analyses/loaders/shares.h"
 #include "analyses/verdict/detectors.h"
 #include "base/scope.h"
+#include "model/traits.h"
 
 enum { LEAKS_REPORTED = 3 };
 
@@ -77,6 +78,32 @@ static void add_suspect(struct cw_inquiry *inquiry, const struct cw_leaks *suspe
 		cw_report_evidence(inquiry, inquiry->shortage, link, "%s", words.bytes);
 }
 
+/*
+ * The VM collects before it gives up, so what no root of a heap file reaches is held by one that the file lacks. JDK 21
+ * leaves out the frames of unmounted virtual threads. False, with nothing said, unless that is most of the heap.
+ */
+static bool blame_missing_root(struct cw_inquiry *inquiry, const struct cw_dominators *tree)
+{
+	const struct cw_inventory *inventory = tree->numbering->inventory;
+	uint64_t unreached = inventory->total.bytes - tree->total_live.bytes;
+	if (cw_model_is_memory(inquiry->model) || unreached <= inventory->total.bytes / 2)
+		return false;
+
+	const struct cw_classes *classes = cw_classes(inquiry->model);
+	size_t heaviest = 0;
+	for (size_t i = 0; i < classes->count; i++)
+		if (inventory->by_class[i].bytes - tree->live[i].bytes >
+		    inventory->by_class[heaviest].bytes - tree->live[heaviest].bytes)
+			heaviest = i;
+
+	bool has_virtual_threads = cw_class_named(inquiry->model, "java.lang.VirtualThread");
+	cw_report_culprit(inquiry, "histogram", "no root that this file records reaches %s of it, such as %s %s%s",
+			  cw_figure_bytes(unreached).text,
+			  cw_figure_count(inventory->by_class[heaviest].count - tree->live[heaviest].count).text,
+			  classes->list[heaviest]->name, has_virtual_threads ? "; a virtual thread's frame may" : "");
+	return true;
+}
+
 /* These two return the leak that they have blamed, if any. */
 static const struct cw_loader_leak *blame_for_heap(struct cw_inquiry *inquiry, const struct cw_loader_leaks *leaks)
 {
@@ -85,6 +112,9 @@ static const struct cw_loader_leak *blame_for_heap(struct cw_inquiry *inquiry, c
 	if (!suspects)
 		return NULL;
 	cw_damage_merge(&inquiry->damage, &suspects->tree->wholeness.damage);
+
+	if (blame_missing_root(inquiry, suspects->tree))
+		return NULL;
 
 	uint64_t bytes;
 	const struct cw_loader_leak *leak = leak_that_fills_heap(inquiry, suspects, leaks, &bytes);

@@ -37,7 +37,8 @@ static void add_no_suspect(struct cw_summary *summary, const char *reason)
 	cw_row_link(cw_summary_line(summary, "Suspect", CW_ROLE_DIM, "%s", reason), "dominators");
 }
 
-static void add_suspect(struct cw_summary *summary)
+/* A finding about a full heap has named the suspect already, and only scripts get it again. */
+static void add_suspect(struct cw_summary *summary, bool is_in_finding)
 {
 	struct cw_error why = {0};
 	const struct cw_leaks *leaks = cw_leaks(summary->request->model, summary->request->job, &why);
@@ -56,14 +57,15 @@ static void add_suspect(struct cw_summary *summary)
 
 	CW_SCOPED(cw_text_deinit) struct cw_text sentence = {0};
 	cw_suspect_describe(leaks, &leaks->list.items[0], &sentence);
-	cw_row_link(cw_summary_line(summary, "Suspect", CW_ROLE_GUESS, "%s", sentence.bytes), "leaks");
+	if (!is_in_finding)
+		cw_row_link(cw_summary_line(summary, "Suspect", CW_ROLE_GUESS, "%s", sentence.bytes), "leaks");
 	cw_summary_key(summary, "suspect", "%s", sentence.bytes);
 }
 
 static void add_heap(struct cw_summary *summary, const struct cw_heap *heap)
 {
 	struct cw_request *request = summary->request;
-	bool is_exhausted = summary->verdict.cause.reason == CW_REASON_OUT_OF_MEMORY;
+	bool is_exhausted = summary->inquiry.shortage && summary->inquiry.exhausted == CW_RESOURCE_HEAP;
 	bool may_walk = summary->inquiry.may_walk_heap;
 	struct cw_error why = {0};
 	const struct cw_inventory *inventory = may_walk ? cw_inventory(request->model, request->job, &why) : NULL;
@@ -77,7 +79,7 @@ static void add_heap(struct cw_summary *summary, const struct cw_heap *heap)
 	/* A PHD gives no cause, but is nearly always written for a full heap. */
 	bool may_be_exhausted = is_exhausted || !cw_model_has_values(request->model);
 	if (may_be_exhausted && inventory)
-		add_suspect(summary);
+		add_suspect(summary, is_exhausted);
 	else if (is_exhausted)
 		add_no_suspect(summary, why.status ? why.message : "looking...");
 	else if (may_be_exhausted)

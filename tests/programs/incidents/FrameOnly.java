@@ -1,5 +1,5 @@
 // finding: local `rows` of FrameOnly\.export on thread "exporter" holds 9\d%.* [\d,]+ items
-// hprof-finding: a local of FrameOnly\.export on thread "exporter" holds 9\d%.* [\d,]+ items
+// hprof-finding: a local LinkedList of FrameOnly\.export on thread "exporter" holds 9\d%.* [\d,]+ items
 // exhausted: heap
 // dump: death
 // hprof: yes

@@ -1,5 +1,5 @@
 // finding: local `rows` of FrameOnlyVirtual\.export on thread "exporter" holds [89]\d%.* 4,500 items
-// hprof-finding: a local of FrameOnlyVirtual\.export on thread "exporter" holds [89]\d%.* 4,500 items
+// hprof-finding: a local ArrayList of FrameOnlyVirtual\.export on thread "exporter" holds [89]\d%.* 4,500 items|no root.* 4,5\d\d long\[\]; a virtual thread
 // exhausted: heap
 // dump: death
 // hprof: yes
