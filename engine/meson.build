@@ -22,7 +22,7 @@ foreach folder : [
   'hotspot/heap', 'hotspot/roots', 'hotspot/memory',
   'heapfile', 'heapfile/hprof', 'heapfile/phd',
   'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis', 'analyses/memory',
-  'analyses/map', 'analyses/expressions', 'analyses/tallies', 'analyses/classes', 'analyses/holders', 'analyses/loaders',
+  'analyses/map', 'analyses/offheap', 'analyses/expressions', 'analyses/tallies', 'analyses/classes', 'analyses/holders', 'analyses/loaders',
   'analyses/limits',
   'analyses/query', 'analyses/waste', 'analyses/growth', 'analyses/crash', 'analyses/verdict', 'session',
   'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/summary',

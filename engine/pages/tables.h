@@ -47,6 +47,7 @@
 	TABLE(cw_allocation_commands) \
 	TABLE(cw_malloc_commands) \
 	TABLE(cw_block_commands) \
+	TABLE(cw_offheap_commands) \
 	TABLE(cw_map_commands) \
 	TABLE(cw_mark_commands) \
 	TABLE(cw_help_commands)

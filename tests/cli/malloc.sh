@@ -1,5 +1,5 @@
 #!/bin/bash
-# malloc's blocks in cores of a C program, against what the program and glibc say of them.
+# malloc's blocks and their owners, against what the programs and glibc say of them.
 #
 # COREWALK_GLIBCS may name more releases of glibc: folders that each hold one, such as an unpacked libc6 package or the
 # sysroot of conda-forge's sysroot_linux-64.
@@ -103,6 +103,88 @@ test_whatis_and_hex_know_blocks() {
 	expect 0 --format tsv "$core" blocks --state cached
 	expect 0 "$core" whatis "$(sed -n '2s/\t.*//p' <<<"$out")"
 	contains "$out" "thread's cache"
+}
+
+test_other_allocators_are_named() {
+	local name library
+	for name in jemalloc tcmalloc mimalloc; do
+		library=$(find /usr/lib/*/ -maxdepth 1 -name "lib$name*.so.*" ! -name '*debug*' -print -quit)
+		[ -n "$library" ] || skip "needs lib$name"
+		need core malloc-core history "$library" 7 100
+		expect 1 "$core" malloc
+		contains "$err" "allocates with $name, whose blocks are not walked"
+	done
+}
+
+# group KIND HOLDER: prints the count and the bytes of the first such row of `offheap` in $out, or whose remark has that.
+group() {
+	awk -F '\t' -v kind="$1" -v holder="$2" '$1 == kind && ($4 == holder || index($6, holder)) { print $2, $3; exit }' <<<"$out"
+}
+
+# roughly COUNT KIND HOLDER: a stale word may give a few of a leak's blocks an owner.
+roughly() {
+	local found
+	read -r found _ < <(group "$2" "$3")
+	((found <= $1 && found >= $1 * 95 / 100)) || fail "$found of $1 blocks are $2: $out"
+}
+
+test_owners_in_a_cpp_program() {
+	need core malloc-core owners ''
+	expect 0 --format tsv "$core" offheap
+	equal "$(group library 'shop::shelves in program')" '1000 1000000'
+	roughly 2000 unowned '200 bytes each: shop::Item'
+	roughly 1000 unowned '200 bytes each: shop::Receipt'
+	contains "$(grep ^thread <<<"$out" | head -n 1)" $'\t30'
+
+	expect 0 --format tsv "$core" blocks --size 1000
+	expect 0 --format tsv "$core" path "$(sed -n '2s/\t.*//p' <<<"$out")"
+	equal "$(wc -l <<<"$out")" 1001
+	contains "$(sed -n 2p <<<"$out")" 'root: variable shop::shelves'
+
+	expect 0 --format tsv "$core" blocks --size 200
+	expect 0 "$core" path "$(sed -n '100s/\t.*//p' <<<"$out")"
+	contains "$err" unowned
+}
+
+test_owners_in_a_jvm() {
+	local jdk rows
+	for jdk in local 8; do
+		need core hotspot-core "$jdk" Serial Outside
+		expect 0 --format tsv "$core" offheap
+		equal "$(group direct-buffer Outside.buffers)" '10 2000000'
+		equal "$(group dead-buffer 'awaits its cleaner')" '7 210000'
+		equal "$(group mapped-buffer Outside.index)" '1 300000'
+		equal "$(group long-field Outside.scratch)" '1 70008'
+		contains "$(group long-field Outside.table)" '1 40'
+		contains "$(group zlib Outside.streams)" '4 107'
+		roughly 100 unowned '5,000 bytes each: "xxxx'
+		lacks "$out" Outside.slices
+		lacks "$out" Outside.ended
+	done
+
+	expect 0 --format tsv "$core" blocks --size 390K-400K
+	rows=$(sed -n '2s/\t.*//p' <<<"$out")
+	expect 0 --format tsv "$core" path "$rows"
+	equal "$(tail -n 3 <<<"$out" | cut -f 3)" $'static table\nrows\nthe word at +8'
+	expect 0 --format tsv "$core" referrers "$rows"
+	contains "$out" 'malloc block of 24 bytes'
+}
+
+is_mostly_owned() {
+	expect 0 --format tsv "$core" offheap
+	equal "$(group direct-buffer Zoo.samples)" '1 1048576'
+	awk -F '\t' '$1 == "unowned" { lost += $3 } $1 == "vm" { vm += $3 } END { exit !(lost < vm / 100) }' <<<"$out" ||
+		fail "too much is unowned: $out"
+}
+
+test_little_of_an_idle_hotspot_is_unowned() {
+	need core hotspot-core local G1 idle
+	is_mostly_owned
+}
+
+test_little_of_an_idle_openj9_is_unowned() {
+	need core stored gencon core
+	is_mostly_owned
 }
 
 run_tests "$@"

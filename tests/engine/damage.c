@@ -91,6 +91,7 @@ static void run_everything(const char *path, const char *baseline, const char *o
 		"memory",
 		"malloc --by size",
 		"blocks --state free",
+		"offheap",
 		"map",
 		text_of("export hprof %s --overwrite", scratch_path("damaged.hprof")),
 		text_of("export class %s --of Zoo$Codes --overwrite", scratch_path("damaged.class")),

@@ -31,6 +31,7 @@ enum cw_detector_need {
 	DETECTOR(cw_detect_hangs, CW_NEEDS_VALUES) \
 	\
 	/* Native memory. */ \
+	DETECTOR(cw_detect_native_memory, CW_NEEDS_MEMORY | CW_NEEDS_TIME) \
 	\
 	/* Growth. */ \
 	DETECTOR(cw_detect_growth, CW_NEEDS_BASELINE | CW_NEEDS_TIME)

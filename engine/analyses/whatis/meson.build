@@ -1,2 +1,2 @@
-engine_sources += files('buffers.c', 'hex_lines.c', 'holders.c', 'indexes.c', 'loading.c', 'owners.c',
+engine_sources += files('blocks.c', 'buffers.c', 'hex_lines.c', 'holders.c', 'indexes.c', 'loading.c', 'owners.c',
   'places.c', 'raw_referrers.c', 'records.c', 'whatis.c')

@@ -172,7 +172,7 @@ static void find_main_heap(struct cw_glibc *glibc, uint64_t arena)
 		base = top_end - bytes;
 
 	const struct cw_segment *segment = cw_dump_segment_at(dump, base);
-	if (!segment)
+	if (!segment || !bytes)
 		return;
 
 	uint64_t end = base + bytes;

@@ -2,6 +2,7 @@
 #include "analyses/offheap/listing.h"
 #include "analyses/offheap/samples.h"
 #include "pages/native/malloc.h"
+#include "pages/native/offheap.h"
 #include "pages/tables.h"
 
 static void fill_block(void *data, uint64_t index, struct cw_row *row)
@@ -50,6 +51,39 @@ static bool take_arena(struct cw_request *request, struct cw_block_list *list)
 	return list->arena || cw_request_fail(request, CW_FAILED, "no arena is named %s; `malloc` lists them", name);
 }
 
+struct membership {
+	const struct cw_offheap *offheap;
+	const struct cw_offheap_group *group;
+};
+
+static bool is_member(const void *context, uint64_t addr)
+{
+	const struct membership *membership = context;
+	return cw_group_of_block(membership->offheap, addr) == membership->group;
+}
+
+static bool take_group(struct cw_request *request, struct cw_page *page, struct cw_block_list *list)
+{
+	uint64_t number;
+	const char *text = cw_request_option(request, "group");
+	if (!text)
+		return true;
+
+	const struct cw_offheap *offheap = cw_argument_count(request, text, &number)
+						   ? cw_offheap(request->runtime, request->job, request->error)
+						   : NULL;
+	if (!offheap)
+		return false;
+	if (!number || number > offheap->groups.count)
+		return cw_request_fail(request, CW_FAILED, "`offheap` has no group %s", text);
+
+	list->is_wanted = is_member;
+	list->context = cw_page_keep(page, &(struct membership){offheap, &offheap->groups.items[number - 1]},
+				     sizeof(struct membership));
+	cw_page_add_offheap(page, offheap);
+	return true;
+}
+
 static struct cw_page *run_blocks(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {{"address"}, {"size"}, {"arena", CW_COLUMN_OPTIONAL}, {"contents"}};
@@ -59,14 +93,15 @@ static struct cw_page *run_blocks(struct cw_request *request)
 	if (!malloc)
 		return NULL;
 
+	struct cw_page *page = CW_PAGE(request, columns, "%s blocks", states[state]);
 	struct cw_block_list list = {malloc, state, .most = UINT64_MAX};
-	if (!take_sizes(request, &list) || !take_arena(request, &list) ||
+	if (!take_sizes(request, &list) || !take_arena(request, &list) || !take_group(request, page, &list) ||
 	    !cw_block_list_fill(&list, request->job, request->error)) {
 		cw_block_list_deinit(&list);
+		cw_page_destroy(page);
 		return NULL;
 	}
 
-	struct cw_page *page = CW_PAGE(request, columns, "%s blocks", states[state]);
 	page->screen.if_empty = "No such blocks.";
 	page->supply =
 		(struct cw_row_supply){list.count, fill_block, release_list, cw_page_keep(page, &list, sizeof list)};
@@ -75,6 +110,7 @@ static struct cw_page *run_blocks(struct cw_request *request)
 }
 
 const struct cw_command cw_block_commands[] = {
-	{"blocks", "[--arena NAME] [--size N[-N]] [--state used|cached|free|top]", "List malloc's blocks", run_blocks},
+	{"blocks", "[--arena NAME] [--size N[-N]] [--state used|cached|free|top] [--group N]", "List malloc's blocks",
+	 run_blocks},
 	{0},
 };

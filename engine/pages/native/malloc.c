@@ -9,7 +9,9 @@ const struct cw_malloc *cw_request_malloc(struct cw_request *request)
 	if (!malloc || !malloc->not_walked)
 		return malloc;
 
-	return cw_request_fail(request, CW_FAILED, "%s", malloc->not_walked);
+	const char *advice =
+		cw_runtime_has_heap(request->runtime) ? "; `offheap` still gives what Java objects own" : "";
+	return cw_request_fail(request, CW_FAILED, "%s%s", malloc->not_walked, advice);
 }
 
 void cw_page_add_malloc(struct cw_page *page, const struct cw_malloc *malloc)
@@ -42,6 +44,8 @@ static void add_heading(struct cw_page *page, const struct cw_malloc *malloc)
 				 "Most of it is fragmentation: %s was freed, but lies between used blocks, where glibc "
 				 "keeps it for reuse.",
 				 cw_figure_bytes(between).text);
+	else
+		cw_row_link(cw_page_add_line(page, CW_ROLE_DIM, "`offheap` says who owns the blocks."), "offheap");
 }
 
 static struct cw_row *add_sums(struct cw_page *page, const struct cw_malloc *malloc, const char *name,

@@ -1,1 +1,2 @@
-engine_sources += files('allocations.c', 'blocks.c', 'malloc.c', 'disassemble.c', 'mappings.c', 'native_memory.c', 'records.c')
+engine_sources += files('allocations.c', 'block_path.c', 'blocks.c', 'disassemble.c', 'malloc.c', 'mappings.c',
+  'native_memory.c', 'offheap.c', 'records.c')

@@ -1,5 +1,6 @@
 /* Why one object is alive. */
 #include "analyses/graph/paths.h"
+#include "pages/native/offheap.h"
 #include "pages/retention/holders.h"
 
 static void fill_step(void *path, uint64_t index, struct cw_row *row)
@@ -66,14 +67,20 @@ static struct cw_page *run_path(struct cw_request *request)
 		{"preview", CW_COLUMN_SCREEN},
 	};
 	uint64_t addr;
-	if (!cw_needs_java(request, "objects") || !cw_argument_address(request, request->arguments[0], &addr))
+	if (!cw_argument_address(request, request->arguments[0], &addr))
+		return NULL;
+
+	/* OpenJ9 may keep a class in a block of malloc's. */
+	const struct cw_class *class = cw_class_at(cw_classes(request->model), addr);
+	if (!class && cw_is_in_malloc(request->runtime, addr))
+		return cw_block_path_page(request, addr, columns, CW_COUNT(columns));
+	if (!cw_needs_java(request, "objects"))
 		return NULL;
 	const struct cw_paths *paths = cw_paths(request->model, request->job, request->error);
 	if (!paths)
 		return NULL;
 
 	struct cw_object object;
-	const struct cw_class *class = cw_class_at(cw_classes(request->model), addr);
 	const struct cw_inventory *inventory = paths->numbering->inventory;
 	if (!cw_inventory_object_holding(inventory, class ? class->class_object : addr, &object))
 		return cw_request_fail(request, CW_FAILED, "no object at 0x%" PRIx64 "%s; `whatis` says what is there",
@@ -96,7 +103,7 @@ static struct cw_page *run_path(struct cw_request *request)
 }
 
 const struct cw_command cw_path_commands[] = {
-	{"path", "ADDR... [--weak]", "Show why an object is alive: a shortest path from a root", run_path,
+	{"path", "ADDR... [--weak]", "Show why an object or malloc block is alive: a path from a root", run_path,
 	 CW_SUBJECT_EXPRESSION, CW_EFFECT_INDEX},
 	{0},
 };

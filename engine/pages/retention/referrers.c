@@ -4,12 +4,14 @@
 #include "analyses/whatis/raw_referrers.h"
 #include "analyses/whatis/whatis.h"
 #include "base/limits.h"
+#include "pages/native/offheap.h"
 #include "pages/retention/holders.h"
 #include "vm/heap.h"
 
 struct found {
 	cw_referrers objects;
 	cw_addresses raw_words;
+	uint64_t subject;
 };
 
 static void add_root(struct cw_page *page, const struct cw_root *root)
@@ -59,11 +61,16 @@ static void fill_object(struct cw_row *row, const struct cw_referrer *referrer)
 	cw_row_link(row, "%s%s --at 0x%" PRIx64, row->link, mirrored ? "" : " --raw", edge->slot);
 }
 
-static void fill_raw_word(struct cw_row *row, uint64_t addr)
+static void fill_raw_word(struct cw_row *row, uint64_t addr, uint64_t subject)
 {
+	struct cw_runtime *runtime = &row->page->session->runtime;
+	uint64_t word = cw_is_in_malloc(runtime, subject) ? cw_read_word(runtime->dump, addr, CW_IGNORE_FAULT) : 0;
 	cw_row_address(row, addr);
 	cw_row_text(row, CW_ROLE_GUESS, "raw");
-	cw_row_text(row, CW_ROLE_GUESS, "a raw word");
+	if (word > subject)
+		cw_row_printf(row, CW_ROLE_GUESS, "a raw word, to +%" PRIu64, word - subject);
+	else
+		cw_row_text(row, CW_ROLE_GUESS, "a raw word");
 	cw_row_address(row, addr);
 	cw_row_whereabouts(row, addr);
 	cw_row_link_address(row, addr, NULL);
@@ -75,7 +82,7 @@ static void fill_found(void *data, uint64_t index, struct cw_row *row)
 	if (index < found->objects.count)
 		fill_object(row, &found->objects.items[index]);
 	else
-		fill_raw_word(row, found->raw_words.items[index - found->objects.count]);
+		fill_raw_word(row, found->raw_words.items[index - found->objects.count], found->subject);
 }
 
 static void release_found(void *data)
@@ -106,7 +113,7 @@ static struct cw_page *run_referrers(struct cw_request *request)
 	if (!cw_argument_address(request, request->arguments[0], &addr))
 		return NULL;
 
-	struct found found = {0};
+	struct found found = {.subject = addr};
 	struct cw_error why = {0};
 	CW_SCOPED(cw_wholeness_deinit) struct cw_wholeness wholeness = {0};
 	bool is_walked = cw_model_has_java(model) &&

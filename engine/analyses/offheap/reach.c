@@ -1,0 +1,182 @@
+/*
+ * The search through blocks, from all owners at once, so that the nearest gets each. A stale word is seldom as near as
+ * the true owner, except to the middle of a long list; so a step to a block of the same size counts as no distance.
+ */
+#include "analyses/offheap/claims.h"
+
+enum { WORD = 8, LARGE_BLOCK = 64 << 10 };
+
+uint32_t cw_add_claim(struct cw_search *search, struct cw_claim claim)
+{
+	struct cw_ownership *ownership = search->ownership;
+	search->lacks_memory |= ownership->claims.count >= CW_DOUBTFUL || !CW_TRY_PUSH(&ownership->claims, claim);
+	return search->lacks_memory ? 0 : ownership->claims.count - 1;
+}
+
+/* Native memory tracking puts 16 bytes before the data, and OpenJ9 up to 48. */
+bool cw_points_at_start(const struct cw_owned_block *block, uint64_t word)
+{
+	enum { LONGEST_HEADER = 64, LARGEST_ALIGNMENT = 64 << 10 };
+	uint64_t offset = word - block->addr, alignment = CW_MIN(word & -word, LARGEST_ALIGNMENT);
+	return alignment >= WORD && offset <= LONGEST_HEADER + (alignment >= LONGEST_HEADER ? alignment : 0);
+}
+
+void cw_take_block(struct cw_search *search, uint32_t claim, struct cw_owned_block *block, uint64_t slot)
+{
+	block->claim = claim;
+	block->slot = slot;
+
+	struct cw_claim *owner = cw_claim_at(search, claim);
+	uint64_t size = cw_owned_size(search->index, block);
+	owner->block_count++;
+	if (owner->has_own_size)
+		return;
+
+	owner->bytes += size;
+	if (size > owner->largest) {
+		owner->largest = size;
+		owner->addr = block->addr;
+	}
+}
+
+CW_HOT void push(struct cw_search *search, cw_block_numbers *list, const struct cw_owned_block *block)
+{
+	search->lacks_memory |= !CW_TRY_PUSH(list, block - search->index->blocks);
+}
+
+/* `from_words` is the size of the block that has the word, or 0. */
+CW_HOT void offer_block(struct cw_search *search, uint32_t claim, struct cw_owned_block *block, uint64_t slot,
+			bool is_doubtful, uint32_t from_words)
+{
+	if (!is_doubtful || search->accepts_doubt) {
+		cw_take_block(search, claim, block, slot);
+		push(search, block->words == from_words ? &search->urgent : &search->queue, block);
+	} else if (!block->claim) {
+		block->claim = claim | CW_DOUBTFUL;
+		block->slot = slot;
+		push(search, &search->doubtful, block);
+	}
+}
+
+CW_HOT void offer(struct cw_search *search, uint32_t claim, uint64_t word, uint64_t slot, bool is_doubtful,
+		  uint32_t from_words)
+{
+	struct cw_owned_block *block = cw_block_holding(search->index, word);
+	if (!block || cw_is_claimed(block))
+		return;
+
+	if (word != block->addr) {
+		/* malloc's own links, which stay behind in reused blocks, point to the last word of the block before.
+		 */
+		uint64_t size = cw_owned_size(search->index, block);
+		if (word == block->addr + size - WORD && word % (2 * WORD) == 0)
+			return;
+
+		/* A VM has so many stale words that any large block would be hit, and keeps the start of each of its
+		 * own. */
+		bool is_inside = !cw_points_at_start(block, word);
+		enum cw_offheap_kind kind = cw_claim_at(search, claim)->kind;
+		bool may_be_vm = search->vm && kind != CW_OFFHEAP_LIBRARY && !cw_is_owned_by_java(kind);
+		if (is_inside && size >= LARGE_BLOCK && may_be_vm)
+			return;
+		is_doubtful |= is_inside || kind != CW_OFFHEAP_VM;
+	}
+
+	offer_block(search, claim, block, slot, is_doubtful, from_words);
+}
+
+void cw_offer_start(struct cw_search *search, uint32_t claim, struct cw_owned_block *block, uint64_t slot,
+		    bool is_doubtful)
+{
+	offer_block(search, claim, block, slot, is_doubtful, 0);
+}
+
+void cw_offer_word(struct cw_search *search, uint32_t claim, uint64_t word, uint64_t slot, bool is_doubtful)
+{
+	offer(search, claim, word, slot, is_doubtful, 0);
+}
+
+CW_HOT void offer_words(struct cw_search *search, uint32_t claim, uint64_t low, uint64_t high, bool is_doubtful,
+			uint32_t from_words)
+{
+	const struct cw_dump *dump = search->runtime->dump;
+	uint64_t least = search->index->low, span = search->index->span;
+
+	while (low + WORD <= high) {
+		if (!cw_window_holds(&search->window, low, WORD) &&
+		    (!cw_window_move(dump, &search->window, low, CW_IGNORE_FAULT) ||
+		     !cw_window_holds(&search->window, low, WORD)))
+			return;
+
+		const uint8_t *bytes = search->window.bytes + (low - search->window.low);
+		for (uint64_t end = CW_MIN(high, search->window.high); low + WORD <= end; low += WORD, bytes += WORD) {
+			uint64_t word = cw_load(bytes, WORD, dump->swapped);
+			if (word - least < span)
+				offer(search, claim, word, low, is_doubtful, from_words);
+		}
+	}
+}
+
+static void offer_stretches(struct cw_search *search, uint32_t claim, uint64_t low, uint64_t high, bool is_doubtful,
+			    uint32_t from_words)
+{
+	enum { PIECE = 8 << 20 };
+	const struct cw_dump *dump = search->runtime->dump;
+	for (uint64_t end; !cw_job_cancelled(search->job) && cw_dump_next_data(dump, &low, &end, high); low = end) {
+		end = low + CW_MIN(end - low, PIECE);
+		offer_words(search, claim, low - low % WORD, CW_MIN(CW_ALIGN_UP(end, WORD), high), is_doubtful,
+			    from_words);
+	}
+}
+
+void cw_offer_memory(struct cw_search *search, uint32_t claim, uint64_t low, uint64_t high, bool is_doubtful)
+{
+	if (claim && search->index->count)
+		offer_stretches(search, claim, CW_ALIGN_UP(low, WORD), high, is_doubtful, 0);
+}
+
+/* Asking where the file has holes is worth it only for a large one. */
+CW_HOT void read_block(struct cw_search *search, const struct cw_owned_block *block, bool is_doubtful)
+{
+	uint64_t high = block->addr + cw_owned_size(search->index, block);
+	if (high - block->addr >= 16 * LARGE_BLOCK)
+		offer_stretches(search, block->claim, block->addr, high, is_doubtful, block->words);
+	else
+		offer_words(search, block->claim, block->addr, high, is_doubtful, block->words);
+}
+
+void cw_follow_pointers(struct cw_search *search)
+{
+	enum { BLOCKS_BETWEEN_REPORTS = 1024 };
+	for (uint64_t done = 1; search->urgent.count || search->queue_head < search->queue.count; done++) {
+		uint32_t number = search->urgent.count ? search->urgent.items[--search->urgent.count]
+						       : search->queue.items[search->queue_head++];
+		read_block(search, &search->index->blocks[number], false);
+
+		if (done % BLOCKS_BETWEEN_REPORTS == 0) {
+			cw_job_advance(search->job, BLOCKS_BETWEEN_REPORTS);
+			if (cw_job_cancelled(search->job))
+				return;
+		}
+	}
+	search->queue.count = search->queue_head = 0;
+}
+
+void cw_follow_doubtful_pointers(struct cw_search *search)
+{
+	search->accepts_doubt = true;
+	CW_EACH (number, &search->doubtful) {
+		struct cw_owned_block *block = &search->index->blocks[*number];
+		if (!cw_is_claimed(block)) {
+			cw_take_block(search, block->claim & ~CW_DOUBTFUL, block, block->slot);
+			push(search, &search->queue, block);
+		}
+	}
+	cw_follow_pointers(search);
+
+	/* Last, since they can be vast, and hold whatever was sent over the network. */
+	CW_EACH (number, &search->buffers)
+		if (!cw_job_cancelled(search->job))
+			read_block(search, &search->index->blocks[*number], true);
+	cw_follow_pointers(search);
+}
