@@ -89,6 +89,7 @@ static void run_everything(const char *path, const char *baseline, const char *o
 		"maps",
 		"modules",
 		"memory",
+		"maps --use classes --touched",
 		"malloc --by size",
 		"blocks --state free",
 		"offheap",

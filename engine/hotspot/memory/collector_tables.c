@@ -23,7 +23,7 @@ struct search {
 	const struct cw_hs *hs;
 	const struct cw_extent_visitor *visitor;
 	CW_VECTOR(struct table_kind) kinds;
-	uint64_t heap_low, heap_high;
+	uint64_t heap_low, heap_high, cards_low, cards_high;
 	uint64_t stack_chunks; /* 0 but for G1 */
 	bool has_large_pages;
 	struct cw_table seen;
@@ -63,10 +63,11 @@ static void expect_tables(struct search *search, struct cw_fault *fault)
 		search->stack_chunks = mark_stack / STACK_CHUNK_BYTES;
 }
 
-/* Whether all of it is anonymous memory outside the heap. */
+/* Whether all of it is anonymous memory outside the heap and the card table. */
 static bool may_be_table(const struct search *search, uint64_t low, uint64_t high)
 {
-	if (low < search->heap_high && high > search->heap_low)
+	bool overlaps_heap = low < search->heap_high && high > search->heap_low;
+	if (overlaps_heap || (low < search->cards_high && high > search->cards_low))
 		return false;
 
 	for (uint64_t at = low; at < high;) {
@@ -93,10 +94,13 @@ static bool is_size_of(const struct search *search, uint64_t size, const struct 
 	return size >= kind->size && size <= CW_ALIGN_UP(kind->size + 1, CW_PAGE_BYTES);
 }
 
-/* `bound` is the end, or the size in bytes or in words: as a VirtualSpace, a ReservedSpace or a MemRegion has it. */
+/*
+ * `bound` is the end as a VirtualSpace has it, the size in words as a MemRegion does, or a number of chunks. A size in
+ * bytes will not do: each thread has its stack's beside the stack's top.
+ */
 static void test_pair(const struct search *search, uint64_t low, uint64_t bound)
 {
-	const uint64_t sizes[] = {bound - low, bound, bound * search->hs->word,
+	const uint64_t sizes[] = {bound - low, bound * search->hs->word,
 				  bound == search->stack_chunks ? bound * STACK_CHUNK_BYTES : 0};
 
 	for (size_t i = 0; i < CW_COUNT(sizes); i++) {
@@ -196,9 +200,9 @@ static void search_from_statics(struct search *search)
 }
 
 /* In JDK 8 the barrier set is the card table. */
-static void report_card_table(const struct cw_hs *hs, const struct cw_reservations *reservations,
-			      struct cw_fault *fault)
+static void report_card_table(struct search *search, struct cw_fault *fault)
 {
+	const struct cw_hs *hs = search->hs;
 	struct cw_ptr table;
 	if (cw_hs_should_have(hs, "CollectedHeap", "_barrier_set", CW_HS_UP_TO(9))) {
 		table = cw_ptr_cast(cw_ptr_follow(hs->heap, "_barrier_set"), "CardTableModRefBS");
@@ -208,8 +212,11 @@ static void report_card_table(const struct cw_hs *hs, const struct cw_reservatio
 	}
 
 	uint64_t low = cw_ptr_get(table, "_byte_map", fault), size = cw_ptr_get(table, "_byte_map_size", fault);
-	if (!cw_failed(fault))
-		report_table(&reservations->areas, low, size, "card table");
+	if (cw_failed(fault))
+		return;
+	report_table(search->visitor, low, size, "card table");
+	search->cards_low = low;
+	search->cards_high = low + size;
 }
 
 /*
@@ -254,10 +261,10 @@ void cw_hs_report_collector_tables(const struct cw_hs *hs, const struct cw_reser
 		report_z_tables(hs, reservations, &fault);
 		report_z_mark_stacks(hs, reservations, &fault);
 	} else if (hs->collector != CW_HS_EPSILON) {
-		if (hs->collector != CW_HS_SHENANDOAH)
-			report_card_table(hs, reservations, &fault);
-
 		struct search search = {.hs = hs, .visitor = &reservations->areas};
+		if (hs->collector != CW_HS_SHENANDOAH)
+			report_card_table(&search, &fault);
+
 		search.heap_low = cw_ptr_get(hs->heap, "_reserved->_start", &fault);
 		search.heap_high = search.heap_low + cw_ptr_get(hs->heap, "_reserved->_word_size", &fault) * hs->word;
 		expect_tables(&search, &fault);
