@@ -29,9 +29,10 @@ struct cw_die {
 	uint64_t member_offset; /* in bytes */
 	uint64_t bit_size, bit_offset, old_bit_offset;
 	uint64_t address;
+	uint64_t line; /* of its declaration */
 	uint64_t call_file, call_line;
 	int64_t value;
-	bool is_declaration, has_value, has_old_bit_offset;
+	bool is_declaration, is_artificial, has_value, has_old_bit_offset;
 	bool is_computed; /* a member whose place only an expression gives, such as a virtual base class */
 };
 

@@ -7,7 +7,8 @@
 
 struct registry {
 	pthread_mutex_t lock;
-	struct cw_table by_module; /* struct cw_module_types */
+	struct cw_table
+		by_module; /* struct cw_module_types: by the module's address, and plus one for those with no index */
 };
 
 static void *build_registry(void *owner, struct cw_job *job, struct cw_error *error)
@@ -35,17 +36,18 @@ static void destroy_registry(void *result)
 	free(registry);
 }
 
-static struct cw_module_types *registered_types(struct cw_runtime *runtime, struct cw_module *module)
+static struct cw_module_types *registered_types(struct cw_runtime *runtime, struct cw_module *module, bool has_no_index)
 {
 	static const struct cw_recipe recipe = {.build = build_registry, .destroy = destroy_registry};
 	struct registry *registry = cw_store_get(runtime->store, &recipe, NULL, NULL);
+	uint64_t key = (uintptr_t)module + has_no_index;
 
 	pthread_mutex_lock(&registry->lock);
-	struct cw_module_types *known = cw_table_get(&registry->by_module, (uintptr_t)module);
+	struct cw_module_types *known = cw_table_get(&registry->by_module, key);
 	if (!known) {
 		known = cw_alloc(1, sizeof *known);
 		*known = (struct cw_module_types){.types = runtime->types, .module = module};
-		cw_table_put(&registry->by_module, (uintptr_t)module, known);
+		cw_table_put(&registry->by_module, key, known);
 	}
 	pthread_mutex_unlock(&registry->lock);
 
@@ -55,7 +57,7 @@ static struct cw_module_types *registered_types(struct cw_runtime *runtime, stru
 /* NULL if cancelled. */
 static struct cw_module_types *indexed_types(struct cw_runtime *runtime, struct cw_module *module, struct cw_job *job)
 {
-	struct cw_module_types *known = registered_types(runtime, module);
+	struct cw_module_types *known = registered_types(runtime, module, false);
 
 	/* First, so that nobody has to wait for the index to name an address. */
 	cw_module_symbols(module);
@@ -75,6 +77,14 @@ const struct cw_type *cw_dwarf_module_type(struct cw_runtime *runtime, struct cw
 	struct cw_module_types *known = indexed_types(runtime, module, job);
 
 	return known ? cw_module_types_find(known, name) : NULL;
+}
+
+const struct cw_type *cw_dwarf_type_at(struct cw_runtime *runtime, struct cw_module *module, uint64_t offset,
+				       bool is_quick, struct cw_job *job)
+{
+	struct cw_module_types *known = is_quick ? NULL : indexed_types(runtime, module, job);
+
+	return cw_module_types_at(known ? known : registered_types(runtime, module, true), offset);
 }
 
 typedef CW_VECTOR(struct cw_module *) module_list;

@@ -10,4 +10,11 @@ void cw_dwarf_add_type_source(struct cw_runtime *runtime);
 const struct cw_type *cw_dwarf_module_type(struct cw_runtime *runtime, struct cw_module *module, const char *name,
 					   struct cw_job *job);
 
+/*
+ * The type that one of its entries describes; void if there is none. `is_quick` does without the module's index, at the
+ * cost of the structures that other units define. A job that is cancelled has the same effect.
+ */
+const struct cw_type *cw_dwarf_type_at(struct cw_runtime *runtime, struct cw_module *module, uint64_t offset,
+				       bool is_quick, struct cw_job *job);
+
 #endif

@@ -1,7 +1,9 @@
 engine_sources += files('call_frames.c', 'cfi_expression.c', 'debug_files.c', 'debuginfod.c', 'dwarf_index.c',
   'dwarf_types.c', 'exports.c', 'module_types.c', 'modules.c',
-  'native.c', 'start_block.c', 'symbols.c', 'unwind.c',
-  'dwarf/entries.c', 'dwarf/frames.c', 'dwarf/handle.c', 'dwarf/places.c')
+  'native.c', 'stack_machine.c', 'start_block.c', 'symbols.c', 'unwind.c',
+  'dwarf/call_sites.c', 'dwarf/entries.c', 'dwarf/frames.c', 'dwarf/handle.c', 'dwarf/location_lists.c',
+  'dwarf/places.c', 'dwarf/scopes.c', 'dwarf/spelling.c', 'dwarf/variables.c')
+subdir('locals')
 subdir('malloc')
 
 # Debian 12's libdwarf has no pkg-config file.

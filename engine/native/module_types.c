@@ -216,6 +216,15 @@ static enum cw_type_kind kind_of_base_type(const struct cw_die *die)
 
 static const struct cw_type *base_type(struct cw_module_types *known, const struct cw_die *die)
 {
+	/* Its real part, and then its imaginary one. */
+	if (die->encoding == DW_ATE_complex_float) {
+		const char *part = die->size == 2 * sizeof(float) ? "float" : "double";
+
+		if (die->size > 2 * sizeof(double))
+			part = "long double";
+		return cw_type_array_of(cw_type_create(known->types, CW_TYPE_FLOAT, part, die->size / 2), 2);
+	}
+
 	struct cw_type *type =
 		cw_type_create(known->types, kind_of_base_type(die), die->name ? die->name : "int", die->size);
 
@@ -301,6 +310,8 @@ static const struct cw_type *type_of_entry(struct cw_module_types *known, const 
 		return aliased_type(known, die, depth);
 	case DW_TAG_subroutine_type:
 		return cw_type_create(known->types, CW_TYPE_VOID, "function", 0);
+	case DW_TAG_ptr_to_member_type:
+		return cw_type_create(known->types, CW_TYPE_VOID, "pointer to member", 0);
 	default:
 		/* Qualifiers such as const change nothing in memory. */
 		return type_at(known, die->type, alias, depth + 1);
@@ -332,6 +343,27 @@ const struct cw_type *cw_module_types_find(struct cw_module_types *known, const 
 	const struct cw_type *type = lock(known) ? type_at(known, offset, NULL, 0) : NULL;
 	unlock(known);
 	return type;
+}
+
+const struct cw_type *cw_module_types_at(struct cw_module_types *known, uint64_t offset)
+{
+	const struct cw_type *type =
+		lock(known) ? type_at(known, offset, NULL, 0) : cw_types_find(known->types, "void");
+
+	unlock(known);
+	return type;
+}
+
+bool cw_dwarf_type_has_name(const struct cw_type *type)
+{
+	while (type->target)
+		type = type->target;
+
+	if (type->origin == CW_ORIGIN_DWARF)
+		return cw_module_types_find(type->source_data, type->name) == type;
+
+	const struct cw_type *plain = cw_types_find(type->types, type->name);
+	return plain && plain->size == type->size;
 }
 
 const struct cw_field *cw_module_types_find_variable(struct cw_module_types *known, const char *name)

@@ -20,4 +20,10 @@ const struct cw_type *cw_module_types_find(struct cw_module_types *known, const 
 const struct cw_field *cw_module_types_find_variable(struct cw_module_types *known, const char *name);
 bool cw_module_types_find_constant(struct cw_module_types *known, const char *name, int64_t *value);
 
+/* The type that an entry describes. Without the index, it has no scope, and a bare declaration stays one. */
+const struct cw_type *cw_module_types_at(struct cw_module_types *known, uint64_t offset);
+
+/* Whether the type, or what it is made of, can be found again by its name. One that is local to a function cannot. */
+bool cw_dwarf_type_has_name(const struct cw_type *type);
+
 #endif

@@ -5,8 +5,8 @@
 #include "base/limits.h"
 #include "base/scope.h"
 #include "dump/mapped_files.h"
+#include "native/activations.h"
 #include "native/cfi_expression.h"
-#include "native/modules.h"
 #include "native/native.h"
 
 _Static_assert((int)CW_MOST_REGISTERS <= (int)CW_MOST_UNWIND_RULES, "each register needs a rule");
@@ -20,6 +20,10 @@ struct unwinder {
 	unsigned signal_frames;
 	struct cw_table met_modules;
 	CW_VECTOR(struct cw_frame) frames;
+
+	struct cw_activations *activations; /* or NULL */
+	struct cw_activation current;
+	uint64_t context; /* that the registers were taken from, or 0 */
 };
 
 static struct cw_frame machine_frame(const struct unwinder *unwinder)
@@ -159,7 +163,7 @@ static void set_register(struct cw_registers *registers, unsigned number, uint64
 }
 
 /* Faults only for the frame, the stack pointer and the return address. Any other register just becomes unknown. */
-static struct cw_registers callers_registers(const struct unwinder *unwinder, const struct cw_module *module,
+static struct cw_registers callers_registers(struct unwinder *unwinder, const struct cw_module *module,
 					     const struct cw_unwind_row *row, struct cw_fault *fault)
 {
 	const struct cw_processor *processor = unwinder->processor;
@@ -168,6 +172,8 @@ static struct cw_registers callers_registers(const struct unwinder *unwinder, co
 
 	context.frame = apply_rule(&context, &row->frame, fault);
 	context.has_frame = true;
+	unwinder->current.frame = cw_failed(fault) ? 0 : context.frame;
+	unwinder->current.has_frame_pointer = row->frame.kind != CW_RULE_REGISTER || row->frame.from != processor->sp;
 
 	for (unsigned i = 0; i < processor->register_count; i++) {
 		const struct cw_unwind_rule *rule = &row->registers[i];
@@ -187,8 +193,10 @@ static struct cw_registers callers_registers(const struct unwinder *unwinder, co
 	return caller;
 }
 
-static bool count_signal_frame(struct unwinder *unwinder)
+/* `sp` is where the kernel has probably put the registers of what it interrupted. */
+static bool count_signal_frame(struct unwinder *unwinder, uint64_t sp)
 {
+	unwinder->context = cw_is_signal_context(unwinder->runtime->dump, sp) ? sp : 0;
 	unwinder->was_interrupted = true;
 	unwinder->signal_frames++;
 	return unwinder->signal_frames <= CW_LIMIT_SIGNAL_FRAMES ||
@@ -214,7 +222,7 @@ static bool step_by_rules(struct unwinder *unwinder, const struct cw_module *mod
 
 	/* A handler may have run on a stack of its own, and what it interrupted may have been a call to 0. */
 	if (row->is_signal_frame)
-		return count_signal_frame(unwinder);
+		return count_signal_frame(unwinder, old_sp);
 
 	bool is_outermost = !caller.values[processor->pc];
 	if (is_outermost)
@@ -254,7 +262,7 @@ static bool step(struct unwinder *unwinder, struct cw_module *module, uint64_t i
 	/* musl has no rules for the way back from a signal handler, but what the kernel pushed can be recognised. */
 	uint64_t sp = unwinder->registers.values[processor->sp];
 	if (cw_is_signal_context(module->dump, sp))
-		return count_signal_frame(unwinder) && cw_context_registers(module->dump, sp, &unwinder->registers);
+		return count_signal_frame(unwinder, sp) && cw_context_registers(module->dump, sp, &unwinder->registers);
 
 	return !is_at_entry_point(module->dump, instruction) && stop_for_lack_of_rules(unwinder, module);
 }
@@ -271,6 +279,25 @@ static void step_over_wild_call(struct unwinder *unwinder, struct cw_frame frame
 	values[unwinder->processor->pc] = cw_read_word(dump, frame.low, CW_IGNORE_FAULT);
 	values[unwinder->processor->sp] += dump->word_size;
 	unwinder->was_interrupted = false;
+}
+
+/* Rules say nothing of a register that a callee may overwrite, which thus seems to have kept its value. */
+static struct cw_activation start_activation(const struct unwinder *unwinder, struct cw_module *module,
+					     uint64_t instruction)
+{
+	struct cw_activation activation = {
+		.frame_index = unwinder->frames.count - 1,
+		.module = module,
+		.pc = instruction - module->bias,
+		.registers = unwinder->registers,
+		.was_interrupted = unwinder->was_interrupted,
+		.has_vectors = unwinder->was_interrupted && (unwinder->context || !unwinder->signal_frames),
+		.context = unwinder->context,
+	};
+
+	if (!unwinder->was_interrupted)
+		activation.registers.known &= unwinder->processor->c.preserved;
+	return activation;
 }
 
 /* Adds a frame, and moves to its caller. Code outside every module ends the run; the VM explains it if its frames
@@ -299,7 +326,10 @@ static bool unwind_one(struct unwinder *unwinder, bool do_vm_frames_follow)
 
 	add_frames(unwinder, module, instruction, frame);
 	size_t index = unwinder->frames.count - 1;
+	unwinder->current = start_activation(unwinder, module, instruction);
 	bool has_caller = step(unwinder, module, instruction);
+	if (unwinder->activations)
+		CW_PUSH(&unwinder->activations->list, unwinder->current);
 
 	unwinder->frames.items[index].high = unwinder->was_interrupted ? frame.low : values[processor->sp];
 	return has_caller;
@@ -338,13 +368,17 @@ static void unwind_from_registers(struct unwinder *unwinder, const struct cw_thr
 		add_remark(unwinder, "no native frames: the core has no registers for this thread");
 }
 
-void cw_stack_add_machine_frames(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack)
+/* `activations` may be NULL. */
+static void add_machine_frames(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack,
+			       struct cw_activations *activations)
 {
 	struct unwinder unwinder = {
 		.runtime = runtime,
 		.processor = cw_processor_of(runtime->dump),
 		.stack = stack,
 		.was_interrupted = true,
+		.activations = activations,
+		.context = thread->context,
 	};
 
 	unwind_from_registers(&unwinder, thread);
@@ -363,4 +397,35 @@ void cw_stack_add_machine_frames(struct cw_runtime *runtime, const struct cw_thr
 	stack->frames.items = unwinder.frames.items;
 	stack->frames.count = unwinder.frames.count;
 	stack->frames.capacity = unwinder.frames.capacity;
+}
+
+void cw_stack_add_machine_frames(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack)
+{
+	add_machine_frames(runtime, thread, stack, NULL);
+}
+
+static void number_activations(const struct cw_stack *stack, struct cw_activations *activations)
+{
+	uint64_t index = 0, number = 0;
+
+	CW_EACH (activation, &activations->list) {
+		for (; index < activation->frame_index; index++)
+			number += stack->frames.items[index].kind == CW_FRAME_MACHINE &&
+				  !stack->frames.items[index].is_warning;
+		activation->frame_number = number;
+	}
+}
+
+void cw_stack_add_activations(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack,
+			      struct cw_activations *activations)
+{
+	*activations = (struct cw_activations){.runtime = runtime, .thread = *thread};
+	add_machine_frames(runtime, thread, stack, activations);
+	number_activations(stack, activations);
+}
+
+void cw_activations_deinit(struct cw_activations *activations)
+{
+	CW_VECTOR_DEINIT(&activations->list);
+	cw_table_deinit(&activations->callees);
 }

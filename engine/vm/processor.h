@@ -79,6 +79,12 @@ struct cw_processor {
 		bool (*is_address)(uint64_t number);
 	} code;
 
+	/* The calling convention of C. */
+	struct {
+		uint64_t preserved;    /* a bit for each register whose value a caller can count on after a call */
+		unsigned first_vector; /* the DWARF number of the first vector register */
+	} c;
+
 	/* OpenJ9's compiled code, by its own register numbers. */
 	struct {
 		uint8_t registers[CW_MOST_REGISTERS];

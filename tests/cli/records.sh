@@ -126,7 +126,9 @@ sweep() {
 
 	crash_under_gdb "$1" -XX:+UseParallelGC -XX:+PerfDisableSharedMem -XX:LogEventsBufferEntries=1 -Xint
 	events_equal_hs_errs ./core
-	counters_equal_jcmds
+	# jcmd cannot reach these.
+	expect 0 core counters collector.1.invocations
+	contains "$out" 'sun.gc.collector.1.invocations  2'
 
 	crash_under_gdb "$1" -XX:+UseSerialGC -XX:-UsePerfData -XX:-LogEvents
 	expect 1 core events

@@ -32,6 +32,7 @@ static void run_everything(const char *path, const char *baseline, const char *o
 		"stack",
 		text_of("stack %s --native", thread),
 		text_of("slots %s", thread),
+		text_of("slots %s --native", thread),
 		text_of("registers %s", thread),
 		"disassemble --whole",
 		"locks",

@@ -3,6 +3,34 @@
 #include "base/limits.h"
 #include "native/dwarf/private.h"
 
+uint64_t cw_dwarf_offset(Dwarf_Die entry)
+{
+	Dwarf_Off offset = 0;
+
+	dwarf_dieoffset(entry, &offset, NULL);
+	return offset;
+}
+
+Dwarf_Attribute cw_dwarf_attribute(Dwarf_Die entry, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return entry && dwarf_attr(entry, name, &attribute, NULL) == DW_DLV_OK ? attribute : NULL;
+}
+
+void cw_dwarf_release_attribute(Dwarf_Attribute *attribute)
+{
+	if (*attribute)
+		dwarf_dealloc_attribute(*attribute);
+}
+
+bool cw_dwarf_has(Dwarf_Die entry, unsigned name)
+{
+	Dwarf_Bool is_there = false;
+
+	return dwarf_hasattr(entry, name, &is_there, NULL) == DW_DLV_OK && is_there;
+}
+
 unsigned cw_dwarf_tag(Dwarf_Die entry)
 {
 	Dwarf_Half tag = 0;
@@ -41,18 +69,11 @@ static uint64_t read_supplementary_reference(struct cw_dwarf *dwarf, Dwarf_Die e
 	unsigned size = cw_dwarf_form(attribute) == DW_FORM_ref_sup4 ? 4 : 8;
 	Dwarf_Off at;
 
-	if (!dwarf->elf) {
-		dwarf->elf = elf_begin(dwarf->descriptor, ELF_C_READ, NULL);
-		dwarf->raw_entries = cw_elf_section_bytes(dwarf->elf, ".debug_info");
-	}
-
-	const Elf_Data *raw = dwarf->raw_entries;
+	const Elf_Data *raw = cw_dwarf_section(dwarf, ".debug_info", &dwarf->raw_entries);
 	if (!raw || dwarf_attr_offset(entry, attribute, &at, NULL) != DW_DLV_OK || at + size > raw->d_size)
 		return 0;
 
-	bool is_big_endian = elf_getident(dwarf->elf, NULL)[EI_DATA] == ELFDATA2MSB;
-	bool is_swapped = is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-	return cw_load((const uint8_t *)raw->d_buf + at, size, is_swapped) | CW_IN_SHARED_FILE;
+	return cw_load((const uint8_t *)raw->d_buf + at, size, cw_dwarf_is_swapped(dwarf)) | CW_IN_SHARED_FILE;
 }
 
 /* DWARF 5 (7.3.6) has forms for what lies in a supplementary file; before it, dwz used one of GNU's. */
@@ -66,6 +87,13 @@ static uint64_t reference_of(struct cw_dwarf *dwarf, Dwarf_Die entry, Dwarf_Attr
 	if (dwarf_global_formref(attribute, &offset, NULL) != DW_DLV_OK)
 		return 0;
 	return offset | (form == DW_FORM_GNU_ref_alt ? CW_IN_SHARED_FILE : dwarf->offset_mark);
+}
+
+uint64_t cw_dwarf_reference(struct cw_dwarf *file, Dwarf_Die entry, unsigned name)
+{
+	CW_SCOPED_ATTRIBUTE Dwarf_Attribute attribute = cw_dwarf_attribute(entry, name);
+
+	return attribute ? reference_of(file, entry, attribute) : 0;
 }
 
 /* For a string in a shared file that is missing, libdwarf would make up a name. */
@@ -158,6 +186,12 @@ static void read_attribute(struct cw_dwarf *dwarf, Dwarf_Die entry, Dwarf_Attrib
 	case DW_AT_call_line:
 		cw_dwarf_number(attribute, &die->call_line);
 		break;
+	case DW_AT_decl_line:
+		cw_dwarf_number(attribute, &die->line);
+		break;
+	case DW_AT_artificial:
+		die->is_artificial = true;
+		break;
 	case DW_AT_declaration:
 		die->is_declaration = true;
 		break;
@@ -168,12 +202,10 @@ static void read_attribute(struct cw_dwarf *dwarf, Dwarf_Die entry, Dwarf_Attrib
 
 void cw_dwarf_read_entry(struct cw_dwarf *dwarf, Dwarf_Die entry, struct cw_die *die)
 {
-	Dwarf_Off offset = 0;
 	Dwarf_Attribute *attributes;
 	Dwarf_Signed count;
 
-	dwarf_dieoffset(entry, &offset, NULL);
-	*die = (struct cw_die){.offset = offset | dwarf->offset_mark, .tag = cw_dwarf_tag(entry)};
+	*die = (struct cw_die){.offset = cw_dwarf_offset(entry) | dwarf->offset_mark, .tag = cw_dwarf_tag(entry)};
 
 	/* C++'s `using` declarations are many, and define nothing. */
 	if (die->tag == DW_TAG_imported_declaration || dwarf_attrlist(entry, &attributes, &count, NULL) != DW_DLV_OK)
@@ -186,15 +218,14 @@ void cw_dwarf_read_entry(struct cw_dwarf *dwarf, Dwarf_Die entry, struct cw_die 
 	dwarf_dealloc(dwarf->debug, attributes, DW_DLA_LIST);
 }
 
-/* NULL for an entry of a shared file that is missing. */
-static struct cw_dwarf *file_holding(struct cw_dwarf *dwarf, uint64_t offset)
+struct cw_dwarf *cw_dwarf_file_holding(struct cw_dwarf *dwarf, uint64_t offset)
 {
 	return offset & CW_IN_SHARED_FILE ? dwarf->shared : dwarf;
 }
 
 Dwarf_Die cw_dwarf_die_at(struct cw_dwarf *dwarf, uint64_t offset)
 {
-	struct cw_dwarf *file = file_holding(dwarf, offset);
+	struct cw_dwarf *file = cw_dwarf_file_holding(dwarf, offset);
 	Dwarf_Die entry;
 
 	if (!file || !offset)
@@ -236,7 +267,7 @@ bool cw_dwarf_entry(struct cw_dwarf *dwarf, uint64_t offset, struct cw_die *die)
 	CW_SCOPED_DIE Dwarf_Die entry = cw_dwarf_die_at(dwarf, offset);
 
 	if (entry)
-		cw_dwarf_read_entry(file_holding(dwarf, offset), entry, die);
+		cw_dwarf_read_entry(cw_dwarf_file_holding(dwarf, offset), entry, die);
 	return entry;
 }
 
@@ -261,7 +292,7 @@ void cw_dwarf_children(struct cw_dwarf *dwarf, uint64_t offset, cw_die_visit *vi
 {
 	CW_SCOPED_DIE Dwarf_Die parent = cw_dwarf_die_at(dwarf, offset);
 
-	visit_children(file_holding(dwarf, offset), parent, 0, visit, context);
+	visit_children(cw_dwarf_file_holding(dwarf, offset), parent, 0, visit, context);
 }
 
 static bool enter_next_unit(struct cw_dwarf *dwarf)

@@ -59,6 +59,22 @@ void cw_dwarf_add_shared_file(struct cw_dwarf *dwarf, const char *path)
 	dwarf_set_tied_dbg(dwarf->debug, dwarf->shared->debug, NULL);
 }
 
+const Elf_Data *cw_dwarf_section(struct cw_dwarf *dwarf, const char *name, const Elf_Data **kept)
+{
+	if (!dwarf->elf)
+		dwarf->elf = elf_begin(dwarf->descriptor, ELF_C_READ, NULL);
+	if (!*kept)
+		*kept = cw_elf_section_bytes(dwarf->elf, name);
+	return *kept && (*kept)->d_buf ? *kept : NULL;
+}
+
+bool cw_dwarf_is_swapped(const struct cw_dwarf *dwarf)
+{
+	bool is_big_endian = elf_getident(dwarf->elf, NULL)[EI_DATA] == ELFDATA2MSB;
+
+	return is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
 void cw_dwarf_close(struct cw_dwarf *dwarf)
 {
 	if (!dwarf)
@@ -78,6 +94,9 @@ void cw_dwarf_close(struct cw_dwarf *dwarf)
 
 	CW_VECTOR_DEINIT(&dwarf->units);
 	cw_table_deinit(&dwarf->places);
+	cw_table_deinit(&dwarf->scopes);
+	cw_table_deinit(&dwarf->variables);
+	cw_table_deinit(&dwarf->functions);
 	cw_arena_deinit(&dwarf->arena);
 	close(dwarf->descriptor);
 	free(dwarf);

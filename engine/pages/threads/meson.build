@@ -1,1 +1,1 @@
-engine_sources += files('frames.c', 'headings.c', 'locks.c', 'registers.c', 'slots.c', 'stacks.c', 'threads.c')
+engine_sources += files('c_locals.c', 'frames.c', 'headings.c', 'locks.c', 'registers.c', 'slots.c', 'stacks.c', 'threads.c')

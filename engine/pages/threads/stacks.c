@@ -6,6 +6,7 @@
 #include "base/scope.h"
 #include "model/traits.h"
 #include "native/native.h"
+#include "pages/threads/c_locals.h"
 #include "pages/threads/frames.h"
 
 struct lister {
@@ -17,6 +18,7 @@ struct lister {
 	const struct cw_thread *thread;
 	const struct cw_waits *waits; /* NULL if the VM does not list the thread */
 	struct cw_stack stack;
+	struct cw_activations activations;
 	int64_t depth;
 };
 
@@ -93,7 +95,7 @@ static void add_lock_lines(const struct lister *lister, const struct cw_frame *f
 	}
 }
 
-static struct cw_row *add_frame(const struct lister *lister, const struct cw_frame *frame)
+static struct cw_row *add_frame(struct lister *lister, const struct cw_frame *frame)
 {
 	const struct cw_thread *thread = lister->thread;
 	int64_t depth = lister->depth;
@@ -127,6 +129,8 @@ static struct cw_row *add_frame(const struct lister *lister, const struct cw_fra
 		cw_row_link(row, "slots 0x%" PRIx64 " --frame %" PRId64, thread->addr, depth);
 	else
 		cw_row_link_address(row, frame->pc, NULL);
+	if (frame->kind == CW_FRAME_MACHINE)
+		cw_row_c_arguments(row, &lister->activations, &lister->stack, frame - lister->stack.frames.items);
 	return row;
 }
 
@@ -197,7 +201,7 @@ static void add_stack(struct lister *lister, const struct cw_waits *waits, const
 	/* Slots are wanted for the monitors among them, which a heap dump lacks. */
 	cw_thread_stack(request->model, thread, waits && cw_model_is_memory(request->model), &lister->stack);
 	if (lister->with_native)
-		cw_stack_add_machine_frames(request->runtime, thread, &lister->stack);
+		cw_stack_add_activations(request->runtime, thread, &lister->stack, &lister->activations);
 
 	cw_add_thread_heading(page, waits, thread);
 	if (waits && lister->is_of_one)
@@ -207,6 +211,7 @@ static void add_stack(struct lister *lister, const struct cw_waits *waits, const
 
 	add_frames(lister);
 	cw_page_add_damage(page, &lister->stack.damage);
+	cw_activations_deinit(&lister->activations);
 	cw_stack_deinit(&lister->stack);
 }
 
@@ -294,7 +299,8 @@ static struct cw_page *run_stack(struct cw_request *request)
 						   {"frame", CW_COLUMN_SCREEN},
 						   {"place", CW_COLUMN_SCREEN | CW_COLUMN_PLACE},
 						   {"locked", CW_COLUMN_SCRIPT},
-						   {"awaits", CW_COLUMN_SCRIPT}};
+						   {"awaits", CW_COLUMN_SCRIPT},
+						   {"arguments", CW_COLUMN_OPTIONAL}};
 	const struct cw_runtime *runtime = request->runtime;
 
 	const char *name = request->arguments[0];
@@ -324,8 +330,8 @@ static struct cw_page *run_stack(struct cw_request *request)
 const struct cw_command cw_stack_commands[] = {
 	{"stack", "[THREAD...] [--native] [--all]", "Show one thread's frames, or every thread's", run_stack,
 	 CW_SUBJECT_THREAD},
-	{"slots", "THREAD... [--frame N]", "Show the locals and operands of a thread's frames", cw_run_slots,
-	 CW_SUBJECT_THREAD},
+	{"slots", "THREAD... [--frame N] [--native] [--native-frame N]",
+	 "Show the locals and operands of a thread's frames", cw_run_slots, CW_SUBJECT_THREAD},
 	{"registers", "THREAD...", "Show a thread's registers", cw_run_registers, CW_SUBJECT_THREAD},
 	{0},
 };

@@ -56,6 +56,9 @@ const struct cw_processor cw_x86_64 = {
 			.is_address = cw_x86_is_address,
 		},
 
+	/* rbx, rbp, rsp and r12 to r15, as the psABI says; and the return address. */
+	.c = {.preserved = 0x1f0c8, .first_vector = 17},
+
 	/* See runtime/oti/jitregmap.h, and getJitDataResolvePushes and its kin in compiler/runtime/MethodMetaData.c. */
 	.j9 =
 		{

@@ -1,0 +1,1 @@
+engine_sources += files('entry_values.c', 'locals.c', 'locations.c', 'pieces.c', 'text.c')
