@@ -15,7 +15,7 @@ test_environment = environment({'COREWALK': corewalk.full_path(), 'COREWALK_SOUR
 
 # The slowest come first.
 foreach name : ['zoo', 'damage', 'openj9', 'anatomy', 'openj9_busy', 'openj9_threads', 'openj9_releases',
-  'hprof', 'phd', 'dominators', 'renaming', 'running', 'values', 'reader']
+  'hprof', 'phd', 'dominators', 'renaming', 'running', 'values', 'limits', 'reader']
   test(name, executable('test-' + name, 'engine' / name + '.c', dependencies: support),
     suite: 'engine', env: test_environment, timeout: 900)
 endforeach
@@ -24,7 +24,7 @@ snapshot = executable('snapshot', 'support/snapshot.c', 'support/child.c')
 keys = executable('keys', 'browser/keys.c', dependencies: [engine, browser])
 foreach name : ['browser/screens', 'cli/java_tools', 'cli/native', 'cli/libraries', 'cli/inputs', 'cli/commands', 'cli/project',
   'browser/terminal', 'cli/holders', 'cli/moving', 'cli/queries', 'cli/heap_dumps', 'cli/values', 'cli/redaction',
-  'cli/class_files', 'cli/crashes', 'cli/waste', 'cli/leaks', 'cli/growth', 'cli/malloc', 'cli/memory', 'cli/records', 'cli/locals']
+  'cli/class_files', 'cli/crashes', 'cli/waste', 'cli/shortages', 'cli/leaks', 'cli/growth', 'cli/malloc', 'cli/memory', 'cli/records', 'cli/locals']
   test(fs.name(name), files(name + '.sh'), suite: fs.parent(name), env: test_environment, depends: [corewalk, keys, snapshot],
     timeout: 900)
 endforeach
