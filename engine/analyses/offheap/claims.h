@@ -50,6 +50,16 @@ struct cw_search {
 	cw_block_numbers buffers;  /* claimed blocks of Java's data, where a pointer is doubtful */
 	bool accepts_doubt;
 	struct cw_window window;
+
+	/* Words that wait to be looked up together, so that the waits for memory overlap. */
+	struct cw_offer {
+		uint64_t word, slot;
+		const uint32_t *cell;
+		uint32_t claim;
+		uint32_t from_words; /* the size of the block that has the word, or 0 */
+		bool is_doubtful;
+	} offers[128];
+	size_t offer_count;
 };
 
 /* In a block's `claim`: it holds only if no better one comes. */

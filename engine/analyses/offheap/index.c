@@ -1,5 +1,6 @@
 #include "analyses/offheap/index.h"
 
+#include "base/flat.h"
 #include "base/scope.h"
 
 struct builder {
@@ -72,10 +73,11 @@ bool cw_block_index_build(struct cw_block_index *index, const struct cw_malloc *
 	index->areas = cw_alloc(index->area_count, sizeof *index->areas);
 	CW_SCOPED_MEMORY uint32_t *first_blocks = cw_alloc(index->area_count + 1, sizeof *first_blocks);
 	struct builder builder = {index, first_blocks, job};
-	index->cells = calloc(lay_out_areas(&builder), sizeof *index->cells);
-	index->blocks = calloc(count, sizeof *index->blocks);
-	if (!index->cells || !index->blocks)
-		return cw_error_no_memory(error, "the index of malloc's blocks");
+	size_t cell_bytes = lay_out_areas(&builder) * sizeof *index->cells, block_bytes = count * sizeof *index->blocks;
+	index->cells = cw_flat_alloc(cell_bytes, cell_bytes + block_bytes, error);
+	index->blocks = index->cells ? cw_flat_alloc(block_bytes, block_bytes, error) : NULL;
+	if (!index->blocks)
+		return false;
 
 	uint32_t *cells = index->cells;
 	for (size_t i = 0; i < index->area_count; i++) {
@@ -93,9 +95,9 @@ bool cw_block_index_build(struct cw_block_index *index, const struct cw_malloc *
 
 void cw_block_index_deinit(struct cw_block_index *index)
 {
-	free(index->blocks);
+	cw_flat_free(index->blocks);
 	free(index->areas);
-	free(index->cells);
+	cw_flat_free(index->cells);
 }
 
 uint64_t cw_huge_block_size(const struct cw_block_index *index, const struct cw_owned_block *block)
@@ -103,22 +105,4 @@ uint64_t cw_huge_block_size(const struct cw_block_index *index, const struct cw_
 	struct cw_block whole = {0};
 	cw_block_at(index->malloc, block->addr, &whole);
 	return whole.size;
-}
-
-struct cw_owned_block *cw_search_blocks(const struct cw_block_index *index, uint64_t addr)
-{
-	/* Without a branch, since any area is as likely as another. */
-	const struct cw_block_area *area = index->areas;
-	for (size_t count = index->area_count; count > 1; count -= count / 2)
-		area += area[count / 2].low <= addr ? count / 2 : 0;
-	if (!area || addr < area->low || addr >= area->high)
-		return NULL;
-
-	const uint32_t *cell = &area->firsts[(addr - area->low) >> area->shift];
-	size_t above = cell[0] + CW_FIRST_ABOVE(index->blocks + cell[0], cell[1] - cell[0], addr, addr);
-	if (!above)
-		return NULL;
-
-	struct cw_owned_block *block = &index->blocks[above - 1];
-	return addr - block->addr < cw_owned_size(index, block) ? block : NULL;
 }

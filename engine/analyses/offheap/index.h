@@ -41,13 +41,32 @@ static inline uint64_t cw_owned_size(const struct cw_block_index *index, const s
 	return CW_RARELY(block->words == UINT32_MAX) ? cw_huge_block_size(index, block) : block->words * UINT64_C(8);
 }
 
-/* The used block that holds the byte, or NULL. */
-struct cw_owned_block *cw_search_blocks(const struct cw_block_index *index, uint64_t addr);
-
-/* The same for any word, of which most are nowhere near. */
-static inline struct cw_owned_block *cw_block_holding(const struct cw_block_index *index, uint64_t word)
+/* A search has two steps, so that a caller with many can fetch memory ahead. The first gives NULL outside any area. */
+static inline const uint32_t *cw_cell_of(const struct cw_block_index *index, uint64_t addr)
 {
-	return word - index->low < index->span ? cw_search_blocks(index, word) : NULL;
+	if (addr - index->low >= index->span)
+		return NULL;
+
+	/* Without a branch, since any area is as likely as another. */
+	const struct cw_block_area *area = index->areas;
+	for (size_t count = index->area_count; count > 1; count -= count / 2)
+		area += area[count / 2].low <= addr ? count / 2 : 0;
+	return addr < area->high ? &area->firsts[(addr - area->low) >> area->shift] : NULL;
+}
+
+static inline struct cw_owned_block *cw_block_in_cell(const struct cw_block_index *index, const uint32_t *cell,
+						      uint64_t addr)
+{
+	size_t above = cell[0] + CW_FIRST_ABOVE(index->blocks + cell[0], cell[1] - cell[0], addr, addr);
+	struct cw_owned_block *block = above ? &index->blocks[above - 1] : NULL;
+	return block && addr - block->addr < cw_owned_size(index, block) ? block : NULL;
+}
+
+/* The used block that holds the byte, or NULL. */
+static inline struct cw_owned_block *cw_block_holding(const struct cw_block_index *index, uint64_t addr)
+{
+	const uint32_t *cell = cw_cell_of(index, addr);
+	return cell ? cw_block_in_cell(index, cell, addr) : NULL;
 }
 
 #endif

@@ -58,31 +58,55 @@ CW_HOT void offer_block(struct cw_search *search, uint32_t claim, struct cw_owne
 	}
 }
 
-CW_HOT void offer(struct cw_search *search, uint32_t claim, uint64_t word, uint64_t slot, bool is_doubtful,
-		  uint32_t from_words)
+CW_HOT void settle(struct cw_search *search, const struct cw_offer *offer)
 {
-	struct cw_owned_block *block = cw_block_holding(search->index, word);
+	struct cw_owned_block *block = cw_block_in_cell(search->index, offer->cell, offer->word);
 	if (!block || cw_is_claimed(block))
 		return;
 
-	if (word != block->addr) {
+	bool is_doubtful = offer->is_doubtful;
+	if (offer->word != block->addr) {
 		/* malloc's own links, which stay behind in reused blocks, point to the last word of the block before.
 		 */
 		uint64_t size = cw_owned_size(search->index, block);
-		if (word == block->addr + size - WORD && word % (2 * WORD) == 0)
+		if (offer->word == block->addr + size - WORD && offer->word % (2 * WORD) == 0)
 			return;
 
 		/* A VM has so many stale words that any large block would be hit, and keeps the start of each of its
 		 * own. */
-		bool is_inside = !cw_points_at_start(block, word);
-		enum cw_offheap_kind kind = cw_claim_at(search, claim)->kind;
+		bool is_inside = !cw_points_at_start(block, offer->word);
+		enum cw_offheap_kind kind = cw_claim_at(search, offer->claim)->kind;
 		bool may_be_vm = search->vm && kind != CW_OFFHEAP_LIBRARY && !cw_is_owned_by_java(kind);
 		if (is_inside && size >= LARGE_BLOCK && may_be_vm)
 			return;
 		is_doubtful |= is_inside || kind != CW_OFFHEAP_VM;
 	}
+	offer_block(search, offer->claim, block, offer->slot, is_doubtful, offer->from_words);
+}
 
-	offer_block(search, claim, block, slot, is_doubtful, from_words);
+static void settle_offers(struct cw_search *search)
+{
+	const struct cw_offer *end = search->offers + search->offer_count;
+	for (const struct cw_offer *offer = search->offers; offer < end; offer++) {
+		__builtin_prefetch(&search->index->blocks[offer->cell[0]]);
+		__builtin_prefetch(&search->index->blocks[offer->cell[1]]);
+	}
+	for (const struct cw_offer *offer = search->offers; offer < end; offer++)
+		settle(search, offer);
+	search->offer_count = 0;
+}
+
+/* `offer` lacks its cell. */
+CW_HOT void add_offer(struct cw_search *search, struct cw_offer offer)
+{
+	offer.cell = cw_cell_of(search->index, offer.word);
+	if (!offer.cell)
+		return;
+
+	__builtin_prefetch(offer.cell);
+	search->offers[search->offer_count++] = offer;
+	if (search->offer_count == CW_COUNT(search->offers))
+		settle_offers(search);
 }
 
 void cw_offer_start(struct cw_search *search, uint32_t claim, struct cw_owned_block *block, uint64_t slot,
@@ -93,7 +117,8 @@ void cw_offer_start(struct cw_search *search, uint32_t claim, struct cw_owned_bl
 
 void cw_offer_word(struct cw_search *search, uint32_t claim, uint64_t word, uint64_t slot, bool is_doubtful)
 {
-	offer(search, claim, word, slot, is_doubtful, 0);
+	add_offer(search, (struct cw_offer){word, slot, .claim = claim, .is_doubtful = is_doubtful});
+	settle_offers(search);
 }
 
 CW_HOT void offer_words(struct cw_search *search, uint32_t claim, uint64_t low, uint64_t high, bool is_doubtful,
@@ -112,7 +137,7 @@ CW_HOT void offer_words(struct cw_search *search, uint32_t claim, uint64_t low, 
 		for (uint64_t end = CW_MIN(high, search->window.high); low + WORD <= end; low += WORD, bytes += WORD) {
 			uint64_t word = cw_load(bytes, WORD, dump->swapped);
 			if (word - least < span)
-				offer(search, claim, word, low, is_doubtful, from_words);
+				add_offer(search, (struct cw_offer){word, low, NULL, claim, from_words, is_doubtful});
 		}
 	}
 }
@@ -133,6 +158,7 @@ void cw_offer_memory(struct cw_search *search, uint32_t claim, uint64_t low, uin
 {
 	if (claim && search->index->count)
 		offer_stretches(search, claim, CW_ALIGN_UP(low, WORD), high, is_doubtful, 0);
+	settle_offers(search);
 }
 
 /* Asking where the file has holes is worth it only for a large one. */
@@ -145,19 +171,43 @@ CW_HOT void read_block(struct cw_search *search, const struct cw_owned_block *bl
 		offer_words(search, block->claim, block->addr, high, is_doubtful, block->words);
 }
 
+static void fetch_start(struct cw_search *search, const struct cw_owned_block *block)
+{
+	enum { LINE = 64, MOST_FETCHED = 4 * LINE };
+	struct cw_window *window = &search->window;
+	if (!cw_window_holds(window, block->addr, 1) &&
+	    !cw_window_move(search->runtime->dump, window, block->addr, CW_IGNORE_FAULT))
+		return;
+
+	uint64_t end = CW_MIN(window->high, block->addr + CW_MIN(block->words * (uint64_t)WORD, MOST_FETCHED));
+	for (uint64_t at = block->addr; at < end; at += LINE)
+		__builtin_prefetch(window->bytes + (at - window->low));
+}
+
+/* Returns how many it took. */
+static size_t take_batch(struct cw_search *search, const struct cw_owned_block **batch, size_t most)
+{
+	bool is_urgent = search->urgent.count;
+	size_t count = CW_MIN(most, is_urgent ? search->urgent.count : search->queue.count - search->queue_head);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t number = is_urgent ? search->urgent.items[--search->urgent.count]
+					    : search->queue.items[search->queue_head++];
+		batch[i] = &search->index->blocks[number];
+		__builtin_prefetch(batch[i]);
+	}
+	return count;
+}
+
 void cw_follow_pointers(struct cw_search *search)
 {
-	enum { BLOCKS_BETWEEN_REPORTS = 1024 };
-	for (uint64_t done = 1; search->urgent.count || search->queue_head < search->queue.count; done++) {
-		uint32_t number = search->urgent.count ? search->urgent.items[--search->urgent.count]
-						       : search->queue.items[search->queue_head++];
-		read_block(search, &search->index->blocks[number], false);
-
-		if (done % BLOCKS_BETWEEN_REPORTS == 0) {
-			cw_job_advance(search->job, BLOCKS_BETWEEN_REPORTS);
-			if (cw_job_cancelled(search->job))
-				return;
-		}
+	const struct cw_owned_block *batch[128];
+	for (size_t count; !cw_job_cancelled(search->job) && (count = take_batch(search, batch, CW_COUNT(batch)));) {
+		for (size_t i = 0; i < count; i++)
+			fetch_start(search, batch[i]);
+		for (size_t i = 0; i < count; i++)
+			read_block(search, batch[i], false);
+		settle_offers(search);
+		cw_job_advance(search->job, count);
 	}
 	search->queue.count = search->queue_head = 0;
 }
@@ -178,5 +228,6 @@ void cw_follow_doubtful_pointers(struct cw_search *search)
 	CW_EACH (number, &search->buffers)
 		if (!cw_job_cancelled(search->job))
 			read_block(search, &search->index->blocks[*number], true);
+	settle_offers(search);
 	cw_follow_pointers(search);
 }

@@ -27,6 +27,8 @@ CW_HOT uint64_t word_at(struct cw_blocks *blocks, uint64_t addr)
 CW_HOT enum cw_block_state state_of(struct cw_blocks *blocks, uint64_t header, uint64_t size)
 {
 	const struct cw_malloc *malloc = blocks->malloc;
+	while (blocks->listed < malloc->listed.count && malloc->listed.items[blocks->listed].addr <= header)
+		blocks->listed++;
 	if (blocks->listed < malloc->listed.count && malloc->listed.items[blocks->listed].addr == header + WORD)
 		return malloc->listed.items[blocks->listed++].state;
 
@@ -51,6 +53,11 @@ bool cw_next_block(struct cw_blocks *blocks)
 		blocks->header = run->high;
 		return true;
 	}
+
+	/* The next header is a wait for memory, unless it was asked for long before. */
+	enum { AHEAD = 2048 };
+	if (cw_window_holds(&blocks->window, header, AHEAD + 1))
+		__builtin_prefetch(blocks->window.bytes + (header - blocks->window.low) + AHEAD);
 
 	/* The walk found it sound, but the file may have shrunk since. */
 	uint64_t size = size_in(word_at(blocks, header));

@@ -32,7 +32,7 @@ static bool belongs(const struct cw_glibc *glibc, const struct list *list, uint6
 		return false;
 
 	uint64_t size = size_in(probe(glibc->dump, block - WORD));
-	return list->size ? size == list->size : size >= bin_size(SMALL_CACHE_BINS);
+	return list->size ? size == list->size : size >= bin_size(SMALL_CACHE_BINS) && size <= UINT32_MAX;
 }
 
 /* The block that the link at `at` leads to, or 0. */
@@ -113,7 +113,8 @@ static bool take(struct cw_glibc *glibc, const struct list *list, enum cw_block_
 	uint64_t block = list->head;
 	for (uint64_t i = 0; i < list->length; i++) {
 		block = follow(glibc, list, block);
-		malloc->listed.items[malloc->listed.count++] = (struct cw_listed_block){block, state};
+		malloc->listed.items[malloc->listed.count++] =
+			(struct cw_listed_block){block, size_in(probe(glibc->dump, block - WORD)), state};
 	}
 	return true;
 }
@@ -141,6 +142,12 @@ static bool take_if_cache(struct cw_glibc *glibc, uint64_t block)
 	uint64_t count_size = size == FIRST_CACHE ? 1 : 2;
 	unsigned bin_count = SMALL_CACHE_BINS + (size == LARGER_CACHE ? LARGE_CACHE_BINS : 0);
 	uint64_t heads = block + bin_count * count_size;
+
+	/* The quick way past a block of zeroes, and past a cache with nothing in it. */
+	static const uint8_t no_heads[(SMALL_CACHE_BINS + LARGE_CACHE_BINS) * WORD];
+	const uint8_t *bytes = cw_read_in_place(glibc->dump, heads, (uint64_t)bin_count * WORD, CW_IGNORE_FAULT);
+	if (bytes && memcmp(bytes, no_heads, (size_t)bin_count * WORD) == 0)
+		return true;
 
 	/* The last large bin is as good as never used, so it has all its room. */
 	uint64_t room = size == LARGER_CACHE ? cw_read_uint(glibc->dump, heads - 2, 2, CW_IGNORE_FAULT) : 0;
@@ -173,36 +180,36 @@ static void move_block(struct cw_block_sums *sums, uint64_t bytes, enum cw_block
 	sums->counts[state]++;
 }
 
-/* The walk counted them as used. Keeps just those that it met, once each, and corrects its sums. */
+static bool has_used(const struct cw_block_sums *sums, uint64_t bytes)
+{
+	return sums->counts[CW_BLOCK_USED] && sums->bytes[CW_BLOCK_USED] >= bytes;
+}
+
+/* The walk counted them as used. Keeps those that lie where it went, once each, and corrects its sums. */
 static void correct_sums(struct cw_malloc *malloc)
 {
-	struct cw_listed_block *listed = malloc->listed.items;
-	size_t count = malloc->listed.count, kept = 0;
+	struct cw_malloc_run *run = malloc->runs.items, *end = run + malloc->runs.count;
+	uint64_t reached = 0;
+	size_t kept = 0;
 
-	/* So that the blocks come as their headers have them. */
-	malloc->listed.count = 0;
-	for (size_t next = 0; next < count;) {
-		size_t index = CW_FIRST_ABOVE(malloc->runs.items, malloc->runs.count, high, listed[next].addr);
-		if (index == malloc->runs.count)
-			break;
+	CW_EACH (block, &malloc->listed) {
+		while (run < end && run->high <= block->addr)
+			run++;
+		if (run == end || block->addr < CW_MAX(run->low, reached))
+			continue;
 
-		struct cw_malloc_run *run = &malloc->runs.items[index];
 		struct cw_malloc_range *range = &malloc->ranges.items[run->range];
-		for (struct cw_blocks it = cw_blocks_of(malloc, run); cw_next_block(&it);) {
-			while (next < count && listed[next].addr < it.block.addr)
-				next++;
-			bool is_listed = next < count && listed[next].addr == it.block.addr;
-			if (!is_listed || it.block.state != CW_BLOCK_USED || !malloc->arenas.items[range->arena].addr)
-				continue;
+		struct cw_block_sums *of_size = &malloc->by_size[cw_size_class(block->chunk_size - WORD)];
+		uint64_t bytes = block->chunk_size;
+		if (!malloc->arenas.items[range->arena].addr || run->used < bytes || !has_used(&range->sums, bytes) ||
+		    !has_used(of_size, bytes))
+			continue;
 
-			uint64_t bytes = it.block.size + CW_BLOCK_HEADER;
-			run->used -= bytes;
-			move_block(&range->sums, bytes, listed[next].state);
-			move_block(&malloc->by_size[cw_size_class(it.block.size)], bytes, listed[next].state);
-			listed[kept++] = listed[next++];
-		}
-		while (next < count && listed[next].addr < run->high)
-			next++;
+		run->used -= bytes;
+		move_block(&range->sums, bytes, block->state);
+		move_block(of_size, bytes, block->state);
+		reached = block->addr + bytes;
+		malloc->listed.items[kept++] = *block;
 	}
 	malloc->listed.count = kept;
 }

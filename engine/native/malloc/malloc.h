@@ -108,6 +108,7 @@ struct cw_malloc {
 	/* The walker's own: blocks whose headers do not tell that they were freed, by address. */
 	CW_VECTOR(struct cw_listed_block {
 		uint64_t addr;
+		uint32_t chunk_size;
 		enum cw_block_state state;
 	}) listed;
 	struct cw_arena text;
