@@ -8,6 +8,7 @@
 
 #include "base/file_places.h"
 #include "hotspot/hotspot.h"
+#include "native/malloc/malloc.h"
 #include "openj9/blob.h"
 #include "openj9/openj9.h"
 #include "pages/command.h"
@@ -227,6 +228,54 @@ static void fuzz_stack(const uint8_t *data, size_t size)
 	run(session, "slots 0x%lx", thread->addr);
 }
 
+/* One of malloc's records, by three bytes: an arena, its counters near it, the start of a heap, or a block's header. */
+static uint64_t malloc_place(const struct cw_malloc *malloc, const uint8_t *choice)
+{
+	unsigned number = choice[1] | choice[2] << 8;
+	switch (choice[0] % 8) {
+	case 0:
+		return malloc->arenas.items[number % 8 % malloc->arenas.count].addr + number / 8 % 280 * 8;
+	case 1:
+		return malloc->arenas.items[0].addr - 4096 + number % 512 * 8;
+	case 2:
+		return malloc->ranges.items[number / 8 % malloc->ranges.count].low + number % 8 * 8;
+	case 3:
+		return malloc->listed.items[number % malloc->listed.count].addr;
+	default:
+		break;
+	}
+
+	struct cw_blocks it = cw_blocks_of(malloc, &malloc->runs.items[choice[1] * malloc->runs.count / 256]);
+	for (unsigned i = 0; i <= choice[2] % 64 && cw_next_block(&it); i++)
+		continue;
+	return it.block.addr - 16 + choice[0] % 4 * 8;
+}
+
+/* Each change is a place, a byte that says how, and eight that are written, added, or choose a place to point to. */
+static void fuzz_malloc(const uint8_t *data, size_t size)
+{
+	const struct cw_malloc *malloc = cw_malloc(&patient.healthy->runtime, NULL, NULL);
+	uint64_t place = 0;
+	for (size_t at = 0; at + 12 <= size; at += 12) {
+		place = malloc_place(malloc, data + at);
+		uint64_t word = cw_load(data + at + 4, 8, false);
+		if (data[at + 3] % 4 == 1)
+			word = cw_read_word(malloc->dump, place, CW_IGNORE_FAULT) + (int16_t)word;
+		else if (data[at + 3] % 4 > 1)
+			word = malloc_place(malloc, data + at + 4) ^ (data[at + 3] % 2 ? place >> 12 : 0);
+		patient_write(&patient, place, &word, sizeof word);
+	}
+
+	static const char *const commands[] = {
+		"malloc --by size", "check",	     "offheap",	  "blocks --size 1000-2000",
+		"whatis 0x%lx",	    "hex 0x%lx 256", "path 0x%lx"};
+	struct cw_session *own =
+		cw_open(patient.path, (const char *[]){"sysroot", "/nonexistent", "jobs", "1", NULL}, NULL);
+	for (size_t i = 0; own && i < CW_COUNT(commands); i++)
+		run(own, commands[i], place + 8);
+	cw_close(own);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct {
@@ -234,7 +283,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		void (*run)(const uint8_t *data, size_t size);
 	} targets[] = {{"notes", fuzz_notes},	  {"expression", fuzz_expression}, {"blob", fuzz_blob},
 		       {"structs", fuzz_structs}, {"class", fuzz_class},	   {"heap", fuzz_heap},
-		       {"stack", fuzz_stack},	  {"hprof", fuzz_hprof},	   {"phd", fuzz_phd}};
+		       {"stack", fuzz_stack},	  {"hprof", fuzz_hprof},	   {"phd", fuzz_phd},
+		       {"malloc", fuzz_malloc}};
 	sink = sink ? sink : fopen("/dev/null", "w");
 	const char *target = cw_or_empty(getenv("FUZZ_TARGET"));
 	bool needs_core = strcmp(target, "hprof") != 0 && strcmp(target, "phd") != 0;

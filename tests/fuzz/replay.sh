@@ -22,6 +22,11 @@ test_fuzzed_inputs_on_openj9() {
 	replay class
 }
 
+test_fuzzed_malloc_records() {
+	need core malloc-core history '' 7 600
+	replay malloc
+}
+
 test_fuzzed_heap_dumps() {
 	replay hprof phd
 }
