@@ -83,6 +83,9 @@ void cw_branch_out_top(struct cw_matching *matching, struct cw_branches *childre
 /* False, with the chain's links among the members, if it is a chain or tree that has changed in their number. */
 bool cw_branch_out_fields(struct cw_matching *matching, struct cw_branch *branch, struct cw_branches *children);
 
+/* For a collection: the fields that the program has added in a subclass. */
+void cw_branch_out_added_fields(struct cw_matching *matching, struct cw_branch *branch, struct cw_branches *children);
+
 /*
  * risen.c. Each sets `has_moved` if it finds anything. The first puts the `heavy_shared` at the top, since which object
  * above them dominates them is a matter of chance.

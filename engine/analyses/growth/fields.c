@@ -1,8 +1,10 @@
 /* Branching out from plain objects, and from the top of the tree. */
 #include "analyses/growth/branches.h"
 #include "analyses/growth/stable_names.h"
+#include "analyses/holders/authors.h"
 #include "base/scope.h"
 #include "model/collections.h"
+#include "model/traits.h"
 
 /* The work on one side of one branch. */
 struct sorter {
@@ -16,6 +18,7 @@ struct sorter {
 	struct cw_object holder; /* whose edges are being read */
 	uint32_t holder_node;
 	bool is_single;
+	bool skips_inherited; /* the fields of the JDK's and of libraries' classes */
 	uint64_t own_bytes; /* of the members themselves */
 };
 
@@ -50,9 +53,17 @@ static struct cw_branch *child_by_class(struct sorter *sorter, const struct cw_o
 			: child_for(sorter, object->class, joint, name);
 }
 
+static bool is_programs_own(const struct cw_class *class)
+{
+	return !class->element && cw_author_of(class->name, NULL) > CW_BY_LIBRARY;
+}
+
 static void sort_edge(void *context, const struct cw_edge *edge)
 {
 	struct sorter *sorter = context;
+	if (sorter->skips_inherited && (!edge->field || !is_programs_own(edge->field->declared_in)))
+		return;
+
 	const struct cw_dominators *tree = sorter->ownership->tree;
 	struct cw_member member = {edge->target, cw_node_at(tree, edge->target)};
 	bool is_owned = member.node && cw_owner_of(sorter->ownership, member.node) == sorter->holder_node;
@@ -105,8 +116,12 @@ static const char *holding_root(struct sorter *sorter, const struct cw_object *o
 	if (!object->class->element && !cw_class_is_collection(sorter->ownership->model, object->class))
 		return NULL;
 
+
+	/* A core and a heap dump have different words for the VM's own roots. */
+	struct cw_model *const *models = sorter->matching->work->comparison->models;
+	bool are_of_one_kind = cw_model_is_memory(models[CW_BEFORE]) == cw_model_is_memory(models[CW_AFTER]);
 	if (root->kind != CW_ROOT_STACK || !root->holder)
-		return cw_root_kind_name(root->kind);
+		return are_of_one_kind ? cw_root_kind_name(root->kind) : NULL;
 
 	struct cw_arena *arena = &sorter->children->arena;
 	return cw_stable_class_name(cw_arena_copy_bytes(arena, root->holder, strcspn(root->holder, ",")), arena);
@@ -203,6 +218,21 @@ static bool has_changed_in_length(const struct cw_branch *branch, const size_t f
 
 	double typical = (double)branch->bytes[more] / (double)count;
 	return 2 * typical * (double)(count - fewer) >= (double)cw_size_of_change(branch->bytes);
+}
+
+void cw_branch_out_added_fields(struct cw_matching *matching, struct cw_branch *branch, struct cw_branches *children)
+{
+	enum cw_side more = cw_larger_side(branch->bytes);
+	const struct cw_class *class = cw_object_class(matching->sides[more].ownership.model, branch->heaviest[more].addr);
+	if (!class || !is_programs_own(class))
+		return;
+
+	CW_EACH_SIDE (side) {
+		struct sorter sorter = sorter_for(matching, side, branch, children);
+		sorter.skips_inherited = true;
+		sort_fields(&sorter);
+		cw_table_deinit(&sorter.known);
+	}
 }
 
 bool cw_branch_out_fields(struct cw_matching *matching, struct cw_branch *branch, struct cw_branches *children)

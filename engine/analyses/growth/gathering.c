@@ -147,7 +147,11 @@ static bool is_text(const struct cw_matching *matching, const struct cw_branch *
 
 static bool branch_out(struct cw_matching *matching, struct cw_branch *branch, struct cw_branches *children)
 {
-	return cw_branch_out_items(matching, branch, children) || cw_branch_out_fields(matching, branch, children);
+	if (!cw_branch_out_items(matching, branch, children))
+		return cw_branch_out_fields(matching, branch, children);
+
+	cw_branch_out_added_fields(matching, branch, children);
+	return true;
 }
 
 static void follow(struct descent *descent, const struct way *above, const struct cw_branch *parent,

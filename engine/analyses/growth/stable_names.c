@@ -1,5 +1,6 @@
 #include "analyses/growth/stable_names.h"
 
+#include "analyses/threads/groups.h"
 #include "base/scope.h"
 #include "base/text.h"
 
@@ -73,9 +74,9 @@ const char *cw_stable_thread_name(const char *name, struct cw_arena *arena)
 	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	for (const char *at = name; *at;) {
 		bool starts_word = at == name || strchr(" -_@#:[(/.", at[-1]);
-		size_t varying = CW_MAX(strspn(at, DIGITS), starts_word ? identifier_length(at) : 0);
+		size_t varying = starts_word ? identifier_length(at) : 0;
 		cw_text_add_bytes(&text, varying ? "*" : at, 1);
 		at += CW_MAX(varying, 1);
 	}
-	return cw_arena_copy(arena, cw_text_string(&text));
+	return cw_thread_name_pattern(cw_text_string(&text), arena);
 }

@@ -6,7 +6,7 @@
 
 /* "Shop$$Lambda" for "Shop$$Lambda$14/0x0000000800c03000", and "jdk.proxy.$Proxy" for "jdk.proxy2.$Proxy31". */
 const char *cw_stable_class_name(const char *name, struct cw_arena *arena);
-/* "pool-*-thread-*" for "pool-3-thread-17". */
+/* "pool-*-thread-*" for "pool-3-thread-17". A hash or a UUID becomes one star too. */
 const char *cw_stable_thread_name(const char *name, struct cw_arena *arena);
 
 #endif

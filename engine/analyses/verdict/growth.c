@@ -136,7 +136,7 @@ static void add_runners_up(struct cw_inquiry *inquiry, struct cw_finding *findin
 	unsigned added = 0;
 	CW_EACH (row, &alarm->growth->rows) {
 		bool is_notable =
-			row != alarm->row && !row->is_aside && cw_change(row->amount) >= (int64_t)alarm->weight / 20;
+			row != alarm->row && !row->is_aside && cw_change(row->amount) >= (int64_t)CW_MAX(alarm->weight / 20, LEAST_HELD / 2);
 		if (is_notable && added++ < MOST_RUNNERS_UP)
 			cw_report_evidence(inquiry, finding, object_link(inquiry, row, NULL), "%s",
 					   describe_holder(inquiry, row));

@@ -26,6 +26,10 @@ void cw_summary_add_baseline(struct cw_summary *summary)
 		cw_row_link(
 			cw_summary_line(summary, "Baseline", CW_ROLE_DIM, "comparing with %s...", cw_base_name(path)),
 			"growth --by holder");
+
+		/* The cursor waits here, and moves to the finding when that comes. */
+		if (!summary->page->screen.first_selected)
+			summary->page->screen.first_selected = summary->page->rows.count - 1;
 		return;
 	}
 
