@@ -45,8 +45,8 @@ check_holders() {
 test_holders_in_every_pair_of_kinds() {
 	need pair incident ManyGrowths local
 	check_holders baseline.core core 'local `pending`'
-	check_holders baseline.hprof heap.hprof 'a local'
-	check_holders baseline.core heap.hprof 'a local'
+	check_holders baseline.hprof heap.hprof 'a local ArrayList'
+	check_holders baseline.core heap.hprof 'a local ArrayList'
 	check_holders baseline.hprof core 'local `pending`'
 }
 

@@ -43,7 +43,7 @@ struct cw_branch *cw_branch_for(struct cw_branches *branches, enum cw_joint join
 
 void cw_branch_add(struct cw_matching *matching, struct cw_branch *branch, enum cw_side side, struct cw_member member)
 {
-	const struct cw_ownership *ownership = &matching->sides[side].ownership;
+	const struct cw_owned_tree *ownership = &matching->sides[side].ownership;
 	if (!cw_node_set_add(matching->sides[side].is_placed, member.node))
 		return;
 
@@ -83,6 +83,6 @@ void cw_even_out(struct cw_matching *matching, const struct cw_branch *branch, c
 
 	const char *owned_class = class_name_at(matching, owning, child->heaviest[owning].addr);
 	if (strcmp(owned_class, class_name_at(matching, borrowing, borrowed.addr)) == 0)
-		matching->has_moved |= cw_ownership_settle(&matching->sides[borrowing].ownership, borrowed.node,
-							   branch->heaviest[borrowing].node);
+		matching->has_moved |= cw_owned_tree_settle(&matching->sides[borrowing].ownership, borrowed.node,
+							    branch->heaviest[borrowing].node);
 }

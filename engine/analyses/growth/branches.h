@@ -52,7 +52,7 @@ void cw_branches_deinit(struct cw_branches *branches);
 struct cw_matching {
 	struct cw_growth_work *work;
 	struct cw_matched_side {
-		struct cw_ownership ownership;
+		struct cw_owned_tree ownership;
 		struct cw_edge_reader reader;
 		uint8_t *is_placed;	  /* by node: it is in a branch */
 		const char **class_names; /* the stable ones, by cw_class.index; filled in as they are wanted */

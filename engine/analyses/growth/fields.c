@@ -10,7 +10,7 @@
 struct sorter {
 	struct cw_matching *matching;
 	enum cw_side side;
-	struct cw_ownership *ownership;
+	struct cw_owned_tree *ownership;
 	struct cw_branch *branch;
 	struct cw_branches *children;
 	struct cw_table known; /* children by the address of their field or class, to spare looking up each name */
@@ -19,7 +19,7 @@ struct sorter {
 	uint32_t holder_node;
 	bool is_single;
 	bool skips_inherited; /* the fields of the JDK's and of libraries' classes */
-	uint64_t own_bytes; /* of the members themselves */
+	uint64_t own_bytes;   /* of the members themselves */
 };
 
 static struct sorter sorter_for(struct cw_matching *matching, enum cw_side side, struct cw_branch *branch,
@@ -115,7 +115,6 @@ static const char *holding_root(struct sorter *sorter, const struct cw_object *o
 		return NULL;
 	if (!object->class->element && !cw_class_is_collection(sorter->ownership->model, object->class))
 		return NULL;
-
 
 	/* A core and a heap dump have different words for the VM's own roots. */
 	struct cw_model *const *models = sorter->matching->work->comparison->models;
@@ -223,7 +222,8 @@ static bool has_changed_in_length(const struct cw_branch *branch, const size_t f
 void cw_branch_out_added_fields(struct cw_matching *matching, struct cw_branch *branch, struct cw_branches *children)
 {
 	enum cw_side more = cw_larger_side(branch->bytes);
-	const struct cw_class *class = cw_object_class(matching->sides[more].ownership.model, branch->heaviest[more].addr);
+	const struct cw_class *class =
+		cw_object_class(matching->sides[more].ownership.model, branch->heaviest[more].addr);
 	if (!class || !is_programs_own(class))
 		return;
 

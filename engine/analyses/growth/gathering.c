@@ -65,7 +65,7 @@ static struct way way_to(struct descent *descent, const struct way *above, const
 
 static void take_sample(struct descent *descent, const struct cw_branch *branch, struct cw_gathering *gathering)
 {
-	const struct cw_ownership *ownership = &descent->matching.sides[CW_AFTER].ownership;
+	const struct cw_owned_tree *ownership = &descent->matching.sides[CW_AFTER].ownership;
 	uint64_t step = branch->bytes[CW_AFTER] / CW_GATHERING_SAMPLE + 1, passed = step / 2;
 	CW_EACH (member, &branch->members[CW_AFTER]) {
 		passed += cw_weight_of(ownership, member->node);
@@ -247,14 +247,14 @@ static void mend_matching(struct descent *descent)
 
 static void begin_side(struct cw_matched_side *side, const struct cw_dominators *tree, bool has_names)
 {
-	cw_ownership_init(&side->ownership, tree, has_names);
+	cw_owned_tree_init(&side->ownership, tree, has_names);
 	side->reader.edges = tree->edges;
 	side->class_names = cw_alloc(cw_classes(side->ownership.model)->count, sizeof *side->class_names);
 }
 
 static void end_side(struct cw_matched_side *side)
 {
-	cw_ownership_deinit(&side->ownership);
+	cw_owned_tree_deinit(&side->ownership);
 	cw_edge_reader_deinit(&side->reader);
 	CW_VECTOR_DEINIT(&side->heavy_shared);
 	free(side->is_placed);

@@ -66,12 +66,23 @@ static enum cw_tenure tenure_of(enum cw_holder_kind kind)
 	return kind == CW_HELD_BY_FINALIZER ? CW_TENURE_FINALIZER : CW_TENURE_LASTING;
 }
 
+/* A holder's words may be fields, followed by the frame or thread that those hang from. This is the length of the
+ * first. */
+static int length_of_fields(const char *words)
+{
+	const char *anchor = strstr(words, ", under ");
+	return (int)(anchor ? (size_t)(anchor - words) : strlen(words));
+}
+
 static void name_by_map(struct cw_namer *namer, struct cw_gathering *gathering, struct cw_arena *arena)
 {
 	const struct cw_holder_name *map = cw_holder_of(namer, gathering->map);
-	bool is_expression = map->kind == CW_HELD_BY_STATIC || map->kind == CW_HELD_BY_FIELD;
-	gathering->row.name = is_expression ? cw_arena_format(arena, "%s%s", map->words, gathering->from_key)
-					    : cw_arena_format(arena, "%s in %s", gathering->from_key, map->words);
+	int length = length_of_fields(map->words);
+	bool has_fields = strcspn(map->words, " ") >= (size_t)length;
+
+	gathering->row.name = has_fields ? cw_arena_format(arena, "%.*s%s%s", length, map->words, gathering->from_key,
+							   map->words + length)
+					 : cw_arena_format(arena, "%s, under %s", gathering->from_key, map->words);
 	gathering->row.tenure = CW_MAX(gathering->row.tenure, tenure_of(map->kind));
 }
 
@@ -110,8 +121,11 @@ static void name_by_sample(struct cw_namer *namer, struct cw_gathering *gatherin
 
 	/* The words for a library's map also stand for the lists inside it, whose entries are not the map's. */
 	bool lies_inside = named != first->example && (!gathering->is_shared || counts_entries(row));
-	if (lies_inside && cw_starts_with(row->name, words))
+	int length = length_of_fields(words);
+	if (lies_inside && strncmp(row->name, words, length) == 0) {
+		row->name = cw_arena_format(arena, "%s%s", row->name, words + length);
 		return;
+	}
 
 	const char *relation = others >= 0.05 ? "mostly held by" : lies_inside ? "under" : NULL;
 	row->name = relation ? cw_arena_format(arena, "%s, %s %s", row->name, relation, words) : words;

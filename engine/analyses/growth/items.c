@@ -3,9 +3,7 @@
  * for each class. Listing a large collection costs as much as its dominators did, so it is put off while that can be.
  */
 #include "analyses/growth/branches.h"
-#include "analyses/values/keys.h"
-#include "analyses/values/preview.h"
-#include "analyses/values/value.h"
+#include "analyses/growth/map_keys.h"
 #include "base/scope.h"
 
 enum {
@@ -16,8 +14,6 @@ enum {
 	LOOKUP_BUDGET = 65536, /* entries, if each lookup had to go through them all */
 	FEWEST_LOOKUPS = 2,
 	DEEPEST_INSIDE = 48,
-	LONGEST_KEY = 4096,
-	LONGEST_KEY_SHOWN = 80,
 };
 
 /* A value that its collection owns. */
@@ -32,7 +28,7 @@ typedef CW_VECTOR(struct entry) entry_list;
 struct lister {
 	struct cw_matching *matching;
 	enum cw_side side;
-	struct cw_ownership *ownership;
+	struct cw_owned_tree *ownership;
 	struct cw_fault *fault;
 
 	uint32_t holder;       /* the node of the collection in hand */
@@ -200,75 +196,6 @@ static void probe_for_heavy_entries(struct lister *lister, struct cw_member map)
 	CW_VECTOR_DEINIT(&probe.next);
 }
 
-/* A key, in terms that hold in both dumps. */
-struct key {
-	struct cw_wanted_key wanted;
-	const char *glance; /* in place of that, for a key with no known toString(): its class and telling fields */
-	const char *label;
-};
-
-static const char *glance_at(struct cw_model *model, uint64_t addr, struct cw_text *text)
-{
-	struct cw_object object;
-	cw_text_truncate(text, 0);
-	if (cw_object_at(model, addr, &object, CW_IGNORE_FAULT))
-		cw_object_glance(model, &object, text, CW_IGNORE_FAULT);
-	return cw_text_string(text);
-}
-
-/* False if nothing tells it from other keys. */
-static bool read_key(struct cw_model *model, uint64_t addr, struct key *key, struct cw_arena *arena)
-{
-	struct cw_object object;
-	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
-	if (!cw_object_at(model, addr, &object, CW_IGNORE_FAULT) || object.class->element)
-		return false;
-
-	if (cw_object_to_string(model, &object, LONGEST_KEY, &text, CW_IGNORE_FAULT) != CW_SPELLING_WHOLE ||
-	    strstr(cw_text_string(&text), "@0x")) {
-		key->glance = cw_arena_copy(arena, glance_at(model, addr, &text));
-		const char *fields = strstr(key->glance, "  ");
-		if (fields)
-			key->label = cw_arena_format(arena, "%.*s(%s)", (int)(fields - key->glance), key->glance,
-						     fields + 2);
-		return fields;
-	}
-
-	const char *spelled = cw_arena_copy(arena, cw_text_string(&text));
-	const char *quote = strcmp(object.class->name, "java.lang.String") == 0 ? "\"" : "";
-	cw_text_truncate(&text, 0);
-	cw_preview_spelled(model, &object, LONGEST_KEY_SHOWN, &text, CW_IGNORE_FAULT);
-	key->label = cw_arena_format(arena, "%s%s%s", quote, cw_text_string(&text), quote);
-
-	struct cw_datum datum = cw_object_value(model, &object, &text, CW_IGNORE_FAULT);
-	bool is_number = datum.kind == CW_DATUM_INTEGER && cw_class_extends(object.class, "java.lang.Number");
-	key->wanted = (struct cw_wanted_key){is_number ? NULL : spelled, is_number, is_number ? datum.integer : 0};
-	return true;
-}
-
-/* Returns how many keys of the map are such, and the value of one. */
-static uint64_t look_up(struct lister *lister, struct cw_collection *map, const struct key *key, uint64_t *value)
-{
-	struct cw_item found[2] = {0};
-	if (!key->glance) {
-		uint64_t count = cw_map_find(map, &key->wanted, found, lister->matching->work->job, lister->fault);
-		*value = found[0].value;
-		return count;
-	}
-
-	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
-	uint64_t count = 0;
-	for (uint64_t i = 0; i < map->size && !is_cancelled(lister); i++) {
-		if (!cw_collection_pass(map, i, found, CW_IGNORE_FAULT))
-			break;
-		if (strcmp(glance_at(map->model, found->key, &text), key->glance) == 0) {
-			*value = found->value;
-			count++;
-		}
-	}
-	return count;
-}
-
 /* What the maps of one side have under a key. */
 struct under_key {
 	entry_list owned;
@@ -276,7 +203,7 @@ struct under_key {
 	bool is_ambiguous;
 };
 
-static uint64_t gather_under_key(struct lister *lister, const struct cw_branch *branch, const struct key *key,
+static uint64_t gather_under_key(struct lister *lister, const struct cw_branch *branch, const struct cw_key *key,
 				 struct under_key *under)
 {
 	uint64_t bytes = 0;
@@ -287,7 +214,8 @@ static uint64_t gather_under_key(struct lister *lister, const struct cw_branch *
 			continue;
 
 		begin_holder(lister, member->node, &map);
-		under->is_ambiguous |= look_up(lister, &map, key, &value) > 1;
+		under->is_ambiguous |=
+			cw_key_look_up(&map, key, &value, lister->matching->work->job, lister->fault) > 1;
 		struct entry entry = entry_for(lister, 0, value);
 		if (!entry.weight)
 			under->borrowed = entry.value;
@@ -313,8 +241,8 @@ static bool is_worth_a_branch(const struct items *items, const uint64_t bytes[CW
 
 static void try_key(struct items *items, enum cw_side side, uint64_t key_object)
 {
-	struct key key = {0};
-	if (!read_key(items->listers[side].ownership->model, key_object, &key, &items->children->arena))
+	struct cw_key key = {0};
+	if (!cw_key_read(items->listers[side].ownership->model, key_object, &key, &items->children->arena))
 		return;
 
 	struct under_key under[CW_SIDES] = {0};

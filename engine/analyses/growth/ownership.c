@@ -14,7 +14,7 @@ enum {
 	BUDGET_SHARE = 512,
 };
 
-static struct cw_amendment *amend(struct cw_ownership *ownership, uint32_t node)
+static struct cw_amendment *amend(struct cw_owned_tree *ownership, uint32_t node)
 {
 	if (!cw_node_set_add(ownership->is_amended, node))
 		return cw_table_get(&ownership->amendments, node);
@@ -25,14 +25,14 @@ static struct cw_amendment *amend(struct cw_ownership *ownership, uint32_t node)
 	return amendment;
 }
 
-static bool reaches_top_without(const struct cw_ownership *ownership, uint32_t from, uint32_t avoided)
+static bool reaches_top_without(const struct cw_owned_tree *ownership, uint32_t from, uint32_t avoided)
 {
 	for (unsigned height = 0; from && from != avoided && height < TALLEST_MOVE; height++)
 		from = cw_owner_of(ownership, from);
 	return !from;
 }
 
-static bool move(struct cw_ownership *ownership, uint32_t node, uint32_t owner)
+static bool move(struct cw_owned_tree *ownership, uint32_t node, uint32_t owner)
 {
 	uint32_t strong_end = ownership->tree->ends[CW_STRONG], old_owner = cw_owner_of(ownership, node);
 	bool are_strong = node && node < strong_end && owner < strong_end;
@@ -52,7 +52,7 @@ static bool move(struct cw_ownership *ownership, uint32_t node, uint32_t owner)
 	return true;
 }
 
-bool cw_ownership_settle(struct cw_ownership *ownership, uint32_t node, uint32_t owner)
+bool cw_owned_tree_settle(struct cw_owned_tree *ownership, uint32_t node, uint32_t owner)
 {
 	const struct cw_amendment *amendment = cw_amendment_of(ownership, node);
 	if ((amendment && amendment->is_settled) || !move(ownership, node, owner))
@@ -63,7 +63,7 @@ bool cw_ownership_settle(struct cw_ownership *ownership, uint32_t node, uint32_t
 }
 
 /* Kinds of dump differ in which classes they call roots. Here the JDK's loaders own none, and others own theirs. */
-static void place_classes(struct cw_ownership *ownership)
+static void place_classes(struct cw_owned_tree *ownership)
 {
 	const struct cw_classes *classes = cw_classes(ownership->model);
 	for (size_t i = 0; i < classes->count; i++) {
@@ -79,7 +79,7 @@ static void place_classes(struct cw_ownership *ownership)
 	}
 }
 
-static void index_roots(struct cw_ownership *ownership)
+static void index_roots(struct cw_owned_tree *ownership)
 {
 	CW_EACH (root, &ownership->tree->edges->roots) {
 		if (root->strength != CW_STRONG)
@@ -94,7 +94,7 @@ static void index_roots(struct cw_ownership *ownership)
 
 /* A search, breadth first, of the fields that lie near statics and roots. The first to meet an object gets it. */
 struct search {
-	struct cw_ownership *ownership;
+	struct cw_owned_tree *ownership;
 	struct cw_edge_reader reader;
 	uint8_t *is_met;
 	CW_VECTOR(struct waiting {
@@ -121,7 +121,7 @@ bool cw_needs_owner(struct cw_model *model, const struct cw_class *class)
 /* Its class is NULL if it has been met before, or is a class itself. */
 static struct waiting meet(struct search *search, uint64_t addr)
 {
-	struct cw_ownership *ownership = search->ownership;
+	struct cw_owned_tree *ownership = search->ownership;
 	struct waiting met = {.node = cw_node_at(ownership->tree, addr), .depth = search->holder.depth + 1};
 	bool is_new = met.node && cw_node_set_add(search->is_met, met.node) &&
 		      cw_object_at(ownership->model, addr, &met.object, CW_IGNORE_FAULT);
@@ -152,7 +152,7 @@ static void see_field(void *context, const struct cw_edge *edge)
 /* A collection gets back the items that roots hold. Those that it shares with another collection are weighed apart. */
 static void see_item(struct search *search, uint64_t addr, bool goes_on)
 {
-	struct cw_ownership *ownership = search->ownership;
+	struct cw_owned_tree *ownership = search->ownership;
 	bool is_rooted = addr && cw_table_get(&ownership->roots, addr);
 	struct waiting met = is_rooted || goes_on ? meet(search, addr) : (struct waiting){0};
 	if (!met.object.class)
@@ -166,7 +166,7 @@ static void see_item(struct search *search, uint64_t addr, bool goes_on)
 static void see_collection(struct search *search, struct cw_collection *collection)
 {
 	/* An iterator may hold the array, and a frame the map inside a set. */
-	struct cw_ownership *ownership = search->ownership;
+	struct cw_owned_tree *ownership = search->ownership;
 	uint32_t inner = cw_node_at(ownership->tree, collection->object),
 		 array = cw_node_at(ownership->tree, collection->array);
 	if (inner && cw_node_set_add(search->is_met, inner) && !cw_owner_of(ownership, inner))
@@ -205,7 +205,7 @@ static int by_name(const void *left, const void *right)
 
 static void see_statics(struct search *search, const struct cw_class *const *classes, size_t count, bool of_jdk)
 {
-	struct cw_ownership *ownership = search->ownership;
+	struct cw_owned_tree *ownership = search->ownership;
 	for (size_t i = 0; i < count; i++) {
 		if (is_of_jdk(classes[i]) != of_jdk)
 			continue;
@@ -220,7 +220,7 @@ static void see_statics(struct search *search, const struct cw_class *const *cla
 /* Not the JDK's objects, lest an iterator get the map that it walks. */
 static void queue_rooted_objects(struct search *search)
 {
-	struct cw_ownership *ownership = search->ownership;
+	struct cw_owned_tree *ownership = search->ownership;
 	search->holder = (struct waiting){0};
 	CW_EACH (root, &ownership->tree->edges->roots) {
 		bool may_own = root->kind == CW_ROOT_STACK && root->strength == CW_STRONG;
@@ -231,9 +231,9 @@ static void queue_rooted_objects(struct search *search)
 	}
 }
 
-void cw_ownership_init(struct cw_ownership *ownership, const struct cw_dominators *tree, bool reads_fields)
+void cw_owned_tree_init(struct cw_owned_tree *ownership, const struct cw_dominators *tree, bool reads_fields)
 {
-	*ownership = (struct cw_ownership){tree->edges->model, tree, .is_amended = cw_node_set_create(tree)};
+	*ownership = (struct cw_owned_tree){tree->edges->model, tree, .is_amended = cw_node_set_create(tree)};
 	place_classes(ownership);
 	index_roots(ownership);
 
@@ -260,7 +260,7 @@ void cw_ownership_init(struct cw_ownership *ownership, const struct cw_dominator
 	free(search.is_met);
 }
 
-void cw_ownership_deinit(struct cw_ownership *ownership)
+void cw_owned_tree_deinit(struct cw_owned_tree *ownership)
 {
 	free(ownership->is_amended);
 	cw_table_deinit(&ownership->amendments);

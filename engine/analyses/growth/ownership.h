@@ -14,7 +14,7 @@ struct cw_amendment {
 	bool is_moved, is_settled;
 };
 
-struct cw_ownership {
+struct cw_owned_tree {
 	struct cw_model *model;
 	const struct cw_dominators *tree;
 	uint8_t *is_amended;	    /* a bit for each node */
@@ -25,11 +25,11 @@ struct cw_ownership {
 
 /* With `reads_fields` false, as beside a dump that has none, only classes and what they hold directly are handed back.
  */
-void cw_ownership_init(struct cw_ownership *ownership, const struct cw_dominators *tree, bool reads_fields);
-void cw_ownership_deinit(struct cw_ownership *ownership);
+void cw_owned_tree_init(struct cw_owned_tree *ownership, const struct cw_dominators *tree, bool reads_fields);
+void cw_owned_tree_deinit(struct cw_owned_tree *ownership);
 
 /* Hands a node to an owner that refers to it, for good. False if it has been before, or if it owns that owner. */
-bool cw_ownership_settle(struct cw_ownership *ownership, uint32_t node, uint32_t owner);
+bool cw_owned_tree_settle(struct cw_owned_tree *ownership, uint32_t node, uint32_t owner);
 
 /*
  * The name of a program's own class says what an object is, wherever it lies; so does a thread's or a loader's. A map
@@ -38,19 +38,19 @@ bool cw_ownership_settle(struct cw_ownership *ownership, uint32_t node, uint32_t
 bool cw_needs_owner(struct cw_model *model, const struct cw_class *class);
 
 /* NULL if the tree's own figures hold. */
-static inline const struct cw_amendment *cw_amendment_of(const struct cw_ownership *ownership, uint32_t node)
+static inline const struct cw_amendment *cw_amendment_of(const struct cw_owned_tree *ownership, uint32_t node)
 {
 	return cw_set_has_node(ownership->is_amended, node) ? cw_table_get(&ownership->amendments, node) : NULL;
 }
 
-static inline uint32_t cw_owner_of(const struct cw_ownership *ownership, uint32_t node)
+static inline uint32_t cw_owner_of(const struct cw_owned_tree *ownership, uint32_t node)
 {
 	const struct cw_amendment *amendment = cw_amendment_of(ownership, node);
 	return amendment ? amendment->owner : ownership->tree->idom[node];
 }
 
 /* The bytes of all that it owns, and its own. */
-static inline uint64_t cw_weight_of(const struct cw_ownership *ownership, uint32_t node)
+static inline uint64_t cw_weight_of(const struct cw_owned_tree *ownership, uint32_t node)
 {
 	const struct cw_amendment *amendment = cw_amendment_of(ownership, node);
 	return amendment ? amendment->weight : ownership->tree->retained[node];

@@ -25,7 +25,7 @@ static bool is_one_object_in_both(const struct cw_matching *matching, const stru
 /* Threads, loaders and classes belong at the top, and so does what has its like there in the other dump. */
 static bool may_have_risen(const struct lowering *lowering, uint32_t number)
 {
-	const struct cw_ownership *ownership = &lowering->matching->sides[lowering->side].ownership;
+	const struct cw_owned_tree *ownership = &lowering->matching->sides[lowering->side].ownership;
 	const struct cw_class *class =
 		cw_object_class(ownership->model, cw_address_of(lowering->paths->numbering, number));
 	if (!class || lowering->paths->edges->plans[class->index].is_class_or_loader ||
@@ -44,7 +44,7 @@ static bool may_have_risen(const struct lowering *lowering, uint32_t number)
 /* It goes on up the path, since whatever holds the object may have risen too. */
 static void lower(struct lowering *lowering, uint32_t number)
 {
-	struct cw_ownership *ownership = &lowering->matching->sides[lowering->side].ownership;
+	struct cw_owned_tree *ownership = &lowering->matching->sides[lowering->side].ownership;
 	const uint32_t *node_of = ownership->tree->node_of;
 
 	for (unsigned step = 0; step < LONGEST_CLIMB && cw_is_reached(lowering->paths, number); step++) {
@@ -54,7 +54,7 @@ static void lower(struct lowering *lowering, uint32_t number)
 
 		if (!cw_owner_of(ownership, node_of[number])) {
 			if (!may_have_risen(lowering, number) ||
-			    !cw_ownership_settle(ownership, node_of[number], node_of[before]))
+			    !cw_owned_tree_settle(ownership, node_of[number], node_of[before]))
 				return;
 			lowering->matching->has_moved = true;
 		}
@@ -65,7 +65,7 @@ static void lower(struct lowering *lowering, uint32_t number)
 static void lower_side(struct lowering *lowering, const struct cw_branches *top)
 {
 	const struct cw_matching *matching = lowering->matching;
-	const struct cw_ownership *ownership = &matching->sides[lowering->side].ownership;
+	const struct cw_owned_tree *ownership = &matching->sides[lowering->side].ownership;
 
 	CW_EACH (each, &top->list) {
 		const struct cw_branch *branch = *each;
@@ -96,12 +96,12 @@ void cw_lower_risen(struct cw_matching *matching, const struct cw_branches *top)
 void cw_raise_shared(struct cw_matching *matching)
 {
 	CW_EACH_SIDE (side) {
-		struct cw_ownership *ownership = &matching->sides[side].ownership;
+		struct cw_owned_tree *ownership = &matching->sides[side].ownership;
 		CW_EACH (member, &matching->sides[side].heavy_shared) {
 			const struct cw_class *class = cw_object_class(ownership->model, member->addr);
 			if (class && !cw_needs_owner(ownership->model, class) &&
 			    !cw_class_mirrored_by(ownership->model, member->addr))
-				matching->has_moved |= cw_ownership_settle(ownership, member->node, 0);
+				matching->has_moved |= cw_owned_tree_settle(ownership, member->node, 0);
 		}
 	}
 }

@@ -98,8 +98,10 @@ static void add_threads(struct cw_growth_work *work, enum cw_side side, struct c
 				continue;
 
 			row->addr = (*member)->addr;
+			const char *place =
+				group->place && !cw_ends_with(row->name, group->place) ? group->place : NULL;
 			row->detail = cw_arena_format(&growth->arena, "%s%s%s", cw_thread_state_name(*member),
-						      group->place ? " in " : "", cw_or_empty(group->place));
+						      place ? " in " : "", cw_or_empty(place));
 		}
 	}
 }

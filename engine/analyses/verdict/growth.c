@@ -22,6 +22,7 @@ enum {
 	LEAST_NATIVE_SHARE = 4,
 
 	THREAD_WEIGHT = 256 << 10, /* to rank threads among bytes */
+	VIRTUAL_THREAD_WEIGHT = 4 << 10,
 	MOST_RUNNERS_UP = 3,
 };
 
@@ -89,6 +90,13 @@ static bool is_memory_alarming(const struct cw_growth *growth, const struct cw_g
 	return row->is_unaccounted && has_grown(row->amount, LEAST_NATIVE, row->amount[CW_BEFORE], LEAST_NATIVE_SHARE);
 }
 
+static uint64_t weight_of_unit(enum cw_growth_view view, const struct cw_growth_row *row)
+{
+	if (view != CW_BY_THREAD)
+		return 1;
+	return cw_starts_with(row->counted, "virtual") ? VIRTUAL_THREAD_WEIGHT : THREAD_WEIGHT;
+}
+
 static struct alarm find_alarm(struct cw_inquiry *inquiry, enum cw_growth_view view)
 {
 	static bool (*const tests[CW_GROWTH_VIEWS])(const struct cw_growth *, const struct cw_growth_row *) = {
@@ -101,9 +109,8 @@ static struct alarm find_alarm(struct cw_inquiry *inquiry, enum cw_growth_view v
 	for (size_t i = 0; growth && i < growth->rows.count; i++) {
 		const struct cw_growth_row *row = &growth->rows.items[i];
 		uint64_t change = CW_MAX(cw_change(row->amount), 0);
-		bool counts_threads = view == CW_BY_THREAD && !cw_starts_with(row->counted, "virtual");
 		if (tests[view](growth, row))
-			return (struct alarm){growth, row, counts_threads ? change * THREAD_WEIGHT : change};
+			return (struct alarm){growth, row, change * weight_of_unit(view, row)};
 	}
 	return (struct alarm){growth};
 }
@@ -113,16 +120,21 @@ static const char *object_link(struct cw_inquiry *inquiry, const struct cw_growt
 	return row->addr ? cw_inquiry_text(inquiry, "object 0x%" PRIx64, row->addr) : otherwise;
 }
 
-/* Code goes in backquotes, and words do not. */
+/* The code that a name starts with goes in backquotes, and words do not. */
 static const char *quoted_holder(struct cw_inquiry *inquiry, const char *name)
 {
-	bool is_code = strcspn(name, " ") >= strcspn(name, "[") || strstr(name, " > ");
-	return cw_inquiry_text(inquiry, is_code ? "`%s`" : "%s", name);
+	size_t length = 0;
+	for (int depth = 0; name[length] && (depth > 0 || name[length] != ','); length++)
+		depth += (name[length] == '[') - (name[length] == ']');
+
+	bool is_code = strcspn(name, " ") >= CW_MIN(length, strcspn(name, "[")) || strstr(name, " > ");
+	return is_code ? cw_inquiry_text(inquiry, "`%.*s`%s", (int)length, name, name + length) : name;
 }
 
 static const char *describe_holder(struct cw_inquiry *inquiry, const struct cw_growth_row *row)
 {
-	const char *name = quoted_holder(inquiry, row->name);
+	const char *name = cw_inquiry_text(inquiry, "%s%s", quoted_holder(inquiry, row->name),
+					   strstr(row->name, ", under ") ? "," : "");
 	if (!row->counted || cw_change(row->count) <= 0)
 		return cw_inquiry_text(inquiry, "%s grew by %s", name, more_bytes(row->amount).text);
 
@@ -135,8 +147,8 @@ static void add_runners_up(struct cw_inquiry *inquiry, struct cw_finding *findin
 {
 	unsigned added = 0;
 	CW_EACH (row, &alarm->growth->rows) {
-		bool is_notable =
-			row != alarm->row && !row->is_aside && cw_change(row->amount) >= (int64_t)CW_MAX(alarm->weight / 20, LEAST_HELD / 2);
+		bool is_notable = row != alarm->row && !row->is_aside &&
+				  cw_change(row->amount) >= (int64_t)CW_MAX(alarm->weight / 20, LEAST_HELD / 2);
 		if (is_notable && added++ < MOST_RUNNERS_UP)
 			cw_report_evidence(inquiry, finding, object_link(inquiry, row, NULL), "%s",
 					   describe_holder(inquiry, row));
@@ -255,15 +267,12 @@ void cw_detect_growth(struct cw_inquiry *inquiry)
 		report.alarms[view] = find_alarm(inquiry, view);
 	report.certainty = cw_doubt_about_pair(inquiry->baseline) ? CW_POSSIBLE : CW_CERTAIN;
 
-	/* Loaders and threads that pile up are the cause of what they hold, so they lead unless that is far more. */
+	/* Loaders that pile up are the cause of what they hold, so they lead unless that is far more. */
 	struct alarm *loaders = &report.alarms[CW_BY_LOADER], *holder = &report.alarms[CW_BY_HOLDER];
 	loaders->weight *= 2;
 	if (loaders->row && holder->row && loaders->weight >= holder->weight &&
 	    strcmp(cw_or_empty(loaders->row->holder), holder->row->name) == 0)
 		holder->row = NULL;
-	if (report.alarms[CW_BY_THREAD].row && report.alarms[CW_BY_MEMORY].row &&
-	    !report.alarms[CW_BY_MEMORY].row->addr)
-		report.alarms[CW_BY_THREAD].weight += report.alarms[CW_BY_MEMORY].weight;
 
 	enum cw_growth_view view = next_alarm(&report);
 	if (view == CW_BY_CLASS && report.alarms[CW_BY_HOLDER].growth)

@@ -33,6 +33,9 @@ void cw_summary_add_baseline(struct cw_summary *summary)
 		return;
 	}
 
+	/* The heap has been walked, so the lines that follow may as well say all. */
+	summary->is_full = true;
+
 	struct cw_error *why = &summary->why_no_baseline;
 	struct cw_comparison *comparison = summary->inquiry.baseline;
 	const struct cw_growth *growth = comparison ? cw_growth(comparison, CW_BY_HOLDER, request->job, why) : NULL;
