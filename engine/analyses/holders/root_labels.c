@@ -54,6 +54,7 @@ static struct cw_label *frame_label(struct cw_namer *namer, const struct cw_root
 	/* Locals without names are told apart by what they hold. */
 	const struct cw_class *class = cw_object_class(namer->model, root->target);
 	const char *local = name_of_local(&namer->stack, frame, root->target);
+	cw_text_add(&words, root->is_possible ? "perhaps " : "");
 	if (local)
 		cw_text_printf(&words, "%s`%s`", strcmp(local, "this") == 0 ? "" : "local ", local);
 	else

@@ -125,6 +125,17 @@ static void add_subscripts(struct cw_namer *namer, uint64_t addr, unsigned depth
 		cw_text_add(text, cw_text_string(&last));
 }
 
+/* Whether the object is one of several inside what the words stand for, and not just what a wrapper wraps. */
+static bool is_an_item(struct cw_namer *namer, uint64_t addr)
+{
+	for (uint64_t before = before_inside(namer, addr); before; before = before_inside(namer, before)) {
+		const struct cw_class *class = cw_object_class(namer->model, before);
+		if (class && (class->element || cw_class_is_collection(namer->model, class)))
+			return true;
+	}
+	return false;
+}
+
 /* The fields of an object's label, and then the way from the last of them to the object. */
 static void add_fields(struct cw_namer *namer, uint64_t addr, struct cw_text *text)
 {
@@ -137,7 +148,7 @@ static void add_fields(struct cw_namer *namer, uint64_t addr, struct cw_text *te
 		cw_text_add(text, labelled.label->fields);
 	}
 
-	if (labelled.passage == CW_PASSED_COLLECTIONS)
+	if (labelled.passage == CW_PASSED_COLLECTIONS && is_an_item(namer, addr))
 		add_subscripts(namer, addr, 0, text);
 }
 

@@ -145,7 +145,8 @@ static void blame_group(struct cw_inquiry *inquiry, const struct cw_loader_group
 
 	struct cw_class_family family = cw_commonest_classes(inquiry->model, group);
 	if (family.count > 1 && family.count >= group->classes / 4)
-		cw_text_printf(&words, ", %s of them like %s", cw_figure_count(family.count).text,
+		cw_text_printf(&words, ", %s of them like %s",
+			       family.count == group->classes ? "all" : cw_figure_count(family.count).text,
 			       family.example->name);
 	if (group->held_by)
 		cw_text_printf(&words, ", and %s held by %s", group->count > 1 ? "are" : "is", group->held_by);
