@@ -29,6 +29,7 @@ struct cw_activations {
 	struct cw_thread thread;
 	CW_VECTOR(struct cw_activation) list; /* innermost first */
 	struct cw_table callees;	      /* for entry_values.c, by call */
+	struct cw_table frame_sizes;	      /* for frame_size.c, by instruction */
 };
 
 /* cw_stack_add_machine_frames, which also fills in `activations`. */

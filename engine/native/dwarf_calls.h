@@ -73,7 +73,8 @@ enum { CW_MOST_UNWIND_RULES = 64 };
 /* The rules that hold at one instruction. */
 struct cw_unwind_row {
 	struct cw_unwind_rule frame, registers[CW_MOST_UNWIND_RULES];
-	bool is_signal_frame; /* the caller did not call, but was interrupted */
+	bool is_signal_frame;	       /* the caller did not call, but was interrupted */
+	uint64_t function_pc, next_pc; /* where the function's first rules start, and its next ones; 0 after the last */
 };
 
 enum cw_frame_section { CW_EH_FRAME, CW_DEBUG_FRAME, CW_FRAME_SECTION_COUNT };

@@ -428,4 +428,5 @@ void cw_activations_deinit(struct cw_activations *activations)
 {
 	CW_VECTOR_DEINIT(&activations->list);
 	cw_table_deinit(&activations->callees);
+	cw_table_deinit(&activations->frame_sizes);
 }

@@ -28,17 +28,19 @@ has() {
 	contains $'\n'"$(<ours)" $'\n'"$*"
 }
 
-# Each plain number or pointer that gdb knows in a frame that is on the stack. gdb also makes up those of tail calls.
+# Each plain number or pointer that gdb knows in a frame that is on the stack. gdb also makes up those of tail calls,
+# and is misled by Clang where arguments are pushed, or lie in registers that a call has overwritten.
 agrees_with_gdb() {
 	local function name value count=0
 	while read -r function name value; do
 		grep -q "^$function"$'\t' ours || continue
+		[[ " ${misleading:-} " != *" $function "* ]] || continue
 		has "$function" "$name" "$value"
 		count=$((count + 1))
 	done < <(debugger -iex 'set debug-file-directory /nowhere' -ex 'frame apply all -s info args' \
 		-ex 'frame apply all -s info locals' program core |
 		awk '/^#/ { function_name = $3 == "in" ? $4 : $2 } $2 == "=" && $3 ~ /^-?[0-9]/ { print function_name, $1, $3 }')
-	[ "$count" -ge 10 ] || fail "gdb knows only $count values"
+	[ "$count" -ge 5 ] || fail "gdb knows only $count values"
 }
 
 shows_what_memory_holds() {
@@ -103,11 +105,13 @@ test_gcc_in_dwarf_5_with_a_lambda() {
 }
 
 test_clang_in_dwarf_4() {
-	optimised clang -gdwarf-4
+	misleading='blocks crowded' optimised clang -gdwarf-4
 }
 
 test_clang_in_dwarf_5() {
-	optimised clang -gdwarf-5
+	misleading='blocks crowded' optimised clang -gdwarf-5
+	has crowded b 'optimised out'
+	has crowded g 471
 	has forgetful pair '{...}' '{first = 11, second = 7000}'
 	has innermost pair '{...}' '{first = optimised out, second = 7000}'
 }

@@ -89,6 +89,13 @@ APART int pong(int turns)
 	return ping(turns - 1);
 }
 
+/* The last two are pushed, which moves the stack pointer of the caller. */
+APART void crowded(long a, long b, long c, long d, long e, long f, long g, long h)
+{
+	ping(5);
+	use(a + b + c + d + e + f + g + h);
+}
+
 APART long blocks(enum mood mood, bool is_set, char letter, struct record *record)
 {
 	static int calls = 99;
@@ -103,7 +110,7 @@ APART long blocks(enum mood mood, bool is_set, char letter, struct record *recor
 		int shadow = turn + 100;
 
 		if (turn == seed - 2)
-			ping(5);
+			crowded(sink, sink, sink, sink, sink, sink, sink, sink);
 		total += shadow + limit;
 		use(total);
 	}

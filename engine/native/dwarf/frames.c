@@ -29,6 +29,7 @@ struct raw_rule {
 	Dwarf_Signed offset;
 	const uint8_t *expression;
 	uint64_t expression_size;
+	uint64_t next_pc;
 };
 
 enum { FRAME_COLUMN = -1 };
@@ -49,10 +50,11 @@ static bool read_raw_rule(Dwarf_Fde fde, int column, uint64_t pc, struct raw_rul
 {
 	rule_number has_offset, from;
 	rule_block block = {0};
-	Dwarf_Addr row, next_row;
-	Dwarf_Bool has_more;
+	Dwarf_Addr row, next_row = 0;
+	Dwarf_Bool has_more = false;
 	int outcome;
 
+	*raw = (struct raw_rule){0};
 	if (column == FRAME_COLUMN)
 		outcome = get_frame_rule(fde, pc, &raw->type, &has_offset, &from, &raw->offset, &block, &row, &has_more,
 					 &next_row, NULL);
@@ -62,6 +64,7 @@ static bool read_raw_rule(Dwarf_Fde fde, int column, uint64_t pc, struct raw_rul
 	if (outcome != DW_DLV_OK)
 		return false;
 
+	raw->next_pc = has_more && next_row > pc ? next_row : 0;
 	raw->from = from;
 	raw->has_offset = has_offset;
 #if CW_HAS_NEW_LIBDWARF
@@ -100,17 +103,6 @@ static struct cw_unwind_rule rule_from(const struct raw_rule *raw, bool is_for_f
 	};
 }
 
-static bool read_rule(Dwarf_Fde fde, int column, uint64_t pc, struct cw_unwind_rule *rule)
-{
-	struct raw_rule raw = {0};
-
-	if (!read_raw_rule(fde, column, pc, &raw))
-		return false;
-
-	*rule = rule_from(&raw, column == FRAME_COLUMN);
-	return true;
-}
-
 /* The assembler's .cfi_signal_frame puts an S in the augmentation string. */
 static bool is_signal_frame(Dwarf_Fde fde)
 {
@@ -134,14 +126,22 @@ bool cw_dwarf_unwind_row(struct cw_dwarf *dwarf, enum cw_frame_section section, 
 	const struct cw_frame_table *table = table_of(dwarf, section);
 	Dwarf_Fde fde;
 	Dwarf_Addr low, high;
+	struct raw_rule raw;
 
 	if (!table->fdes || dwarf_get_fde_at_pc(table->fdes, pc, &fde, &low, &high, NULL) != DW_DLV_OK)
 		return false;
 
-	for (unsigned i = 0; i < register_count; i++)
-		if (!read_rule(fde, (int)i, pc, &row->registers[i]))
+	for (unsigned i = 0; i < register_count; i++) {
+		if (!read_raw_rule(fde, (int)i, pc, &raw))
 			return false;
+		row->registers[i] = rule_from(&raw, false);
+	}
+	if (!read_raw_rule(fde, FRAME_COLUMN, pc, &raw))
+		return false;
 
 	row->is_signal_frame = is_signal_frame(fde);
-	return read_rule(fde, FRAME_COLUMN, pc, &row->frame);
+	row->frame = rule_from(&raw, true);
+	row->function_pc = low;
+	row->next_pc = raw.next_pc <= high ? raw.next_pc : 0;
+	return true;
 }

@@ -13,6 +13,7 @@ struct gathering {
 	struct cw_dwarf *dwarf;
 	uint64_t pc;
 	size_t block;
+	bool is_in_abstract_copy;
 	CW_VECTOR(struct found) found;
 };
 
@@ -85,14 +86,15 @@ static bool read_variable(const struct gathering *gathering, struct cw_die die, 
 	return variable->name && (!is_artificial || strcmp(variable->name, "this") == 0);
 }
 
+/* Where a linker has merged abstract copies, the one that a variable names need not be its function's. */
 static bool has_found(const struct gathering *gathering, const struct cw_dwarf_variable *variable)
 {
 	CW_EACH (found, &gathering->found) {
-		bool is_same_line_and_name =
-			found->variable.line == variable->line && strcmp(found->variable.name, variable->name) == 0;
+		bool looks_the_same = found->variable.line == variable->line && found->block >= gathering->block &&
+				      strcmp(found->variable.name, variable->name) == 0;
 
 		if (found->variable.declaration == variable->declaration ||
-		    (is_same_line_and_name && !variable->is_argument))
+		    (gathering->is_in_abstract_copy && looks_the_same))
 			return true;
 	}
 	return false;
@@ -150,6 +152,7 @@ static struct cw_dwarf_variables variables_of(struct cw_dwarf *dwarf, uint64_t p
 		cw_dwarf_children(dwarf, scopes[gathering.block], add_variable, &gathering);
 
 	/* A copy may leave out what was optimised away, or is static. */
+	gathering.is_in_abstract_copy = true;
 	for (gathering.block = 0; gathering.block < count; gathering.block++) {
 		CW_SCOPED_DIE Dwarf_Die scope = cw_dwarf_die_at(dwarf, scopes[gathering.block]);
 

@@ -12,7 +12,7 @@ enum cw_absence {
 	CW_REGISTER_LOST,    /* a callee was free to overwrite it */
 	CW_NO_ENTRY_VALUE,   /* only the caller had it, and has no more, or may not have been the caller */
 	CW_POINTS_AT_VALUE,  /* a pointer to what is in no memory */
-	CW_FRAME_INCOMPLETE, /* the function is in its prologue or its epilogue */
+	CW_FRAME_INCOMPLETE, /* the function is in its prologue or its epilogue, or has pushed arguments */
 	CW_NOT_UNDERSTOOD,
 	CW_UNREADABLE,
 };

@@ -16,6 +16,7 @@ struct run {
 	struct cw_tracing *tracing;
 	const struct cw_activation *activation;
 	const struct cw_dwarf_expression *expression;
+	bool is_of_variable; /* and not of what was passed, or of a frame base */
 	struct cw_stack_machine machine;
 	struct piece piece; /* once an operation has said that it is not in memory */
 };
@@ -191,27 +192,77 @@ static void push_dropped_argument(struct run *run)
 		cw_machine_push(&run->machine, value);
 }
 
+/* Of the function that has the frame. */
+static struct cw_dwarf_expression base_of(const struct cw_activation *activation)
+{
+	CW_HOLD_DWARF(held, activation->module);
+
+	return cw_dwarf_frame(held.dwarf, activation->pc)->base;
+}
+
+static bool is_just_register(struct cw_dwarf_expression expression, uint64_t wanted)
+{
+	uint64_t number;
+
+	return cw_names_register(&expression, &number) && number == wanted;
+}
+
+/*
+ * The stack pointer as the expression means it. Where it has moved since the prologue, only a variable's one lasting
+ * place is sure to count from where it was.
+ */
+static uint64_t stack_pointer(struct run *run)
+{
+	const struct cw_activation *activation = run->activation;
+	unsigned sp = cw_processor_of(run->machine.dump)->sp;
+	uint64_t value = cw_machine_register(&run->machine, sp);
+	int64_t shift = 0;
+
+	if (cw_failed(&run->machine.fault) || !is_just_register(base_of(activation), sp))
+		return value;
+
+	bool is_lasting_place = run->is_of_variable && !run->expression->is_from_list;
+	if (!cw_stack_pointer_shift(run->tracing->activations, activation, &shift) || shift < 0 ||
+	    (shift && !is_lasting_place))
+		cw_tracing_fail(run->tracing, CW_FRAME_INCOMPLETE);
+	return value + shift;
+}
+
+static bool is_in_prologue(const struct cw_activation *activation)
+{
+	CW_HOLD_DWARF(held, activation->module);
+
+	return activation->was_interrupted && cw_dwarf_is_in_prologue(held.dwarf, activation->pc);
+}
+
 /* Unless it tracks them, a compiler says where variables lie once the frame is built, as if it always were. */
 static uint64_t frame_base(struct run *run)
 {
 	const struct cw_activation *activation = run->activation;
-	struct cw_dwarf_expression base;
-	bool is_incomplete = false;
-	uint64_t number, value = 0;
+	const struct cw_processor *processor = cw_processor_of(run->machine.dump);
+	uint64_t value = 0;
 
-	{
-		CW_HOLD_DWARF(held, activation->module);
-		base = cw_dwarf_frame(held.dwarf, activation->pc)->base;
-		if (activation->was_interrupted && !run->expression->is_from_list)
-			is_incomplete = cw_dwarf_is_in_prologue(held.dwarf, activation->pc);
-	}
+	if (activation->entered_by)
+		return cw_tracing_fail(run->tracing, CW_REGISTER_LOST);
 
-	bool is_frame_pointer = cw_names_register(&base, &number) && number == cw_processor_of(run->machine.dump)->fp;
-	if (is_incomplete || (is_frame_pointer && activation->was_interrupted && !activation->has_frame_pointer))
-		cw_tracing_fail(run->tracing, CW_FRAME_INCOMPLETE);
-	else
-		cw_compute(run->tracing, activation, &base, &value);
+	struct cw_dwarf_expression base = base_of(activation);
+	bool lacks_frame_pointer =
+		is_just_register(base, processor->fp) && activation->was_interrupted && !activation->has_frame_pointer;
+	if (lacks_frame_pointer || (!run->expression->is_from_list && is_in_prologue(activation)))
+		return cw_tracing_fail(run->tracing, CW_FRAME_INCOMPLETE);
+	if (is_just_register(base, processor->sp))
+		return stack_pointer(run);
+
+	cw_compute(run->tracing, activation, &base, &value);
 	return value;
+}
+
+static void push_register_plus_offset(struct run *run, uint64_t number)
+{
+	bool is_stack_pointer = number == cw_processor_of(run->machine.dump)->sp;
+	uint64_t value = is_stack_pointer ? stack_pointer(run) : register_value(run, number);
+
+	cw_machine_push(&run->machine, value + cw_bytes_leb128(&run->machine.code, true));
 }
 
 /* The linker gives the address 0 to what it has left out. */
@@ -260,12 +311,9 @@ static void execute(struct run *run, unsigned operation)
 			cw_tracing_fail(run->tracing, CW_REGISTER_LOST);
 		cw_machine_push(machine, run->activation->frame);
 		break;
-	case DW_OP_bregx: {
-		uint64_t value = register_value(run, next_number(run));
-
-		cw_machine_push(machine, value + cw_bytes_leb128(&machine->code, true));
+	case DW_OP_bregx:
+		push_register_plus_offset(run, next_number(run));
 		break;
-	}
 	case DW_OP_entry_value:
 		push_entry_value(run);
 		break;
@@ -275,6 +323,8 @@ static void execute(struct run *run, unsigned operation)
 	default:
 		if (operation >= DW_OP_reg0 && operation <= DW_OP_reg31)
 			run->piece = (struct piece){IN_REGISTER, operation - DW_OP_reg0};
+		else if (operation >= DW_OP_breg0 && operation <= DW_OP_breg31)
+			push_register_plus_offset(run, operation - DW_OP_breg0);
 		else if (!execute_typed(run, operation))
 			cw_machine_execute(machine, operation);
 	}
@@ -371,6 +421,7 @@ void cw_locate(struct cw_activations *activations, const struct cw_activation *a
 		struct cw_tracing tracing = {.activations = activations};
 		struct run run = start_run(&tracing, activation, &piece.expression);
 
+		run.is_of_variable = true;
 		run_to_end(&run);
 		copy_piece(&run, piece.from, piece.is_whole ? 8 * CW_MIN(size, CW_LOCAL_BYTES) : piece.count, piece.to,
 			   &local->bits);

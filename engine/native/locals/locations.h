@@ -33,6 +33,12 @@ struct cw_wanted_argument {
 bool cw_entry_value(struct cw_tracing *tracing, const struct cw_activation *callee, struct cw_wanted_argument wanted,
 		    uint64_t *value);
 
+/*
+ * frame_size.c: how far the stack pointer is below where Clang's prologue leaves it; in an unfinished frame, negative.
+ * False if that is not known.
+ */
+bool cw_stack_pointer_shift(struct cw_activations *activations, const struct cw_activation *activation, int64_t *shift);
+
 /* Keeps the first reason. Returns false. */
 static inline bool cw_tracing_fail(struct cw_tracing *tracing, enum cw_absence absence)
 {

@@ -1,1 +1,1 @@
-engine_sources += files('entry_values.c', 'locals.c', 'locations.c', 'pieces.c', 'text.c')
+engine_sources += files('entry_values.c', 'frame_size.c', 'locals.c', 'locations.c', 'pieces.c', 'text.c')

@@ -252,7 +252,7 @@ static void explain_absence(enum cw_absence absence, struct cw_text *value, stru
 		[CW_REGISTER_LOST] = {optimised_out, "it was in a register that no callee saved"},
 		[CW_NO_ENTRY_VALUE] = {optimised_out, "overwritten since the call"},
 		[CW_POINTS_AT_VALUE] = {optimised_out, "what it points at is in no memory"},
-		[CW_FRAME_INCOMPLETE] = {"not in place", "the function is building or leaving its frame"},
+		[CW_FRAME_INCOMPLETE] = {"not in place", "the frame is not laid out as DWARF assumes"},
 		[CW_NOT_UNDERSTOOD] = {"unknown", "DWARF gives its place in a way that corewalk cannot follow"},
 	};
 
