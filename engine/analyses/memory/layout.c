@@ -202,7 +202,12 @@ static void identify(struct cw_runtime *runtime, const struct cw_places *buffers
 
 enum cw_memory_use cw_layout_use_at(struct cw_runtime *runtime, uint64_t addr)
 {
+	/* The map's first frame asks about the room between regions, and must not wait for the further areas. */
 	struct cw_piece piece = {addr, addr + 1};
+	const struct cw_place *area = claimant(cw_areas(runtime), &piece);
+	if (area)
+		return area->use;
+
 	identify(runtime, NULL, &piece);
 	return piece.use;
 }
