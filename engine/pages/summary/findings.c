@@ -66,6 +66,24 @@ void cw_summary_inquire(struct cw_summary *summary)
 	cw_inquire(&summary->inquiry);
 }
 
+/* So that an empty list is not taken for more than it is. */
+static void add_extent(struct cw_summary *summary)
+{
+	const struct cw_inquiry *inquiry = &summary->inquiry;
+	bool has_run_all = inquiry->may_walk_heap || !cw_model_has_java(inquiry->model);
+	cw_summary_key(summary, "checks", "%s", has_run_all ? "all" : "quick");
+	if (inquiry->findings.count)
+		return;
+
+	const char *extent = "none";
+	if (!has_run_all && summary->request->is_browsing)
+		extent = "none so far; searching the heap...";
+	else if (!has_run_all)
+		extent = "none from the quick checks; `summary --full` also searches the heap";
+	summary->pending_heading = "";
+	cw_summary_line(summary, "Findings", CW_ROLE_DIM, "%s", extent);
+}
+
 void cw_summary_add_findings(struct cw_summary *summary)
 {
 	const struct cw_inquiry *inquiry = &summary->inquiry;
@@ -74,6 +92,7 @@ void cw_summary_add_findings(struct cw_summary *summary)
 		add_finding(summary, *finding);
 	}
 
+	add_extent(summary);
 	cw_summary_key(summary, "exhausted", "%s", cw_resource_name(inquiry->exhausted));
 	cw_page_add_damage(summary->page, &inquiry->damage);
 }
