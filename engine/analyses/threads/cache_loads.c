@@ -7,6 +7,15 @@
 #include "base/scope.h"
 #include "model/objects.h"
 
+static const char load_class[] = "LocalCache$LoadingValueReference";
+
+static bool has_frame_of_load(const struct cw_waits *waits, const struct cw_thread *thread, const char *method)
+{
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
+	cw_thread_stack(waits->model, thread, false, &stack);
+	return cw_stack_is_in(&stack, load_class, method);
+}
+
 static bool may_await_load(const struct cw_waits *waits, const struct cw_awaited *awaited)
 {
 	const struct cw_class *class =
@@ -21,7 +30,7 @@ static void note_loads(const struct cw_waits *waits, const struct cw_thread *thr
 	cw_thread_stack(waits->model, thread, true, &stack);
 
 	CW_EACH (frame, &stack.frames) {
-		if (!cw_frame_is_in(frame, "LocalCache$LoadingValueReference", "loadFuture"))
+		if (!cw_frame_is_in(frame, load_class, "loadFuture"))
 			continue;
 
 		uint64_t load = cw_object_in_frame(waits->model, &stack, frame, frame->method.class->name);
@@ -29,6 +38,14 @@ static void note_loads(const struct cw_waits *waits, const struct cw_thread *thr
 		if (future)
 			cw_table_put(loaders, future, thread);
 	}
+}
+
+/* Slots are slow to read, and few threads load. */
+static void find_loaders(const struct cw_waits *waits, struct cw_table *loaders)
+{
+	CW_EACH (thread, &waits->threads->list)
+		if (has_frame_of_load(waits, thread, "loadFuture"))
+			note_loads(waits, thread, loaders);
 }
 
 void cw_settle_cache_loads(struct cw_waits *waits)
@@ -41,10 +58,10 @@ void cw_settle_cache_loads(struct cw_waits *waits)
 		if (!may_await_load(waits, awaited))
 			continue;
 
-		if (!has_searched)
-			CW_EACH (thread, &waits->threads->list)
-				note_loads(waits, thread, &loaders);
-		has_searched = true;
+		if (!has_searched && has_frame_of_load(waits, &waits->threads->list.items[i], "waitForValue")) {
+			find_loaders(waits, &loaders);
+			has_searched = true;
+		}
 
 		const struct cw_thread *loader = cw_table_get(&loaders, awaited->object);
 		if (loader) {

@@ -203,7 +203,7 @@ static void say_slow_holder(struct speaker *speaker)
 	const char *doing = pace == CW_PACE_NETWORK ? "waits for the network" : "waits";
 	cw_text_printf(&speaker->text, " %s%s", pace == CW_PACE_SLEEPS ? "sleeps" : doing,
 		       in_place(waits, culprit, speaker->arena));
-	if (pace == CW_PACE_WAITS && cw_awaited_by(waits, culprit)->kind)
+	if (pace != CW_PACE_NETWORK && cw_awaited_by(waits, culprit)->kind)
 		say_awaited(speaker, &(struct cw_hung){.thread = culprit});
 	say_queued(speaker);
 }

@@ -27,12 +27,19 @@ bool cw_is_explained(const struct cw_hang_search *search, const struct cw_thread
 	       hang_of[cw_thread_index(search->waits, cw_root_of(search, thread))];
 }
 
+/* A pause is work only in the program's own code: the timers of libraries pause all the time. */
+static bool is_at_work(enum cw_pace pace, const struct cw_stack *stack)
+{
+	if (pace == CW_PACE_PAUSES)
+		return cw_class_author(cw_program_frame(stack)->method.class) == CW_BY_OTHER;
+	return pace == CW_PACE_RUNS;
+}
+
+/* One that waits for another thread gets nothing done, however soon it gives up. */
 static void note_pace(struct cw_hang_search *search, const struct cw_thread *thread)
 {
 	bool is_carrier = !thread->is_virtual && thread->partner;
-	bool may_move = thread->state == CW_THREAD_RUNNABLE || thread->state == CW_THREAD_SLEEPING ||
-			thread->is_timed || (thread->is_virtual && !thread->blocked_on);
-	if (is_carrier || !may_move)
+	if (is_carrier || thread->state == CW_THREAD_BLOCKED || cw_awaited_by(search->waits, thread)->kind)
 		return;
 
 	/* Some of the JDK's own threads are runnable for ever. */
@@ -42,7 +49,7 @@ static void note_pace(struct cw_hang_search *search, const struct cw_thread *thr
 		return;
 
 	enum cw_pace pace = cw_pace_of(thread, &stack);
-	if (cw_pace_is_moving(pace))
+	if (is_at_work(pace, &stack))
 		CW_PUSH(&search->movers, thread);
 	else if ((pace == CW_PACE_SLEEPS || pace == CW_PACE_NETWORK) && !search->has_slow_workers)
 		search->has_slow_workers = thread->is_virtual || cw_pool_of(search->model, thread).kind;

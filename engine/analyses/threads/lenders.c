@@ -9,14 +9,8 @@ static const char hikari_bag[] = "com.zaxxer.hikari.util.ConcurrentBag";
 
 bool cw_is_borrowing(const struct cw_stack *stack)
 {
-	static const char *const verbs[] = {"borrow",
-					    "getConnection",
-					    "lease",
-					    "checkout",
-					    "checkOut",
-					    "awaitAvailable",
-					    "acquireConnection",
-					    "getPoolEntryBlocking"};
+	static const char *const verbs[] = {"borrow",	"getConnection",  "lease",   "checkout",
+					    "checkOut", "awaitAvailable", "acquire", "getPoolEntryBlocking"};
 	const struct cw_frame *frame = cw_frame_outside_jdk(stack);
 	if (!frame)
 		return false;

@@ -18,9 +18,4 @@ enum cw_pace {
 enum cw_pace cw_pace_of(const struct cw_thread *thread, const struct cw_stack *stack);
 enum cw_pace cw_thread_pace(struct cw_model *model, const struct cw_thread *thread);
 
-static inline bool cw_pace_is_moving(enum cw_pace pace)
-{
-	return pace <= CW_PACE_PAUSES;
-}
-
 #endif

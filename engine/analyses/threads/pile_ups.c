@@ -49,10 +49,28 @@ static struct cw_hang *add_pile_up(struct cw_hang_search *search, enum cw_hang_k
 	return hang;
 }
 
-static bool is_slow(struct cw_hang_search *search, enum cw_pace pace, size_t waiter_count)
+/* Behind a holder that waits for work, those who do the same only stand by. Any others may be the ones to bring it. */
+static bool stands_by(struct cw_hang_search *search, const struct cw_thread *root, const struct cw_thread *waiter)
 {
+	CW_SCOPED(cw_stack_deinit) struct cw_stack own = {0};
+	CW_SCOPED(cw_stack_deinit) struct cw_stack roots = {0};
+	cw_thread_stack(search->model, waiter, false, &own);
+	cw_thread_stack(search->model, root, false, &roots);
+
+	const struct cw_frame *place = cw_program_frame(&own);
+	return !place || cw_stack_is_in(&roots, place->method.class->name, place->method.name);
+}
+
+static bool is_slow(struct cw_hang_search *search, const struct cw_thread *root, enum cw_pace pace, struct crowd crowd)
+{
+	bool waits_for_ever = cw_awaited_by(search->waits, root)->kind && !root->is_timed;
+	if (pace == CW_PACE_LISTENS && waits_for_ever && !stands_by(search, root, crowd.first->thread))
+		pace = CW_PACE_WAITS;
+
+	if (crowd.count < CROWD)
+		return pace == CW_PACE_WAITS && waits_for_ever && !cw_work_goes_on(search);
 	if (pace == CW_PACE_NETWORK || pace == CW_PACE_WAITS)
-		return waiter_count >= THRONG || !cw_movers(search)->count;
+		return crowd.count >= THRONG || !cw_movers(search)->count;
 	return pace == CW_PACE_SLEEPS;
 }
 
@@ -83,13 +101,15 @@ static const struct cw_keyholder *holder_towards(const struct cw_hang_search *se
 static void test_holder(struct cw_hang_search *search, struct crowd crowd)
 {
 	const struct cw_thread *root = cw_root_of(search, crowd.first->thread);
+	if (crowd.count < CROWD && !cw_awaited_by(search->waits, root)->kind)
+		return;
 	enum cw_pace pace = cw_thread_pace(search->model, root);
 
 	/* One that waits for a lock with no known owner is about to get it. */
 	enum cw_awaited_kind kind = cw_awaited_by(search->waits, root)->kind;
 	bool is_next = root->state == CW_THREAD_BLOCKED || (kind >= CW_AWAITS_LOCK && kind <= CW_AWAITS_WRITE_LOCK &&
 							    !cw_awaited_by(search->waits, root)->holder_count);
-	if (is_next || !is_slow(search, pace, crowd.count))
+	if (is_next || !is_slow(search, root, pace, crowd))
 		return;
 
 	uint64_t object = most_awaited(search, crowd);
@@ -126,10 +146,9 @@ static bool has_moving_peer(struct cw_hang_search *search, const struct cw_stack
 		CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
 		cw_thread_stack(search->model, *mover, false, &stack);
 
-		CW_EACH (frame, &stack.frames)
-			for (size_t i = 0; i < count; i++)
-				if (cw_frame_is_in(frame, methods[i].class->name, methods[i].name))
-					return true;
+		for (size_t i = 0; i < count; i++)
+			if (cw_stack_is_in(&stack, methods[i].class->name, methods[i].name))
+				return true;
 	}
 	return false;
 }
@@ -145,19 +164,11 @@ static bool shares_pool_with_mover(struct cw_hang_search *search, const struct c
 	return false;
 }
 
-static bool has_frame(const struct cw_stack *stack, const char *class_end, const char *method_start)
-{
-	CW_EACH (frame, &stack->frames)
-		if (cw_frame_is_in(frame, class_end, method_start))
-			return true;
-	return false;
-}
-
 /* On any other condition or notify, it may just as well be waiting for work. */
 static bool is_held_up(const struct cw_stack *stack)
 {
-	return has_frame(stack, "BlockingQueue", "put") || has_frame(stack, "BlockingDeque", "put") ||
-	       has_frame(stack, "concurrent.CyclicBarrier", "dowait");
+	return cw_stack_is_in(stack, "BlockingQueue", "put") || cw_stack_is_in(stack, "BlockingDeque", "put") ||
+	       cw_stack_is_in(stack, "concurrent.CyclicBarrier", "dowait");
 }
 
 /* Its waiters are on their way. */
@@ -182,13 +193,14 @@ static bool turns_are_taken(struct cw_hang_search *search, struct crowd crowd, c
 
 static void test_borrowers(struct cw_hang_search *search, struct crowd crowd, const struct cw_stack *stack)
 {
-	struct cw_loans loans = cw_count_loans(search->model, search->threads, crowd.first->thread);
-	bool have_leaked = loans.lent && !loans.in_frames;
-	if (crowd.count < CROWD && !have_leaked)
+	if (turns_are_taken(search, crowd, stack))
 		return;
 
-	/* Whoever has a connection mostly waits for the database, so anything that runs is a sign of life. */
-	if (have_leaked ? turns_are_taken(search, crowd, stack) : cw_movers(search)->count)
+	/* Whoever has a connection mostly waits for the database, so short of a leak, anything that runs is a sign of
+	 * life. */
+	struct cw_loans loans = cw_count_loans(search->model, search->threads, crowd.first->thread);
+	bool have_leaked = loans.lent && !loans.in_frames;
+	if (!have_leaked && (crowd.count < CROWD || cw_movers(search)->count))
 		return;
 
 	struct cw_hang *hang = add_crowd(search, CW_HANG_NO_CONNECTION, crowd);
@@ -245,6 +257,6 @@ void cw_find_pile_ups(struct cw_hang_search *search)
 	for (struct crowd crowd = {0}; next_crowd(&by_object, &crowd) && !cw_job_cancelled(search->job);)
 		test_crowd(search, crowd);
 	for (struct crowd crowd = {0}; next_crowd(&by_root, &crowd) && !cw_job_cancelled(search->job);)
-		if (crowd.count >= CROWD && !cw_is_explained(search, crowd.first->thread))
+		if (crowd.count > 1 && !cw_is_explained(search, crowd.first->thread))
 			test_holder(search, crowd);
 }

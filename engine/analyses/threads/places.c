@@ -21,6 +21,14 @@ bool cw_frame_is_in(const struct cw_frame *frame, const char *class_end, const c
 	       cw_ends_with(frame->method.class->name, class_end);
 }
 
+bool cw_stack_is_in(const struct cw_stack *stack, const char *class_end, const char *method_start)
+{
+	CW_EACH (frame, &stack->frames)
+		if (cw_frame_is_in(frame, class_end, method_start))
+			return true;
+	return false;
+}
+
 static const struct cw_frame *innermost_by(const struct cw_stack *stack, enum cw_author least)
 {
 	CW_EACH (frame, &stack->frames)

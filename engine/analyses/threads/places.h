@@ -12,6 +12,8 @@ enum cw_author cw_class_author(const struct cw_class *class);
 bool cw_frame_is_written(const struct cw_frame *frame);
 /* Whether it is a Java frame of a class whose name ends so, and of a method whose name starts so. */
 bool cw_frame_is_in(const struct cw_frame *frame, const char *class_end, const char *method_start);
+/* Whether any of its frames is. */
+bool cw_stack_is_in(const struct cw_stack *stack, const char *class_end, const char *method_start);
 
 /* The innermost one; NULL if there is none. */
 const struct cw_frame *cw_frame_outside_jdk(const struct cw_stack *stack);

@@ -59,10 +59,10 @@ static void add_pool(struct cw_hang_search *search, enum cw_hang_kind kind, bool
 				cw_add_hung(search, actor(search, *worker), NULL);
 }
 
-static bool has_tasks(struct cw_hang_search *search, struct cw_pool pool)
+static bool may_have_tasks(struct cw_hang_search *search, struct cw_pool pool)
 {
 	uint64_t count;
-	return cw_pool_count_tasks(search->model, pool, &count) ? count : pool.kind == CW_POOL_EVENT_LOOP;
+	return !cw_pool_count_tasks(search->model, pool, &count) || count;
 }
 
 /* By itself, or by waiting for a thread that does. */
@@ -143,7 +143,7 @@ static bool are_all_pinned(struct cw_hang_search *search, const cw_thread_list *
 
 static void test_for_starvation(struct cw_hang_search *search, struct cw_pool pool, const cw_thread_list *workers)
 {
-	if (!has_tasks(search, pool))
+	if (!may_have_tasks(search, pool))
 		return;
 
 	if (are_all_pinned(search, workers)) {
@@ -161,11 +161,14 @@ void cw_find_starved_pools(struct cw_hang_search *search)
 	test_pools(search, test_for_starvation);
 }
 
-/* An event loop must never wait, with tasks or without. */
 static void test_for_blockage(struct cw_hang_search *search, struct cw_pool pool, const cw_thread_list *workers)
 {
-	bool is_blocked = all_await_results(search, workers) && !is_made_up_for(search, pool, workers);
-	if (is_blocked && (pool.kind == CW_POOL_EVENT_LOOP || has_tasks(search, pool)) && !cw_work_goes_on(search))
+	if (!all_await_results(search, workers) || is_made_up_for(search, pool, workers))
+		return;
+
+	/* An event loop must never wait: it may be the one to read the answer. */
+	bool is_stuck_loop = pool.kind == CW_POOL_EVENT_LOOP && !any_gives_up(search, workers);
+	if (is_stuck_loop || (may_have_tasks(search, pool) && !cw_work_goes_on(search)))
 		add_pool(search, CW_HANG_BLOCKED_POOL, false, pool, workers);
 }
 

@@ -206,6 +206,29 @@ static struct cw_j9_frame_header bytecode_header(struct cw_j9_walker *walker, ui
 	return header_ending_at(walker, bp == walker->j2i_frame ? "J9SFJ2IFrame" : "J9SFStackFrame", bp);
 }
 
+/*
+ * What its `synchronized` blocks have locked. The records run from the newest frame to the oldest, and name each by how
+ * far it lies from the stack's end (walkFrameMonitorEnterRecords in vm/ownedmonitors.c). The roots report any damage.
+ */
+static void add_entered_monitors(struct cw_j9_walker *walker)
+{
+	uint64_t own_distance = walker->high - walker->next.a0;
+
+	for (unsigned i = 0; i < UINT16_MAX && walker->stack->wants_slots && cw_ptr_is_set(walker->monitor_record);
+	     i++) {
+		struct cw_fault fault = {0};
+		uint64_t distance = cw_ptr_get(walker->monitor_record, "arg0EA", &fault);
+		uint64_t slot = cw_ptr_address(cw_ptr_member(walker->monitor_record, "object"), &fault);
+		if (distance < own_distance && !cw_failed(&fault))
+			return;
+
+		if (distance == own_distance)
+			cw_j9_add_slot(walker, slot, CW_FRAME_MONITOR, CW_VALUE_REFERENCE, "locked");
+		walker->monitor_record = cw_ptr_follow(walker->monitor_record, "next");
+	}
+	walker->monitor_record = cw_j9_ptr(walker->j9, "J9MonitorEnterRecord", 0);
+}
+
 /* A method that is being interpreted (walkBytecodeFrame). */
 static struct cw_j9_frame_header add_bytecode_frame(struct cw_j9_walker *walker)
 {
@@ -231,6 +254,7 @@ static struct cw_j9_frame_header add_bytecode_frame(struct cw_j9_walker *walker)
 	uint64_t operands_end = header.fields.addr;
 	uint64_t operand_count = operands_end > state->sp ? (operands_end - state->sp) / j9->word : 0;
 	cw_stack_add_interpreted(j9->runtime, walker->stack, state->a0, operands_end - j9->word, operand_count);
+	add_entered_monitors(walker);
 	if (has_object_slot(&method))
 		cw_j9_add_slot(walker, header.bp + j9->word, CW_FRAME_MONITOR, CW_VALUE_REFERENCE, "locked");
 	return header;

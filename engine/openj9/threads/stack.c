@@ -60,6 +60,7 @@ static struct cw_j9_walker walker_for(const struct cw_j9 *j9, struct cw_ptr hold
 	walker.next.literals = cw_ptr_get(holder, "literals", fault);
 	walker.next.a0 = cw_ptr_get(holder, "arg0EA", fault);
 	walker.j2i_frame = cw_ptr_get(holder, "j2iFrame", fault);
+	walker.monitor_record = cw_ptr_follow(holder, "monitorEnterRecords");
 	walker.decompilation = cw_ptr_follow(holder, "decompilationStack");
 	return walker;
 }

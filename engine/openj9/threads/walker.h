@@ -79,6 +79,7 @@ struct cw_j9_walker {
 	uint64_t j2i_frame;		     /* the `bp` of the next frame that compiled code called */
 	struct cw_ptr i2j;		     /* the J9I2JState for the end of the next run of compiled frames */
 	struct cw_ptr older_storage;	     /* the J9VMEntryLocalStorage for the frames past the next call from C */
+	struct cw_ptr monitor_record;	     /* the next J9MonitorEnterRecord */
 	struct cw_ptr decompilation;	     /* the next J9JITDecompilationInfo */
 
 	uint64_t spill_area; /* where the VM's helpers save the registers of compiled code */
