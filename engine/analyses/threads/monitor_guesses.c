@@ -123,3 +123,14 @@ void cw_guess_monitors(struct cw_waits *waits)
 					 CW_HOLD_OWNS);
 	}
 }
+
+size_t cw_count_initialisers(const struct cw_waits *waits)
+{
+	size_t count = 0;
+	CW_EACH (thread, &waits->threads->list) {
+		CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
+		cw_thread_stack(waits->model, thread, false, &stack);
+		count += cw_stack_is_in(&stack, "", "<clinit>");
+	}
+	return count;
+}

@@ -175,7 +175,7 @@ static bool is_held_up(const struct cw_stack *stack)
 static bool has_opened(const struct cw_hang_search *search, const struct cw_awaited *awaited)
 {
 	int64_t state = (int64_t)cw_object_get(search->model, awaited->object, "state", CW_IGNORE_FAULT);
-	return awaited->kind == CW_AWAITS_LATCH && !state;
+	return awaited->kind == CW_AWAITS_LATCH ? !state : awaited->kind == CW_AWAITS_SEMAPHORE && state > 0;
 }
 
 static struct cw_hang *add_crowd(struct cw_hang_search *search, enum cw_hang_kind kind, struct crowd crowd)

@@ -292,21 +292,28 @@ bool cw_gives_up(const struct cw_waits *waits, const struct cw_thread *thread)
 	return thread->is_timed && cw_awaited_by(waits, thread)->kind > CW_AWAITS_VM_LOCK;
 }
 
-uint64_t cw_awaited_object(const struct cw_waits *waits, const struct cw_thread *thread)
+uint64_t cw_awaited_object_in(const struct cw_waits *waits, const struct cw_thread *thread,
+			      const struct cw_stack *stack)
 {
 	static const char future_class[] = "java.util.concurrent.CompletableFuture";
 	uint64_t object = cw_awaited_by(waits, thread)->object;
 	if (!cw_object_is(waits->model, object, signaller_class))
 		return object;
 
-	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
-	cw_thread_stack(waits->model, thread, true, &stack);
-	CW_EACH (frame, &stack.frames) {
+	CW_EACH (frame, &stack->frames) {
 		if (cw_frame_is_in(frame, future_class, "waitingGet") ||
 		    cw_frame_is_in(frame, future_class, "timedGet")) {
-			uint64_t future = cw_object_in_frame(waits->model, &stack, frame, future_class);
+			uint64_t future = cw_object_in_frame(waits->model, stack, frame, future_class);
 			return future ? future : object;
 		}
 	}
 	return object;
+}
+
+uint64_t cw_awaited_object(const struct cw_waits *waits, const struct cw_thread *thread)
+{
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
+	if (cw_object_is(waits->model, cw_awaited_by(waits, thread)->object, signaller_class))
+		cw_thread_stack(waits->model, thread, true, &stack);
+	return cw_awaited_object_in(waits, thread, &stack);
 }

@@ -73,6 +73,12 @@ static inline const struct cw_awaited *cw_awaited_by(const struct cw_waits *wait
 bool cw_gives_up(const struct cw_waits *waits, const struct cw_thread *thread);
 /* The object to show. A CompletableFuture is known only to the frames of its waiters, which this reads. */
 uint64_t cw_awaited_object(const struct cw_waits *waits, const struct cw_thread *thread);
+/* The same from its stack, which has its slots. */
+uint64_t cw_awaited_object_in(const struct cw_waits *waits, const struct cw_thread *thread,
+			      const struct cw_stack *stack);
+
+/* The threads that are in a static initialiser. A heap dump does not say whether they wait for one another. */
+size_t cw_count_initialisers(const struct cw_waits *waits);
 
 /* For the files that fill it in. A thread goes by its `addr` or its object. */
 struct cw_keyholder cw_keyholder_at(struct cw_waits *waits, uint64_t addr, enum cw_hold how);

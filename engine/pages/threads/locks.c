@@ -2,6 +2,7 @@
 #include "analyses/threads/locks.h"
 
 #include "analyses/threads/words.h"
+#include "model/traits.h"
 #include "pages/threads/frames.h"
 
 /* Each name takes a search, which is too slow for a lock in each of a million threads. */
@@ -213,7 +214,16 @@ static struct cw_page *run_deadlocks(struct cw_request *request)
 			add_hung(page, hangs, &hangs->list.items[i], member);
 	add_sentences(page, hangs);
 
-	page->screen.if_empty = hangs->list.count ? NULL : "No deadlock.";
+	bool is_heap_dump = !cw_model_is_memory(request->model);
+	size_t initialisers = is_heap_dump ? cw_count_initialisers(hangs->waits) : 0;
+	if (initialisers > 1)
+		cw_page_warn_partial(
+			page,
+			"%s threads may be deadlocked in static initialisers, whose waits a heap dump does not give",
+			cw_figure_count(initialisers).text);
+
+	if (!hangs->list.count)
+		page->screen.if_empty = is_heap_dump ? "No deadlock that a heap dump can show." : "No deadlock.";
 	return cw_request_finish(request, page);
 }
 

@@ -4,7 +4,6 @@
 #include "analyses/threads/repeats.h"
 #include "analyses/threads/words.h"
 #include "base/scope.h"
-#include "model/traits.h"
 #include "native/native.h"
 #include "pages/threads/c_locals.h"
 #include "pages/threads/frames.h"
@@ -20,6 +19,7 @@ struct lister {
 	struct cw_stack stack;
 	struct cw_activations activations;
 	int64_t depth;
+	size_t folded_locks; /* in the frames that are being folded */
 };
 
 static enum cw_role role_of(const struct cw_frame *frame)
@@ -35,7 +35,7 @@ static enum cw_role role_of(const struct cw_frame *frame)
 static uint64_t awaited_in(const struct lister *lister, const struct cw_frame *frame)
 {
 	bool is_innermost = cw_frame_is_java(frame) && !lister->depth;
-	return is_innermost && lister->waits ? cw_awaited_object(lister->waits, lister->thread) : 0;
+	return is_innermost && lister->waits ? cw_awaited_object_in(lister->waits, lister->thread, &lister->stack) : 0;
 }
 
 /* The object of one of the frame's monitors, or 0. A frame records a monitor before it has it, and through a wait. */
@@ -150,6 +150,8 @@ static void add_entry(struct lister *lister, const struct cw_frame *frame, bool 
 		add_warning(lister->page, frame);
 	} else if (is_folded) {
 		add_frame(lister, frame)->flags |= CW_ROW_SCRIPT;
+		for (size_t i = 0; i < frame->slot_count; i++)
+			lister->folded_locks += locked_in(lister, frame, i) != 0;
 	} else {
 		add_frame(lister, frame);
 		add_lock_lines(lister, frame);
@@ -157,7 +159,7 @@ static void add_entry(struct lister *lister, const struct cw_frame *frame, bool 
 	lister->depth += cw_frame_is_java(frame);
 }
 
-static void add_fold(const struct lister *lister, struct cw_repeat repeat)
+static void add_fold(struct lister *lister, struct cw_repeat repeat)
 {
 	struct cw_row *row = cw_page_add_line(lister->page, CW_ROLE_GUESS, "     ... ");
 	if (repeat.period == 1)
@@ -165,6 +167,10 @@ static void add_fold(const struct lister *lister, struct cw_repeat repeat)
 	else
 		cw_row_printf(row, CW_ROLE_GUESS, "those %zu frames %s more times", repeat.period,
 			      cw_figure_count(repeat.rounds - 1).text);
+	if (lister->folded_locks)
+		cw_row_printf(row, CW_ROLE_GUESS, ", locking %s times", cw_figure_count(lister->folded_locks).text);
+	lister->folded_locks = 0;
+
 	cw_row_link(row, "stack 0x%" PRIx64 "%s --all", lister->thread->addr, lister->with_native ? " --native" : "");
 }
 
@@ -198,8 +204,8 @@ static void add_stack(struct lister *lister, const struct cw_waits *waits, const
 	lister->thread = thread;
 	lister->depth = 0;
 
-	/* Slots are wanted for the monitors among them, which a heap dump lacks. */
-	cw_thread_stack(request->model, thread, waits && cw_model_is_memory(request->model), &lister->stack);
+	/* Slots are wanted for the monitors and futures among them. */
+	cw_thread_stack(request->model, thread, waits, &lister->stack);
 	if (lister->with_native)
 		cw_stack_add_activations(request->runtime, thread, &lister->stack, &lister->activations);
 
