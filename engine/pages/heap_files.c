@@ -12,7 +12,8 @@ static size_t count_blocked(struct cw_model *model)
 
 static void remark_on_locks(struct cw_page *page)
 {
-	cw_page_warn_partial(page, "monitors are left out: a heap dump does not say who holds or waits for them");
+	cw_page_warn_partial(page,
+			     "monitors are guessed or left out: a heap dump does not say who holds or waits for them");
 }
 
 static void remark_on_deadlocks(struct cw_page *page)

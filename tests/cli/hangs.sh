@@ -3,6 +3,8 @@
 # shellcheck source=tests/support/lib.sh
 . "$(dirname "$0")/../support/lib.sh"
 
+core='' folder=''
+
 # cells KEY_COLUMN KEY COLUMN...: those of the rows of $out, which is TSV, that have that key.
 cells() {
 	awk -F '\t' -v key_column="$1" -v key="$2" -v wanted="${*:3}" '
@@ -140,7 +142,7 @@ test_openj9_names_its_deadlocks_first() {
 
 	need core stored init-deadlock core
 	expect 0 --format tsv "$core" summary
-	contains "$(cells key finding value | head -n 1)" 'for the initialisation of Churn$B, which init-b is running'
+	contains "$(cells key finding value | head -n 1)" "for the initialisation of Churn\$B, which init-b is running"
 }
 
 run_tests "$@"

@@ -29,6 +29,7 @@ static void run_everything(const char *path, const char *baseline, const char *o
 	const char *const commands[] = {
 		"summary --full",
 		"threads",
+		"threads --group",
 		"stack",
 		text_of("stack %s --native", thread),
 		text_of("slots %s", thread),

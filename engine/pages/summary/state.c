@@ -107,7 +107,8 @@ static void add_deadlocks(struct cw_summary *summary)
 		return;
 	}
 
-	const struct cw_threads *threads = cw_threads_for(summary->request, summary->page, summary->is_full);
+	const struct cw_threads *threads =
+		cw_threads_for(summary->request, summary->page, summary->inquiry.may_walk_heap);
 	const struct cw_hangs *hangs = cw_hangs(model, summary->inquiry.may_walk_heap, summary->request->job);
 	if (!hangs)
 		return;
