@@ -1,4 +1,4 @@
-// finding: UnsafeCompiled\.peek.*C2.*0x7000bad0.*Unsafe
+// finding: read at 0x7000bad0.* in UnsafeCompiled\.peek \(compiled by C2.*Unsafe\.getLong
 // dump: death
 // options: -Xbatch -XX:-TieredCompilation -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,UnsafeCompiled::peek
 import java.lang.reflect.Field;
