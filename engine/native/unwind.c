@@ -273,7 +273,7 @@ static void step_over_wild_call(struct unwinder *unwinder, struct cw_frame frame
 	const struct cw_dump *dump = unwinder->runtime->dump;
 	uint64_t *values = unwinder->registers.values;
 
-	frame.label = "a jump to unmapped memory";
+	frame.label = cw_dump_segment_at(dump, frame.pc) ? "a jump to data" : "a jump to unmapped memory";
 	CW_PUSH(&unwinder->frames, frame);
 
 	values[unwinder->processor->pc] = cw_read_word(dump, frame.low, CW_IGNORE_FAULT);
@@ -317,7 +317,9 @@ static bool unwind_one(struct unwinder *unwinder, bool do_vm_frames_follow)
 	/* A return address lies after the call, and so perhaps in the next function. */
 	uint64_t instruction = unwinder->was_interrupted ? frame.pc : frame.pc - 1;
 	struct cw_module *module = cw_module_at(unwinder->runtime, instruction);
-	if (!module && unwinder->was_interrupted && !cw_dump_segment_at(unwinder->runtime->dump, frame.pc)) {
+	const struct cw_segment *segment = cw_dump_segment_at(unwinder->runtime->dump, frame.pc);
+	bool is_data = segment && (segment->permissions & (CW_WRITE | CW_EXECUTE)) == CW_WRITE;
+	if (unwinder->was_interrupted && (is_data || (!module && !segment))) {
 		step_over_wild_call(unwinder, frame);
 		return true;
 	}

@@ -59,7 +59,7 @@ test_a_fault_with_no_address_gets_it_from_the_registers() {
 test_bad_jumps_and_instructions() {
 	build_plainly
 	finds null_call 'null function pointer in null_call'
-	finds data_call 'bad function pointer, 0x\w+'
+	finds data_call 'bad function pointer, 0x\w+, in data_call'
 	finds smashed 'return to 0x4141414141414141.* in smashed'
 	finds divide 'division by zero in divide '
 	finds divide_lowest 'division overflowed in divide_lowest'

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 enum colour { RED, GREEN = 5, BLUE = -1 };
@@ -79,6 +80,13 @@ static inline __attribute__((always_inline)) void lead(volatile int *nowhere)
 	steps++;
 }
 
+/* Bytes that are no instruction, in no library. */
+static void run_generated_code(void)
+{
+	void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	((void (*)(void))memset(page, 0xff, 4096))();
+}
+
 int main(int count, char **arguments)
 {
 	const char *how = arguments[count - 1];
@@ -90,7 +98,7 @@ int main(int count, char **arguments)
 	else if (strcmp(how, "limit") == 0)
 		raise(SIGXCPU);
 	else if (strcmp(how, "stray") == 0)
-		((void (*)(void)) & nowhere)();
+		run_generated_code();
 	outer();
 	return 0;
 }

@@ -212,7 +212,7 @@ static void say_bad_access(struct wording *wording)
 		break;
 	case CW_CRASH_OVERRUN:
 		say_access(wording, "Bad pointer",
-			   cw_inquiry_text(inquiry, "just past the end of %s of %s",
+			   cw_inquiry_text(inquiry, "just past the end of a mapping of %s of %s",
 					   cw_figure_bytes(crash->mapping->high - crash->mapping->low).text,
 					   mapping_name(crash->mapping)),
 			   "a buffer was overrun, or the memory after it was released");
