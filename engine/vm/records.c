@@ -2,6 +2,14 @@
 
 #include "vm/runtime_ops.h"
 
+static bool lacks(const struct cw_runtime *runtime, const char *subject, struct cw_error *error)
+{
+	if (runtime->no_vm_reason.length)
+		return cw_runtime_lacks(runtime, subject, error);
+	return cw_error_set(error, CW_FAILED, "this dump (%s) has no %s, which only HotSpot keeps", runtime->ops->title,
+			    subject);
+}
+
 static int by_time(const void *a, const void *b)
 {
 	const struct cw_event *left = a, *right = b;
@@ -12,7 +20,7 @@ static int by_time(const void *a, const void *b)
 bool cw_runtime_events(struct cw_runtime *runtime, struct cw_events *events, struct cw_error *error)
 {
 	if (!runtime->ops->records)
-		return cw_runtime_lacks(runtime, "event logs, which only HotSpot keeps", error);
+		return lacks(runtime, "event logs", error);
 	if (!runtime->ops->records->events(runtime, events, error))
 		return false;
 
@@ -36,7 +44,7 @@ static int by_name(const void *a, const void *b)
 bool cw_runtime_counters(struct cw_runtime *runtime, struct cw_counters *counters, struct cw_error *error)
 {
 	if (!runtime->ops->records)
-		return cw_runtime_lacks(runtime, "performance counters, which only HotSpot keeps", error);
+		return lacks(runtime, "performance counters", error);
 	if (!runtime->ops->records->counters(runtime, counters, error))
 		return false;
 

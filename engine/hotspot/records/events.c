@@ -185,19 +185,11 @@ static void follow_links(struct search *search)
 	}
 }
 
-/* A name is one of the library's constants. Where the core lacks those, the one given with --types has them. */
 static const char *name_of(const struct cw_hs *hs, const struct ring *ring, struct cw_events *events)
 {
 	struct cw_fault fault = {0};
 	const char *name = cw_read_string(hs->dump, ring->name, LONGEST_NAME, &events->arena, &fault);
 
-	for (size_t i = 0; !name && hs->donor && i < hs->donor->segment_count; i++) {
-		const struct cw_segment *segment = &hs->donor->segments[i];
-
-		if (segment->path && !segment->path_offset && cw_starts_with(cw_base_name(segment->path), "libjvm.so"))
-			name = cw_read_string(hs->donor, segment->low + (ring->name - hs->library->low), LONGEST_NAME,
-					      &events->arena, CW_IGNORE_FAULT);
-	}
 	if (name)
 		return name;
 

@@ -16,18 +16,18 @@ static void add_thread(struct cw_row *row, const struct cw_event *event)
 
 	cw_row_printf(row, event->is_thread_sure ? CW_ROLE_NAME : CW_ROLE_GUESS, "%s%s", thread->name,
 		      event->is_thread_sure ? "" : "?");
-	if (!event->is_thread_sure)
-		cw_row_hint(row, "The thread that now lies at 0x%" PRIx64 ", which may have started later",
-			    thread->addr);
 	cw_row_link(row, "stack 0x%" PRIx64, thread->addr);
 }
 
-/* In the last column. */
+/* In the last column, and on the status line, since a pane is rarely wide enough. */
 static void add_next_line(struct cw_row *row, char **rest)
 {
 	while (row->cell_count + 1 < row->page->column_count)
 		cw_row_skip(row);
-	cw_row_text(row, CW_ROLE_PLAIN, strsep(rest, "\n"));
+
+	const char *line = strsep(rest, "\n");
+	cw_row_text(row, CW_ROLE_PLAIN, line);
+	cw_row_hint(row, "%s", line);
 }
 
 /* Scripts get the text whole. A screen gets its first line, and the others in rows beneath. */
@@ -76,7 +76,7 @@ static struct cw_page *run_events(struct cw_request *request)
 	static const struct cw_column columns[] = {
 		{"time", CW_COLUMN_SCRIPT},
 		{"seconds", CW_COLUMN_SCREEN | CW_COLUMN_RIGHT},
-		{"log"},
+		{"log", CW_COLUMN_OPTIONAL},
 		{"text", CW_COLUMN_SCRIPT},
 		{"thread", CW_COLUMN_SCRIPT},
 		{"thread_name", CW_COLUMN_OPTIONAL},

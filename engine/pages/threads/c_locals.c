@@ -131,6 +131,8 @@ void cw_row_c_arguments(struct cw_row *row, struct cw_activations *activations, 
 		is_any_known |= !argument->absence;
 	}
 	cw_row_text(row, CW_ROLE_DIM, is_any_known ? text.bytes : NULL);
+	if (is_any_known)
+		cw_row_hint(row, "%s", text.bytes);
 
 	if (arguments.is_described)
 		cw_row_link(row, "slots 0x%" PRIx64 " --native-frame %" PRIu64, activations->thread.addr,
