@@ -438,7 +438,8 @@ static void objects_between_orphans_are_kept(void **state)
 					  first.addr + cw_ptr_get(first, "entry_offset", CW_IGNORE_FAULT));
 	static const char name[] = "java.cls.unloadedClasses";
 	patient_write(&subject, entry.addr + cw_ptr_get(entry, "name_offset", CW_IGNORE_FAULT), name, sizeof name);
-	wound(cw_ptr_member(entry, "data_offset"), 0); /* its own length now stands for the count */
+	wound(cw_ptr_make(runtime->types, "int64_t", entry.addr + cw_ptr_get(entry, "data_offset", CW_IGNORE_FAULT)),
+	      1);
 	make_two_orphans(runtime, narrow_lambda_class(runtime));
 	assert_int_equal(object_count(reopen()), object_count(runtime) - 2);
 	assert_status("histogram", CW_OK);
