@@ -40,6 +40,8 @@ check_holders() {
 	lacks "$out" ManyGrowths.hours
 	lacks "$out" ManyGrowths.walked
 	lacks "$out" LinkedList
+	lacks "$out" ManyGrowths.shelves
+	lacks "$out" Page
 }
 
 test_holders_in_every_pair_of_kinds() {

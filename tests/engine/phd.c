@@ -7,6 +7,7 @@
 
 #include "analyses/graph/dominators.h"
 #include "model/unnamed.h"
+#include "session/baseline.h"
 #include "support/made_phd.h"
 #include "support/support.h"
 
@@ -406,6 +407,28 @@ static void a_thrown_error_is_told_from_the_spare_ones(void **state)
 	assert_string_equal(exhausted_in_copy_of("gencon"), "");
 }
 
+static void growth_is_found_without_field_names(void **state)
+{
+	(void)state;
+	struct made_phd before = {.word = 8}, after = {.word = 8};
+	make_phd(&before, NODES / 3);
+	make_phd(&after, NODES);
+	struct cw_session *session = open_made(&after, after.bytes.length, NULL);
+	assert_true(cw_session_set_baseline(
+		session, save(scratch_path("before.phd"), before.bytes.bytes, before.bytes.length), NULL));
+
+	struct table table = table_run(session, "growth --by holder");
+	assert_string_equal(table_get(&table, 0, "name"), "Main > Node[] > Node");
+	uint64_t each = MADE_NODE_SIZE + MADE_LEAF_SIZE + MADE_BYTES_SIZE, added = NODES - NODES / 3;
+	assert_in_range(strtoull(table_get(&table, 0, "growth"), NULL, 10), added * each, added * (each + 8));
+	assert_int_equal(status_of(session, "growth --by thread"), CW_FAILED);
+
+	table_deinit(&table);
+	cw_close(session);
+	cw_text_deinit(&before.bytes);
+	cw_text_deinit(&after.bytes);
+}
+
 int main(int count, char **arguments)
 {
 	if (getenv("PHD_KEEP") && getenv("PHD_NODES")) {
@@ -419,6 +442,7 @@ int main(int count, char **arguments)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stored_files_equal_their_tables),
 		cmocka_unit_test(a_made_heap_has_its_known_answers),
+		cmocka_unit_test(growth_is_found_without_field_names),
 		cmocka_unit_test(a_cut_off_file_serves_its_objects),
 		cmocka_unit_test(reading_goes_on_after_damage),
 		cmocka_unit_test(a_changed_distance_is_noticed),

@@ -30,6 +30,14 @@ public class ManyGrowths {
         }
     }
 
+    static class Page {
+        final byte[] rows = new byte[600_000];
+    }
+
+    static class Shelf {
+        final Page page = new Page();
+    }
+
     static class Books {
         final List<Order> log = new ArrayList<>();
         final Map<Integer, Order> byId = new HashMap<>();
@@ -47,6 +55,7 @@ public class ManyGrowths {
     static final StringBuilder journal = new StringBuilder(); // 600,000 characters
     static final ThreadLocal<List<byte[]>> perThread = ThreadLocal.withInitial(ArrayList::new); // 1,200
     static final LinkedList<byte[]> walked = new LinkedList<>(); // steady, but a frame is walking it later
+    static final Shelf[] shelves = {new Shelf(), new Shelf(), new Shelf()}; // steady, but a frame has a page later
     static SoftReference<List<byte[]>> cached;
 
     static <T extends Collection<byte[]>> T fill(T collection, int count) {
@@ -102,7 +111,8 @@ public class ManyGrowths {
         fill(pending, 2500);
         cached = new SoftReference<>(fill(new ArrayList<>(), 700));
         Iterator<byte[]> walker = walked.listIterator(1500);
+        Page open = shelves[1].page;
         TwoDumps.ready();
-        System.out.println(pending.size() + " " + walker.next());
+        System.out.println(pending.size() + " " + walker.next() + open);
     }
 }
