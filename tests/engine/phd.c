@@ -421,7 +421,7 @@ static void growth_is_found_without_field_names(void **state)
 	assert_string_equal(table_get(&table, 0, "name"), "Main > Node[] > Node");
 	uint64_t each = MADE_NODE_SIZE + MADE_LEAF_SIZE + MADE_BYTES_SIZE, added = NODES - NODES / 3;
 	assert_in_range(strtoull(table_get(&table, 0, "growth"), NULL, 10), added * each, added * (each + 8));
-	assert_int_equal(status_of(session, "growth --by thread"), CW_FAILED);
+	assert_null(cw_run(session, "growth --by thread", NULL));
 
 	table_deinit(&table);
 	cw_close(session);
