@@ -126,6 +126,28 @@ static void count_those_behind(struct cw_hang_search *search)
 	}
 }
 
+static void note_damage_of(struct cw_hang_search *search, const struct cw_thread *thread)
+{
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
+	cw_thread_stack(search->model, thread, true, &stack);
+	cw_damage_merge(&search->hangs->damage, &stack.damage);
+}
+
+/* Places and the names of locks come from the frames of the first few. */
+static void note_damage(struct cw_hang_search *search)
+{
+	enum { MOST_HANGS = 100, MOST_IN_CYCLE = 3 };
+
+	for (size_t i = 0; i < CW_MIN(search->hangs->list.count, MOST_HANGS); i++) {
+		const struct cw_hang *hang = &search->hangs->list.items[i];
+		size_t count = hang->kind == CW_HANG_CYCLE ? CW_MIN(hang->members.count, MOST_IN_CYCLE) : 1;
+		for (size_t member = 0; member < count; member++)
+			note_damage_of(search, hang->members.items[member].thread);
+		if (hang->culprit)
+			note_damage_of(search, hang->culprit);
+	}
+}
+
 static int by_size(const void *left, const void *right)
 {
 	const struct cw_hang *a = left, *b = right;
@@ -150,6 +172,7 @@ static void search_hangs(struct cw_hang_search *search)
 	if (hangs->list.count)
 		cw_sort(hangs->list.items + hangs->deadlock_count, hangs->list.count - hangs->deadlock_count,
 			sizeof *hangs->list.items, by_size);
+	note_damage(search);
 }
 
 static void destroy(void *result)
@@ -158,6 +181,7 @@ static void destroy(void *result)
 	CW_EACH (hang, &hangs->list)
 		CW_VECTOR_DEINIT(&hang->members);
 	CW_VECTOR_DEINIT(&hangs->list);
+	cw_damage_deinit(&hangs->damage);
 	free(hangs);
 }
 

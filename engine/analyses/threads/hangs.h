@@ -44,6 +44,7 @@ struct cw_hangs {
 	const struct cw_waits *waits;
 	CW_VECTOR(struct cw_hang) list; /* in the order of their kinds, but all pile-ups by their size */
 	size_t deadlock_count;		/* those before the pile-ups */
+	struct cw_damage_log damage;	/* of the stacks that the findings rest on */
 };
 
 /*

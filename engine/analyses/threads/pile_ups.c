@@ -216,6 +216,7 @@ static void test_crowd(struct cw_hang_search *search, struct crowd crowd)
 
 	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
 	cw_thread_stack(search->model, crowd.first->thread, false, &stack);
+	cw_damage_merge(&search->hangs->damage, &stack.damage);
 	if (awaited->kind >= CW_AWAITS_CONDITION && cw_is_borrowing(&stack)) {
 		test_borrowers(search, crowd, &stack);
 		return;

@@ -103,6 +103,12 @@ static bool add_worker(const struct cw_threads *threads, uint64_t object, cw_thr
 	return thread;
 }
 
+static int by_place_in_list(const void *left, const void *right)
+{
+	const struct cw_thread *const *a = left, *const *b = right;
+	return CW_ORDER(*a, *b);
+}
+
 static bool add_executor_workers(struct cw_model *model, const struct cw_threads *threads, uint64_t executor,
 				 cw_thread_list *workers)
 {
@@ -117,6 +123,8 @@ static bool add_executor_workers(struct cw_model *model, const struct cw_threads
 		has_all = cw_collection_pass(&set, i, &item, &fault) &&
 			  add_worker(threads, cw_object_get(model, item.value, "thread", &fault), workers);
 	cw_collection_close(&set);
+
+	cw_sort(workers->items, workers->count, sizeof *workers->items, by_place_in_list);
 	return has_all;
 }
 

@@ -45,6 +45,7 @@ void cw_detect_hangs(struct cw_inquiry *inquiry)
 	if (!hangs)
 		return;
 	cw_damage_merge(&inquiry->damage, &hangs->waits->damage);
+	cw_damage_merge(&inquiry->damage, &hangs->damage);
 
 	for (size_t i = 0; i < CW_MIN(hangs->deadlock_count, MOST_DEADLOCKS); i++)
 		report(inquiry, hangs, i);

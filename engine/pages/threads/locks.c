@@ -213,6 +213,7 @@ static struct cw_page *run_deadlocks(struct cw_request *request)
 		CW_EACH (member, &hangs->list.items[i].members)
 			add_hung(page, hangs, &hangs->list.items[i], member);
 	add_sentences(page, hangs);
+	cw_page_add_damage(page, &hangs->damage);
 
 	bool is_heap_dump = !cw_model_is_memory(request->model);
 	size_t initialisers = is_heap_dump ? cw_count_initialisers(hangs->waits) : 0;

@@ -64,6 +64,7 @@ static void add_lock_cells(struct cw_row *row, const struct lister *lister, cons
 static void add_lock_line(const struct lister *lister, const char *verb, uint64_t object, struct cw_lock_label label)
 {
 	struct cw_row *row = cw_page_add_line(lister->page, CW_ROLE_DIM, "     %s ", verb);
+	row->flags |= CW_ROW_HANGING;
 	cw_row_address(row, object);
 	cw_row_text(row, CW_ROLE_PLAIN, " ");
 	cw_row_preview(row, object);
