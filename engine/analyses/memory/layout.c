@@ -82,6 +82,18 @@ static void add_module_gaps(struct cw_places *uncommitted, const struct cw_modul
 	}
 }
 
+/* The kernel maps a few pages of data just below the vDSO's code. gdb leaves them out. */
+static void add_vdso_data(struct cw_places *further, const struct cw_module *vdso)
+{
+	enum { LARGEST = 64 << 10 };
+	uint64_t low = vdso->low;
+	for (const struct cw_segment *below; (below = cw_dump_segment_at(vdso->dump, low - 1)); low = below->low)
+		if (below->path || below->permissions != CW_READ || vdso->low - below->low > LARGEST)
+			break;
+
+	cw_places_add(further, (struct cw_place){low, vdso->low, CW_PLACE_AREA, "[vvar]", .use = CW_MEMORY_LIBRARIES});
+}
+
 static void add_malloc(struct claims *claims, const struct cw_malloc *malloc)
 {
 	CW_EACH (range, &malloc->ranges) {
@@ -105,8 +117,11 @@ static void *build_claims(void *owner, struct cw_job *job, struct cw_error *erro
 	cw_damage_merge(&claims->damage, &cw_areas(runtime)->damage);
 	cw_damage_merge(&claims->damage, &cw_heap(runtime)->damage);
 	add_last_pages(&claims->further, cw_areas(runtime));
-	CW_EACH (module, &cw_modules(runtime)->list)
+	CW_EACH (module, &cw_modules(runtime)->list) {
 		add_module_gaps(&claims->uncommitted, *module);
+		if (cw_module_is_vdso(*module))
+			add_vdso_data(&claims->further, *module);
+	}
 	cw_find_native_stacks(runtime->dump, &claims->further);
 	add_malloc(claims, cw_malloc_outline(runtime));
 

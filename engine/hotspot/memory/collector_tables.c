@@ -95,12 +95,12 @@ static bool is_size_of(const struct search *search, uint64_t size, const struct 
 }
 
 /*
- * `bound` is the end as a VirtualSpace has it, the size in words as a MemRegion does, or a number of chunks. A size in
- * bytes will not do: each thread has its stack's beside the stack's top.
+ * `bound` is the end as a VirtualSpace has it, a number of chunks, or for Shenandoah the size in words of a MemRegion.
+ * Other sizes would mislead: a thread has its stack's beside the stack's top, and G1 counts cards beside their table.
  */
 static void test_pair(const struct search *search, uint64_t low, uint64_t bound)
 {
-	const uint64_t sizes[] = {bound - low, bound * search->hs->word,
+	const uint64_t sizes[] = {bound - low, search->hs->collector == CW_HS_SHENANDOAH ? bound * search->hs->word : 0,
 				  bound == search->stack_chunks ? bound * STACK_CHUNK_BYTES : 0};
 
 	for (size_t i = 0; i < CW_COUNT(sizes); i++) {
