@@ -65,6 +65,7 @@ const struct cw_class_role *cw_role_of(struct cw_namer *namer, const struct cw_c
 		.is_loader = cw_class_extends(class, "java.lang.ClassLoader"),
 		.is_thread = cw_class_extends(class, "java.lang.Thread"),
 		.is_thread_local_entry = strcmp(class->name, "java.lang.ThreadLocal$ThreadLocalMap$Entry") == 0,
+		.is_finalizer = strcmp(class->name, "java.lang.ref.Finalizer") == 0,
 		.only_contains = class->element || cw_only_contains(namer->model, class),
 		.author = cw_author_of(class->name, namer->main_class),
 	};

@@ -34,7 +34,7 @@ struct cw_labelled {
 
 struct cw_class_role {
 	bool is_known;
-	bool is_mirror, is_loader, is_thread, is_thread_local_entry, only_contains;
+	bool is_mirror, is_loader, is_thread, is_thread_local_entry, is_finalizer, only_contains;
 	enum cw_author author;
 };
 

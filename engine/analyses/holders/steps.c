@@ -10,7 +10,7 @@ enum { MOST_FIELDS = 5 };
 static struct cw_label *static_label(struct cw_namer *namer, const struct cw_class *class, const char *field)
 {
 	/* HotSpot's objects that have a finalize() hang from the statics of this class. */
-	if (strcmp(class->name, "java.lang.ref.Finalizer") == 0)
+	if (cw_role_of(namer, class)->is_finalizer)
 		return cw_finalizer_label(namer);
 
 	const char *name = cw_short_class_name(class->name);
@@ -172,6 +172,10 @@ static struct cw_labelled after_edge(struct cw_namer *namer, struct cw_labelled 
 	const struct cw_class_role *role = cw_role_of(namer, step->from_class);
 	if (role->is_thread_local_entry && above.label->name.thread)
 		return (struct cw_labelled){thread_local_label(namer, above.label->name.thread, step->from)};
+
+	/* The collector's list of pending references has those that are still on their way to the queue. */
+	if (cw_role_of(namer, step->to_class)->is_finalizer && above.label->name.kind != CW_HELD_BY_FINALIZER)
+		return (struct cw_labelled){cw_finalizer_label(namer)};
 
 	/* A link from one object to another of its class makes a list or a tree of them. */
 	if (role->only_contains || step->from_class == step->to_class)
