@@ -1,4 +1,5 @@
 // finding: ^Deadlock: (?=.*initialisation of InitDeadlock\$Units)(?=.*initialisation of InitDeadlock\$Formats)
+// ci: 25
 import java.util.concurrent.*;
 
 /** Truth: the static initialisers of Units and Formats each need the other class, and two threads run one each. */
