@@ -48,13 +48,13 @@ struct cw_landmark {
 	uint64_t target; /* 0 if it cannot be foreseen */
 };
 
-enum cw_verdict {
+enum cw_next_step {
 	CW_GO_ON,   /* along this path, unless it has left by a return or a jump */
 	CW_GIVE_UP, /* this path only */
 	CW_FOUND,
 };
-typedef enum cw_verdict cw_visit_landmark(void *context, const struct cw_future *future,
-					  const struct cw_landmark *landmark);
+typedef enum cw_next_step cw_visit_landmark(void *context, const struct cw_future *future,
+					    const struct cw_landmark *landmark);
 
 /* Visits the landmarks that can be reached from `start`. True once one is CW_FOUND. `visit` may look further ahead. */
 bool cw_look_ahead(const struct cw_future *start, cw_visit_landmark *visit, void *context);

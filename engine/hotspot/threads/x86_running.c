@@ -263,14 +263,14 @@ static bool follow_call(struct hop *hop, const struct cw_future *future, const s
 	return leave_for(hop, &caller);
 }
 
-static enum cw_verdict found_if(bool is_found)
+static enum cw_next_step found_if(bool is_found)
 {
 	return is_found ? CW_FOUND : CW_GO_ON;
 }
 
 /* For a compiled method or a stub. */
-static enum cw_verdict visit_generated(void *context, const struct cw_future *future,
-				       const struct cw_landmark *landmark)
+static enum cw_next_step visit_generated(void *context, const struct cw_future *future,
+					 const struct cw_landmark *landmark)
 {
 	struct hop *hop = context;
 
@@ -332,8 +332,8 @@ static bool accept_interpreted(struct hop *hop, const struct cw_future *future)
 	return true;
 }
 
-static enum cw_verdict visit_interpreter(void *context, const struct cw_future *future,
-					 const struct cw_landmark *landmark)
+static enum cw_next_step visit_interpreter(void *context, const struct cw_future *future,
+					   const struct cw_landmark *landmark)
 {
 	struct hop *hop = context;
 
@@ -377,7 +377,7 @@ static bool is_return_from_c(const struct cw_future *caller)
 }
 
 /* A function has one caller, whichever way it takes to return, so the first way that makes sense settles it. */
-static enum cw_verdict visit_c(void *context, const struct cw_future *future, const struct cw_landmark *landmark)
+static enum cw_next_step visit_c(void *context, const struct cw_future *future, const struct cw_landmark *landmark)
 {
 	struct hop *hop = context;
 	uint64_t sp = sp_of(future);

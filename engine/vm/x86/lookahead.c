@@ -71,10 +71,10 @@ static bool sets_up_frame(const struct cw_x86_instruction *instruction)
 	return is_opcode(instruction, 0x8b) && instruction->reg == CW_RBP && instruction->rm == CW_RSP;
 }
 
-static enum cw_verdict step_plainly(struct search *search, struct cw_future *future,
-				    const struct cw_x86_instruction *instruction)
+static enum cw_next_step step_plainly(struct search *search, struct cw_future *future,
+				      const struct cw_x86_instruction *instruction)
 {
-	enum cw_verdict verdict = CW_GO_ON;
+	enum cw_next_step verdict = CW_GO_ON;
 	struct cw_landmark landmark = {.pc = instruction->pc};
 
 	bool is_leave = is_opcode(instruction, 0xc9);
@@ -87,8 +87,8 @@ static enum cw_verdict step_plainly(struct search *search, struct cw_future *fut
 	return verdict;
 }
 
-static enum cw_verdict step_over_call(struct search *search, struct cw_future *future,
-				      const struct cw_x86_instruction *instruction)
+static enum cw_next_step step_over_call(struct search *search, struct cw_future *future,
+					const struct cw_x86_instruction *instruction)
 {
 	/* A call of the next instruction is a way to push its address. */
 	if (is_opcode(instruction, 0xe8) && !instruction->immediate) {
@@ -97,14 +97,14 @@ static enum cw_verdict step_over_call(struct search *search, struct cw_future *f
 	}
 
 	struct cw_landmark landmark = {.kind = CW_AT_CALL, .pc = instruction->pc, .target = instruction->next};
-	enum cw_verdict verdict = search->visit(search->context, future, &landmark);
+	enum cw_next_step verdict = search->visit(search->context, future, &landmark);
 	cw_x86_step_over_call(future);
 	return verdict;
 }
 
 /* A return or an indirect jump, with which a path ends. */
-static enum cw_verdict leave(struct search *search, struct cw_future *future,
-			     const struct cw_x86_instruction *instruction)
+static enum cw_next_step leave(struct search *search, struct cw_future *future,
+			       const struct cw_x86_instruction *instruction)
 {
 	struct cw_landmark landmark = {.pc = instruction->pc};
 
@@ -121,8 +121,8 @@ static enum cw_verdict leave(struct search *search, struct cw_future *future,
 	return search->visit(search->context, future, &landmark) == CW_FOUND ? CW_FOUND : CW_GIVE_UP;
 }
 
-static enum cw_verdict step(struct search *search, struct cw_future *future,
-			    const struct cw_x86_instruction *instruction)
+static enum cw_next_step step(struct search *search, struct cw_future *future,
+			      const struct cw_x86_instruction *instruction)
 {
 	uint64_t target = instruction->next + (uint64_t)instruction->immediate;
 	cw_future_set_register(future, PC, instruction->next);
@@ -148,7 +148,7 @@ static enum cw_verdict step(struct search *search, struct cw_future *future,
 static bool follow_path(struct search *search, struct cw_future future)
 {
 	struct cw_lookahead *lookahead = future.lookahead;
-	enum cw_verdict verdict = CW_GO_ON;
+	enum cw_next_step verdict = CW_GO_ON;
 
 	while (verdict == CW_GO_ON && lookahead->budget && search->seen.count < MOST_INSTRUCTIONS) {
 		struct cw_x86_instruction instruction;
