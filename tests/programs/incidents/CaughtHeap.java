@@ -1,4 +1,4 @@
-// finding: ^The Java heap is full \(\d+(\.\d)?M of \d+(\.\d)?M\)
+// finding: ^The Java heap is full \(\d+(\.\d)?M of \d+(\.\d)?M\): CaughtHeap\.history holds
 // exhausted: heap
 // options: -Xmx32m
 // hprof: yes

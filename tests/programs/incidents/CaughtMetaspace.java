@@ -1,4 +1,4 @@
-// finding: ^Metaspace is full \(.* of 16M\)
+// finding: ^Metaspace is full \(.* of 16M\): .*PluginLoaders.* pinned by ClassFlood\.plugins
 // exhausted: metaspace
 // options: -XX:MaxMetaspaceSize=16m
 

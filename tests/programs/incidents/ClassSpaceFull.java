@@ -1,5 +1,5 @@
-// finding: ^The compressed class space is full \(\S+ of (4|16)M\)
-// hprof-finding: ^Metaspace ran out
+// finding: ^The compressed class space is full \(\S+ of (4|16)M\): .*PluginLoaders.* pinned by ClassFlood\.plugins
+// hprof-finding: ^Metaspace ran out: .*PluginLoaders.* pinned by ClassFlood\.plugins
 // exhausted: metaspace
 // dump: death
 // options: -XX:CompressedClassSpaceSize=4m -Xshare:off -XX:+CrashOnOutOfMemoryError

@@ -1,5 +1,5 @@
-// finding: ^The Java heap is full \(\S+ of 16M\), so that collecting took nearly all the time
-// hprof-finding: ^The Java heap is full
+// finding: ^The Java heap is full \(\S+ of 16M\), so that collecting took nearly all the time: GcOverhead\.seen holds
+// hprof-finding: ^The Java heap is full .*: GcOverhead\.seen holds
 // exhausted: heap
 // dump: death
 // options: -Xmx16m -XX:+UseParallelGC -XX:GCTimeLimit=10 -XX:GCHeapFreeLimit=30 -XX:+CrashOnOutOfMemoryError

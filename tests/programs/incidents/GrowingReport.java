@@ -1,4 +1,4 @@
-// finding: ^The Java heap (is full|ran out)
+// finding: ^The Java heap (is full|ran out).*: GrowingReport\.text holds
 // exhausted: heap
 // dump: death
 // options: -XX:OnOutOfMemoryError=kill${IFS}-ABRT${IFS}%p;sleep${IFS}5

@@ -1,4 +1,4 @@
-// finding: ^The Java heap ran out with 3\d(\.\d)?M of 64M in use
+// finding: ^The Java heap ran out with 3\d(\.\d)?M of 64M in use: HalfRegions\.images holds
 // exhausted: heap
 // options: -XX:+UseG1GC -XX:G1HeapRegionSize=1m
 import java.util.*;
