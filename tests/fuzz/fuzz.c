@@ -271,8 +271,11 @@ static void fuzz_malloc(const uint8_t *data, size_t size)
 		"whatis 0x%lx",	    "hex 0x%lx 256", "path 0x%lx"};
 	struct cw_session *own =
 		cw_open(patient.path, (const char *[]){"sysroot", "/nonexistent", "jobs", "1", NULL}, NULL);
-	for (size_t i = 0; own && i < CW_COUNT(commands); i++)
-		run(own, commands[i], place + 8);
+	/* The first walks all, and the others cost far more, so each input has one of those. */
+	if (own) {
+		run(own, commands[0], 0);
+		run(own, commands[size % CW_COUNT(commands)], place + 8);
+	}
 	cw_close(own);
 }
 

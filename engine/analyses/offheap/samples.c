@@ -5,7 +5,7 @@
 #include "base/scope.h"
 #include "native/modules.h"
 
-enum { WORD = 8, SAMPLE_BYTES = 256, SHORTEST_TEXT = 6, MOST_SHOWN = 40 };
+enum { WORD = 8, SAMPLE_BYTES = 256, SHORTEST_TEXT = 7, SHORTEST_LATER_TEXT = 14, MOST_SHOWN = 40 };
 
 /* The word before a vtable's functions points to a type_info, whose second is the name (Itanium C++ ABI, 2.9). */
 static bool name_by_type_info(struct cw_runtime *runtime, uint64_t addr, struct cw_text *text)
@@ -58,9 +58,9 @@ static void add_text(const uint8_t *bytes, size_t size, struct cw_text *text)
 		while (end < size && bytes[end] >= ' ' && bytes[end] <= '~')
 			end++;
 
-		/* The bytes of a pointer are often letters, but there are only six of them. */
+		/* The six bytes of a pointer are often letters, and random data has longer runs by chance. */
 		size_t length = end - start;
-		if (length > SHORTEST_TEXT) {
+		if (length >= (start ? SHORTEST_LATER_TEXT : SHORTEST_TEXT)) {
 			cw_text_printf(text, "%s\"%.*s\"%s", start ? "with " : "", (int)CW_MIN(length, MOST_SHOWN),
 				       (const char *)bytes + start, length > MOST_SHOWN ? "..." : "");
 			return;

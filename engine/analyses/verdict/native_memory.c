@@ -183,6 +183,13 @@ static void complete_shortage(struct cw_inquiry *inquiry, const struct cw_offhea
 	add_evidence(inquiry, inquiry->shortage, offheap, culprit);
 }
 
+/* What damage hides may be the true owner. */
+static enum cw_certainty certainty_of(const struct cw_offheap *offheap)
+{
+	bool is_whole = !offheap->wholeness || cw_graph_is_whole(offheap->wholeness);
+	return is_whole && !offheap->damage.count && !offheap->malloc->total.unreadable ? CW_LIKELY : CW_POSSIBLE;
+}
+
 static void report_holder(struct cw_inquiry *inquiry, const struct cw_offheap *offheap, uint64_t heap)
 {
 	const struct cw_offheap_group *culprit = find_culprit(offheap, LEAST_OF_PROGRAM, LEAST_OF_VM);
@@ -199,8 +206,8 @@ static void report_holder(struct cw_inquiry *inquiry, const struct cw_offheap *o
 	const char *opening = is_most ? cw_inquiry_text(inquiry, "Most memory is outside the heap (%s, against %s)",
 							cw_figure_bytes(outside).text, cw_figure_bytes(heap).text)
 				      : "Native memory is leaking";
-	struct cw_finding *finding = cw_report(inquiry, CW_RANK_LEAK, CW_LIKELY, "offheap", "%s: %s", opening,
-					       describe(inquiry, offheap, culprit));
+	struct cw_finding *finding = cw_report(inquiry, CW_RANK_LEAK, certainty_of(offheap), "offheap", "%s: %s",
+					       opening, describe(inquiry, offheap, culprit));
 	add_evidence(inquiry, finding, offheap, culprit);
 }
 

@@ -18,18 +18,21 @@ static size_t insert(struct cw_places *chain, size_t outer, struct cw_place plac
 
 static struct cw_place place_of(const struct cw_block *block, struct cw_arena *arena)
 {
-	static const char *const remarks[CW_BLOCK_STATE_COUNT] = {
-		[CW_BLOCK_USED] = "",
-		[CW_BLOCK_CACHED] = ", freed and kept in a thread's cache",
-		[CW_BLOCK_FREE] = ", free",
-		[CW_BLOCK_TOP] = ", free, at the top of its arena",
+	static const struct {
+		const char *before, *after;
+	} words[CW_BLOCK_STATE_COUNT] = {
+		[CW_BLOCK_USED] = {"", ""},
+		[CW_BLOCK_CACHED] = {"freed ", ", kept in a thread's cache"},
+		[CW_BLOCK_FREE] = {"free ", ""},
+		[CW_BLOCK_TOP] = {"free ", ", the top of its arena"},
 	};
 	return (struct cw_place){
 		.low = block->addr - CW_BLOCK_HEADER,
 		.high = block->addr + block->size,
 		.kind = block->state == CW_BLOCK_USED ? CW_PLACE_ALLOCATION : CW_PLACE_FREE,
-		.what = cw_arena_format(arena, "malloc block of %s bytes at 0x%" PRIx64 "%s",
-					cw_figure_count(block->size).text, block->addr, remarks[block->state]),
+		.what = cw_arena_format(arena, "%smalloc block of %s bytes at 0x%" PRIx64 "%s",
+					words[block->state].before, cw_figure_count(block->size).text, block->addr,
+					words[block->state].after),
 		.owner = CW_OWNER_BLOCK,
 		.subject = block->addr,
 	};

@@ -42,6 +42,9 @@ static const char *why_no_arena(struct cw_runtime *runtime)
 	if (runtime->dump->word_size != WORD)
 		return "only the malloc of a 64-bit process is walked";
 
+	if (runtime->dump->promised_size > runtime->dump->file_size)
+		return "no arena of glibc's malloc was found, in a core that was cut off";
+
 	CW_EACH (each, &cw_modules(runtime)->list) {
 		const struct cw_module *module = *each;
 		if (cw_is_glibc(module) && !cw_readable(runtime->dump, module->high - 1, 1, CW_IGNORE_FAULT))

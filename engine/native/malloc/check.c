@@ -1,5 +1,6 @@
 /* The check of the bins: a free block is linked to two others, each of which must link back. */
 #include <inttypes.h>
+#include <signal.h>
 
 #include "base/scope.h"
 #include "native/malloc/glibc.h"
@@ -46,6 +47,12 @@ void cw_malloc_check(const struct cw_malloc *malloc, void (*report)(void *contex
 		cw_job_advance(job, 1);
 		if (cw_job_cancelled(job))
 			return;
+
+		/* A thread inside an arena is often between two links. But malloc also aborts or crashes with its lock
+		 * held. */
+		bool has_died = malloc->dump->signal == SIGABRT || malloc->dump->signal == SIGSEGV;
+		if (arena->is_locked && !has_died)
+			continue;
 
 		for (struct cw_blocks it = cw_blocks_of(malloc, run); cw_next_block(&it);) {
 			bool is_in_bin =

@@ -117,7 +117,7 @@ static uint64_t walk_run(struct walk *walk, uint64_t chunk)
 		bool is_free = !(header & PREVIOUS_IS_USED);
 		if (is_free && CW_RARELY(word_at(walk, next) != size)) {
 			is_free = false;
-			if (next == walk->limit || is_sound(walk, next, header))
+			if (next == walk->limit ? !arena_of(walk)->is_locked : is_sound(walk, next, header))
 				report_bad_footer(walk, chunk, next);
 		}
 
@@ -215,6 +215,11 @@ static uint64_t pass_obstacle(struct walk *walk, uint64_t chunk)
 	if (foreign)
 		return foreign < walk->limit ? find_chain(walk, foreign) : walk->limit;
 
+	/* A thread that cuts a block from the top has moved the top, and is yet to write the block's size. */
+	bool is_former_top = walk->range->top && chunk + size_in(word_at(walk, chunk + WORD)) == walk->range->high;
+	if (is_former_top && arena_of(walk)->is_locked)
+		return walk->limit;
+
 	uint64_t resumed = find_chain(walk, chunk + CHUNK_ALIGNMENT);
 	report_bad_header(walk, chunk, resumed);
 	walk->range->sums.unreadable += resumed - chunk;
@@ -244,7 +249,10 @@ static void add_top(struct walk *walk)
 {
 	uint64_t top = walk->range->top, size = walk->range->high - top;
 	uint64_t stated = size_in(word_at(walk, top + WORD));
-	if (stated > size || size - stated >= CHUNK_ALIGNMENT)
+	/* A thread is often stopped in the page fault or the system call by which it moves the top. */
+	enum { LARGEST_MOVE = 64 << 20 };
+	bool may_be_moving = arena_of(walk)->is_locked && stated <= size + LARGEST_MOVE;
+	if (!may_be_moving && (stated > size || size - stated >= CHUNK_ALIGNMENT))
 		report_bad_header(walk, top, top);
 	add_single(walk, (struct cw_block){top + CHUNK_PREFIX, size - CHUNK_PREFIX, CW_BLOCK_TOP}, size);
 }
