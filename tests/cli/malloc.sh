@@ -105,6 +105,18 @@ test_whatis_and_hex_know_blocks() {
 	contains "$out" "thread's cache"
 }
 
+test_fragmentation_is_told_from_a_leak() {
+	history scattered
+	expect 0 --format tsv "$core" summary --full
+	contains "$out" 'Most memory is free, but not given back'
+	expect 0 "$core" malloc
+	contains "$out" 'Most of it is fragmentation'
+
+	history
+	expect 0 --format tsv "$core" summary --full
+	lacks "$out" 'Most memory'
+}
+
 test_other_allocators_are_named() {
 	local name library
 	for name in jemalloc tcmalloc mimalloc; do
@@ -158,6 +170,8 @@ test_owners_in_a_jvm() {
 		contains "$(group long-field Outside.table)" '1 40'
 		contains "$(group zlib Outside.streams)" '4 107'
 		roughly 100 unowned '5,000 bytes each: "xxxx'
+		contains "$(group zlib Outside.reader)" '1 7'
+		contains "$(group dead-zlib 'awaits its cleaner')" '3 80'
 		lacks "$out" Outside.slices
 		lacks "$out" Outside.ended
 	done

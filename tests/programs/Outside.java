@@ -16,6 +16,7 @@ public class Outside {
     static final List<ByteBuffer> buffers = new ArrayList<>(), slices = new ArrayList<>();
     static final List<Object> streams = new ArrayList<>(), ended = new ArrayList<>();
     static final Table table = new Table();
+    static final Inflater reader = new Inflater();
     static MappedByteBuffer index;
     static long scratch;
 
@@ -25,6 +26,7 @@ public class Outside {
             unsafe.setMemory(lost, 5000, (byte) 'x');
         }
         for (int i = 0; i < 7; i++) ByteBuffer.allocateDirect(30_000);
+        for (int i = 0; i < 3; i++) new Deflater();
     }
 
     public static void main(String[] args) throws Exception {

@@ -2,8 +2,9 @@
  * history SEED STEPS [QUIRK]: several threads allocate, resize and free blocks at random, each other's too. Then it
  * writes what glibc counts to ./totals and the blocks that it holds to ./held, and aborts with its threads alive.
  *
- * A quirk is one of: pieces (sbrk fails), foreign (someone else calls sbrk), heaps (an arena outgrows its first heap);
- * or overrun, stale, twice and unlinked, each of which spoils a block and writes its address to ./spoiled.
+ * A quirk is one of: pieces (sbrk fails), foreign (someone else calls sbrk), heaps (an arena outgrows its first heap),
+ * scattered (every arena has had a peak); or overrun, stale, twice and unlinked, each of which spoils a block and
+ * writes its address to ./spoiled.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -17,7 +18,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { THREADS = 4, SLOTS = 20000, BALLAST = 700 };
+enum { THREADS = 4, SLOTS = 20000, BALLAST = 750 };
 
 static void *slots[SLOTS], *volatile ballast[BALLAST];
 static unsigned seed, steps;
@@ -58,6 +59,14 @@ static void *run_thread(void *number)
 	/* Their pages are never touched, so that the core stays small. */
 	for (unsigned i = 0; !number && strcmp(quirk, "heaps") == 0 && i < BALLAST; i++)
 		ballast[i] = malloc(100000);
+
+	if (strcmp(quirk, "scattered") == 0) {
+		void *volatile peak[BALLAST];
+		for (unsigned i = 0; i < BALLAST; i++)
+			peak[i] = malloc(100000);
+		for (unsigned i = 0; i < BALLAST - 1; i++)
+			free(peak[i]);
+	}
 
 	take_steps(seed * 100 + (uintptr_t)number, steps);
 	pthread_barrier_wait(&finished);

@@ -63,6 +63,8 @@ static void add_chain(struct cw_request *request, struct cw_page *page, uint64_t
 		struct cw_row *row =
 			add_holder(page, cw_place_kind_name(place->kind), place->low, place->high, place->what);
 		row->link = command_for(request->model, place, addr, row->arena);
+		if (place->owner == CW_OWNER_BLOCK && place->kind == CW_PLACE_ALLOCATION)
+			cw_row_link(row, "path 0x%" PRIx64, place->subject);
 		row->selection.addr = addr;
 		row->selection.length = CW_MIN(place->high - addr, request->runtime->dump->word_size);
 
