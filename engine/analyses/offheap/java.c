@@ -219,8 +219,11 @@ static void claim_for_zlib(struct java *java, uint64_t object, uint64_t stream, 
 static void claim_streams(struct java *java, const struct cw_suspects *suspects)
 {
 	CW_EACH (user, &suspects->by_role[CW_IS_ZLIB_USER]) {
+		/* In Java 8 the cleaner is a finalizer, which holds the dead one until it has run. */
+		enum cw_holder_kind holder = cw_holder_of(java->search->namer, *user)->kind;
+		bool is_alive = holder != CW_HELD_BY_NOTHING && holder != CW_HELD_BY_FINALIZER;
+
 		/* A dead object may point to one that has been moved since. */
-		bool is_alive = cw_is_alive(java->search, *user);
 		struct cw_fault fault = {0};
 		uint64_t stream = cw_inherited_get(java->inspector.model, *user,
 						   cw_object_is(java->inspector.model, *user, "java.util.zip.Deflater")
