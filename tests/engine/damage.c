@@ -429,6 +429,29 @@ static uint32_t narrow_lambda_class(struct cw_runtime *runtime)
 	return 0;
 }
 
+/* The middle one of those that close eden's buffers. */
+static uint64_t some_filler(struct cw_runtime *runtime)
+{
+	const struct cw_heap *heap = cw_census(runtime, NULL, NULL)->heap;
+	CW_SCOPED_MEMORY cw_addresses fillers = {0};
+	for (const struct cw_heap_gap *gap = cw_heap_gap_from(heap, 0); gap; gap = cw_heap_gap_from(heap, gap->high))
+		if (strstr(gap->what, "filler") && cw_heap_region_at(heap, gap->low)->space == CW_SPACE_EDEN)
+			CW_PUSH(&fillers, gap->low);
+	assert_true(fillers.count > 10);
+	return fillers.items[fillers.count / 2];
+}
+
+static void an_array_that_its_neighbour_holds_is_no_filler(void **state)
+{
+	struct cw_runtime *runtime = admit(state);
+	uint64_t array = some_filler(runtime);
+	uint32_t reference = (array - runtime->encoding.reference_base) >> runtime->encoding.reference_shift;
+	patient_write(&subject, array - 8, &reference, sizeof reference);
+
+	const struct cw_heap_gap *next = cw_heap_gap_from(cw_census(reopen(), NULL, NULL)->heap, array);
+	assert_true(!next || next->low > array);
+}
+
 static void objects_between_orphans_are_kept(void **state)
 {
 	struct cw_runtime *runtime = admit(state);
@@ -711,6 +734,7 @@ int main(int count, char **arguments)
 		cmocka_unit_test(phd_survives_damage),
 		cmocka_unit_test(openj9_loses_only_a_damaged_page),
 		cmocka_unit_test(hotspot_loses_only_a_damaged_page),
+		ON(an_array_that_its_neighbour_holds_is_no_filler, "local G1 Litter"),
 		ON(objects_between_orphans_are_kept, "local G1 idle"),
 		ON(a_blank_region_is_missed, "local G1 idle"),
 		ON(a_blank_region_is_missed, "local Serial idle"),

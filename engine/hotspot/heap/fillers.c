@@ -35,6 +35,25 @@ static uint64_t size_of_object_at(const struct lineup *lineup, uint64_t addr)
 	return cw_hs_object_at(lineup->heap, addr, &object, CW_IGNORE_FAULT) ? object.span : 0;
 }
 
+/* Nothing refers to a filler, while an array's holder was most often made just before it or just after. */
+static bool has_holder_nearby(const struct lineup *lineup, const struct cw_lookalike *suspect)
+{
+	enum { NEARBY = 256 };
+	const struct cw_runtime *runtime = lineup->heap->runtime;
+	unsigned size = runtime->encoding.reference_size;
+	uint64_t low = CW_MAX(suspect->low, lineup->region->low + NEARBY) - NEARBY;
+	uint64_t high = CW_MIN(suspect->high + NEARBY, lineup->region->walkable_high);
+
+	for (uint64_t slot = low; slot < high; slot += size) {
+		if (slot == suspect->low)
+			slot = suspect->high;
+		uint64_t raw = cw_read_uint(runtime->dump, slot, size, CW_IGNORE_FAULT);
+		if (cw_decode_reference(&runtime->encoding, raw, size) == suspect->low)
+			return true;
+	}
+	return false;
+}
+
 /* The end of eden's closed buffers: its top, or a buffer that is still in use. */
 static bool ends_the_chain(const struct lineup *lineup, uint64_t addr)
 {
@@ -61,7 +80,9 @@ static struct cw_lookalike *closer_of(const struct lineup *lineup, uint64_t star
 		size = first_size + buffers->sizes.items[choice];
 	else if (choice == asked)
 		size = buffers->sizes.items[asked - 1];
-	return suspect_ending_at(lineup, CW_MIN(start + size, lineup->region->high));
+
+	struct cw_lookalike *closer = suspect_ending_at(lineup, CW_MIN(start + size, lineup->region->high));
+	return closer && !has_holder_nearby(lineup, closer) ? closer : NULL;
 }
 
 /* Between buffers lie the objects that were too large for them: larger than the 64th that a buffer may waste. */
@@ -149,7 +170,8 @@ static void pick_at_end_of_region(const struct lineup *lineup)
 {
 	const struct cw_hs_buffers *buffers = &lineup->walker->buffers;
 	struct cw_lookalike *last = suspect_ending_at(lineup, lineup->region->high);
-	if (last && last->high - last->low <= buffers->least_size + buffers->reserve)
+	if (last && last->high - last->low <= buffers->least_size + buffers->reserve &&
+	    !has_holder_nearby(lineup, last))
 		last->is_filler = true;
 }
 
