@@ -118,9 +118,12 @@ test_rarer_hangs() {
 		contains "$out" 'All 2 workers of Knots.pair'
 		contains "$out" '5 threads wait in Knots.order for the monitor of Knots.counter, which server holds while it waits in Knots.serve'
 		contains "$out" 'holds while it sleeps in Knots.nap'
+		contains "$out" 'giver waits in Knots.give for the monitor of Knots.outer, which taker holds while it waits in Knots.take'
 
 		expect 0 --format tsv "$folder/core" deadlocks
 		equal "$(cells name diner-2 field held_by)" 'Knots.forks[3]|diner-3'
+		expect 3 --format tsv "$folder/heap.hprof" deadlocks
+		equal "$(cells name teller held_by certain)" 'auditor|false'
 	done
 }
 
@@ -128,6 +131,16 @@ test_idle_workers_are_no_hang() {
 	need folder incident HealthyPool 17
 	expect 0 "$folder/core" deadlocks
 	equal "$out" 'No deadlock.'
+}
+
+test_a_crowd_behind_a_busy_holder_is_told_without_alarm() {
+	local crowd='8 threads wait in BusyHolder.lookUp for the monitor of BusyHolder.index, which rebuilder holds while it runs in BusyHolder.rebuild'
+	need folder incident BusyHolder 17
+	expect 0 "$folder/core" deadlocks
+	contains "$out" "No deadlock. $crowd"
+	expect 0 --format tsv "$folder/core" summary
+	equal "$(cells key contention value)" "$crowd"
+	equal "$(cells key finding value)" ''
 }
 
 test_openj9_names_its_deadlocks_first() {

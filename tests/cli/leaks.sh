@@ -42,6 +42,20 @@ test_a_local_goes_by_the_outermost_frame() {
 	equal "$(cells name java.util.LinkedList held_by)" 'a local LinkedList of Hoarder.main on thread "main"'
 }
 
+test_holders_off_the_shortest_path_are_named() {
+	need core hotspot-core "${JDK:-25}" Serial+hprof Owners
+	expect 0 --format tsv "$core" leaks
+	equal "$(cells held_by 'static Owners.history' contents)" 'mostly 3,000 byte[], with 3,000 Owners$Node'
+	equal "$(cells held_by 'Owners$Mailer.sender, under local `mailer` of Owners.main on thread "main"' entries)" 3000
+	equal "$(cells held_by 'local `single` of Owners.main on thread "main"' entries)" 3000
+	equal "$(cells held_by 'static Owners.never' contents)" 'mostly 3,000 byte[], with 3,000 lambdas of Owners'
+	equal "$(cells held_by 'static Owners.log' contents)" \
+		'mostly one byte[3000000] "one more line; one more line; one more ..."'
+
+	expect 0 --format tsv "${core%/*}/heap.hprof" leaks
+	contains "$out" 'Owners$Mailer.sender, under a local Owners$Mailer of Owners.main'
+}
+
 test_a_second_holder_is_told() {
 	need_hoarder
 	expect 0 --format tsv "$core" leaks

@@ -133,8 +133,9 @@ static void add_sentence(const struct cw_leaks *leaks, const struct cw_suspect *
 {
 	/* Rounded down, since 100% would say that nothing else is there. */
 	unsigned percent = (unsigned)(100.0 * (double)suspect->retained / (double)leaks->total);
-	cw_text_printf(text, "%s holds %u%% (%s)%s%s", subject, percent, cw_figure_bytes(suspect->retained).text,
-		       *suspect->contents ? ": " : "", suspect->contents);
+	bool is_plural = *subject >= '0' && *subject <= '9'; /* "500 threads such as ..." */
+	cw_text_printf(text, "%s %s %u%% (%s)%s%s", subject, is_plural ? "hold" : "holds", percent,
+		       cw_figure_bytes(suspect->retained).text, *suspect->contents ? ": " : "", suspect->contents);
 	if (suspect->also_held_by)
 		cw_text_printf(text, "; %s holds some of them too", suspect->also_held_by);
 }

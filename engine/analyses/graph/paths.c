@@ -24,8 +24,9 @@ struct search {
 	struct cw_paths *paths;
 	struct cw_edge_reader reader;
 	holders next_level;
-	holders threads, frame_carriers; /* reached, but waiting for their turn to be searched */
-	bool frames_must_wait;
+	holders threads, latecomers; /* reached, but waiting for their turn to be searched */
+	bool latecomers_must_wait;
+	uint32_t cleanable_index; /* of the class with which a Cleaner keeps its actions */
 	bool lacks_memory;
 
 	unsigned tier;
@@ -50,8 +51,9 @@ CW_HOT void arrive(struct search *search, const struct cw_target *target)
 	uint32_t class_index = paths->before[number] & ~CW_UNSEEN;
 	const struct cw_edge_plan *plan = &paths->edges->plans[class_index];
 	if (cw_plan_has_edges(plan)) {
-		bool must_wait = CW_RARELY(plan->has_inner) && search->frames_must_wait;
-		holders *queue = must_wait ? &search->frame_carriers : &search->next_level;
+		bool is_latecomer = plan->has_inner || class_index == search->cleanable_index;
+		bool must_wait = CW_RARELY(is_latecomer) && search->latecomers_must_wait;
+		holders *queue = must_wait ? &search->latecomers : &search->next_level;
 		search->lacks_memory |= !CW_TRY_PUSH(queue, (struct cw_holder){target->addr, class_index, number});
 	}
 	paths->before[number] = target->tag;
@@ -133,16 +135,22 @@ static void search_sure_and_strong(struct search *search, struct cw_job *job)
 	search->threads = search->next_level;
 	search->next_level = (holders){0};
 
-	/* A virtual thread's frames lie in the heap, but last no longer than any others. */
-	search->frames_must_wait = true;
+	/*
+	 * A virtual thread's frames lie in the heap, but last no longer than any others. A Cleaner hangs from a static,
+	 * but has what it will clean only for as long as the true owner lives.
+	 */
+	const struct cw_class *cleanable =
+		cw_class_named(search->paths->edges->model, "jdk.internal.ref.CleanerImpl$PhantomCleanableRef");
+	search->cleanable_index = cleanable ? cleanable->index : UINT32_MAX;
+	search->latecomers_must_wait = true;
 	search_turn(search, &roots, CW_TURN_STATICS, job);
 	resume(search, &search->threads);
 	search_turn(search, &roots, CW_TURN_THREADS, job);
 	search_turn(search, &roots, CW_TURN_RUNNING_CLASSES, job);
 	search_turn(search, &roots, CW_TURN_FRAMES, job);
 
-	search->frames_must_wait = false;
-	resume(search, &search->frame_carriers);
+	search->latecomers_must_wait = false;
+	resume(search, &search->latecomers);
 	search_turn(search, &roots, CW_TURN_REST, job);
 }
 

@@ -19,11 +19,11 @@ struct describer {
 };
 
 /* A lambda's class is called Main$$Lambda/0x00007f and the like. */
-static void add_class_words(const struct cw_class *class, struct cw_text *text)
+static void add_class_words(const struct cw_class *class, const char *noun_for_lambda, struct cw_text *text)
 {
 	const char *name = cw_short_class_name(class->name), *lambda = strstr(name, "$$Lambda");
 	if (lambda)
-		cw_text_printf(text, "a lambda of %.*s", (int)(lambda - name), name);
+		cw_text_printf(text, "%s of %.*s", noun_for_lambda, (int)(lambda - name), name);
 	else
 		cw_text_add(text, name);
 }
@@ -47,7 +47,7 @@ static void add_keys(struct describer *describer, const uint64_t *keys, size_t c
 			       list.length ? " and " : "", last.bytes);
 	} else if (class) {
 		cw_text_add(describer->text, ", with keys of class ");
-		add_class_words(class, describer->text);
+		add_class_words(class, "lambda", describer->text);
 	}
 }
 
@@ -102,7 +102,7 @@ static void add_samples(struct describer *describer, struct cw_collection *colle
 		add_keys(describer, keys, CW_MIN(count, CW_SAMPLES));
 	} else if (class) {
 		cw_text_add(describer->text, ", such as ");
-		add_class_words(class, describer->text);
+		add_class_words(class, "a lambda", describer->text);
 	}
 }
 
@@ -176,7 +176,7 @@ static bool add_collections(struct describer *describer, const struct cw_hoard *
 static void add_part(struct describer *describer, const char *before, const struct cw_makeup_part *part)
 {
 	cw_text_printf(describer->text, "%s%s ", before, cw_figure_count(part->count).text);
-	add_class_words(part->class, describer->text);
+	add_class_words(part->class, part->count == 1 ? "lambda" : "lambdas", describer->text);
 }
 
 static void add_entries(struct describer *describer, const struct cw_makeup_part *entries)
@@ -199,11 +199,28 @@ static bool is_made_of_entries(const struct cw_makeup *makeup, const struct cw_h
 	return has_enough && makeup->bytes_in_entries > makeup->bytes / 2 && hoard->name->kind != CW_HELD_BY_ROOT;
 }
 
+/* The text in a large array would push the rest of the finding off the screen. */
+static void add_short_preview(struct describer *describer, uint64_t addr)
+{
+	enum { ROOM_FOR_TEXT = 40, CONTINUATION_MASK = 0xc0, CONTINUATION = 0x80 };
+	CW_SCOPED(cw_text_deinit) struct cw_text preview = {0};
+	cw_object_preview(describer->model, addr, &preview, CW_IGNORE_FAULT);
+
+	size_t end = strcspn(cw_text_string(&preview), "\"") + ROOM_FOR_TEXT;
+	if (end + strlen("...\"") < preview.length) {
+		while (end && (preview.bytes[end] & CONTINUATION_MASK) == CONTINUATION)
+			end--;
+		cw_text_truncate(&preview, end);
+		cw_text_add(&preview, "...\"");
+	}
+	cw_text_add(describer->text, cw_text_string(&preview));
+}
+
 static void add_classes(struct describer *describer, const struct cw_makeup *makeup)
 {
 	if (makeup->heaviest.count == 1) {
 		cw_text_add(describer->text, makeup->objects > 1 ? "mostly one " : "");
-		cw_object_preview(describer->model, makeup->heaviest.samples[0], describer->text, CW_IGNORE_FAULT);
+		add_short_preview(describer, makeup->heaviest.samples[0]);
 	} else if (makeup->heaviest.count) {
 		bool is_most = makeup->heaviest.bytes > makeup->bytes / 2;
 		add_part(describer, is_most ? "mostly " : "many things, among them ", &makeup->heaviest);

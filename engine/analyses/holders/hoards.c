@@ -59,13 +59,39 @@ static uint64_t set_forks_aside(struct search *search, uint32_t number)
 	return bytes;
 }
 
+static const struct cw_class *class_of(const struct search *search, uint32_t number)
+{
+	return number == CW_NO_OBJECT ? NULL : cw_object_class(search->namer->model, address_of(search, number));
+}
+
+/* Whether it is a node that refers back to the one before it, as in a list that is linked both ways. */
+static bool starts_two_way_chain(const struct search *search, uint32_t number)
+{
+	uint32_t next = search->loads.heaviest[number];
+	const struct cw_class *class = class_of(search, number);
+	struct cw_edge back;
+	return class && !class->element && class == class_of(search, next) &&
+	       cw_edge_between(search->loads.paths->edges, address_of(search, next), address_of(search, number), &back);
+}
+
+/* Paths reach half of such a list from its head and half from its tail, though each end holds it all. */
+static bool has_both_ends(const struct search *search, uint32_t number)
+{
+	uint32_t heaviest = search->loads.heaviest[number];
+	CW_EACH (fork, &search->forks)
+		if (search->loads.paths->before[*fork] == number &&
+		    class_of(search, *fork) == class_of(search, heaviest) && starts_two_way_chain(search, *fork))
+			return true;
+	return false;
+}
+
 static bool is_worth_following(const struct search *search, uint32_t from, uint32_t to)
 {
 	const uint64_t *bytes = search->loads.bytes;
 	if (to == CW_NO_OBJECT)
 		return false;
 	if (bytes[from] >= search->least)
-		return bytes[to] >= search->least;
+		return bytes[to] >= search->least && !has_both_ends(search, from);
 
 	/* One of many small siblings, such as the threads of a pool. */
 	return bytes[to] >= bytes[from] / 2;

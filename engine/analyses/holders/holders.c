@@ -40,6 +40,7 @@ void cw_namer_destroy(struct cw_namer *namer)
 	cw_name_table_deinit(&namer->labels_by_key);
 	cw_name_table_deinit(&namer->texts);
 	cw_table_deinit(&namer->own_locals);
+	cw_table_deinit(&namer->own_pools);
 	cw_stack_deinit(&namer->stack);
 	cw_arena_deinit(&namer->arena);
 	cw_flat_free(namer->marks);

@@ -54,6 +54,7 @@ struct cw_namer {
 	struct cw_arena arena;
 
 	struct cw_table own_locals; /* from an object to a root in one of the programmer's frames */
+	struct cw_table own_pools;  /* from a pool to the cw_own_pool that leads to it */
 	const struct cw_thread *stack_of;
 	struct cw_stack stack;
 };
@@ -62,6 +63,12 @@ struct cw_namer {
 struct cw_label *cw_label_for(struct cw_namer *namer, struct cw_label draft);
 struct cw_label *cw_plain_label(struct cw_namer *namer, enum cw_holder_kind kind, const char *words);
 const struct cw_class_role *cw_role_of(struct cw_namer *namer, const struct cw_class *class);
+
+/* A thread pool in a field of an object that one of the programmer's frames has. */
+struct cw_own_pool {
+	const struct cw_root *local;
+	uint64_t in_field; /* the pool, or its wrapper */
+};
 
 /* root_labels.c */
 void cw_find_own_locals(struct cw_namer *namer);

@@ -5,12 +5,49 @@
 #include "analyses/holders/namer.h"
 #include "base/scope.h"
 
+static void note_own_local(struct cw_namer *namer, uint64_t object, const struct cw_root *root)
+{
+	if (object && !cw_table_get(&namer->own_locals, object))
+		cw_table_put(&namer->own_locals, object, root);
+}
+
+/* Executors.newSingleThreadExecutor gives the programmer a wrapper, of which the pool's thread knows nothing. */
+static uint64_t pool_inside(struct cw_model *model, uint64_t object)
+{
+	bool is_wrapper = cw_object_is(model, object, "java.util.concurrent.Executors$DelegatedExecutorService");
+	return is_wrapper ? cw_object_get(model, object, "e", CW_IGNORE_FAULT) : 0;
+}
+
+static void note_pools_in_fields(struct cw_namer *namer, const struct cw_root *root)
+{
+	struct cw_model *model = namer->model;
+	const struct cw_class *class = cw_object_class(model, root->target);
+	if (!class || class->element || cw_role_of(namer, class)->author <= CW_BY_LIBRARY)
+		return;
+
+	const struct cw_layout *layout = cw_class_layout(model, class);
+	for (const struct cw_java_field *field = layout->fields; field < layout->fields + layout->field_count;
+	     field++) {
+		if (!cw_is_reference(field->signature[0]) || field->flags)
+			continue;
+		struct cw_own_pool own = {root, cw_field_value(model, root->target, field, CW_IGNORE_FAULT)};
+		uint64_t inside = pool_inside(model, own.in_field), pool = inside ? inside : own.in_field;
+		bool is_pool = cw_object_is(model, pool, "java.util.concurrent.ThreadPoolExecutor");
+		if (is_pool && !cw_table_get(&namer->own_pools, pool))
+			cw_table_put(&namer->own_pools, pool, cw_arena_clone(&namer->arena, &own, 1, sizeof own));
+	}
+}
+
 void cw_find_own_locals(struct cw_namer *namer)
 {
 	CW_SCOPED_MEMORY cw_ordered_roots roots = cw_order_roots(namer->paths->edges);
-	CW_EACH (each, &roots)
-		if (each->author > CW_BY_LIBRARY && !cw_table_get(&namer->own_locals, each->root->target))
-			cw_table_put(&namer->own_locals, each->root->target, each->root);
+	CW_EACH (each, &roots) {
+		if (each->author <= CW_BY_LIBRARY || cw_table_get(&namer->own_locals, each->root->target))
+			continue;
+		note_pools_in_fields(namer, each->root);
+		note_own_local(namer, each->root->target, each->root);
+		note_own_local(namer, pool_inside(namer->model, each->root->target), each->root);
+	}
 }
 
 /* A root has only words for its frame, so the stack is read again. NULL if that is no Java frame. */

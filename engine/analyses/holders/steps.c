@@ -194,12 +194,27 @@ static struct cw_labelled after_edge(struct cw_namer *namer, struct cw_labelled 
 	return passing(above, CW_PASSED_OTHERS);
 }
 
+static struct cw_labelled label_of_own_pool(struct cw_namer *namer, const struct cw_own_pool *pool)
+{
+	struct cw_step_down step = {pool->local->target, pool->in_field,
+				    cw_object_class(namer->model, pool->local->target),
+				    cw_object_class(namer->model, pool->in_field)};
+	struct cw_labelled local = {cw_root_label(namer, pool->local)};
+	return step.to_class ? (struct cw_labelled){after_edge(namer, local, &step).label} : local;
+}
+
 struct cw_labelled cw_label_after(struct cw_namer *namer, struct cw_labelled above, const struct cw_step_down *step)
 {
 	struct cw_labelled below = after_edge(namer, above, step);
 
 	/* A pool's workers hold the pool, and a task what it captured, but the programmer knows those by a local. */
 	bool is_bare_thread = below.label->name.kind == CW_HELD_BY_THREAD && !below.label->fields;
-	const struct cw_root *local = is_bare_thread ? cw_table_get(&namer->own_locals, step->to) : NULL;
+	if (!is_bare_thread)
+		return below;
+
+	const struct cw_own_pool *pool = cw_table_get(&namer->own_pools, step->to);
+	if (pool)
+		return label_of_own_pool(namer, pool);
+	const struct cw_root *local = cw_table_get(&namer->own_locals, step->to);
 	return local ? (struct cw_labelled){cw_root_label(namer, local)} : below;
 }

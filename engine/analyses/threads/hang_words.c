@@ -1,5 +1,4 @@
 /* Each kind of hang in a sentence. */
-#include "analyses/threads/groups.h"
 #include "analyses/threads/places.h"
 #include "analyses/threads/words.h"
 #include "base/scope.h"
@@ -146,16 +145,23 @@ static void say_lost_lock(struct speaker *speaker)
 			       holder->name, what);
 }
 
+/* `the pool "pool-4-thread-*"`: only the last number tells its workers apart. */
+static const char *pool_by_thread(const struct cw_thread *worker, struct cw_arena *arena)
+{
+	size_t stem = strlen(worker->name);
+	while (stem && worker->name[stem - 1] >= '0' && worker->name[stem - 1] <= '9')
+		stem--;
+	return cw_arena_format(arena, "the pool \"%.*s%s\"", (int)stem, worker->name, worker->name[stem] ? "*" : "");
+}
+
 /* "All 4 workers of Shop.pool wait in Shop.pay" */
 static const struct cw_hung *say_workers(struct speaker *speaker)
 {
 	const struct cw_hang *hang = speaker->hang;
 	const struct cw_thread *first = hang->members.items->thread;
 	struct cw_lock_label label = cw_label_lock(speaker->waits->model, hang->pool.object, first, speaker->arena);
-	const char *pool = label.is_programs && label.kind != CW_LABEL_LOCAL
-				   ? label.name
-				   : cw_arena_format(speaker->arena, "the pool of %s",
-						     cw_thread_name_pattern(first->name, speaker->arena));
+	const char *pool =
+		label.is_programs && label.kind != CW_LABEL_LOCAL ? label.name : pool_by_thread(first, speaker->arena);
 
 	if (hang->pool.kind == CW_POOL_EVENT_LOOP)
 		cw_text_printf(&speaker->text, "The event loop %s waits", first->name);
@@ -186,6 +192,22 @@ static void say_pinned_carriers(struct speaker *speaker)
 	cw_text_printf(&speaker->text, ", so %s that could run cannot", cw_figure_count(speaker->hang->queued).text);
 }
 
+static const char *pace_in_words(enum cw_pace pace)
+{
+	switch (pace) {
+	case CW_PACE_RUNS:
+		return "runs";
+	case CW_PACE_PAUSES:
+		return "pauses";
+	case CW_PACE_SLEEPS:
+		return "sleeps";
+	case CW_PACE_NETWORK:
+		return "waits for the network";
+	default:
+		return "waits";
+	}
+}
+
 static void say_slow_holder(struct speaker *speaker)
 {
 	const struct cw_waits *waits = speaker->waits;
@@ -200,9 +222,7 @@ static void say_slow_holder(struct speaker *speaker)
 		cw_text_printf(&speaker->text, ", and in the end for %s, which", culprit->name);
 
 	enum cw_pace pace = speaker->hang->culprit_pace;
-	const char *doing = pace == CW_PACE_NETWORK ? "waits for the network" : "waits";
-	cw_text_printf(&speaker->text, " %s%s", pace == CW_PACE_SLEEPS ? "sleeps" : doing,
-		       in_place(waits, culprit, speaker->arena));
+	cw_text_printf(&speaker->text, " %s%s", pace_in_words(pace), in_place(waits, culprit, speaker->arena));
 	if (pace != CW_PACE_NETWORK && cw_awaited_by(waits, culprit)->kind)
 		say_awaited(speaker, &(struct cw_hung){.thread = culprit});
 	say_queued(speaker);

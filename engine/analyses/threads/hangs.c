@@ -181,6 +181,7 @@ static void destroy(void *result)
 	CW_EACH (hang, &hangs->list)
 		CW_VECTOR_DEINIT(&hang->members);
 	CW_VECTOR_DEINIT(&hangs->list);
+	CW_VECTOR_DEINIT(&hangs->contention.members);
 	cw_damage_deinit(&hangs->damage);
 	free(hangs);
 }

@@ -45,6 +45,9 @@ struct cw_hangs {
 	CW_VECTOR(struct cw_hang) list; /* in the order of their kinds, but all pile-ups by their size */
 	size_t deadlock_count;		/* those before the pile-ups */
 	struct cw_damage_log damage;	/* of the stacks that the findings rest on */
+
+	/* The largest crowd behind a holder that may be getting on. It is no hang, and may have no members. */
+	struct cw_hang contention;
 };
 
 /*

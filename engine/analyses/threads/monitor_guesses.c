@@ -59,6 +59,14 @@ struct suspects {
 	bool has_runner;
 };
 
+/* For a monitor, or for a lock of java.util.concurrent. */
+static bool is_kept_out(struct cw_model *model, const struct cw_thread *thread)
+{
+	return thread->state == CW_THREAD_BLOCKED ||
+	       cw_object_is(model, thread->blocked_on, "java.util.concurrent.locks.ReentrantLock$Sync") ||
+	       cw_object_is(model, thread->blocked_on, "java.util.concurrent.locks.ReentrantReadWriteLock$Sync");
+}
+
 static void note_suspect(const struct cw_waits *waits, const struct cw_thread *thread,
 			 const struct cw_table *by_monitor)
 {
@@ -73,7 +81,7 @@ static void note_suspect(const struct cw_waits *waits, const struct cw_thread *t
 		suspects->last = thread;
 		suspects->count++;
 		suspects->has_runner |= thread->state == CW_THREAD_RUNNABLE;
-		if (thread->state == CW_THREAD_BLOCKED) {
+		if (is_kept_out(waits->model, thread)) {
 			suspects->last_blocked = thread;
 			suspects->blocked_count++;
 		}

@@ -2,9 +2,12 @@
  * Threads that wait in a crowd. Under load that is usual, so a crowd counts only if whoever could let it through is not
  * getting on.
  */
+#include <string.h>
+
 #include "analyses/threads/hang_search.h"
 #include "analyses/threads/lenders.h"
 #include "analyses/threads/places.h"
+#include "analyses/threads/words.h"
 #include "base/scope.h"
 #include "model/objects.h"
 
@@ -61,12 +64,22 @@ static bool stands_by(struct cw_hang_search *search, const struct cw_thread *roo
 	return !place || cw_stack_is_in(&roots, place->method.class->name, place->method.name);
 }
 
+/* What one waiter alone must be. To wait for the end of a task that serves for ever is no hang. */
+static bool is_shut_out(struct cw_hang_search *search, const struct cw_thread *root, const struct cw_thread *waiter)
+{
+	enum cw_awaited_kind kind = cw_awaited_by(search->waits, waiter)->kind;
+	bool wants_lock = kind == CW_AWAITS_MONITOR || (kind >= CW_AWAITS_LOCK && kind <= CW_AWAITS_WRITE_LOCK);
+	return wants_lock && !cw_gives_up(search->waits, waiter) && !stands_by(search, root, waiter);
+}
+
 static bool is_slow(struct cw_hang_search *search, const struct cw_thread *root, enum cw_pace pace, struct crowd crowd)
 {
 	bool waits_for_ever = cw_awaited_by(search->waits, root)->kind && !root->is_timed;
 	if (pace == CW_PACE_LISTENS && waits_for_ever && !stands_by(search, root, crowd.first->thread))
 		pace = CW_PACE_WAITS;
 
+	if (crowd.count == 1 && !is_shut_out(search, root, crowd.first->thread))
+		return false;
 	if (crowd.count < CROWD)
 		return pace == CW_PACE_WAITS && waits_for_ever && !cw_work_goes_on(search);
 	if (pace == CW_PACE_NETWORK || pace == CW_PACE_WAITS)
@@ -98,6 +111,25 @@ static const struct cw_keyholder *holder_towards(const struct cw_hang_search *se
 	return awaited->holders;
 }
 
+/* One dump cannot tell a holder that loops for ever from one that is busy, so this is kept apart from the hangs. */
+static void note_contention(struct cw_hang_search *search, struct crowd crowd, enum cw_pace pace)
+{
+	const struct cw_thread *root = cw_root_of(search, crowd.first->thread);
+	struct cw_hang *contention = &search->hangs->contention;
+	if (crowd.count < CROWD || crowd.count <= contention->members.count)
+		return;
+
+	CW_VECTOR_DEINIT(&contention->members);
+	*contention = (struct cw_hang){.kind = CW_HANG_SLOW_HOLDER, .culprit = root, .culprit_pace = pace};
+	uint64_t object = most_awaited(search, crowd);
+	for (size_t i = 0; i < crowd.count; i++) {
+		const struct cw_thread *thread = crowd.first[i].thread;
+		const struct cw_awaited *awaited = cw_awaited_by(search->waits, thread);
+		if (awaited->object == object)
+			CW_PUSH(&contention->members, (struct cw_hung){thread, holder_towards(search, awaited, root)});
+	}
+}
+
 static void test_holder(struct cw_hang_search *search, struct crowd crowd)
 {
 	const struct cw_thread *root = cw_root_of(search, crowd.first->thread);
@@ -109,8 +141,13 @@ static void test_holder(struct cw_hang_search *search, struct crowd crowd)
 	enum cw_awaited_kind kind = cw_awaited_by(search->waits, root)->kind;
 	bool is_next = root->state == CW_THREAD_BLOCKED || (kind >= CW_AWAITS_LOCK && kind <= CW_AWAITS_WRITE_LOCK &&
 							    !cw_awaited_by(search->waits, root)->holder_count);
-	if (is_next || !is_slow(search, root, pace, crowd))
+	if (is_next)
 		return;
+	if (!is_slow(search, root, pace, crowd)) {
+		if (pace != CW_PACE_LISTENS)
+			note_contention(search, crowd, pace);
+		return;
+	}
 
 	uint64_t object = most_awaited(search, crowd);
 	struct cw_hang *hang = NULL;
@@ -178,6 +215,35 @@ static bool has_opened(const struct cw_hang_search *search, const struct cw_awai
 	return awaited->kind == CW_AWAITS_LATCH ? !state : awaited->kind == CW_AWAITS_SEMAPHORE && state > 0;
 }
 
+static bool has_any_word(const char *name, const char *const *words)
+{
+	for (; *words; words++)
+		if (strcasestr(name, *words))
+			return true;
+	return false;
+}
+
+/*
+ * Threads that await the order to stop, or a permit that stands for work, are idle. Only the name that the programmer
+ * gave tells such a signal from a gate or a limit.
+ */
+static bool awaits_signal(struct cw_hang_search *search, const struct cw_thread *thread)
+{
+	static const char *const ends[] = {"stop", "shutdown", "close", "terminat", "quit", "exit", "alive", NULL};
+	static const char *const work[] = {"work", "task", "job", "item", "signal", "wake", NULL};
+	static const char *const limits[] = {"permit", "slot", "limit", "max", "throttl", "network", "worker", NULL};
+
+	CW_SCOPED(cw_arena_deinit) struct cw_arena arena = {0};
+	struct cw_lock_label label = cw_awaited_label(search->waits, thread, &arena);
+	if (label.kind != CW_LABEL_FIELD && label.kind != CW_LABEL_LOCAL)
+		return false;
+
+	const char *dot = strrchr(label.name, '.'), *name = dot ? dot + 1 : label.name;
+	if (cw_awaited_by(search->waits, thread)->kind == CW_AWAITS_SEMAPHORE)
+		return has_any_word(name, work) && !has_any_word(name, limits);
+	return has_any_word(name, ends);
+}
+
 static struct cw_hang *add_crowd(struct cw_hang_search *search, enum cw_hang_kind kind, struct crowd crowd)
 {
 	struct cw_hang *hang = add_pile_up(search, kind, crowd.first->thread);
@@ -228,7 +294,13 @@ static void test_crowd(struct cw_hang_search *search, struct crowd crowd)
 
 	/* Permits come back from those who took them, but anyone may open a latch. */
 	bool takes_turns = awaited->kind == CW_AWAITS_SEMAPHORE || awaited->kind == CW_AWAITS_STAMPED_LOCK;
-	if (!(takes_turns ? turns_are_taken(search, crowd, &stack) : cw_movers(search)->count))
+	if (takes_turns ? turns_are_taken(search, crowd, &stack) : cw_movers(search)->count)
+		return;
+
+	/* Whatever they wait for, tasks that are queued behind them are held up. */
+	uint64_t queued = 0;
+	cw_pool_count_tasks(search->model, cw_pool_of(search->model, crowd.first->thread), &queued);
+	if (queued || !awaits_signal(search, crowd.first->thread))
 		add_crowd(search, CW_HANG_CROWD, crowd);
 }
 
@@ -258,6 +330,6 @@ void cw_find_pile_ups(struct cw_hang_search *search)
 	for (struct crowd crowd = {0}; next_crowd(&by_object, &crowd) && !cw_job_cancelled(search->job);)
 		test_crowd(search, crowd);
 	for (struct crowd crowd = {0}; next_crowd(&by_root, &crowd) && !cw_job_cancelled(search->job);)
-		if (crowd.count > 1 && !cw_is_explained(search, crowd.first->thread))
+		if (!cw_is_explained(search, crowd.first->thread))
 			test_holder(search, crowd);
 }

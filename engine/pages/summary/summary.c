@@ -72,6 +72,7 @@ static struct cw_page *run_summary(struct cw_request *request)
 	cw_summary_add_cause(&summary);
 	cw_summary_add_baseline(&summary);
 	cw_summary_add_state(&summary);
+	cw_summary_add_contention(&summary);
 	if (cw_model_is_memory(request->model))
 		cw_summary_add_identity(&summary);
 	else

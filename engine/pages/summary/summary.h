@@ -30,6 +30,7 @@ void cw_summary_add_findings(struct cw_summary *summary);
 void cw_summary_add_baseline(struct cw_summary *summary);
 void cw_summary_add_cause(struct cw_summary *summary);
 void cw_summary_add_state(struct cw_summary *summary);
+void cw_summary_add_contention(struct cw_summary *summary);
 void cw_summary_add_identity(struct cw_summary *summary);
 void cw_summary_add_losses(struct cw_summary *summary);
 

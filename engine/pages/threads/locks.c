@@ -186,6 +186,19 @@ static void add_sentences(struct cw_page *page, const struct cw_hangs *hangs)
 	}
 }
 
+static void add_contention(struct cw_page *page, const struct cw_hangs *hangs)
+{
+	if (!hangs->contention.members.count)
+		return;
+
+	bool is_all = !hangs->list.count && cw_model_is_memory(hangs->waits->model);
+	struct cw_row *row = cw_page_add_line(page, CW_ROLE_DIM, "%s", is_all ? "No deadlock. " : "Waiting: ");
+	row->flags |= CW_ROW_HANGING;
+	cw_row_printf(row, CW_ROLE_PLAIN, "%s; " CW_CONTENTION_ADVICE,
+		      cw_hang_in_words(hangs->waits, &hangs->contention, row->arena));
+	cw_row_link(row, "stack 0x%" PRIx64, hangs->contention.culprit->addr);
+}
+
 static struct cw_page *run_deadlocks(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {
@@ -213,6 +226,7 @@ static struct cw_page *run_deadlocks(struct cw_request *request)
 		CW_EACH (member, &hangs->list.items[i].members)
 			add_hung(page, hangs, &hangs->list.items[i], member);
 	add_sentences(page, hangs);
+	add_contention(page, hangs);
 	cw_page_add_damage(page, &hangs->damage);
 
 	bool is_heap_dump = !cw_model_is_memory(request->model);

@@ -7,6 +7,22 @@ import java.util.concurrent.*;
 /** Truth: nothing is wrong. Forty workers wait for work, a timer for its hour, and a small cache is most of the heap. */
 public class HealthyPool {
     static final Map<Integer, String> names = new ConcurrentHashMap<>();
+    static final CountDownLatch stopped = new CountDownLatch(1);
+    static final Semaphore work = new Semaphore(0);
+    static final FutureTask<Void> service = new FutureTask<>(Stall.checked(HealthyPool::serve), null);
+
+    static void serve() throws InterruptedException { stopped.await(); }
+    static void supervise() throws Exception { service.get(); }
+
+    /** These wait for the order to stop, for a permit that stands for work, and for a service that runs until then. */
+    static void startIdlers() {
+        for (int i = 0; i < 4; i++) {
+            Stall.start("keeper-" + i, stopped::await);
+            Stall.start("hand-" + i, work::acquire);
+        }
+        Stall.start("service", service::run);
+        Stall.start("supervisor", HealthyPool::supervise);
+    }
 
     public static void main(String[] args) throws Exception {
         ExecutorService pool = Executors.newFixedThreadPool(40);
@@ -19,7 +35,8 @@ public class HealthyPool {
         tasks.clear();
 
         Executors.newScheduledThreadPool(2).schedule(names::clear, 1, TimeUnit.HOURS);
-        System.out.println("ready");
+        startIdlers();
+        Stall.ready();
         pool.awaitTermination(1, TimeUnit.HOURS);
     }
 }

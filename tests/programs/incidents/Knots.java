@@ -84,6 +84,28 @@ public class Knots {
         for (int i = 0; i < 6; i++) Stall.start("napper-" + i, Knots::nap);
     }
 
+    static final Object outer = new Object(), inner = new Object();
+    static void take() throws Exception { synchronized (outer) { synchronized (inner) { inner.wait(); } } }
+    static void give() { synchronized (outer) { synchronized (inner) { inner.notify(); } } }
+
+    /** "taker" keeps one monitor while it waits on another, and so shuts out the only thread that would notify it. */
+    static void nestedMonitors() throws Exception {
+        untilWaiting(Stall.start("taker", Knots::take));
+        Stall.start("giver", Knots::give);
+    }
+
+    static class Account {
+        final Lock lock = new ReentrantLock();
+        synchronized void audit() { lock.lock(); }
+    }
+
+    /** One waits for a monitor and the other for a lock, while the main thread has the account in a frame too. */
+    static void monitorAndLock(Account account) {
+        CountDownLatch both = new CountDownLatch(2);
+        Stall.start("teller", () -> { account.lock.lock(); Stall.meet(both); account.audit(); });
+        Stall.start("auditor", () -> { synchronized (account) { Stall.meet(both); account.audit(); } });
+    }
+
     public static void main(String[] args) throws Exception {
         endedReaders();
         readerBehindWriter();
@@ -92,6 +114,11 @@ public class Knots {
         signalled();
         pools();
         pileUps();
+        nestedMonitors();
+        Account account = new Account();
+        monitorAndLock(account);
         Stall.ready();
+        Thread.sleep(Long.MAX_VALUE);
+        System.out.println(account);
     }
 }
