@@ -117,13 +117,18 @@ static unsigned stack_words(const struct cw_hs *hs)
 	return CW_HS_TRACKED_FRAMES + cw_hs_is_release(hs, CW_HS_UP_TO(16));
 }
 
-static uint64_t sum_committed(const struct cw_hs *hs, uint64_t region, struct cw_table *seen, struct cw_fault *fault)
+/* Of what lies below `limit`. */
+static uint64_t sum_committed(const struct cw_hs *hs, uint64_t region, uint64_t limit, struct cw_table *seen,
+			      struct cw_fault *fault)
 {
 	uint64_t sum = 0, next = REGION_WORDS + stack_words(hs);
 	for (uint64_t node = cw_hs_word_of(hs, region, REGION_WORDS + LIST_HEAD, fault);
 	     node && !cw_failed(fault) && cw_hs_is_new_node(seen, node, fault);
-	     node = cw_hs_word_of(hs, node, next, fault))
-		sum += cw_hs_word_of(hs, node, REGION_SIZE, fault);
+	     node = cw_hs_word_of(hs, node, next, fault)) {
+		uint64_t low = cw_hs_word_of(hs, node, REGION_BASE, fault);
+		uint64_t size = cw_hs_word_of(hs, node, REGION_SIZE, fault);
+		sum += low < limit ? CW_MIN(size, limit - low) : 0;
+	}
 	return sum;
 }
 
@@ -133,7 +138,6 @@ static struct cw_hs_tracked_region read_region(const struct cw_hs_tracking *trac
 	const struct cw_hs *hs = tracking->hs;
 	struct cw_hs_tracked_region region = {
 		.low = cw_hs_word_of(hs, node, REGION_BASE, fault),
-		.committed = sum_committed(hs, node, seen, fault),
 		.callers = node + (uint64_t)(REGION_WORDS + LIST_WORDS) * hs->word,
 	};
 	uint64_t size = cw_hs_word_of(hs, node, REGION_SIZE, fault);
@@ -141,16 +145,17 @@ static struct cw_hs_tracked_region read_region(const struct cw_hs_tracking *trac
 	region.high = region.low + size;
 	region.category = cw_hs_tracked_category(tracking, category_at, fault);
 
+	/* Below the part of a stack that is in use lie its guard pages, which the VM counts as committed. */
+	bool is_stack =
+		!cw_failed(fault) && region.high > region.low && is_named(tracking, region.category, "Thread Stack");
+	uint64_t depth = is_stack ? depth_of_stack(hs->dump, &region) : 0;
+	region.committed = depth + sum_committed(hs, node, is_stack ? region.high - depth : UINT64_MAX, seen, fault);
+
 	/* JDK 8 has a flag after the category for a region that is committed whole, as it takes each stack to be. */
 	if (cw_hs_is_release(hs, CW_HS_UP_TO(10)) && cw_read_uint(hs->dump, category_at + 4, 1, fault))
 		region.committed = size;
 	if (region.high <= region.low || region.committed > size)
 		cw_fail(fault, CW_FAULT_CORRUPT, node, "no tracked region");
-
-	if (!cw_failed(fault) && region.committed < size && is_named(tracking, region.category, "Thread Stack")) {
-		uint64_t depth = depth_of_stack(hs->dump, &region);
-		region.committed = CW_MAX(region.committed, depth);
-	}
 	return region;
 }
 
