@@ -117,11 +117,19 @@ void cw_heap_give_back(struct cw_heap *borrowed)
 	cw_damage_deinit(&borrowed->damage);
 }
 
+/* G1 and Shenandoah keep a region in their tables when they give its memory back, which makes that inaccessible. */
+static bool is_given_back(const struct cw_heap *heap, const struct cw_region *region)
+{
+	const struct cw_segment *segment =
+		region->space == CW_SPACE_FREE ? cw_dump_segment_at(heap->runtime->dump, region->low) : NULL;
+	return segment && !(segment->permissions & CW_WRITE);
+}
+
 uint64_t cw_heap_committed(const struct cw_heap *heap)
 {
 	uint64_t bytes = 0;
 	CW_EACH (region, &heap->regions)
-		bytes += region->high - region->low;
+		bytes += is_given_back(heap, region) ? 0 : region->high - region->low;
 	return bytes;
 }
 

@@ -70,7 +70,7 @@ struct cw_array {
 /* Loaded on first use. Never NULL: with no JVM it is empty and unwalkable. Failures are in its `damage`. */
 const struct cw_heap *cw_heap(struct cw_runtime *runtime);
 
-/* The bytes of all its regions, in use or not. */
+/* The bytes of its regions, in use or not, but for those that the VM has given back. */
 uint64_t cw_heap_committed(const struct cw_heap *heap);
 /* The bytes that a walk has to cover. */
 uint64_t cw_heap_extent(const struct cw_heap *heap);

@@ -25,11 +25,15 @@ near() {
 	((difference * 100 <= $3 * $4 || difference <= ${5:-0})) || fail "$1 is $2, not $3"
 }
 
+needs_kernel_cores() {
+	[ "$(</proc/sys/kernel/core_pattern)" = core ] || skip "needs a core_pattern of 'core'"
+	ulimit -c unlimited 2>/dev/null || skip "needs ulimit -c unlimited"
+}
+
 # both_cores COMMAND...: runs it until it aborts, and leaves ./by-gdb and ./by-kernel.
 both_cores() {
 	command -v gdb >/dev/null || skip "needs gdb"
-	[ "$(</proc/sys/kernel/core_pattern)" = core ] || skip "needs a core_pattern of 'core'"
-	ulimit -c unlimited 2>/dev/null || skip "needs ulimit -c unlimited"
+	needs_kernel_cores
 
 	MALLOC_ARENA_MAX=1 gdb -q -nx -batch -iex 'set debuginfod enabled off' -iex 'set auto-load off' -iex 'set auto-solib-add off' \
 		-ex 'handle SIGSEGV nostop noprint pass' -ex run -ex 'gcore by-gdb' -ex continue --args "$@" >log 2>&1 || true
@@ -155,6 +159,43 @@ test_the_accounts_of_hotspot() {
 			lacks "$out" 'Java Heap'
 		done
 	done
+}
+
+# unasked [ask]: leaves a core of Unasked in ./core, and first jcmd's report on it in ./nmt.txt if told to ask.
+unasked() {
+	local pid
+	rm -f ready && mkfifo ready
+	MALLOC_ARENA_MAX=1 "$home/bin/java" -XX:+UseG1GC -Xint -XX:InitialHeapSize=48m -Xmx48m -XX:+StartAttachListener \
+		-XX:CompressedClassSpaceSize=8m -XX:ReservedCodeCacheSize=8m -XX:NativeMemoryTracking=summary Unasked >ready &
+	pid=$!
+	read -r _ <ready
+	sleep 0.5 # G1 gives memory back a moment after the collection
+	[ $# = 0 ] || "$home/bin/jcmd" -J-Xint $pid VM.native_memory >nmt.txt
+	kill -ABRT $pid
+	wait $pid 2>/dev/null || true
+	[ -f core ] || mv "core.$pid" core
+}
+
+test_a_jvm_that_jcmd_never_asked() {
+	local wanted heap
+	need home jdk local
+	needs_kernel_cores
+	"$home/bin/javac" -J-XX:TieredStopAtLevel=1 -d . "$programs/Unasked.java"
+	unasked ask
+	wanted=$(sed -nE 's/^- +Thread \(.*committed=([0-9]+)KB.*/\1/p' nmt.txt)
+	rm core
+	unasked
+
+	# That is another run, whose stacks start at other places in their pages.
+	expect 0 --format tsv core memory
+	near Thread "$(figure nmt Thread bytes)" $((wanted << 10)) 5
+
+	heap=$(($(figure mappings heap bytes) / mib))
+	((heap < 48)) || skip "G1 gave nothing back in time"
+	expect 0 core offheap
+	contains "$out" "beside a heap of ${heap}M"
+	expect 0 core summary
+	contains "$out" "48M in 48 regions, of which ${heap}M is committed"
 }
 
 test_the_heap_of_zgc_counts_once() {

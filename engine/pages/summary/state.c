@@ -6,9 +6,15 @@
 
 static struct cw_row *add_heap_size(struct cw_summary *summary, const struct cw_heap *heap)
 {
-	return cw_summary_line(summary, "Heap", CW_ROLE_PLAIN, "%s in %s regions",
-			       cw_figure_bytes(cw_heap_committed(heap)).text,
-			       cw_figure_count(heap->regions.count).text);
+	uint64_t committed = cw_heap_committed(heap), bytes = 0;
+	CW_EACH (region, &heap->regions)
+		bytes += region->high - region->low;
+
+	struct cw_row *row = cw_summary_line(summary, "Heap", CW_ROLE_PLAIN, "%s in %s regions",
+					     cw_figure_bytes(bytes).text, cw_figure_count(heap->regions.count).text);
+	if (committed < bytes)
+		cw_row_printf(row, CW_ROLE_PLAIN, ", of which %s is committed", cw_figure_bytes(committed).text);
+	return row;
 }
 
 static struct cw_row *add_heap_use(struct cw_summary *summary, const struct cw_heap *heap,
