@@ -47,6 +47,7 @@ struct cw_finding {
 	enum cw_certainty certainty;
 	const char *text; /* plain words that can stand alone, with no closing full stop */
 	const char *link;
+	const char *label; /* a static word for a screen, where the rank's own would mislead; else NULL */
 	struct cw_evidence evidence[CW_MOST_EVIDENCE];
 	unsigned evidence_count;
 };

@@ -110,6 +110,13 @@ static const char *describe(struct cw_inquiry *inquiry, const struct cw_offheap 
 	}
 }
 
+/* A JDK may bring its own copies of these. */
+static bool is_common_runtime(const struct cw_module *module)
+{
+	return cw_starts_with(module->name, "libstdc++.") || cw_starts_with(module->name, "libgcc_s.") ||
+	       cw_starts_with(module->name, "libz.");
+}
+
 /* Those that lie neither beside the VM's own nor among the system's. */
 static void name_own_libraries(struct cw_inquiry *inquiry, struct cw_finding *finding)
 {
@@ -121,7 +128,8 @@ static void name_own_libraries(struct cw_inquiry *inquiry, struct cw_finding *fi
 	CW_EACH (each, &cw_modules(inquiry->runtime)->list) {
 		const struct cw_module *module = *each;
 		bool is_of_jdk = !java || strncmp(module->path, java->path, java->name - java->path) == 0;
-		bool is_of_system = cw_starts_with(module->path, "/usr/lib") || cw_starts_with(module->path, "/lib");
+		bool is_of_system = cw_starts_with(module->path, "/usr/lib") || cw_starts_with(module->path, "/lib") ||
+				    is_common_runtime(module);
 		if (!is_of_jdk && strstr(module->name, ".so") && (!is_of_system || strstr(module->path, "/jni/")) &&
 		    count++ < MOST_NAMED)
 			cw_text_printf(&names, "%s%s", names.length ? ", " : "", module->name);
@@ -169,6 +177,7 @@ static void report_fragmentation(struct cw_inquiry *inquiry, const struct cw_mal
 		"Most memory is free, but not given back: glibc keeps %s in %zu arenas, between the %s that is used",
 		cw_figure_bytes(malloc->total.bytes[CW_BLOCK_FREE]).text, malloc->arenas.count - 1,
 		cw_figure_bytes(cw_used_bytes(&malloc->total)).text);
+	finding->label = "Memory";
 	cw_report_evidence(inquiry, finding, NULL,
 			   "that is fragmentation and no leak; MALLOC_ARENA_MAX limits the arenas");
 }
@@ -208,6 +217,9 @@ static void report_holder(struct cw_inquiry *inquiry, const struct cw_offheap *o
 				      : "Native memory is leaking";
 	struct cw_finding *finding = cw_report(inquiry, CW_RANK_LEAK, certainty_of(offheap), "offheap", "%s: %s",
 					       opening, describe(inquiry, offheap, culprit));
+
+	/* What has an owner may be a cache or a pool. */
+	finding->label = is_lost(culprit->kind) ? NULL : "Memory";
 	add_evidence(inquiry, finding, offheap, culprit);
 }
 

@@ -9,7 +9,7 @@ static const char *label_of(const struct cw_finding *finding)
 		[CW_RANK_HANG] = "Hang",     [CW_RANK_STRAIN] = "Limit",     [CW_RANK_PILE_UP] = "Pile-up",
 		[CW_RANK_LEAK] = "Leak",
 	};
-	return labels[finding->rank];
+	return finding->label ? finding->label : labels[finding->rank];
 }
 
 /* The doubt is part of the sentence, so that it goes wherever that is copied. */
