@@ -146,6 +146,8 @@ test_owners_in_a_cpp_program() {
 	equal "$(group library 'shop::shelves in program')" '1000 1000000'
 	roughly 2000 unowned '200 bytes each: shop::Item'
 	roughly 1000 unowned '200 bytes each: shop::Receipt'
+	roughly 100 unowned '3,000 bytes each, part of a lost shop::Parcel'
+	equal "$(group library 'shop::tills in program')" '4000 416000'
 	contains "$(grep ^thread <<<"$out" | head -n 1)" $'\t30'
 
 	expect 0 --format tsv "$core" blocks --size 1000
@@ -182,6 +184,13 @@ test_owners_in_a_jvm() {
 	equal "$(tail -n 3 <<<"$out" | cut -f 3)" $'static table\nrows\nthe word at +8'
 	expect 0 --format tsv "$core" referrers "$rows"
 	contains "$out" 'malloc block of 24 bytes'
+}
+
+test_an_open_arena_owns_dropped_segments() {
+	need core hotspot-core 25 Serial Segments
+	expect 0 --format tsv "$core" offheap
+	equal "$(group memory-segment Segments.pages)" '2 100000'
+	contains "$(group memory-segment Segments.arena)" '3 2100'
 }
 
 is_mostly_owned() {

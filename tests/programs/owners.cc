@@ -12,10 +12,17 @@ struct Receipt {
 	char lines[190];
 };
 
+struct Parcel {
+	virtual ~Parcel() = default;
+	void *wrapping = calloc(1, 3000);
+};
+
 struct Shelf {
 	Shelf *next;
 	char goods[992];
 } *shelves;
+
+void *volatile tills[4000]; // its first page is in the program's file, and the others are not
 } // namespace shop
 
 void *volatile last;
@@ -27,6 +34,10 @@ int main()
 		shop::shelves = new shop::Shelf{shop::shelves};
 	for (int i = 0; i < 3000; i++)
 		last = i % 3 ? (void *)new shop::Item() : new shop::Receipt();
+	for (int i = 0; i < 100; i++)
+		last = new shop::Parcel;
+	for (auto &till : shop::tills)
+		till = calloc(1, 104);
 	last = malloc(1);
 	abort();
 }

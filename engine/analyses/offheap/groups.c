@@ -107,8 +107,10 @@ static uint64_t vtable_of(struct cw_search *search, const struct cw_owned_block 
 	return *is_vtable ? word : 0;
 }
 
-static void claim_unowned(struct cw_search *search)
+/* Returns whether any of them is a C++ object with a vtable. */
+static bool claim_unowned(struct cw_search *search)
 {
+	bool has_objects = false;
 	CW_SCOPED(cw_table_deinit) struct cw_table vtables = {0};
 	CW_SCOPED(cw_table_deinit) struct cw_table claims = {0};
 
@@ -119,6 +121,7 @@ static void claim_unowned(struct cw_search *search)
 
 		/* Addresses leave their top bits free, and a C++ object is seldom too large for those. */
 		uint64_t vtable = vtable_of(search, block, &vtables);
+		has_objects |= vtable != 0;
 		uint64_t key = vtable ? vtable ^ (uint64_t)block->words << 47 : block->words;
 		uint32_t claim = (uintptr_t)cw_table_get(&claims, key);
 		if (!claim) {
@@ -132,6 +135,7 @@ static void claim_unowned(struct cw_search *search)
 		if (!(owner->block_count & (owner->block_count - 1)))
 			owner->addr = block->addr;
 	}
+	return has_objects;
 }
 
 static int larger_claim_first(const void *left, const void *right)
@@ -140,11 +144,52 @@ static int larger_claim_first(const void *left, const void *right)
 	return a->bytes != b->bytes ? CW_ORDER(b->bytes, a->bytes) : CW_ORDER(a->addr, b->addr);
 }
 
-static struct cw_offheap_group unowned_group(struct cw_search *search, const struct cw_claim *claim)
+/* The class of the unowned C++ objects that point to a claim's blocks, found by Boyer and Moore's majority vote. */
+struct whole {
+	uint64_t vtable;
+	uint64_t lead; /* over all other classes */
+};
+
+static void vote(struct whole *whole, uint64_t vtable)
+{
+	if (!whole->lead)
+		whole->vtable = vtable;
+	whole->lead += whole->vtable == vtable ? 1 : -1;
+}
+
+/* Most of a leaked object's bytes are often in its vectors and strings, which have no vtable. `wholes` is by claim. */
+static void find_wholes(struct cw_search *search, struct whole *wholes)
+{
+	enum { WORD = 8, MOST_WORDS = 64 };
+	CW_SCOPED(cw_table_deinit) struct cw_table vtables = {0};
+	const struct cw_dump *dump = search->runtime->dump;
+
+	for (uint32_t i = 0; i < search->index->count; i++) {
+		const struct cw_owned_block *block = &search->index->blocks[i];
+		bool is_unowned = cw_claim_at(search, block->claim)->kind == CW_OFFHEAP_UNOWNED;
+		uint64_t vtable = is_unowned ? vtable_of(search, block, &vtables) : 0;
+
+		for (uint64_t at = 1; vtable && at < CW_MIN(block->words, MOST_WORDS); at++) {
+			uint64_t word =
+				cw_window_uint(dump, &search->window, block->addr + at * WORD, WORD, CW_IGNORE_FAULT);
+			const struct cw_owned_block *part = cw_block_holding(search->index, word);
+			if (part && part->addr == word && part->claim != block->claim)
+				vote(&wholes[part->claim], vtable);
+		}
+	}
+}
+
+static struct cw_offheap_group unowned_group(struct cw_search *search, const struct cw_claim *claim,
+					     const struct whole *whole)
 {
 	CW_SCOPED(cw_text_deinit) struct cw_text what = {0};
-	cw_text_printf(&what, "%s bytes%s: ", cw_figure_count(claim->largest).text,
+	cw_text_printf(&what, "%s bytes%s", cw_figure_count(claim->largest).text,
 		       claim->block_count > 1 ? " each" : "");
+	if (whole->lead > claim->block_count / 2) {
+		cw_text_add(&what, ", part of a lost ");
+		cw_name_vtable(search->runtime, whole->vtable, &what);
+	}
+	cw_text_add(&what, ": ");
 	cw_sample_block(search->runtime, &(struct cw_block){claim->addr, claim->largest}, &what);
 
 	return (struct cw_offheap_group){
@@ -155,7 +200,7 @@ static struct cw_offheap_group unowned_group(struct cw_search *search, const str
 	};
 }
 
-static void group_unowned(struct cw_search *search)
+static void group_unowned(struct cw_search *search, bool has_objects)
 {
 	struct cw_offheap *offheap = search->offheap;
 	CW_SCOPED_MEMORY CW_VECTOR(struct cw_claim *) claims = {0};
@@ -164,14 +209,19 @@ static void group_unowned(struct cw_search *search)
 			CW_PUSH(&claims, claim);
 	cw_sort(claims.items, claims.count, sizeof *claims.items, larger_claim_first);
 
+	CW_SCOPED_MEMORY struct whole *wholes = cw_alloc(search->ownership->claims.count, sizeof *wholes);
+	if (has_objects)
+		find_wholes(search, wholes);
+
 	uint32_t number = 0;
 	for (size_t i = 0; i < claims.count; i++) {
 		struct cw_claim *claim = claims.items[i];
+		const struct whole *whole = &wholes[claim - search->ownership->claims.items];
 		if (claim->what)
 			claim->group = add_group(offheap, (struct cw_offheap_group){claim->kind, .what = claim->what,
 										    .example = claim->addr});
 		else if (i < MOST_UNOWNED_GROUPS)
-			claim->group = add_group(offheap, unowned_group(search, claim));
+			claim->group = add_group(offheap, unowned_group(search, claim, whole));
 		else
 			claim->group = number =
 				number ? number
@@ -233,13 +283,13 @@ static void blame_netty(struct cw_offheap *offheap)
 void cw_form_groups(struct cw_search *search)
 {
 	struct cw_offheap *offheap = search->offheap;
-	claim_unowned(search);
+	bool has_objects = claim_unowned(search);
 	for (enum cw_offheap_kind kind = 0; kind < CW_OFFHEAP_UNOWNED; kind++) {
 		if (cw_is_owned_by_java(kind) && !is_dead(kind))
 			group_by_holder(search, kind);
 		group_by_name(search, kind);
 	}
-	group_unowned(search);
+	group_unowned(search, has_objects);
 	sort_groups(search);
 
 	CW_EACH (group, &offheap->groups) {

@@ -249,6 +249,13 @@ static bool belongs_to_vm(const struct cw_java_field *field)
 	       cw_starts_with(class, "jdk.internal.vm.");
 }
 
+/* An arena frees its memory through objects of anonymous classes (jdk/internal/foreign/SegmentFactories.java). */
+static bool belongs_to_arena(const struct cw_java_field *field)
+{
+	return field && field->declared_in && cw_starts_with(field->declared_in->name, "jdk.internal.foreign.") &&
+	       cw_starts_with(field->name, "val$");
+}
+
 static const char *full_name(struct java *java, const struct cw_java_field *field)
 {
 	const char *name = cw_table_get(&java->names, (uintptr_t)field);
@@ -279,6 +286,10 @@ static void claim_for_long(struct java *java, const struct cw_long *found)
 		claim.what = found->object ? name : NULL;
 		claim.held_by = found->object ? NULL : name;
 		claim.field = !found->object ? name : found->field ? found->field->name : "an element";
+		if (is_start && belongs_to_arena(found->field)) {
+			claim.kind = CW_OFFHEAP_SEGMENT;
+			claim.what = "dropped, but not yet freed by its arena";
+		}
 		number = cw_add_claim(search, claim);
 	}
 	if (number)

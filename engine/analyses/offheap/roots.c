@@ -34,23 +34,36 @@ static uint32_t claim_for_variable(struct cw_search *search, struct cw_module *m
 			    (struct cw_claim){CW_OFFHEAP_LIBRARY, .held_by = held_by, .small_held_by = module->name});
 }
 
+/* A module's data is read in stretches, and one variable may lie in several. */
+struct variables {
+	struct cw_module *module;
+	const struct cw_symbol *symbol; /* the last one met, or NULL */
+	uint32_t claim;			/* of that */
+	uint32_t unnamed;		/* the claim of all that has no symbol */
+};
+
+static uint32_t claim_for_slot(struct cw_search *search, struct variables *variables, uint64_t slot)
+{
+	if (variables->symbol && slot - variables->symbol->low < variables->symbol->size)
+		return variables->claim;
+
+	variables->symbol = cw_module_symbol_at(variables->module, slot);
+	uint32_t *claim = variables->symbol ? &variables->claim : &variables->unnamed;
+	if (variables->symbol || !*claim)
+		*claim = claim_for_variable(search, variables->module, variables->symbol);
+	return *claim;
+}
+
 /* Each variable has a claim of its own. Symbols are loaded only for a module that points to a block. */
-static void offer_variables(struct cw_search *search, struct cw_module *module, uint64_t low, uint64_t high)
+static void offer_variables(struct cw_search *search, struct variables *variables, uint64_t low, uint64_t high)
 {
 	struct cw_window window = {0};
-	const struct cw_symbol *symbol = NULL;
-	uint32_t claim = 0, unnamed = 0;
-
 	for (uint64_t slot = CW_ALIGN_UP(low, WORD); slot + WORD <= high; slot += WORD) {
 		uint64_t word = cw_window_uint(search->runtime->dump, &window, slot, WORD, CW_IGNORE_FAULT);
 		if (!cw_block_holding(search->index, word))
 			continue;
 
-		if (!symbol || slot - symbol->low >= symbol->size) {
-			symbol = cw_module_symbol_at(module, slot);
-			claim = symbol || !unnamed ? claim_for_variable(search, module, symbol) : unnamed;
-			unnamed = symbol ? unnamed : claim;
-		}
+		uint32_t claim = claim_for_slot(search, variables, slot);
 		if (claim)
 			cw_offer_word(search, claim, word, slot, false);
 	}
@@ -65,8 +78,10 @@ static void offer_modules(struct cw_search *search)
 			cw_offer_memory(search, search->vm, low, module->high, false);
 			continue;
 		}
+
+		struct variables variables = {module};
 		for (uint64_t end; cw_dump_next_data(search->runtime->dump, &low, &end, module->high); low = end)
-			offer_variables(search, module, low, end);
+			offer_variables(search, &variables, low, end);
 	}
 }
 
