@@ -119,6 +119,7 @@ test_rarer_hangs() {
 		contains "$out" '5 threads wait in Knots.order for the monitor of Knots.counter, which server holds while it waits in Knots.serve'
 		contains "$out" 'holds while it sleeps in Knots.nap'
 		contains "$out" 'giver waits in Knots.give for the monitor of Knots.outer, which taker holds while it waits in Knots.take'
+		contains "$out" 'The only worker of Knots.relay waits in Knots.ask for an item from Knots.replies; 1 task is queued'
 
 		expect 0 --format tsv "$folder/core" deadlocks
 		equal "$(cells name diner-2 field held_by)" 'Knots.forks[3]|diner-3'
@@ -137,9 +138,18 @@ test_a_crowd_behind_a_busy_holder_is_told_without_alarm() {
 	local crowd='8 threads wait in BusyHolder.lookUp for the monitor of BusyHolder.index, which rebuilder holds while it runs in BusyHolder.rebuild'
 	need folder incident BusyHolder 17
 	expect 0 "$folder/core" deadlocks
-	contains "$out" "No deadlock. $crowd"
+	contains "$out" "Waiting: $crowd"
+	equal "$(grep -c 'No deadlock' <<<"$out")" 1
 	expect 0 --format tsv "$folder/core" summary
 	equal "$(cells key contention value)" "$crowd"
+	equal "$(cells key finding value)" ''
+}
+
+test_a_pool_that_waits_for_the_network_is_told_without_alarm() {
+	need folder incident SlowService 17
+	expect 0 --format tsv "$folder/core" summary --full
+	equal "$(cells key contention value)" \
+		'All 4 workers of SlowService.clients wait in SlowService.call for the network; 6 tasks are queued'
 	equal "$(cells key finding value)" ''
 }
 

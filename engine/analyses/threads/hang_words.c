@@ -252,7 +252,12 @@ static void say_no_connection(struct speaker *speaker)
 
 static void say_crowd(struct speaker *speaker)
 {
-	say_awaited(speaker, speaker->hang->kind == CW_HANG_CROWD ? say_waiters(speaker) : say_workers(speaker));
+	const struct cw_hung *typical =
+		speaker->hang->kind == CW_HANG_CROWD ? say_waiters(speaker) : say_workers(speaker);
+	if (speaker->hang->culprit_pace == CW_PACE_NETWORK)
+		cw_text_add(&speaker->text, " for the network");
+	else
+		say_awaited(speaker, typical);
 	say_queued(speaker);
 }
 

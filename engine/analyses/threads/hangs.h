@@ -46,7 +46,7 @@ struct cw_hangs {
 	size_t deadlock_count;		/* those before the pile-ups */
 	struct cw_damage_log damage;	/* of the stacks that the findings rest on */
 
-	/* The largest crowd behind a holder that may be getting on. It is no hang, and may have no members. */
+	/* The largest crowd behind a holder or a network that may be getting on. No hang; it may have no members. */
 	struct cw_hang contention;
 };
 

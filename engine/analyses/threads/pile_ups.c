@@ -118,6 +118,9 @@ static void note_contention(struct cw_hang_search *search, struct crowd crowd, e
 	struct cw_hang *contention = &search->hangs->contention;
 	if (crowd.count < CROWD || crowd.count <= contention->members.count)
 		return;
+	for (size_t i = 0; i < crowd.count; i++)
+		if (cw_awaited_by(search->waits, crowd.first[i].thread)->is_guess)
+			return;
 
 	CW_VECTOR_DEINIT(&contention->members);
 	*contention = (struct cw_hang){.kind = CW_HANG_SLOW_HOLDER, .culprit = root, .culprit_pace = pace};

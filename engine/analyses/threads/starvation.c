@@ -172,7 +172,67 @@ static void test_for_blockage(struct cw_hang_search *search, struct cw_pool pool
 		add_pool(search, CW_HANG_BLOCKED_POOL, false, pool, workers);
 }
 
+/* Whether all the workers wait inside a task: for the network, or else with no limit for something that has no owner.
+ */
+static bool all_stand(const struct cw_hang_search *search, const cw_thread_list *workers, bool at_network)
+{
+	CW_EACH (each, workers) {
+		const struct cw_thread *worker = *each;
+		enum cw_pace pace = cw_thread_pace(search->model, worker);
+		bool waits_for_ever = cw_awaited_by(search->waits, worker)->kind && !worker->is_timed &&
+				      cw_root_of(search, worker) == worker && worker->state != CW_THREAD_BLOCKED;
+		bool stands = at_network ? pace == CW_PACE_NETWORK : waits_for_ever && pace != CW_PACE_IN_POOL;
+		if (!stands || cw_is_explained(search, worker))
+			return false;
+	}
+	return true;
+}
+
+/* To wait for a database or a service is the work of many a pool, so that is no hang. */
+static void note_pool_at_network(struct cw_hang_search *search, struct cw_pool pool, const cw_thread_list *workers,
+				 uint64_t queued)
+{
+	struct cw_hang *contention = &search->hangs->contention;
+	if (workers->count <= contention->members.count)
+		return;
+
+	CW_VECTOR_DEINIT(&contention->members);
+	*contention = (struct cw_hang){.kind = CW_HANG_BLOCKED_POOL,
+				       .culprit = workers->items[0],
+				       .culprit_pace = CW_PACE_NETWORK,
+				       .pool = pool,
+				       .queued = queued};
+	CW_EACH (worker, workers)
+		CW_PUSH(&contention->members, (struct cw_hung){*worker});
+}
+
+/* Any thread may be the worker of such a pool, and to ask each would slow the first screen. */
+static void find_backlogs(struct cw_hang_search *search)
+{
+	CW_SCOPED(cw_table_deinit) struct cw_table seen = {0};
+
+	CW_EACH (thread, &search->threads->list) {
+		struct cw_pool pool = cw_pool_of(search->model, thread);
+		if (pool.kind != CW_POOL_EXECUTOR || !cw_table_visit(&seen, pool.object) ||
+		    cw_job_cancelled(search->job))
+			continue;
+
+		uint64_t queued;
+		CW_SCOPED_MEMORY cw_thread_list workers = {0};
+		if (!cw_pool_count_tasks(search->model, pool, &queued) || !queued ||
+		    !cw_pool_workers(search->model, search->threads, pool, &workers))
+			continue;
+
+		if (all_stand(search, &workers, true))
+			note_pool_at_network(search, pool, &workers, queued);
+		else if (all_stand(search, &workers, false) && !cw_work_goes_on(search))
+			add_pool(search, CW_HANG_BLOCKED_POOL, false, pool, &workers);
+	}
+}
+
 void cw_find_blocked_pools(struct cw_hang_search *search)
 {
 	test_pools(search, test_for_blockage);
+	if (search->is_thorough)
+		find_backlogs(search);
 }

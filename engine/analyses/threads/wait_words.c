@@ -104,6 +104,22 @@ struct cw_lock_label cw_awaited_label(const struct cw_waits *waits, const struct
 	return label_of_awaited(waits, thread, cw_awaited_object(waits, thread), arena);
 }
 
+/* "room in " or "an item from " if it is a queue of the JDK's that has the condition; else NULL. */
+static const char *wanted_of_queue(struct cw_model *model, const struct cw_thread *thread)
+{
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
+	cw_thread_stack(model, thread, false, &stack);
+
+	const struct cw_frame *caller = cw_frame_outside_jdk(&stack);
+	if (!caller || caller == stack.frames.items)
+		return NULL;
+	const struct cw_frame *called = caller - 1;
+	if (cw_frame_is_in(called, "Queue", "put") || cw_frame_is_in(called, "Deque", "put"))
+		return "room in ";
+	return cw_frame_is_in(called, "Queue", "take") || cw_frame_is_in(called, "Deque", "take") ? "an item from "
+												  : NULL;
+}
+
 const char *cw_wait_in_words(const struct cw_waits *waits, const struct cw_thread *thread, struct cw_arena *arena)
 {
 	const struct cw_awaited *awaited = cw_awaited_by(waits, thread);
@@ -119,6 +135,10 @@ const char *cw_wait_in_words(const struct cw_waits *waits, const struct cw_threa
 		return cw_arena_format(arena, "%sclass %s", wording->before_class, mirrored->name);
 
 	struct cw_lock_label label = label_of_awaited(waits, thread, object, arena);
+	const char *wanted = awaited->kind >= CW_AWAITS_CONDITION ? wanted_of_queue(waits->model, thread) : NULL;
+	if (wanted)
+		return cw_arena_format(arena, "%s%s", wanted,
+				       label.is_programs && label.kind != CW_LABEL_LOCAL ? label.name : "a queue");
 	if (label.kind == CW_LABEL_FIELD || (label.kind && awaited->kind == CW_AWAITS_CACHE_LOAD))
 		return cw_arena_format(arena, "%s%s", wording->before_field, label.name);
 

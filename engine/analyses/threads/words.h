@@ -27,6 +27,6 @@ const char *cw_awaited_kind_name(enum cw_awaited_kind kind);
 const char *cw_hang_kind_name(enum cw_hang_kind kind);
 
 /* Follows the words for `contention`. */
-#define CW_CONTENTION_ADVICE "that is usual under load, unless a later dump shows the same holder there"
+#define CW_CONTENTION_ADVICE "that is usual under load, unless a later dump shows no change"
 
 #endif

@@ -186,13 +186,19 @@ static void add_sentences(struct cw_page *page, const struct cw_hangs *hangs)
 	}
 }
 
+static const char *no_deadlock(const struct cw_model *model)
+{
+	return cw_model_is_memory(model) ? "No deadlock." : "No deadlock that a heap dump can show.";
+}
+
 static void add_contention(struct cw_page *page, const struct cw_hangs *hangs)
 {
 	if (!hangs->contention.members.count)
 		return;
 
-	bool is_all = !hangs->list.count && cw_model_is_memory(hangs->waits->model);
-	struct cw_row *row = cw_page_add_line(page, CW_ROLE_DIM, "%s", is_all ? "No deadlock. " : "Waiting: ");
+	if (!hangs->list.count)
+		cw_page_add_line(page, CW_ROLE_PLAIN, "%s", no_deadlock(hangs->waits->model));
+	struct cw_row *row = cw_page_add_line(page, CW_ROLE_DIM, "Waiting: ");
 	row->flags |= CW_ROW_HANGING;
 	cw_row_printf(row, CW_ROLE_PLAIN, "%s; " CW_CONTENTION_ADVICE,
 		      cw_hang_in_words(hangs->waits, &hangs->contention, row->arena));
@@ -237,8 +243,8 @@ static struct cw_page *run_deadlocks(struct cw_request *request)
 			"%s threads may be deadlocked in static initialisers, whose waits a heap dump does not give",
 			cw_figure_count(initialisers).text);
 
-	if (!hangs->list.count)
-		page->screen.if_empty = is_heap_dump ? "No deadlock that a heap dump can show." : "No deadlock.";
+	if (!hangs->list.count && !hangs->contention.members.count)
+		page->screen.if_empty = no_deadlock(request->model);
 	return cw_request_finish(request, page);
 }
 

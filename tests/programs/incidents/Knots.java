@@ -94,6 +94,10 @@ public class Knots {
         Stall.start("giver", Knots::give);
     }
 
+    static final ExecutorService relay = Executors.newSingleThreadExecutor(Stall.named("relay-"));
+    static final BlockingQueue<Integer> replies = new SynchronousQueue<>();
+    static void ask() throws Exception { relay.execute(() -> replies.add(1)); replies.take(); }
+
     static class Account {
         final Lock lock = new ReentrantLock();
         synchronized void audit() { lock.lock(); }
@@ -115,6 +119,7 @@ public class Knots {
         pools();
         pileUps();
         nestedMonitors();
+        relay.execute(Stall.checked(Knots::ask));
         Account account = new Account();
         monitorAndLock(account);
         Stall.ready();
