@@ -7,7 +7,13 @@
 #include "base/scope.h"
 
 /* The distance is how far a path has come since the program's last field. */
-enum { MOST_NEAR_STATICS = 10000, MOST_NEAR_FRAMES = 500, MOST_ELEMENTS = 64, FARTHEST = 4 };
+enum { MOST_NEAR_STATICS = 10000, MOST_NEAR_FRAMES = 500, MOST_ELEMENTS = 64, MOST_OF_A_CLASS = 64, FARTHEST = 4 };
+
+/* What one search knows of a class. */
+struct acquaintance {
+	bool is_met, is_programs;
+	uint8_t opened;
+};
 
 /* The compiler's own, such as this$0 and a lambda's arg$1, have a dollar sign. */
 static bool is_written_by(const struct cw_java_field *field, enum cw_author author)
@@ -15,12 +21,22 @@ static bool is_written_by(const struct cw_java_field *field, enum cw_author auth
 	return field && !strchr(field->name, '$') && cw_class_author(field->declared_in) == author;
 }
 
+/* The first screen waits for this, so only the nearest instances of each class are opened: the rest are mere data. */
 static void spread(struct cw_nearby *nearby)
 {
+	CW_SCOPED_MEMORY struct acquaintance *by_class = cw_alloc(cw_classes(nearby->model)->count, sizeof *by_class);
+
 	for (struct cw_neighbour next; cw_nearby_next(nearby, &next);) {
-		bool is_programs = !next.class->element && cw_class_author(next.class) == CW_BY_OTHER;
-		if (is_programs || next.distance < FARTHEST)
-			cw_nearby_open(nearby, is_programs ? 0 : next.distance + 1);
+		struct acquaintance *known = &by_class[next.class->index];
+		if (!known->is_met)
+			known->is_programs = !next.class->element && cw_class_author(next.class) == CW_BY_OTHER;
+		known->is_met = true;
+
+		bool is_near = known->is_programs || next.distance < FARTHEST;
+		if (is_near && known->opened < MOST_OF_A_CLASS) {
+			known->opened++;
+			cw_nearby_open(nearby, known->is_programs ? 0 : next.distance + 1);
+		}
 	}
 }
 

@@ -79,7 +79,7 @@ static void add_extent(struct cw_summary *summary)
 	if (!has_run_all && summary->request->is_browsing)
 		extent = "none so far; searching the heap...";
 	else if (!has_run_all)
-		extent = "none from the quick checks; `summary --full` also searches the heap";
+		extent = "none from the quick checks; `summary --full` also searches the heap and native memory";
 	summary->pending_heading = "";
 	cw_summary_line(summary, "Findings", CW_ROLE_DIM, "%s", extent);
 }
