@@ -121,9 +121,18 @@ const struct cw_segment *cw_dump_segment_from(const struct cw_dump *dump, uint64
 
 const struct cw_segment *cw_dump_segment_at(const struct cw_dump *dump, uint64_t addr)
 {
-	const struct cw_segment *segment = cw_dump_segment_from(dump, addr);
+	/* Reads keep returning to a few places. A hint is checked before use, so it may be left from any dump. */
+	enum { HINTS = 32, BITS_OF_A_PLACE = 20 };
+	static _Thread_local uint32_t hints[HINTS];
+	uint32_t *hint = &hints[(addr >> BITS_OF_A_PLACE) % HINTS];
+	if (*hint < dump->segment_count && dump->segments[*hint].low <= addr && addr < dump->segments[*hint].high)
+		return &dump->segments[*hint];
 
-	return segment && segment->low <= addr ? segment : NULL;
+	const struct cw_segment *segment = cw_dump_segment_from(dump, addr);
+	if (!segment || segment->low > addr)
+		return NULL;
+	*hint = (uint32_t)(segment - dump->segments);
+	return segment;
 }
 
 /* Narrows the file offsets [*first, *end) to their first stretch that is no hole. False if they have none. */

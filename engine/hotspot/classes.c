@@ -298,6 +298,24 @@ static void add_if_dormant(struct reader *reader, uint64_t klass)
 		class->flags |= CW_CLASS_DORMANT;
 }
 
+/* A quick way over the words after `at` that can be no vtable, within the window. The first screen waits for it. */
+static uint64_t last_before_vtable(const struct cw_window *window, uint64_t at, uint64_t end,
+				   const struct vtables *vtables)
+{
+	uint64_t word, lowest = vtables->lowest, spread = vtables->highest - lowest;
+	if (!cw_window_holds(window, at, sizeof word))
+		return at;
+
+	const uint8_t *first = window->bytes + (at - window->low);
+	size_t count = (CW_MIN(end, window->high) - at) / sizeof word, next = 1;
+	for (; next < count; next++) {
+		memcpy(&word, first + next * sizeof word, sizeof word);
+		if (word - lowest <= spread)
+			break;
+	}
+	return at + (next - 1) * sizeof word;
+}
+
 /* Archived objects may be of classes that were never loaded. No list has those, so they are found by their vtables. */
 static void read_dormant(struct reader *reader)
 {
@@ -316,6 +334,8 @@ static void read_dormant(struct reader *reader)
 		uint64_t word = cw_window_uint(dump, &window, at, dump->word_size, &fault);
 		if (word >= vtables.lowest && word <= vtables.highest && cw_table_get(&vtables.all, word))
 			add_if_dormant(reader, at);
+		else if (dump->word_size == 8 && !dump->swapped)
+			at = last_before_vtable(&window, at, end, &vtables);
 	}
 	cw_table_deinit(&vtables.all);
 }

@@ -1,5 +1,6 @@
 // finding: none
 // hprof: yes
+// jdks: 11 17 21 25
 // jars: h2
 import java.sql.*;
 import java.util.concurrent.ThreadLocalRandom;
