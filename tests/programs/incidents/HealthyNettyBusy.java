@@ -1,5 +1,6 @@
 // finding: none
 // hprof: yes
+// jdks: 11 17 21 25
 // jars: netty-buffer netty-common netty-transport netty-resolver
 // options: -Xmx128m
 // options: -Dload=true
