@@ -36,15 +36,17 @@ static const struct sign {
 
 static const struct sign *sign_in(const struct cw_thread *thread, const struct cw_stack *stack)
 {
-	const struct cw_frame *end = cw_frame_outside_jdk(stack);
-	if (!end)
-		end = stack->frames.items + stack->frames.count;
+	const struct cw_frame *outside = cw_frame_outside_jdk(stack),
+			      *bottom = stack->frames.items + stack->frames.count;
 
-	for (const struct sign *sign = signs; sign < signs + CW_COUNT(signs); sign++)
+	for (const struct sign *sign = signs; sign < signs + CW_COUNT(signs); sign++) {
+		/* A pool, or its queue, may be a library's own, as Tomcat's are. */
+		const struct cw_frame *end = outside && sign->pace != CW_PACE_IN_POOL ? outside : bottom;
 		for (const struct cw_frame *frame = stack->frames.items; frame < end; frame++)
 			if (cw_frame_is_in(frame, sign->class_end, sign->method_start) &&
 			    !(sign->needs_wait && thread->state == CW_THREAD_RUNNABLE))
 				return sign;
+	}
 	return NULL;
 }
 

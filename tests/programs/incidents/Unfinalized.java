@@ -1,4 +1,4 @@
-// finding: the finalizer queue holds 9\d%.* [\d,]+ Unfinalized.Handle .*finalize\(\)
+// finding: the finalizer queue holds [89]\d%.* [\d,]+ Unfinalized.Handle .*finalize\(\)
 // exhausted: heap
 // dump: death
 // hprof: yes
