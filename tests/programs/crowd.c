@@ -37,6 +37,8 @@ static void *fill(void *seed)
 
 int main(int argument_count, char **arguments)
 {
+	if (argument_count < 2)
+		return 2;
 	count = atol(arguments[1]);
 	table = calloc(BUCKETS, sizeof *table);
 

@@ -6,7 +6,7 @@
  * scattered (every arena has had a peak); or overrun, stale, twice and unlinked, each of which spoils a block and
  * writes its address to ./spoiled.
  */
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): the C library asks for this name */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <malloc.h>
@@ -141,7 +141,7 @@ int main(int count, char **arguments)
 	take_steps(seed, steps / 100);
 	char *end = sbrk(0);
 	if (strcmp(quirk, "pieces") == 0)
-		mmap(end + 8192, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+		(void)mmap(end + 8192, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 	if (strcmp(quirk, "foreign") == 0)
 		memset(sbrk(10000), 'f', 10000);
 
