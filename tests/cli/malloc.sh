@@ -41,7 +41,7 @@ agrees_with_glibc() {
 test_totals_and_blocks() {
 	local quirk
 	for glibc in '' ${COREWALK_GLIBCS:-}; do
-		for quirk in '' pieces foreign heaps; do
+		for quirk in '' pieces foreign heaps perturbed; do
 			history $quirk
 			agrees_with_glibc $quirk
 		done

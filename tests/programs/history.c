@@ -3,8 +3,8 @@
  * writes what glibc counts to ./totals and the blocks that it holds to ./held, and aborts with its threads alive.
  *
  * A quirk is one of: pieces (sbrk fails), foreign (someone else calls sbrk), heaps (an arena outgrows its first heap),
- * scattered (every arena has had a peak); or overrun, stale, twice and unlinked, each of which spoils a block and
- * writes its address to ./spoiled.
+ * scattered (every arena has had a peak), perturbed (malloc fills what it gives and takes); or overrun, stale, twice
+ * and unlinked, each of which spoils a block and writes its address to ./spoiled.
  */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): the C library asks for this name */
 #include <dlfcn.h>
@@ -137,6 +137,8 @@ int main(int count, char **arguments)
 	quirk = count > 3 ? arguments[3] : "";
 	void *count_totals = dlsym(RTLD_DEFAULT, "mallinfo2");
 	mallopt(M_MMAP_THRESHOLD, 256 << 10);
+	if (strcmp(quirk, "perturbed") == 0)
+		mallopt(M_PERTURB, 77);
 
 	take_steps(seed, steps / 100);
 	char *end = sbrk(0);

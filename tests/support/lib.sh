@@ -23,7 +23,8 @@ skip() {
 # need VARIABLE TOOL [ARGUMENT...]: sets VARIABLE to the line that a script of tests/tools prints, or skips the test.
 need() {
 	local printed ended=0
-	printed=$("$COREWALK_SOURCE/tests/tools/$2" "${@:3}") || ended=$?
+	# meson draws a MALLOC_PERTURB_ for each run, and dumps are to be alike in all.
+	printed=$(env -u MALLOC_PERTURB_ "$COREWALK_SOURCE/tests/tools/$2" "${@:3}") || ended=$?
 	[ "$ended" != 77 ] || skip "$printed"
 	[ "$ended" = 0 ] || fail "${*:2} ended with status $ended: $printed"
 	printf -v "$1" %s "$printed"

@@ -45,6 +45,12 @@ static uint64_t mapping_size(const struct cw_dump *dump, uint64_t low, uint64_t 
 	return is_whole_pages && size > lead + CHUNK_PREFIX && low + rounded > low ? rounded : 0;
 }
 
+/* What lies before an aligned block was never written, or only with the one byte of MALLOC_PERTURB_. */
+static bool is_filling(uint64_t word)
+{
+	return word == (word & UINT8_MAX) * (UINT64_MAX / UINT8_MAX);
+}
+
 /* memalign leaves the first header as it is, and writes the true one before the aligned address. */
 static uint64_t find_lead(const struct cw_dump *dump, uint64_t low, uint64_t size)
 {
@@ -55,8 +61,7 @@ static uint64_t find_lead(const struct cw_dump *dump, uint64_t low, uint64_t siz
 		if (lead < SMALLEST_CHUNK && mapping_size(dump, low, lead + alignment))
 			return lead + alignment;
 
-		/* What lies before an aligned block was never written. */
-		if (probe(dump, low + lead))
+		if (!is_filling(probe(dump, low + lead)))
 			break;
 	}
 	return 0;
