@@ -24,7 +24,7 @@ snapshot = executable('snapshot', 'support/snapshot.c', 'support/child.c')
 keys = executable('keys', 'browser/keys.c', dependencies: [engine, browser])
 foreach name : ['browser/screens', 'cli/java_tools', 'cli/native', 'cli/libraries', 'cli/inputs', 'cli/commands', 'cli/project',
   'browser/terminal', 'cli/holders', 'cli/moving', 'cli/queries', 'cli/heap_dumps', 'cli/values', 'cli/redaction',
-  'cli/hangs',
+  'cli/hangs', 'browser/settings',
   'cli/class_files', 'cli/crashes', 'cli/waste', 'cli/shortages', 'cli/leaks', 'cli/growth', 'cli/malloc', 'cli/memory', 'cli/records', 'cli/locals']
   test(fs.name(name), files(name + '.sh'), suite: fs.parent(name), env: test_environment, depends: [corewalk, keys, snapshot],
     timeout: 900)

@@ -2,7 +2,7 @@ browser_dependencies = [engine_dependencies, dependency('ncursesw'), dependency(
 browser = declare_dependency(
   link_with: static_library('corewalk-browser',
     'actions.c', 'answers.c', 'browser.c', 'canvas.c', 'clipboard.c', 'columns.c', 'command_task.c', 'completion.c',
-    'explainer.c', 'help.c', 'hex_pane.c', 'input.c', 'inspector_pane.c', 'keys.c', 'layout.c', 'line_editor.c',
+    'explainer.c', 'help.c', 'hex_pane.c', 'ini_file.c', 'input.c', 'lines.c', 'inspector_pane.c', 'keys.c', 'layout.c', 'line_editor.c',
     'list_pane.c', 'map_pane.c', 'painter.c', 'pane.c', 'prompt.c', 'screen.c', 'settings.c', 'shorten.c', 'sorter.c',
     'state.c', 'status.c', 'tasks.c', 'terminal.c', 'theme.c', 'trail.c', 'tree_pane.c', 'view.c', 'view_draw.c',
     'view_tasks.c', 'view_work.c',

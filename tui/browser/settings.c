@@ -1,9 +1,10 @@
 #include "browser/settings.h"
 
-#include <ini.h>
+#include <errno.h>
 
 #include "base/files.h"
 #include "base/scope.h"
+#include "browser/ini_file.h"
 
 struct reading {
 	struct settings *settings;
@@ -23,7 +24,7 @@ static bool parse_switch(const char *value, bool *is_on)
 	return false;
 }
 
-static int take_line(void *context, const char *section, const char *name, const char *value)
+static bool take_line(void *context, const char *section, const char *name, const char *value)
 {
 	struct reading *reading = context;
 	if (strcasecmp(section, "keys") == 0)
@@ -39,6 +40,25 @@ static int take_line(void *context, const char *section, const char *name, const
 	cw_text_add(reading->theme, value);
 	reading->has_theme = true;
 	return true;
+}
+
+static void read_file(struct reading *reading, struct status *status)
+{
+	CW_SCOPED_MEMORY char *path = cw_folder_path(CW_FOLDER_CONFIG, "settings.ini");
+	FILE *stream = path ? fopen(path, "re") : NULL;
+	if (!stream) {
+		if (path && errno != ENOENT && errno != ENOTDIR)
+			status_complain(status, "cannot read %s: %s", path, strerror(errno));
+		return;
+	}
+
+	struct ini_flaw flaw = ini_file_read(stream, take_line, reading);
+	if (ferror(stream))
+		status_complain(status, "cannot read %s: %s", path, strerror(errno));
+	else if (flaw.line)
+		status_complain(status, "%s, line %d: %s", path, flaw.line,
+				flaw.cause ? flaw.cause : "no setting that corewalk knows");
+	fclose(stream);
 }
 
 bool settings_set_theme(struct settings *settings, const char *name, struct status *status, struct cw_error *error)
@@ -68,11 +88,8 @@ bool settings_load(struct settings *settings, const struct browser_options *opti
 	bindings_reset(&settings->bindings);
 
 	CW_SCOPED(cw_text_deinit) struct cw_text theme = {0};
-	CW_SCOPED_MEMORY char *path = cw_folder_path(CW_FOLDER_CONFIG, "settings.ini");
 	struct reading reading = {.settings = settings, .theme = &theme};
-	int bad_line = path ? ini_parse(path, take_line, &reading) : 0;
-	if (bad_line > 0)
-		status_complain(status, "%s, line %d: no setting that corewalk knows", path, bad_line);
+	read_file(&reading, status);
 
 	if (options->ascii)
 		settings->ascii = true;

@@ -1,10 +1,10 @@
 #include "browser/theme.h"
 
 #include <errno.h>
-#include <ini.h>
 
 #include "base/files.h"
 #include "base/scope.h"
+#include "browser/ini_file.h"
 #include "built_in_themes.h"
 
 static const char *const role_names[ROLE_COUNT] = {
@@ -79,7 +79,7 @@ struct loading {
 
 static bool load(struct loading loading, const char *name, struct cw_error *error);
 
-static int take_line(void *context, const char *section, const char *name, const char *value)
+static bool take_line(void *context, const char *section, const char *name, const char *value)
 {
 	struct loading *loading = context;
 	struct cw_error error;
@@ -129,16 +129,17 @@ static bool load(struct loading loading, const char *name, struct cw_error *erro
 	loading.depth++;
 	loading.name = name;
 	loading.is_inheriting = true;
-	ini_parse_file(stream, take_line, &loading);
+	ini_file_read(stream, take_line, &loading);
 	rewind(stream);
 	loading.is_inheriting = false;
-	int bad_line = ini_parse_file(stream, take_line, &loading);
+	struct ini_flaw flaw = ini_file_read(stream, take_line, &loading);
 
 	bool is_read = !ferror(stream);
 	if (!is_read)
 		cw_error_set(error, CW_USAGE, "cannot read the theme %s: %s", name, strerror(errno));
-	if (bad_line)
-		cw_text_printf(loading.warnings, "%s, line %d: no role and look that corewalk knows\n", name, bad_line);
+	if (flaw.line)
+		cw_text_printf(loading.warnings, "%s, line %d: %s\n", name, flaw.line,
+			       flaw.cause ? flaw.cause : "no role and look that corewalk knows");
 	fclose(stream);
 	return is_read;
 }

@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/scope.h"
+#include "browser/lines.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "pages/command.h"
@@ -86,27 +87,6 @@ static enum cw_status run_command(struct batch *batch, struct cw_session *sessio
 	return status;
 }
 
-enum line_outcome { LINE_READ, LINE_END, LINE_TOO_LONG, LINE_NOT_TEXT };
-
-/* A line ends with LF, CR or both. */
-static enum line_outcome read_line(FILE *input, struct cw_text *line)
-{
-	cw_text_truncate(line, 0);
-	int byte;
-	while ((byte = getc(input)) != EOF && byte != '\n' && byte != '\r') {
-		if (!byte)
-			return LINE_NOT_TEXT;
-		if (line->length == CW_LIMIT_COMMAND_BYTES)
-			return LINE_TOO_LONG;
-		cw_text_add_repeated(line, (char)byte, 1);
-	}
-
-	int next = byte == '\r' ? getc(input) : '\n';
-	if (next != '\n')
-		ungetc(next, input);
-	return byte == EOF && !line->length ? LINE_END : LINE_READ;
-}
-
 /* NULL for a blank line or a comment. */
 static const char *command_in(struct cw_text *line)
 {
@@ -151,7 +131,7 @@ static enum cw_status run_lines(struct batch *batch, struct cw_session *session)
 	enum line_outcome outcome;
 	unsigned number = 1, commands = 0;
 	for (;; number++) {
-		outcome = read_line(batch->input, &line);
+		outcome = line_read(batch->input, &line);
 		if (outcome != LINE_READ || ferror(batch->output))
 			break;
 

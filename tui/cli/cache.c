@@ -1,5 +1,7 @@
 #include "cli/cache.h"
 
+#include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "cli/messages.h"
@@ -47,6 +49,8 @@ enum cw_status cache_run(const struct options *options)
 	page->screen.if_empty = "The cache is empty.";
 	cw_cache_list(add_item, page);
 	bool is_written = cw_page_write(page, &options->print, stdout);
+	if (!is_written)
+		say("cannot write the output: %s", strerror(errno));
 	cw_page_destroy(page);
 
 	if (!is_written)

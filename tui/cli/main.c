@@ -1,6 +1,8 @@
+#include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/batch.h"
@@ -67,17 +69,26 @@ static enum cw_status run_batch(const struct options *options)
 	return batch_close(&batch, status, keeps_output);
 }
 
-static enum cw_status run(const struct options *options)
+static enum cw_status describe_program(const struct options *options)
 {
 	if (options->wants_help)
 		options_print_help(stdout);
-	else if (options->wants_version)
-		printf("corewalk %s\n", cw_version());
-	else if (cache_is_meant(options))
-		return cache_run(options);
 	else
-		return wants_browser(options) ? browse(options) : run_batch(options);
-	return CW_OK;
+		printf("corewalk %s\n", cw_version());
+
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return CW_OK;
+	say("cannot write the output: %s", strerror(errno));
+	return CW_FAILED;
+}
+
+static enum cw_status run(const struct options *options)
+{
+	if (options->wants_help || options->wants_version)
+		return describe_program(options);
+	if (cache_is_meant(options))
+		return cache_run(options);
+	return wants_browser(options) ? browse(options) : run_batch(options);
 }
 
 static void suit_the_locale(struct options *options)
