@@ -196,11 +196,12 @@ static size_t run(const struct flow *flow, const struct cw_instruction *instruct
 	if (is_store(instruction))
 		memcpy(state + instruction->local, popped, effect.pops);
 
+	enum cw_slot_use primitive = strcmp(effect.pushes, "pp") == 0 ? CW_USE_WIDE : CW_USE_PRIMITIVE;
 	for (const char *letter = effect.pushes; *letter; letter++) {
 		if (*letter == 'a')
 			operands[depth++] = CW_USE_REFERENCE;
 		else if (*letter == 'p')
-			operands[depth++] = CW_USE_PRIMITIVE;
+			operands[depth++] = primitive;
 		else
 			operands[depth++] = popped[*letter - '0'];
 	}

@@ -19,9 +19,11 @@ size_t cw_argument_uses(const char *signature, bool has_this, enum cw_slot_use *
 
 	const char *first = *signature == '(' ? signature + 1 : signature;
 	for (const char *at = first; *at && *at != ')'; at = after_descriptor(at)) {
-		unsigned width = *at == 'J' || *at == 'D' ? 2 : 1;
-		for (unsigned i = 0; i < width && count < most; i++)
-			uses[count++] = cw_is_reference(*at) ? CW_USE_REFERENCE : CW_USE_PRIMITIVE;
+		bool is_wide = *at == 'J' || *at == 'D';
+		enum cw_slot_use primitive = is_wide ? CW_USE_WIDE : CW_USE_PRIMITIVE;
+
+		for (unsigned i = 0; i < (is_wide ? 2 : 1) && count < most; i++)
+			uses[count++] = cw_is_reference(*at) ? CW_USE_REFERENCE : primitive;
 	}
 	return count;
 }

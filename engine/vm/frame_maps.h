@@ -5,8 +5,9 @@
 #include "vm/anatomy.h"
 
 enum cw_slot_use {
-	CW_USE_UNUSED, /* holds nothing on some path to here */
-	CW_USE_PRIMITIVE,
+	CW_USE_UNUSED,	  /* holds nothing on some path to here */
+	CW_USE_PRIMITIVE, /* of 32 bits */
+	CW_USE_WIDE,	  /* either slot of a long or a double */
 	CW_USE_REFERENCE,
 	CW_USE_DEAD_REFERENCE, /* never read again, so the collector ignores it and it may be stale */
 };

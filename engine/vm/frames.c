@@ -103,11 +103,16 @@ void cw_stack_add_slot(struct cw_runtime *runtime, struct cw_stack *stack, struc
 	newest_frame(stack)->slot_count++;
 }
 
-static enum cw_frame_value value_of(enum cw_slot_use use)
+/* An interpreter keeps a value of 32 bits at the start of its slot, which on a big-endian machine is the high half. */
+static void set_use(const struct cw_runtime *runtime, struct cw_frame_slot *slot, enum cw_slot_use use)
 {
 	if (use == CW_USE_REFERENCE)
-		return CW_VALUE_REFERENCE;
-	return use == CW_USE_PRIMITIVE ? CW_VALUE_PRIMITIVE : CW_VALUE_UNTYPED;
+		slot->holds = CW_VALUE_REFERENCE;
+	else
+		slot->holds = use == CW_USE_PRIMITIVE || use == CW_USE_WIDE ? CW_VALUE_PRIMITIVE : CW_VALUE_UNTYPED;
+
+	if (use == CW_USE_PRIMITIVE && runtime->dump->big_endian)
+		slot->size = sizeof(uint32_t);
 }
 
 void cw_stack_add_arguments(struct cw_runtime *runtime, struct cw_stack *stack, const char *signature, bool has_this,
@@ -123,9 +128,9 @@ void cw_stack_add_arguments(struct cw_runtime *runtime, struct cw_stack *stack, 
 		struct cw_frame_slot slot = {
 			.addr = first - i * runtime->dump->word_size,
 			.kind = CW_FRAME_LOCAL,
-			.holds = value_of(uses[i]),
 			.name = has_this && !i ? "this" : cw_arena_format(&stack->arena, "argument %zu", i),
 		};
+		set_use(runtime, &slot, uses[i]);
 		cw_stack_add_slot(runtime, stack, slot);
 	}
 }
@@ -180,9 +185,9 @@ static void add_locals(struct cw_runtime *runtime, struct cw_stack *stack, const
 		slot.addr = first - (uint64_t)i * runtime->dump->word_size;
 
 		if (map && i < map->local_count)
-			slot.holds = value_of(map->locals[i]);
+			set_use(runtime, &slot, map->locals[i]);
 		else if (slot.signature && !cw_is_reference(slot.signature[0]))
-			slot.holds = CW_VALUE_PRIMITIVE;
+			set_use(runtime, &slot, strchr("JD", slot.signature[0]) ? CW_USE_WIDE : CW_USE_PRIMITIVE);
 		else
 			slot.holds = CW_VALUE_POSSIBLE_REFERENCE;
 		cw_stack_add_slot(runtime, stack, slot);
@@ -196,13 +201,14 @@ static void add_operands(struct cw_runtime *runtime, struct cw_stack *stack, con
 	count = CW_MIN(count, newest_frame(stack)->method.stack_slots + CALL_EXTRAS);
 
 	for (uint64_t i = 0; i < count; i++) {
-		bool is_typed = map && i < map->operand_count;
 		struct cw_frame_slot slot = {
 			.addr = first - i * runtime->dump->word_size,
 			.kind = CW_FRAME_OPERAND,
-			.holds = is_typed ? value_of(map->operands[i]) : CW_VALUE_POSSIBLE_REFERENCE,
+			.holds = CW_VALUE_POSSIBLE_REFERENCE,
 			.name = cw_arena_format(&stack->arena, "operand %" PRIu64, i),
 		};
+		if (map && i < map->operand_count)
+			set_use(runtime, &slot, map->operands[i]);
 		cw_stack_add_slot(runtime, stack, slot);
 	}
 }
