@@ -14,7 +14,7 @@ support = declare_dependency(
 test_environment = environment({'COREWALK': corewalk.full_path(), 'COREWALK_SOURCE': meson.project_source_root()})
 
 # The slowest come first.
-foreach name : ['zoo', 'damage', 'openj9', 'anatomy', 'openj9_busy', 'openj9_threads', 'openj9_releases',
+foreach name : ['zoo', 'damage', 'openj9', 'anatomy', 'openj9_busy', 'openj9_threads', 'openj9_ports', 'openj9_releases',
   'hprof', 'phd', 'dominators', 'renaming', 'running', 'values', 'limits', 'reader']
   test(name, executable('test-' + name, 'engine' / name + '.c', dependencies: support),
     suite: 'engine', env: test_environment, timeout: 900)

@@ -3,7 +3,7 @@
 
 #include "base/limits.h"
 #include "native/native.h"
-#include "openj9/openj9.h"
+#include "openj9/threads/ports.h"
 
 struct property_reader {
 	const struct cw_j9 *j9;
@@ -129,6 +129,18 @@ static void add_command_line(const struct cw_j9 *j9, struct cw_facts *facts, con
 	cw_facts_deinit(&options);
 }
 
+static void add_caveat(const struct cw_j9 *j9, struct cw_facts *facts)
+{
+	const struct cw_j9_port *port = cw_j9_port_of(j9->dump);
+
+	if (!port)
+		cw_facts_add(facts, "caveat", NULL, "OpenJ9's compiled frames cannot be walked on this processor");
+	else if (!port->is_tested)
+		cw_facts_add(facts, "caveat", NULL,
+			     "untested: OpenJ9 on this processor is read by rules from its source, which no real core "
+			     "has confirmed");
+}
+
 static void add_summary(const struct cw_j9 *j9, struct cw_facts *facts)
 {
 	struct cw_facts properties = {0};
@@ -148,6 +160,7 @@ static void add_summary(const struct cw_j9 *j9, struct cw_facts *facts)
 	add_command_line(j9, facts, &properties);
 	cw_process_name_launcher(j9->dump, facts);
 	add_from_property(facts, "java_home", &properties, "java.home");
+	add_caveat(j9, facts);
 	cw_facts_deinit(&properties);
 }
 

@@ -190,6 +190,10 @@ static void add_locals(struct cw_runtime *runtime, struct cw_stack *stack, const
 			set_use(runtime, &slot, strchr("JD", slot.signature[0]) ? CW_USE_WIDE : CW_USE_PRIMITIVE);
 		else
 			slot.holds = CW_VALUE_POSSIBLE_REFERENCE;
+
+		/* A number starts at its slot's lowest address, be the word wider or narrower than it. */
+		if (slot.holds == CW_VALUE_PRIMITIVE && slot.signature && !cw_is_reference(slot.signature[0]))
+			slot.size = CW_MAX(cw_primitive_size(slot.signature[0]), 4);
 		cw_stack_add_slot(runtime, stack, slot);
 	}
 }

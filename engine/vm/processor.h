@@ -85,14 +85,6 @@ struct cw_processor {
 		unsigned first_vector; /* the DWARF number of the first vector register */
 	} c;
 
-	/* OpenJ9's compiled code, by its own register numbers. */
-	struct {
-		uint8_t registers[CW_MOST_REGISTERS];
-		unsigned register_count;
-		uint32_t preserved;
-		unsigned resolve_slots[10]; /* that a resolve frame of each subtype adds */
-		unsigned data_resolve_registers_at;
-	} j9;
 	/* HotSpot's compiled code, which numbers each half of a register as a VMReg. */
 	struct {
 		unsigned fp_number;

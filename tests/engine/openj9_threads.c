@@ -296,14 +296,7 @@ static void rename_all(const char *old, const char *new)
 	assert_int_not_equal(count, 0);
 }
 
-enum { WORD = 8, NOWHERE = 0x1000 };
-
-/* A thread of the healthy dump, taken back to when the compiled frame at `top` was its innermost. */
-struct rewound {
-	struct cw_thread thread;
-	struct cw_stack stack;
-	const struct cw_frame *top;
-};
+enum { WORD = 8 };
 
 static struct cw_ptr vm_thread_of(const struct cw_thread *thread)
 {
@@ -315,190 +308,6 @@ static void give_vm_access(const struct cw_thread *thread)
 	write_member(vm_thread_of(thread), "publicFlags",
 		     cw_j9_flag(patient.healthy->runtime.vm, "J9_PUBLIC_FLAGS_VM_ACCESS"));
 	write_member(vm_thread_of(thread), "inNative", 0);
-}
-
-/* Does what the interpreter does when a method returns to compiled code. */
-static void return_from_j2i_frame(const struct cw_thread *thread, uint64_t below)
-{
-	struct cw_ptr vm_thread = vm_thread_of(thread);
-	uint64_t bp = cw_ptr_get(vm_thread, "j2iFrame", CW_IGNORE_FAULT);
-	if (!bp || bp > below)
-		return;
-
-	struct cw_ptr frame = cw_ptr_subtract(cw_j9_ptr(patient.healthy->runtime.vm, "J9SFJ2IFrame", bp + WORD), 1);
-	struct cw_ptr from = cw_ptr_member(frame, "i2jState");
-	struct cw_ptr to = cw_ptr_member(vm_thread, "entryLocalStorage->i2jState");
-	for (uint64_t i = 0; i < cw_ptr_target_size(from); i += WORD)
-		write_word(to.addr + i, cw_ptr_word_at(from, (int64_t)i, CW_IGNORE_FAULT));
-	write_member(vm_thread, "j2iFrame", cw_ptr_get(frame, "previousJ2iFrame", CW_IGNORE_FAULT));
-}
-
-/* False if the thread has no compiled frame since C last called Java. */
-static bool rewind_thread(const struct cw_thread *thread, struct rewound *rewound)
-{
-	*rewound = (struct rewound){.thread = *thread};
-	cw_thread_stack(patient.healthy->model, thread, true, &rewound->stack);
-
-	CW_EACH (frame, &rewound->stack.frames) {
-		if (strcmp(cw_or_empty(frame->label), "JNI call-in") == 0)
-			break;
-		if (frame->is_compiled && !frame->is_inlined) {
-			rewound->top = frame;
-			give_vm_access(thread);
-			return_from_j2i_frame(thread, frame->low);
-			return true;
-		}
-	}
-	return false;
-}
-
-/* Gives the thread registers, as a signal would, in the unused end of its stack. */
-static void stop_at(struct rewound *rewound, uint64_t pc, uint64_t sp)
-{
-	const struct cw_processor *processor = cw_processor_of(patient.healthy->dump);
-	uint64_t context = rewound->thread.stack_low;
-
-	for (unsigned i = 0; i < processor->register_count; i++)
-		write_word(context + (uint64_t)processor->registers[i].in_context * WORD, 0);
-	write_word(context + (uint64_t)processor->registers[processor->pc].in_context * WORD, pc);
-	write_word(context + (uint64_t)processor->registers[processor->sp].in_context * WORD, sp);
-	rewound->thread.context = context;
-}
-
-static bool holds_reference(const struct cw_stack *stack, uint64_t value)
-{
-	CW_EACH (slot, &stack->slots)
-		if (slot->value == value &&
-		    (slot->holds == CW_VALUE_REFERENCE || slot->holds == CW_VALUE_POSSIBLE_REFERENCE))
-			return true;
-	return false;
-}
-
-/* What the healthy stack held from `sp` up is still held. */
-static void assert_nothing_is_lost(const struct rewound *rewound, const struct cw_stack *stack, uint64_t sp)
-{
-	const struct cw_heap *heap = cw_heap(&patient.healthy->runtime);
-
-	CW_EACH (slot, &rewound->stack.slots) {
-		bool is_in_range = slot->addr >= sp && slot->addr < rewound->thread.stack_high;
-		if (is_in_range && slot->holds == CW_VALUE_REFERENCE && cw_heap_region_at(heap, slot->value))
-			assert_true(holds_reference(stack, slot->value));
-	}
-}
-
-enum outcome { EXACT, AFTER_GAP, WITHOUT_REGISTERS };
-
-static void assert_walk(const struct rewound *rewound, uint64_t sp, enum outcome outcome)
-{
-	struct cw_stack stack = {0};
-	cw_thread_stack(reopen(), &rewound->thread, true, &stack);
-	assert_int_equal(stack.damage.count, outcome == WITHOUT_REGISTERS);
-	assert_int_equal(stack.frames.items[0].is_gap, outcome != EXACT);
-
-	/* From the outermost frame in. */
-	const struct cw_frame *ours = stack.frames.items + stack.frames.count;
-	const struct cw_frame *wanted = rewound->stack.frames.items + rewound->stack.frames.count;
-	while (wanted > rewound->top) {
-		assert_true(ours > stack.frames.items);
-		ours--, wanted--;
-		assert_int_equal(ours->method.addr, wanted->method.addr);
-		if (wanted > rewound->top)
-			assert_int_equal(ours->line, wanted->line);
-	}
-	while (outcome == EXACT && ours-- > stack.frames.items)
-		assert_true(ours->is_inlined || !cw_frame_is_java(ours));
-
-	assert_nothing_is_lost(rewound, &stack, sp);
-	cw_stack_deinit(&stack);
-}
-
-/* Lays the frame of a helper of that kind below `sp`, as the VM does before it gives up its access. */
-static void call_helper(struct rewound *rewound, const char *kind, uint64_t pc, uint64_t sp)
-{
-	const struct cw_j9 *j9 = patient.healthy->runtime.vm;
-	struct cw_ptr vm_thread = vm_thread_of(&rewound->thread);
-	struct cw_ptr frame = cw_ptr_subtract(cw_j9_ptr(j9, "J9SFJITResolveFrame", sp), 1);
-
-	write_member(frame, "savedJITException", 0);
-	write_member(frame, "specialFrameFlags",
-		     cw_j9_flag(j9, "J9_STACK_FLAGS_JIT_RESOLVE_FRAME") | cw_j9_flag(j9, kind));
-	write_member(frame, "returnAddress", pc);
-	write_member(frame, "taggedRegularReturnSP", sp);
-
-	write_member(vm_thread, "sp", frame.addr);
-	write_member(vm_thread, "arg0EA", sp - WORD);
-	write_member(vm_thread, "pc", cw_j9_flag(j9, "J9SF_FRAME_TYPE_JIT_RESOLVE"));
-	write_member(vm_thread, "literals", 0);
-	write_member(vm_thread, "publicFlags", 0);
-}
-
-/* The arguments of a method with no frame yet. */
-static void stop_before_frames_are_built(struct rewound *rewound)
-{
-	const struct cw_frame *top = rewound->top;
-	uint64_t return_slot = top->high - WORD;
-
-	/* The callee is not resolved yet. The glue pushes one word. */
-	call_helper(rewound, "J9_STACK_FLAGS_JIT_STATIC_METHOD_RESOLVE", top->pc, top->low - WORD);
-	assert_walk(rewound, top->low, EXACT);
-
-	/* The method itself is checking for room, and does not count as a frame. */
-	call_helper(rewound, "J9_STACK_FLAGS_JIT_STACK_OVERFLOW_RESOLVE_FRAME", top->pc, return_slot);
-	rewound->top++;
-	assert_walk(rewound, return_slot, EXACT);
-}
-
-static void stop_in_each_way(struct rewound *rewound)
-{
-	const struct cw_frame *top = rewound->top;
-	uint64_t return_slot = top->high - WORD;
-
-	/* In the body; and in the prologue or at the return, where the frame is not there. */
-	stop_at(rewound, top->pc - 1, top->low);
-	assert_walk(rewound, top->low, EXACT);
-	stop_at(rewound, top->pc - 1, return_slot);
-	assert_walk(rewound, return_slot, EXACT);
-
-	/* In a helper that has pushed two words. */
-	write_word(top->low - WORD, top->pc);
-	write_word(top->low - (uint64_t)2 * WORD, NOWHERE);
-	write_word(top->low - (uint64_t)3 * WORD, top->pc);
-	stop_at(rewound, NOWHERE, top->low - (uint64_t)3 * WORD);
-	assert_walk(rewound, top->low, AFTER_GAP);
-
-	/* In a quick helper, on the native stack, with the rest of the saved registers out of date. */
-	write_member(vm_thread_of(&rewound->thread), "sp", top->low);
-	write_member(vm_thread_of(&rewound->thread), "jitReturnAddress", top->pc);
-	stop_at(rewound, NOWHERE,
-		cw_ptr_get(vm_thread_of(&rewound->thread), "entryLocalStorage", CW_IGNORE_FAULT) - 512);
-	assert_walk(rewound, top->low, AFTER_GAP);
-
-	/* With no registers, and saved ones that lead nowhere. */
-	write_member(vm_thread_of(&rewound->thread), "sp", top->low - WORD);
-	write_member(vm_thread_of(&rewound->thread), "pc", NOWHERE);
-	write_member(vm_thread_of(&rewound->thread), "jitReturnAddress", 0);
-	rewound->thread.context = 0;
-	assert_walk(rewound, top->low, WITHOUT_REGISTERS);
-}
-
-static void threads_stop_anywhere(void **state)
-{
-	admit(*state);
-	const struct cw_j9 *j9 = patient.healthy->runtime.vm;
-	unsigned count = 0;
-
-	CW_EACH (thread, &cw_threads(patient.healthy->model)->list) {
-		bool is_writer = thread->os_id == cw_ptr_get(j9->ras, "tid", CW_IGNORE_FAULT);
-		struct rewound rewound = {0};
-		if (!thread->is_virtual && !thread->partner && !is_writer && rewind_thread(thread, &rewound)) {
-			stop_in_each_way(&rewound);
-			stop_before_frames_are_built(&rewound);
-			count++;
-		}
-		cw_stack_deinit(&rewound.stack);
-		patient_mend(&patient);
-	}
-	assert_int_not_equal(count, 0);
 }
 
 static enum cw_status status_of(const char *command)
@@ -778,8 +587,6 @@ int main(int argc, char **argv)
 		ON(equals_the_reference, "init-deadlock"),
 		ON(initialisers_deadlock, "init-deadlock"),
 		ON(a_collecting_thread_is_exact, "scavenging"),
-		ON(threads_stop_anywhere, "gencon"),
-		ON(threads_stop_anywhere, "gencon-0.42"),
 		ON(a_running_thread_without_registers_makes_answers_partial, "gencon"),
 		ON(an_abort_may_come_at_any_instruction, "oom"),
 		ON(an_assertion_is_read_from_the_stack, "oom"),

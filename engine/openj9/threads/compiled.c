@@ -1,6 +1,8 @@
 /* A run of compiled frames, walked as by jitWalkStackFrames in codert_vm/jswalk.c. compiled.h draws one. */
 #include "openj9/threads/compiled.h"
 
+#include "base/scope.h"
+
 enum { DEEPEST_INLINING = 1000, NO_BYTECODE_INDEX = -1 };
 
 static int bytecode_index_at(struct cw_j9_walker *walker, struct cw_ptr place)
@@ -25,7 +27,7 @@ static struct cw_ptr add_inlined_methods(struct cw_j9_walker *walker, const stru
 			cw_fail(fault, CW_FAULT_CORRUPT, place.addr, "inlined calls that go round in a circle");
 
 		struct cw_ptr call = cw_j9_inlined_call(frame, call_index);
-		uint64_t method = cw_j9_inlined_method(call, fault);
+		uint64_t method = cw_j9_inlined_method(walker->j9, call, fault);
 		if (method && !cw_failed(fault)) {
 			struct cw_frame *inlined =
 				cw_stack_add_method(walker->j9->runtime, walker->stack, CW_FRAME_COMPILED, method,
@@ -53,16 +55,19 @@ struct cw_frame *cw_j9_add_compiled_methods(struct cw_j9_walker *walker, const s
 /* Notes where the caller's registers are: a preserved one where this frame saved it, or else where it was. */
 static void find_callers_registers(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame, bool is_built)
 {
-	const struct cw_processor *processor = walker->processor;
-	bool saves_any = is_built && cw_ptr_get(frame->metadata, "prologuePushes", &walker->fault);
-	uint64_t saved = saves_any ? cw_ptr_get(frame->metadata, "registerSaveDescription", &walker->fault) : 0;
-	uint64_t at = cw_j9_register_save_area(walker, frame);
+	const struct cw_j9_port *port = walker->port;
+	struct cw_j9_saves saves = port->saves(frame->metadata, &walker->fault);
+	uint64_t at = frame->bp - saves.bytes_below_bp;
 
-	for (unsigned i = 0; i < processor->j9.register_count; i++) {
-		if (saved >> i & 1) {
+	bool fits = at >= frame->sp && at + (uint64_t)__builtin_popcount(saves.registers) * port->word <= frame->bp;
+	if (walker->is_trial && !port->is_tested && is_built && saves.registers && !fits)
+		cw_fail(&walker->fault, CW_FAULT_CORRUPT, at, "saved registers outside their frame");
+
+	for (unsigned i = 0; i < port->register_count; i++) {
+		if (is_built && saves.registers >> i & 1) {
 			walker->saved_at[i] = at;
 			at += walker->j9->word;
-		} else if (!(processor->j9.preserved >> i & 1)) {
+		} else if (!(port->preserved >> i & 1)) {
 			walker->saved_at[i] = 0;
 		}
 	}
@@ -168,6 +173,16 @@ static bool is_interpreter_return(const struct cw_j9 *j9, uint64_t pc)
 	return cw_failed(&fault);
 }
 
+static void resume_interpreter(struct cw_j9_walker *walker)
+{
+	struct cw_fault *fault = &walker->fault;
+
+	walker->next.pc = cw_ptr_get(walker->i2j, "pc", fault);
+	walker->next.literals = cw_ptr_get(walker->i2j, "literals", fault);
+	walker->next.a0 = cw_ptr_get(walker->i2j, "a0", fault);
+	walker->next.sp = cw_j9_untagged(cw_ptr_get(walker->i2j, "returnSP", fault));
+}
+
 /* `caller` is where the outermost compiled frame returns to, and `argument_slots` how many that one was passed. */
 static void return_to_interpreter(struct cw_j9_walker *walker, const struct cw_j9_compiled_top *caller,
 				  uint64_t argument_slots)
@@ -176,11 +191,7 @@ static void return_to_interpreter(struct cw_j9_walker *walker, const struct cw_j
 	if (!is_interpreter_return(walker->j9, caller->pc))
 		cw_fail(fault, CW_FAULT_CORRUPT, caller->pc,
 			"a return address that is neither compiled code nor the interpreter");
-
-	walker->next.pc = cw_ptr_get(walker->i2j, "pc", fault);
-	walker->next.literals = cw_ptr_get(walker->i2j, "literals", fault);
-	walker->next.a0 = cw_ptr_get(walker->i2j, "a0", fault);
-	walker->next.sp = cw_j9_untagged(cw_ptr_get(walker->i2j, "returnSP", fault));
+	resume_interpreter(walker);
 
 	/* Only the arguments lie between, and perhaps a word for alignment (jitTransition in
 	 * vm/BytecodeInterpreter.hpp). */
@@ -204,11 +215,46 @@ void cw_j9_walk_compiled(struct cw_j9_walker *walker, struct cw_j9_compiled_top 
 			add_frame_at_call(walker, &frame, &top);
 
 		argument_slots = (uint8_t)cw_ptr_get(frame.metadata, "slots", &walker->fault);
+		uint64_t popped = walker->port->callee_pops_arguments ? argument_slots : 0;
 		top = (struct cw_j9_compiled_top){
-			.pc = cw_read_word(j9->dump, frame.bp, &walker->fault),
+			.pc = top.link ? top.link : cw_read_word(j9->dump, frame.bp, &walker->fault),
 			.pc_slot = frame.bp,
-			.sp = frame.bp + j9->word,
+			.sp = frame.bp + (1 + popped) * j9->word,
 		};
 	}
 	return_to_interpreter(walker, &top, argument_slots);
+}
+
+/* The interpreter has noted where it called the run, so nothing beyond depends on the frames between. */
+static void skip_run(struct cw_j9_walker *walker, uint64_t low, const struct cw_fault *cause)
+{
+	struct cw_runtime *runtime = walker->j9->runtime;
+	struct cw_stack *stack = walker->stack;
+	resume_interpreter(walker);
+	if (walker->next.sp < low || walker->next.sp >= walker->high)
+		cw_fail_like(&walker->fault, cause);
+	if (cw_failed(&walker->fault))
+		return;
+
+	cw_damage_note(&stack->damage, "compiled frames", cause);
+	cw_stack_add_gap(runtime, stack, low, walker->next.sp,
+			 "compiled frames are untested on this processor, and these do not fit its rules");
+	for (unsigned i = 0; i < walker->port->register_count; i++)
+		if (walker->saved_at[i])
+			cw_stack_scan_memory(runtime, stack, walker->saved_at[i],
+					     walker->saved_at[i] + walker->j9->word);
+}
+
+void cw_j9_walk_compiled_warily(struct cw_j9_walker *walker, struct cw_j9_compiled_top top, uint64_t low)
+{
+	CW_SCOPED(cw_stack_deinit) struct cw_stack scratch = {0};
+	struct cw_j9_walker trial = *walker;
+	trial.stack = &scratch;
+	trial.is_trial = true;
+	cw_j9_walk_compiled(&trial, top);
+
+	if (cw_failed(&trial.fault))
+		skip_run(walker, low, &trial.fault);
+	else
+		cw_j9_walk_compiled(walker, top);
 }

@@ -1,7 +1,7 @@
 /*
  * One frame of a compiled method. Nothing in it says what it is. The pc finds the method's metadata, a
- * J9JITExceptionTable (metadata.c), and that gives the frame's size, which is the same at every call. On x86-64
- * (createPrologue in compiler/x/codegen/X86PrivateLinkage.cpp):
+ * J9JITExceptionTable (metadata.c), and that gives the frame's size, which is the same at every call. On every
+ * processor (createPrologue in compiler/x/codegen/X86PrivateLinkage.cpp and its kin):
  *
  *           arguments, the first one highest     in the caller's frame; from bp + parmBaseOffset
  *   bp ->   return address                       the caller's pc; the caller's sp is the next word up
@@ -50,7 +50,7 @@ struct cw_j9_stack_map cw_j9_stack_map_at(const struct cw_j9 *j9, struct cw_ptr 
 struct cw_ptr cw_j9_inlined_call(const struct cw_j9_compiled_frame *frame, uint64_t index);
 uint64_t cw_j9_inlined_call_count(const struct cw_j9_compiled_frame *frame, struct cw_fault *fault);
 /* The J9Method that the call leads to; 0 if its class has been unloaded. */
-uint64_t cw_j9_inlined_method(struct cw_ptr call, struct cw_fault *fault);
+uint64_t cw_j9_inlined_method(const struct cw_j9 *j9, struct cw_ptr call, struct cw_fault *fault);
 
 /* compiled_slots.c. Each adds to the newest frame. */
 
@@ -63,8 +63,5 @@ void cw_j9_add_running_slots(struct cw_j9_walker *walker, const struct cw_j9_com
 			     const struct cw_registers *live);
 /* The arguments of a call that has not reached its callee. */
 void cw_j9_add_pending_arguments(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame);
-
-/* The lowest of the words in which the frame keeps its caller's registers. */
-uint64_t cw_j9_register_save_area(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame);
 
 #endif

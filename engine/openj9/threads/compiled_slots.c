@@ -136,13 +136,10 @@ static void add_row(struct cw_j9_walker *walker, const struct cw_j9_stack_map *m
 /* They lie wherever the frames further in have saved them (jitWalkRegisterMap). */
 static void add_registers(struct cw_j9_walker *walker, const struct cw_j9_stack_map *map)
 {
-	const struct cw_processor *processor = walker->processor;
-
-	for (unsigned i = 0; i < processor->j9.register_count; i++)
+	for (unsigned i = 0; i < walker->port->register_count; i++)
 		if (walker->saved_at[i])
 			cw_j9_add_slot(walker, walker->saved_at[i], CW_FRAME_REGISTER,
-				       value_by_map(map, map->register_bits >> i & 1),
-				       processor->registers[processor->j9.registers[i]].name);
+				       value_by_map(map, map->register_bits >> i & 1), walker->port->register_names[i]);
 }
 
 /*
@@ -211,7 +208,7 @@ static void add_inlined_classes(struct cw_j9_walker *walker, const struct cw_j9_
 	CW_SCOPED(cw_table_deinit) struct cw_table seen = {0};
 
 	for (uint64_t i = 0; i < count && !cw_failed(&walker->fault); i++) {
-		uint64_t addr = cw_j9_inlined_method(cw_j9_inlined_call(frame, i), &walker->fault);
+		uint64_t addr = cw_j9_inlined_method(walker->j9, cw_j9_inlined_call(frame, i), &walker->fault);
 		struct cw_method method;
 		if (!addr || !cw_method_at(runtime, addr, &walker->stack->arena, &method, CW_IGNORE_FAULT))
 			continue;
@@ -269,18 +266,9 @@ void cw_j9_add_running_slots(struct cw_j9_walker *walker, const struct cw_j9_com
 void cw_j9_add_pending_arguments(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame)
 {
 	unsigned word = walker->j9->word;
-	uint64_t end = CW_MIN(cw_j9_register_save_area(walker, frame), frame->sp + MOST_ARGUMENT_SLOTS * word);
+	uint64_t save_area = frame->bp - walker->port->saves(frame->metadata, &walker->fault).bytes_below_bp;
+	uint64_t end = CW_MIN(save_area, frame->sp + MOST_ARGUMENT_SLOTS * word);
 
 	for (uint64_t at = frame->sp; at < end; at += word)
 		cw_j9_add_slot(walker, at, CW_FRAME_OTHER, CW_VALUE_POSSIBLE_REFERENCE, "outgoing argument");
-}
-
-/* jitAddSpilledRegisters in compiler/runtime/MethodMetaData.c, for x86. */
-uint64_t cw_j9_register_save_area(struct cw_j9_walker *walker, const struct cw_j9_compiled_frame *frame)
-{
-	uint64_t slots_above = cw_ptr_get(frame->metadata, "scalarTempSlots", &walker->fault) +
-			       cw_ptr_get(frame->metadata, "objectTempSlots", &walker->fault) +
-			       cw_ptr_get(frame->metadata, "prologuePushes", &walker->fault);
-
-	return frame->bp - slots_above * walker->j9->word;
 }

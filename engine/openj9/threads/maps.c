@@ -8,7 +8,7 @@
  *			of the last full map still hold.
  *	4		which registers have been saved
  *	4		register bits
- *	1 + n		registers that point into arrays, if the top register bit is set
+ *	1 + n		registers that point into arrays, if a certain register bit is set
  *	slot_bytes	slot bits
  *	slot_bytes	slots that are locked, if the top slot bit is set
  */
@@ -26,14 +26,28 @@ static unsigned code_offset_size(const struct cw_j9 *j9, struct cw_ptr metadata,
 	return code_size >= UINT16_MAX ? 4 : 2;
 }
 
-/* Reads what follows the place in a full map. */
-static void read_bits(struct cw_cursor *cursor, bool may_point_into_arrays, struct cw_j9_stack_map *map)
+/* jitWalkRegisterMap in codert_vm/jswalk.c. */
+static uint32_t by_register_number(const struct cw_j9_port *port, uint32_t bits)
 {
-	enum { POINTS_INTO_ARRAYS_BIT = 31, HAS_LOCKED_SLOTS = 0x80 };
+	if (!port->maps_count_down)
+		return bits;
+
+	uint32_t turned = 0;
+	for (unsigned i = 0; i < port->register_count; i++)
+		turned = turned << 1 | (bits >> i & 1);
+	return turned;
+}
+
+/* Reads what follows the place in a full map. */
+static void read_bits(const struct cw_j9_port *port, struct cw_cursor *cursor, bool may_point_into_arrays,
+		      struct cw_j9_stack_map *map)
+{
+	enum { HAS_LOCKED_SLOTS = 0x80 };
 
 	cw_cursor_skip(cursor, SAVED_REGISTERS_SIZE);
-	map->register_bits = cw_cursor_uint(cursor, REGISTER_BITS_SIZE);
-	if (may_point_into_arrays && map->register_bits >> POINTS_INTO_ARRAYS_BIT)
+	uint32_t bits = cw_cursor_uint(cursor, REGISTER_BITS_SIZE);
+	map->register_bits = by_register_number(port, bits & ~port->map_points_into_arrays);
+	if (may_point_into_arrays && bits & port->map_points_into_arrays)
 		cw_cursor_skip(cursor, cw_cursor_uint(cursor, 1));
 
 	map->slot_bits = cursor->at;
@@ -49,7 +63,10 @@ struct cw_j9_stack_map cw_j9_stack_map_at(const struct cw_j9 *j9, struct cw_ptr 
 					  struct cw_fault *fault)
 {
 	struct cw_j9_stack_map map = {.atlas = cw_ptr_cast(cw_ptr_follow(metadata, "gcStackAtlas"), "J9JITStackAtlas")};
-	if (!cw_ptr_address(map.atlas, fault))
+	const struct cw_j9_port *port = cw_j9_port_of(j9->dump);
+	if (!port)
+		cw_fail(fault, CW_FAULT_UNSUPPORTED, pc, "compiled frames on this processor");
+	if (!port || !cw_ptr_address(map.atlas, fault))
 		return map;
 
 	map.slot_bytes = (uint16_t)cw_ptr_get(map.atlas, "numberOfMapBytes", fault);
@@ -72,7 +89,7 @@ struct cw_j9_stack_map cw_j9_stack_map_at(const struct cw_j9 *j9, struct cw_ptr 
 			continue;
 
 		map.full_map = start;
-		read_bits(&cursor, may_point_into_arrays, &map);
+		read_bits(port, &cursor, may_point_into_arrays, &map);
 	}
 	cw_fail_like(fault, &cursor.fault);
 	return map;
@@ -107,10 +124,11 @@ uint64_t cw_j9_inlined_call_count(const struct cw_j9_compiled_frame *frame, stru
 	return cw_checked_count((frame->map.atlas.addr - first.addr) / size, UINT16_MAX, first.addr, fault);
 }
 
-uint64_t cw_j9_inlined_method(struct cw_ptr call, struct cw_fault *fault)
+/* isUnloadedInlinedMethod. Only a frame with a map has inlined calls, so its processor is known. */
+uint64_t cw_j9_inlined_method(const struct cw_j9 *j9, struct cw_ptr call, struct cw_fault *fault)
 {
-	enum { UNLOADED = -1 }; /* isPatchedValue */
-	int64_t method = cw_ptr_signed_word_at(cw_ptr_member(call, "_methodInfo"), 0, fault);
+	uint64_t unloaded = cw_j9_port_of(j9->dump)->unloaded_bits;
+	uint64_t method = cw_ptr_word_at(cw_ptr_member(call, "_methodInfo"), 0, fault);
 
-	return method == UNLOADED ? 0 : (uint64_t)method;
+	return (method & unloaded) == unloaded ? 0 : method;
 }

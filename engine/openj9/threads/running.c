@@ -3,8 +3,9 @@
  *
  * A thread saves the interpreter's registers in its J9VMThread before anything else may look at its stack. While it
  * runs Java they are out of date: the interpreter works on its own copies (updateVMStruct in
- * vm/BytecodeInterpreter.hpp), and compiled code uses the Java stack as its machine stack (SWITCH_TO_JAVA_STACK in
- * oti/xhelpers.m4). Frames that have returned stay in memory, so old registers may well lead to a sound stack.
+ * vm/BytecodeInterpreter.hpp), and compiled code keeps the Java stack pointer in a register (J9SP in
+ * oti/xhelpers.m4 and its kin). Frames that have returned stay in memory, so old registers may well lead to a sound
+ * stack.
  *
  * The top of a running thread is therefore known only if it stopped in a compiled method, and the core has its machine
  * registers. For any other there is a gap, a best guess at the frames, and a conservative reading of the whole stack.
@@ -27,7 +28,8 @@ struct search {
 	struct cw_ptr vm_thread;
 
 	struct cw_registers registers; /* none is `known` if the core lacks them */
-	uint64_t java_sp;	       /* the machine's stack pointer if that is in the Java stack, or 0 */
+	uint64_t pc, native_sp, link;  /* 0 where they are not known */
+	uint64_t java_sp;	       /* the same, and also where the register may be serving C */
 	uint64_t frames_tried;
 };
 
@@ -43,7 +45,7 @@ static void walk_from(struct cw_j9_walker *walker, const struct start *start)
 /* Whether an unbroken chain of callers leads from there to the thread's first frame. */
 static bool is_borne_out(struct search *search, const struct start *start)
 {
-	if (search->frames_tried > CW_LIMIT_FRAMES || (start->compiled.pc && !search->walker->processor))
+	if (search->frames_tried > CW_LIMIT_FRAMES || (start->compiled.pc && !search->walker->port))
 		return false;
 
 	CW_SCOPED(cw_stack_deinit) struct cw_stack scratch = {0};
@@ -56,6 +58,17 @@ static bool is_borne_out(struct search *search, const struct start *start)
 	return !cw_failed(&trial.fault) && !scratch.damage.count && scratch.frames.count;
 }
 
+/* 0 if the processor has none of that name. */
+static uint64_t register_named(const struct search *search, const char *name)
+{
+	const struct cw_processor *processor = cw_processor_of(search->walker->j9->dump);
+
+	for (unsigned i = 0; name && i < processor->register_count; i++)
+		if (strcmp(cw_or_empty(processor->registers[i].name), name) == 0)
+			return search->registers.values[i];
+	return 0;
+}
+
 static bool is_in_stack(const struct cw_j9_walker *walker, uint64_t addr)
 {
 	return addr >= walker->low && addr < walker->high;
@@ -66,12 +79,14 @@ static bool is_compiled_code(const struct search *search, uint64_t pc)
 	return cw_j9_metadata_at(search->walker->j9, pc, CW_IGNORE_FAULT);
 }
 
-/* Whether the word at `slot` can be a return address, as far as the core holds the compiled code before it. */
-static bool may_follow_call(const struct search *search, uint64_t slot)
+/* Whether `pc` can be a return address, as far as the core holds the compiled code before it. */
+static bool may_follow_call(const struct search *search, uint64_t pc)
 {
 	const struct cw_dump *dump = search->walker->j9->dump;
-	uint64_t pc = cw_read_word(dump, slot, CW_IGNORE_FAULT);
-	bool can_be_checked = is_compiled_code(search, pc) && cw_readable(dump, pc - 1, 1, CW_IGNORE_FAULT);
+	/* Where a register takes the return address, snippets load it with one of their choosing, and jump. */
+	bool calls_push = search->walker->port && !search->walker->port->link;
+	bool can_be_checked =
+		calls_push && is_compiled_code(search, pc) && cw_readable(dump, pc - 1, 1, CW_IGNORE_FAULT);
 
 	return !can_be_checked || cw_follows_call(dump, pc);
 }
@@ -130,29 +145,70 @@ static bool is_inside_vm_call(struct search *search)
 	return has_called_vm && is_borne_out(search, &(struct start){.interpreted = walker->next});
 }
 
+/* What follows if a running method has one of the stances. */
+struct reading {
+	struct start start;
+	uint64_t callers_sp, return_address;
+};
+
+static struct reading read_stance(const struct search *search, enum cw_j9_stance stance, uint64_t frame_size)
+{
+	const struct cw_j9 *j9 = search->walker->j9;
+	struct cw_j9_compiled_top top = {
+		.pc = search->pc,
+		.sp = search->java_sp - (stance & (CW_J9_ABSENT | CW_J9_ABSENT_LINKED) ? j9->word : 0),
+		.is_unbuilt = !(stance & (CW_J9_WHOLE | CW_J9_WHOLE_LINKED)),
+		.live = &search->registers,
+		.link = stance & (CW_J9_WHOLE_LINKED | CW_J9_ABSENT_LINKED) ? search->link : 0,
+	};
+	uint64_t bp = top.sp + (top.is_unbuilt ? 0 : frame_size);
+
+	return (struct reading){
+		.start.compiled = top,
+		.callers_sp = bp + j9->word,
+		.return_address = top.link ? top.link : cw_read_word(j9->dump, bp, CW_IGNORE_FAULT),
+	};
+}
+
+/* Where the interpreter is the caller, the return address adds nothing. */
+static bool have_same_callers(const struct search *search, const struct reading *one, const struct reading *other)
+{
+	bool is_either_compiled =
+		is_compiled_code(search, one->return_address) || is_compiled_code(search, other->return_address);
+	return one->callers_sp == other->callers_sp &&
+	       (one->return_address == other->return_address || !is_either_compiled);
+}
+
 /*
- * A compiled method moves the stack pointer once on its way in and once on its way out. Its frame is thus either whole
- * or absent, and the two cases put the return address in different places. Only one should lead anywhere.
+ * A compiled method moves the stack pointer once on its way in and once on its way out. Its frame thus has one of a few
+ * stances, which put the return address in different places. All that lead anywhere should lead to the same caller.
  */
 static bool find_running_method(struct search *search, struct start *start)
 {
 	const struct cw_j9 *j9 = search->walker->j9;
-	uint64_t sp = search->java_sp;
-	uint64_t pc = sp ? search->registers.values[search->walker->processor->pc] : 0;
-	struct cw_ptr metadata = cw_j9_ptr(j9, "J9JITExceptionTable", cw_j9_metadata_at(j9, pc, CW_IGNORE_FAULT));
-	if (!sp || !cw_ptr_is_set(metadata))
+	uint64_t metadata = search->java_sp ? cw_j9_metadata_at(j9, search->pc, CW_IGNORE_FAULT) : 0;
+	if (!metadata)
 		return false;
 
-	struct start built = {.compiled = {.pc = pc, .sp = sp, .live = &search->registers}};
-	struct start unbuilt = built;
-	unbuilt.compiled.is_unbuilt = true;
+	unsigned stances = search->walker->port->stances;
+	uint64_t frame_size =
+		cw_ptr_get(cw_j9_ptr(j9, "J9JITExceptionTable", metadata), "totalFrameSize", CW_IGNORE_FAULT) *
+		j9->word;
+	struct reading found = {0};
 
-	uint64_t frame_size = cw_ptr_get(metadata, "totalFrameSize", CW_IGNORE_FAULT) * j9->word;
-	bool is_built = may_follow_call(search, sp + frame_size) && is_borne_out(search, &built);
-	bool is_unbuilt = frame_size && may_follow_call(search, sp) && is_borne_out(search, &unbuilt);
+	for (unsigned stance = 1; stance <= stances; stance <<= 1) {
+		struct reading reading = read_stance(search, stance, frame_size);
+		if (!(stances & stance) || !may_follow_call(search, reading.return_address) ||
+		    !is_borne_out(search, &reading.start))
+			continue;
 
-	*start = is_built ? built : unbuilt;
-	return is_built != is_unbuilt;
+		if (!found.callers_sp)
+			found = reading;
+		else if (!have_same_callers(search, &found, &reading))
+			return false;
+	}
+	*start = found.start;
+	return found.callers_sp;
 }
 
 /* Takes the word at `slot` for a return address into compiled code. */
@@ -162,7 +218,7 @@ static bool resumes_at_return_address(struct search *search, uint64_t slot, stru
 	uint64_t pc = cw_read_word(j9->dump, slot, CW_IGNORE_FAULT);
 
 	*start = (struct start){.compiled = {.pc = pc, .pc_slot = slot, .sp = slot + j9->word}};
-	return is_compiled_code(search, pc) && may_follow_call(search, slot) && is_borne_out(search, start);
+	return is_compiled_code(search, pc) && may_follow_call(search, pc) && is_borne_out(search, start);
 }
 
 /* Takes the word at `slot` for the last of a header, which holds the registers of an interpreted caller. */
@@ -194,7 +250,7 @@ static bool resumes_at_i2j(struct search *search, struct start *start)
 	return is_borne_out(search, start);
 }
 
-/* The machine is on the Java stack, so it runs glue or a helper for compiled code, which the interpreter called. */
+/* The machine is on the Java stack, so it runs compiled code, which the interpreter called, or glue for that. */
 static bool guess_under_helper(struct search *search, struct start *start)
 {
 	const struct cw_j9_walker *walker = search->walker;
@@ -204,6 +260,17 @@ static bool guess_under_helper(struct search *search, struct start *start)
 		if (resumes_at_return_address(search, slot, start))
 			return true;
 	return resumes_at_i2j(search, start);
+}
+
+/* Glue that has pushed nothing yet, and that compiled code has just called. */
+static bool resumes_at_link(struct search *search, struct start *start)
+{
+	if (!search->link || !is_compiled_code(search, search->link))
+		return false;
+
+	uint64_t sp = register_named(search, search->walker->port->java_sp);
+	*start = (struct start){.compiled = {.pc = search->link, .sp = sp}};
+	return is_in_stack(search->walker, sp) && is_borne_out(search, start);
 }
 
 /* The machine is in C code, or nothing is known of it: there is only what the thread last saved. */
@@ -230,17 +297,17 @@ static bool guess_from_saved_state(struct search *search, struct start *start)
 /* C code keeps objects in its own frames, and a helper saves compiled code's registers there. */
 static void scan_machine_state(struct search *search)
 {
-	enum { RED_ZONE = 128 }; /* what a C function may use below its stack pointer */
 	struct cw_j9_walker *walker = search->walker;
 	struct cw_runtime *runtime = walker->j9->runtime;
 	cw_stack_scan_registers(runtime, walker->stack, &search->registers);
 
 	/* The entry's storage is a local of the C function that called Java, so all of interest lies below it. */
 	uint64_t entry = cw_ptr_get(search->vm_thread, "entryLocalStorage", CW_IGNORE_FAULT);
-	uint64_t sp = search->registers.values[walker->processor->sp];
+	uint64_t sp = search->native_sp;
+	uint64_t red_zone = walker->port ? walker->port->red_zone : 0;
 	uint64_t low = search->thread->native_stack_low;
 	if (sp >= low && entry < search->thread->native_stack_high)
-		cw_stack_scan_memory(runtime, walker->stack, CW_MAX(sp - RED_ZONE, low), entry);
+		cw_stack_scan_memory(runtime, walker->stack, CW_MAX(sp - red_zone, low), entry);
 }
 
 static void add_gap(struct search *search)
@@ -281,7 +348,8 @@ static void walk_past_gap(struct search *search)
 {
 	struct cw_j9_walker *walker = search->walker;
 	struct start start;
-	bool has_start = search->java_sp ? guess_under_helper(search, &start) : guess_from_saved_state(search, &start);
+	bool has_start = search->java_sp ? guess_under_helper(search, &start)
+					 : resumes_at_link(search, &start) || guess_from_saved_state(search, &start);
 
 	add_gap(search);
 	if (!has_start)
@@ -290,6 +358,22 @@ static void walk_past_gap(struct search *search)
 	size_t first_guessed = walker->stack->slots.count;
 	walk_from(walker, &start);
 	doubt_slots(walker->j9->runtime, walker->stack, first_guessed);
+}
+
+static void take_registers(struct search *search)
+{
+	const struct cw_j9_port *port = search->walker->port;
+	const struct cw_processor *processor = cw_processor_of(search->walker->j9->dump);
+	search->pc = search->registers.values[processor->pc];
+	search->native_sp = search->registers.values[processor->sp];
+	if (!port)
+		return;
+
+	/* The machine's own stack pointer speaks for itself. Any other register C may fill with anything. */
+	uint64_t java_sp = register_named(search, port->java_sp);
+	bool is_java_sp = java_sp == search->native_sp || is_compiled_code(search, search->pc);
+	search->java_sp = is_java_sp && is_in_stack(search->walker, java_sp) ? java_sp : 0;
+	search->link = register_named(search, port->link);
 }
 
 void cw_j9_walk_from_top(struct cw_j9_walker *walker, const struct cw_thread *thread)
@@ -307,10 +391,8 @@ void cw_j9_walk_from_top(struct cw_j9_walker *walker, const struct cw_thread *th
 	if (cw_failed(&walker->fault))
 		return;
 
-	if (cw_thread_registers(j9->dump, thread, true, &search.registers)) {
-		uint64_t sp = search.registers.values[walker->processor->sp];
-		search.java_sp = is_in_stack(walker, sp) ? sp : 0;
-	}
+	if (cw_thread_registers(j9->dump, thread, true, &search.registers))
+		take_registers(&search);
 
 	struct start start;
 	if (find_running_method(&search, &start))

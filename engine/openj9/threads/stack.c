@@ -49,7 +49,7 @@ void cw_j9_stack_bounds(struct cw_ptr holder, uint64_t *low, uint64_t *high, str
 /* A J9VMThread and a J9VMContinuation call these members the same (oti/j9nonbuilder.h). */
 static struct cw_j9_walker walker_for(const struct cw_j9 *j9, struct cw_ptr holder, struct cw_stack *stack)
 {
-	struct cw_j9_walker walker = {.j9 = j9, .processor = cw_processor_of(j9->dump), .stack = stack};
+	struct cw_j9_walker walker = {.j9 = j9, .port = cw_j9_port_of(j9->dump), .stack = stack};
 	struct cw_fault *fault = &walker.fault;
 
 	cw_j9_stack_bounds(holder, &walker.low, &walker.high, fault);

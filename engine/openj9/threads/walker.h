@@ -14,6 +14,7 @@
 #ifndef CW_OPENJ9_THREADS_WALKER_H
 #define CW_OPENJ9_THREADS_WALKER_H
 
+#include "openj9/threads/ports.h"
 #include "openj9/threads/stack.h"
 #include "vm/frames.h"
 #include "vm/processor.h"
@@ -63,11 +64,12 @@ struct cw_j9_compiled_top {
 	bool is_hidden;			 /* it failed to lock its receiver, and the VM leaves it out of stack traces */
 	bool has_pending_arguments;	 /* it has set up a call, but no callee has taken over the arguments */
 	const struct cw_registers *live; /* it was running, and may have stopped at any instruction */
+	uint64_t link;			 /* its return address, if that is still in a register */
 };
 
 struct cw_j9_walker {
 	const struct cw_j9 *j9;
-	const struct cw_processor *processor; /* NULL if compiled frames cannot be walked */
+	const struct cw_j9_port *port; /* NULL if compiled frames cannot be walked */
 	struct cw_j9_frame_codes codes;
 	uint64_t low, high; /* of the stack */
 
@@ -82,9 +84,8 @@ struct cw_j9_walker {
 	struct cw_ptr monitor_record;	     /* the next J9MonitorEnterRecord */
 	struct cw_ptr decompilation;	     /* the next J9JITDecompilationInfo */
 
-	uint64_t spill_area; /* where the VM's helpers save the registers of compiled code */
-	uint64_t
-		saved_at[CW_MOST_REGISTERS]; /* where each is for the next compiled frame, or 0; by the JIT's numbers */
+	uint64_t spill_area;			 /* where the VM's helpers save the registers of compiled code */
+	uint64_t saved_at[CW_J9_MOST_REGISTERS]; /* where each is for the next compiled frame, or 0 */
 };
 
 /* stack.c */
@@ -105,6 +106,8 @@ void cw_j9_leave_frame(struct cw_j9_walker *walker, const struct cw_j9_frame_hea
 
 /* compiled.c: adds a run of compiled frames, and sets `walker->next` to the interpreted frame that called them. */
 void cw_j9_walk_compiled(struct cw_j9_walker *walker, struct cw_j9_compiled_top top);
+/* The same, but a run that fails the checks of a trial becomes a gap, which reaches down to `low`. */
+void cw_j9_walk_compiled_warily(struct cw_j9_walker *walker, struct cw_j9_compiled_top top, uint64_t low);
 
 /* running.c: adds all the frames of a platform thread, whose saved registers in `walker->next` may be out of date. */
 void cw_j9_walk_from_top(struct cw_j9_walker *walker, const struct cw_thread *thread);

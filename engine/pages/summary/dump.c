@@ -20,6 +20,10 @@ static void add_runtime(struct cw_summary *summary, const struct cw_facts *facts
 	else
 		cw_row_link(row, cw_model_has_java(runtime->model) ? "flags" : "modules");
 
+	const char *caveat = cw_facts_value(facts, "caveat");
+	if (caveat)
+		cw_summary_line(summary, "Caveat", CW_ROLE_WARNING, "%s", caveat);
+
 	/* A JVM that is there but cannot be read is a loss, and is told among those. */
 	if (runtime->no_vm_reason.length && !runtime->vm_is_lost) {
 		cw_summary_line(summary, "Java", CW_ROLE_DIM, "%s", runtime->no_vm_reason.bytes);

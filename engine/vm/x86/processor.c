@@ -59,16 +59,6 @@ const struct cw_processor cw_x86_64 = {
 	/* rbx, rbp, rsp and r12 to r15, as the psABI says; and the return address. */
 	.c = {.preserved = 0x1f0c8, .first_vector = 17},
 
-	/* See runtime/oti/jitregmap.h, and getJitDataResolvePushes and its kin in compiler/runtime/MethodMetaData.c. */
-	.j9 =
-		{
-			.registers = {0, 3, 2, 1, 5, 4, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
-			.register_count = 16,
-			.preserved = 0xfe02,
-			.resolve_slots = {0, 1, 1, 35, 6, 6, 6, 0, 0, 13},
-			.data_resolve_registers_at = 16,
-		},
-
 	/* The arguments are j_rarg0 to j_rarg5, of cpu/x86/assembler_x86.hpp. */
 	.hotspot =
 		{
