@@ -82,8 +82,10 @@ static bool cannot_write(const char *path, struct cw_error *error)
 
 static int open_nameless(struct cw_new_file *file)
 {
+	/* Such a file is given its name through /proc, which a chroot may lack. */
+	bool can_be_named = access("/proc/self/fd", F_OK) == 0;
 	char *copy = cw_copy(file->path);
-	int descriptor = open(dirname(copy), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	int descriptor = can_be_named ? open(dirname(copy), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : -1;
 	free(copy);
 	if (descriptor >= 0)
 		return descriptor;

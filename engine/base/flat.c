@@ -77,7 +77,7 @@ uint64_t cw_room_in_groups(const char *membership, const char *mount)
 	return room;
 }
 
-static uint64_t available_memory(void)
+uint64_t cw_available_memory(void)
 {
 	struct rlimit data = {RLIM_INFINITY, RLIM_INFINITY};
 	getrlimit(RLIMIT_DATA, &data);
@@ -125,7 +125,7 @@ void *cw_flat_alloc(size_t size, uint64_t whole_job, struct cw_error *error)
 {
 	size += HEADER;
 	void *block = MAP_FAILED;
-	if (whole_job <= available_memory())
+	if (whole_job <= cw_available_memory())
 		block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (block != MAP_FAILED)

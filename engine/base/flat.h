@@ -11,6 +11,8 @@ void *cw_flat_alloc(size_t size, uint64_t whole_job, struct cw_error *error);
 /* `block` may be NULL. */
 void cw_flat_free(void *block);
 
+/* What this process could still take, within the machine, its control groups and `ulimit -d`. */
+uint64_t cw_available_memory(void);
 /* What the limits of the control groups listed in the file `membership` leave free; UINT64_MAX if there are none. */
 uint64_t cw_room_in_groups(const char *membership, const char *mount);
 
