@@ -4,6 +4,7 @@
 #include "dump/open.h"
 #include "hotspot/cds.h"
 #include "hotspot/limits.h"
+#include "hotspot/ports/port.h"
 #include "hotspot/records/records.h"
 #include "types/builder.h"
 
@@ -225,8 +226,12 @@ enum cw_attach cw_hotspot_attach(struct cw_runtime *runtime, struct cw_job *job,
 	}
 
 	struct cw_hs *hs = cw_alloc(1, sizeof *hs);
-	*hs = (struct cw_hs){
-		.runtime = runtime, .dump = dump, .types = runtime->types, .library = library, .word = dump->word_size};
+	*hs = (struct cw_hs){.runtime = runtime,
+			     .dump = dump,
+			     .types = runtime->types,
+			     .library = library,
+			     .word = dump->word_size,
+			     .port = cw_hs_port_for(dump->machine)};
 	runtime->vm = hs;
 	runtime->destroy_vm = destroy;
 

@@ -43,8 +43,9 @@ struct cw_hs {
 	struct cw_runtime *runtime;
 	const struct cw_dump *dump;
 	struct cw_types *types;
-	struct cw_module *library; /* libjvm.so */
-	unsigned word;		   /* its size in bytes */
+	struct cw_module *library;     /* libjvm.so */
+	unsigned word;		       /* its size in bytes */
+	const struct cw_hs_port *port; /* what depends on the processor: ports/port.h */
 
 	enum cw_hs_collector collector;
 	struct cw_ptr heap; /* typed as that collector's */

@@ -5,18 +5,22 @@
 #include "dump/elf_file.h"
 #include "dump/open.h"
 #include "hotspot/cds.h"
+#include "hotspot/ports/port.h"
 
 enum { LARGEST_IMAGE = 1 << 30 };
 
-struct image {
-	uint8_t *bytes;
-	uint64_t size;
-};
-
-static void store_word(struct image *image, uint64_t at, uint64_t value)
+static void store_word(struct cw_hs_image *image, uint64_t at, uint64_t value)
 {
+	if (image->swapped)
+		value = __builtin_bswap64(value);
 	if (at < image->size && image->size - at >= sizeof value)
 		memcpy(image->bytes + at, &value, sizeof value);
+}
+
+void cw_hs_image_fill_blank(struct cw_hs_image *image, uint64_t at, uint64_t value)
+{
+	if (at >= image->data && at < image->size - sizeof value && !cw_load(image->bytes + at, sizeof value, false))
+		store_word(image, at, value);
 }
 
 static bool is_loadable(const GElf_Phdr *part, const struct cw_mapping *file)
@@ -38,7 +42,7 @@ static uint64_t measure_image(Elf *elf, const struct cw_mapping *file)
 	return size;
 }
 
-static void load_parts(Elf *elf, const struct cw_mapping *file, struct image *image)
+static void load_parts(Elf *elf, const struct cw_mapping *file, struct cw_hs_image *image)
 {
 	GElf_Phdr part;
 
@@ -52,7 +56,7 @@ static void load_parts(Elf *elf, const struct cw_mapping *file, struct image *im
 }
 
 /* Only those that add the load address to a constant, which are the ones that name no symbol (gABI, "Relocation"). */
-static void relocate(Elf *elf, struct image *image)
+static void relocate(Elf *elf, struct cw_hs_image *image)
 {
 	for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
 		GElf_Shdr header;
@@ -68,7 +72,7 @@ static void relocate(Elf *elf, struct image *image)
 	}
 }
 
-static uint64_t start_of_data(Elf *elf, const struct image *image)
+static uint64_t start_of_data(Elf *elf, const struct cw_hs_image *image)
 {
 	uint64_t start = image->size;
 	GElf_Phdr part;
@@ -79,28 +83,19 @@ static uint64_t start_of_data(Elf *elf, const struct image *image)
 	return start;
 }
 
-/*
- * Since JDK 17 the tables' offsets are zero in the file, and constructors fill them in with x86-64's
- * `movq $constant, distance(%rip)`: an opcode, and then the distance from its end and the constant, in 32 bits each.
- */
-static void replay_stores(Elf *elf, struct image *image)
+static void fill_image(Elf *elf, const struct cw_mapping *file, struct cw_hs_image *image)
 {
-	static const uint8_t opcode[] = {0x48, 0xc7, 0x05};
-	enum { DISTANCE_AT = sizeof opcode, CONSTANT_AT = DISTANCE_AT + 4, LENGTH = CONSTANT_AT + 4 };
-	uint64_t data = start_of_data(elf, image);
-	const uint8_t *end = image->bytes + data - CW_MIN(data, LENGTH);
+	GElf_Ehdr header = {0};
+	gelf_getehdr(elf, &header);
+	image->swapped = (header.e_ident[EI_DATA] == ELFDATA2MSB) != (BYTE_ORDER == BIG_ENDIAN);
+	image->data = start_of_data(elf, image);
 
-	for (const uint8_t *at = image->bytes; at < end; at++) {
-		at = memmem(at, end - at, opcode, sizeof opcode);
-		if (!at)
-			return;
+	load_parts(elf, file, image);
+	relocate(elf, image);
 
-		uint64_t target = at + LENGTH - image->bytes + cw_sign_extend(cw_load(at + DISTANCE_AT, 4, false), 32);
-		bool is_blank_data =
-			target >= data && target < image->size - 8 && !cw_load(image->bytes + target, 8, false);
-		if (is_blank_data)
-			store_word(image, target, cw_load(at + CONSTANT_AT, 4, false));
-	}
+	const struct cw_hs_port *port = cw_hs_port_for(header.e_machine);
+	if (port->replay_stores)
+		port->replay_stores(image);
 }
 
 /* False, with errno set, on failure. */
@@ -109,14 +104,12 @@ static bool write_image(int descriptor, Elf *elf, const struct cw_mapping *file,
 	if (ftruncate(descriptor, (off_t)size) != 0)
 		return false;
 
-	struct image image = {.bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0),
-			      .size = size};
+	struct cw_hs_image image = {.bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0),
+				    .size = size};
 	if (image.bytes == MAP_FAILED)
 		return false;
 
-	load_parts(elf, file, &image);
-	relocate(elf, &image);
-	replay_stores(elf, &image);
+	fill_image(elf, file, &image);
 	munmap(image.bytes, size);
 	return true;
 }

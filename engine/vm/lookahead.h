@@ -3,7 +3,7 @@
  * must find its way back to its caller. So we follow it from where a thread stopped, and keep track of the few
  * instructions that move the stack. Calls are stepped over, and both ways of each branch are tried.
  *
- * Each processor implements this in a folder of its own.
+ * What an instruction does is known to `cw_processor.code.step`.
  */
 #ifndef CW_VM_LOOKAHEAD_H
 #define CW_VM_LOOKAHEAD_H
@@ -61,5 +61,33 @@ bool cw_look_ahead(const struct cw_future *start, cw_visit_landmark *visit, void
 
 /* Whether the instruction before `addr` is a call, as it is before a return address. */
 bool cw_follows_call(const struct cw_dump *dump, uint64_t addr);
+
+/* The rest is for each processor's `step`. */
+
+struct cw_foreseen {
+	uint64_t bits; /* 0 unless it is known */
+	bool is_known;
+};
+
+static inline struct cw_foreseen cw_known(uint64_t bits)
+{
+	return (struct cw_foreseen){.bits = bits, .is_known = true};
+}
+
+static inline struct cw_foreseen cw_foreseen_plus(struct cw_foreseen base, uint64_t offset)
+{
+	return base.is_known ? cw_known(base.bits + offset) : base;
+}
+
+struct cw_foreseen cw_future_get(const struct cw_future *future, unsigned number);
+void cw_future_set(struct cw_future *future, unsigned number, struct cw_foreseen content);
+/* Of whole words. A store to an address that is not known is lost. */
+struct cw_foreseen cw_future_load(const struct cw_future *future, struct cw_foreseen addr);
+void cw_future_store(struct cw_future *future, struct cw_foreseen addr, struct cw_foreseen content);
+
+/* Whether the path is to go on past the landmark. */
+bool cw_paths_visit(struct cw_paths *paths, const struct cw_future *future, struct cw_landmark landmark);
+/* Has the path from `target` tried later. */
+void cw_paths_branch(struct cw_paths *paths, const struct cw_future *future, uint64_t target);
 
 #endif

@@ -47,6 +47,9 @@ struct cw_trap {
 	enum cw_access access;
 };
 
+struct cw_future;
+struct cw_paths;
+
 /* Registers go by their DWARF numbers; the return address column holds the pc. */
 struct cw_processor {
 	unsigned machine, register_count;
@@ -74,6 +77,9 @@ struct cw_processor {
 				struct cw_operation *operation);
 		/* Whether the instruction before `addr` is a call. */
 		bool (*follows_call)(const struct cw_dump *dump, uint64_t addr);
+		/* For vm/lookahead.h, and may be NULL: carries out the instruction at the pc. False if the path ends.
+		 */
+		bool (*step)(struct cw_paths *paths, struct cw_future *future);
 		struct cw_trap (*last_trap)(const struct cw_dump *dump, uint64_t context);
 		/* False for a number that the processor refuses as an address, whatever is mapped. */
 		bool (*is_address)(uint64_t number);
@@ -84,13 +90,6 @@ struct cw_processor {
 		uint64_t preserved;    /* a bit for each register whose value a caller can count on after a call */
 		unsigned first_vector; /* the DWARF number of the first vector register */
 	} c;
-
-	/* HotSpot's compiled code, which numbers each half of a register as a VMReg. */
-	struct {
-		unsigned fp_number;
-		uint64_t arguments; /* a bit for each that passes an integer or a reference to a Java method */
-		unsigned argument_count;
-	} hotspot;
 };
 
 extern const struct cw_processor cw_x86_64;

@@ -38,7 +38,7 @@ uint64_t cw_hs_z_oop_at(const struct cw_hs *hs, uint64_t slot, uint64_t colour, 
 /* Whether an object may be at `addr`, or under ZGC may have been. */
 bool cw_hs_is_heap_address(const struct cw_hs *hs, uint64_t addr);
 /* Whether this is a colour that references were once stored with. */
-bool cw_hs_z_is_colour(uint64_t value);
+bool cw_hs_z_is_colour(const struct cw_hs *hs, uint64_t value);
 
 /* zgc_roots.c. That of what a JavaThread holds outside its frames, such as handles and its lock stack. */
 uint64_t cw_hs_z_thread_colour(const struct cw_hs *hs, uint64_t thread, struct cw_fault *fault);

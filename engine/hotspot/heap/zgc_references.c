@@ -1,5 +1,6 @@
 /* ZGC's coloured references, and its tables of moved objects. */
 #include "hotspot/heap/zgc.h"
+#include "hotspot/ports/port.h"
 
 /* A reference of the generational ZGC, as zAddress.hpp lays it out. */
 enum {
@@ -106,18 +107,27 @@ uint64_t cw_hs_z_copy_of(const struct cw_hs *hs, uint64_t object)
 	return moved == offset ? 0 : hs->z.base + moved;
 }
 
-/* The number of the colour's remapped bit. */
-static unsigned flips_seen(uint64_t colour)
+/* See ZPointer::remap_bits. What has none of the four set has no colour, however they are kept. */
+static unsigned remapped_bits(const struct cw_hs *hs, uint64_t colour)
 {
-	return __builtin_ctzll((colour >> REMAPPED_SHIFT & REMAPPED_MASK) | 8);
+	unsigned bits = colour >> REMAPPED_SHIFT & REMAPPED_MASK;
+	return bits && hs->port->z.inverts_remapped ? bits ^ REMAPPED_MASK : bits;
+}
+
+/* The number of the colour's remapped bit. */
+static unsigned flips_seen(const struct cw_hs *hs, uint64_t colour)
+{
+	return __builtin_ctz(remapped_bits(hs, colour) | 8);
 }
 
 /* One bit of each kind: remembered, marked in the young and in the old generation, and remapped. */
-bool cw_hs_z_is_colour(uint64_t value)
+bool cw_hs_z_is_colour(const struct cw_hs *hs, uint64_t value)
 {
 	enum { MARKED_YOUNG_MASK = 3 << 8, MARKED_OLD_MASK = 3 << 10 };
-	return __builtin_popcountll(value) == 4 && value & REMEMBERED_MASK && value & MARKED_YOUNG_MASK &&
-	       value & MARKED_OLD_MASK && value >> REMAPPED_SHIFT & REMAPPED_MASK;
+	uint64_t others = value & ~((uint64_t)REMAPPED_MASK << REMAPPED_SHIFT);
+
+	return __builtin_popcount(remapped_bits(hs, value)) == 1 && __builtin_popcountll(others) == 3 &&
+	       value & REMEMBERED_MASK && value & MARKED_YOUNG_MASK && value & MARKED_OLD_MASK;
 }
 
 /* Whose table a stale reference goes through: ZBarrier::remap_generation, in zBarrier.inline.hpp. */
@@ -135,8 +145,8 @@ static enum generation generation_to_ask(const struct cw_hs *hs, uint64_t offset
 uint64_t cw_hs_z_current_address(const struct cw_hs *hs, uint64_t addr, uint64_t colour)
 {
 	uint64_t offset = addr - hs->z.base;
-	unsigned missed_flips = flips_seen(colour) ^ flips_seen(hs->z.good_mask);
-	bool has_colour = colour >> REMAPPED_SHIFT & REMAPPED_MASK;
+	unsigned missed_flips = flips_seen(hs, colour) ^ flips_seen(hs, hs->z.good_mask);
+	bool has_colour = remapped_bits(hs, colour);
 	if (!has_colour || !missed_flips || offset > hs->z.offset_mask)
 		return addr;
 
@@ -144,7 +154,6 @@ uint64_t cw_hs_z_current_address(const struct cw_hs *hs, uint64_t addr, uint64_t
 	return hs->z.base + moved_offset(hs, forwarding_for(hs, generation, offset), offset);
 }
 
-/* On x86 the address starts right above the remapped bit that is set: ZPointer::load_shift_lookup. */
 static uint64_t resolve_generational(const void *context, uint64_t reference)
 {
 	const struct cw_hs *hs = context;
@@ -154,7 +163,10 @@ static uint64_t resolve_generational(const void *context, uint64_t reference)
 	bool is_plain_address = reference < 2 * hs->z.base || !(reference >> REMAPPED_SHIFT & REMAPPED_MASK);
 	if (is_plain_address)
 		return reference;
-	return cw_hs_z_current_address(hs, reference >> (REMAPPED_SHIFT + flips_seen(reference) + 1), reference);
+
+	/* See ZPointer::load_shift_lookup. */
+	unsigned shift = hs->port->z.shifts_by_colour ? REMAPPED_SHIFT + flips_seen(hs, reference) + 1 : COLOUR_BITS;
+	return cw_hs_z_current_address(hs, reference >> shift, reference);
 }
 
 /* In the single-generation ZGC the colour is four bits above the offset: zGlobals.hpp, in JDK 17. */

@@ -1,5 +1,6 @@
 /* The colours of the plain addresses that threads, stack chunks and compiled code hold under the generational ZGC. */
 #include "hotspot/heap/zgc.h"
+#include "hotspot/ports/port.h"
 
 /*
  * A thread repairs its stack a few frames at a time, from the newest. Its ZStackWatermark has the colour of what is
@@ -44,7 +45,7 @@ static uint64_t find_watermark(const struct cw_hs *hs, uint64_t thread, struct c
 	while (members.at < members.end && !cw_failed(&members.fault)) {
 		uint64_t candidate = cw_cursor_uint(&members, hs->word);
 		bool points_back = candidate && word_of(hs, candidate, THREAD_WORD, CW_IGNORE_FAULT) == thread;
-		if (points_back && cw_hs_z_is_colour(state_of(hs, candidate, CW_IGNORE_FAULT) >> 1))
+		if (points_back && cw_hs_z_is_colour(hs, state_of(hs, candidate, CW_IGNORE_FAULT) >> 1))
 			return candidate;
 	}
 	return cw_fail(fault, CW_FAULT_UNSUPPORTED, thread,
@@ -62,7 +63,7 @@ static void add_older_parts(const struct cw_hs *hs, uint64_t watermark, struct s
 		uint64_t newest =
 			cw_read_uint(hs->dump, watermark + (first + 2 * MOST_OLD_COLOURS) * hs->word, 4, fault);
 		bool is_stand_in = last_sp == 1 && colour > UINT8_MAX && colour <= UINT16_MAX;
-		if (!(cw_hs_z_is_colour(colour) || is_stand_in) || newest >= MOST_OLD_COLOURS)
+		if (!(cw_hs_z_is_colour(hs, colour) || is_stand_in) || newest >= MOST_OLD_COLOURS)
 			continue;
 
 		for (uint64_t i = newest + 1; i-- > 0;)
@@ -180,22 +181,7 @@ void cw_hs_z_update_chunk(const struct cw_hs *hs, const struct cw_object *chunk,
 		update_slot(hs, &stack->slots.items[i], colour);
 }
 
-/*
- * It is the number that the entry barrier compares with (ZNMethod::color), just before the frame is complete:
- * `cmpl $colour, disp8(%r15)`, in cpu/x86/gc/shared/barrierSetNMethod_x86.cpp.
- */
 uint64_t cw_hs_z_code_colour(const struct cw_hs *hs, const struct cw_hs_blob *blob)
 {
-	enum { FURTHEST_BACK = 32, COLOUR_AT = 4, INSTRUCTION_SIZE = 8 };
-	static const uint8_t compare[] = {0x41, 0x81, 0x7f};
-	if (hs->collector != CW_HS_Z)
-		return 0;
-
-	uint64_t complete = blob->code + cw_ptr_get(blob->header, "_frame_complete_offset", CW_IGNORE_FAULT);
-	for (uint64_t back = INSTRUCTION_SIZE; back <= FURTHEST_BACK; back++) {
-		const uint8_t *bytes = cw_read_in_place(hs->dump, complete - back, INSTRUCTION_SIZE, CW_IGNORE_FAULT);
-		if (bytes && memcmp(bytes, compare, sizeof compare) == 0)
-			return cw_load(bytes + COLOUR_AT, 4, hs->dump->swapped) & UINT16_MAX;
-	}
-	return 0;
+	return hs->collector == CW_HS_Z && hs->port->z.code_colour ? hs->port->z.code_colour(blob) : 0;
 }

@@ -1,16 +1,12 @@
 /*
- * On x86, most constants of compiled code are in no table, but are operands of its instructions. The method's
- * relocations say of which: RelocIterator::next, in code/relocInfo.hpp. None of their format is exported.
+ * On some processors, most constants of compiled code are in no table, but are operands of its instructions. The
+ * method's relocations say of which: RelocIterator::next, in code/relocInfo.hpp. None of their format is exported.
  */
-#include <elf.h>
-
 #include "hotspot/roots/scanner.h"
-#include "vm/x86/decode.h"
 
 /* A relocation has 16 bits: from the top its type, the format of the operand, and the distance from the one before. */
 enum { RELOCATION_SIZE = 2, RELOCATION_BITS = 16 };
 enum { OOP_TYPE = 1, PREFIX_TYPE = 15 };
-enum { NARROW_OOP_FORMAT = 3 }; /* Assembler::WhichOperand, in cpu/x86/assembler_x86.hpp */
 
 struct relocation {
 	unsigned type, format, distance;
@@ -63,33 +59,30 @@ static struct relocation next_relocation(struct reader *reader)
 	};
 }
 
-/* The reference is the instruction's last bytes (Assembler::locate_operand). */
 static void add_operand(const struct cw_hs *hs, uint64_t pc, unsigned format, cw_hs_constants *constants,
 			struct cw_fault *fault)
 {
-	struct cw_x86_instruction instruction;
-	if (!cw_x86_decode(hs->dump, pc, &instruction)) {
-		if (cw_readable(hs->dump, pc, 1, fault))
-			cw_fail(fault, CW_FAULT_UNSUPPORTED, pc, "an unknown instruction that holds a reference");
-		return;
-	}
+	struct cw_hs_constant operand;
 
-	unsigned size = format == NARROW_OOP_FORMAT ? 4 : hs->word;
-	CW_PUSH(constants, (struct cw_hs_constant){.slot = instruction.next - size, .size = size});
+	if (hs->port->operands.locate(hs, pc, format, &operand))
+		CW_PUSH(constants, operand);
+	else if (cw_readable(hs->dump, pc, 1, fault))
+		cw_fail(fault, CW_FAULT_UNSUPPORTED, pc, "an unknown instruction that holds a reference");
 }
 
 void cw_hs_list_operands(const struct cw_hs *hs, const struct cw_hs_blob *blob, cw_hs_constants *constants,
 			 struct cw_fault *fault)
 {
-	if (hs->dump->machine != EM_X86_64)
+	if (!hs->port->operands.locate)
 		return;
 
-	/* The generational ZGC needed more of both (relocInfo.hpp, and cpu/x86/relocInfo_x86.hpp). */
+	/* The generational ZGC needed more of both (relocInfo.hpp). */
 	bool has_wide_fields = cw_hs_release(hs, fault) >= 21;
 	struct reader reader = {
 		.cursor = find_relocations(hs, blob->header, fault),
 		.type_bits = has_wide_fields ? 5 : 4,
-		.format_bits = has_wide_fields ? 3 : 2,
+		.format_bits =
+			has_wide_fields ? hs->port->operands.format_bits_from_21 : hs->port->operands.format_bits,
 	};
 
 	uint64_t pc = cw_hs_part_of_blob(blob->header, "_content_begin", "_content_offset", fault);

@@ -5,6 +5,7 @@
 #ifndef CW_HOTSPOT_ROOTS_SCANNER_H
 #define CW_HOTSPOT_ROOTS_SCANNER_H
 
+#include "hotspot/ports/port.h"
 #include "hotspot/threads/code.h"
 #include "vm/roots.h"
 
@@ -38,10 +39,6 @@ void cw_hs_scan_globals(struct cw_hs_scanner *scanner);
 /* Reports a strong root of the VM itself. One of these heads the references that wait to be enqueued. */
 void cw_hs_report_global(struct cw_hs_scanner *scanner, uint64_t slot);
 /* relocations.c: appends the references that are operands of a compiled method's instructions. */
-struct cw_hs_constant {
-	uint64_t slot;
-	unsigned size;
-};
 typedef CW_VECTOR(struct cw_hs_constant) cw_hs_constants;
 void cw_hs_list_operands(const struct cw_hs *hs, const struct cw_hs_blob *blob, cw_hs_constants *constants,
 			 struct cw_fault *fault);

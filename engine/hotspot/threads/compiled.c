@@ -12,7 +12,7 @@ static struct cw_frame *newest_frame(const struct cw_hs_walker *walker)
 
 uint64_t cw_hs_register_address(const struct cw_hs_walker *walker, const struct cw_hs_frame *frame, uint64_t number)
 {
-	if (number == walker->area.processor->hotspot.fp_number && frame->at.fp_saved_at)
+	if (number == walker->hs->port->registers.fp_number && frame->at.fp_saved_at)
 		return frame->at.fp_saved_at;
 
 	CW_EACH (saved, &walker->callee.saved)
@@ -150,7 +150,7 @@ static void add_arguments_in_transit(struct cw_hs_walker *walker, const struct c
 
 	walker->callee.leaves_arguments = true;
 	CW_EACH (saved, &walker->callee.saved) {
-		bool is_argument = saved->number < 64 && walker->area.processor->hotspot.arguments >> saved->number & 1;
+		bool is_argument = saved->number < 64 && walker->hs->port->registers.arguments >> saved->number & 1;
 		if (is_argument)
 			cw_stack_scan_memory(walker->hs->runtime, walker->stack, saved->addr,
 					     saved->addr + walker->hs->word);

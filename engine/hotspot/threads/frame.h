@@ -1,6 +1,6 @@
 /*
  * Frames as they lie in a HotSpot stack: what kind each is, and where its caller's starts. Nothing here adds to a
- * cw_stack, so a chain of frames can be tried before it is believed. x86_frames.c and x86_running.c implement it.
+ * cw_stack, so a chain of frames can be tried before it is believed. ports/ has what differs between processors.
  */
 #ifndef CW_HOTSPOT_THREADS_FRAME_H
 #define CW_HOTSPOT_THREADS_FRAME_H
@@ -27,6 +27,11 @@ static inline bool cw_hs_is_interpreted(const struct cw_hs_area *area, uint64_t 
 	return pc - area->interpreter < area->interpreter_size;
 }
 
+static inline bool cw_hs_is_chunk(const struct cw_hs_area *area)
+{
+	return !area->thread;
+}
+
 /* Where a frame stands. `pc` is 0 past the last. */
 struct cw_hs_position {
 	uint64_t pc, fp, sp;
@@ -50,14 +55,16 @@ struct cw_hs_frame {
 	struct cw_hs_blob blob;	  /* unless it is interpreted or an entry */
 	struct cw_ptr anchor;	  /* of an entry or an upcall: the JavaFrameAnchor of the Java frames before it */
 	uint64_t wrapper;	  /* of an entry: its JavaCallWrapper */
+	uint64_t machine_fp;	  /* of an entry or an upcall: from where the C frames above it are unwound */
 
 	struct {
 		uint64_t method, bytecode;
 		uint64_t locals;		      /* the first; they run downwards */
 		uint64_t monitors_low, monitors_high; /* its operands lie below */
 		uint64_t last_sp;		      /* the lowest operand during a call of Java; else 0 */
-		uint64_t result;		      /* where a native method's waits */
-		bool is_sound;			      /* its method and its constant pool cache belong together */
+		uint64_t operands_low; /* the lowest at any time, if they do not reach down to `sp`; else 0 */
+		uint64_t result;       /* where a native method's waits */
+		bool is_sound;	       /* its method and its constant pool cache belong together */
 	} interpreted;
 };
 
@@ -76,6 +83,13 @@ struct cw_hs_position cw_hs_described(const struct cw_hs_area *area, uint64_t fr
 /* The members of a JavaCallWrapper. */
 struct cw_ptr cw_hs_wrapper_anchor(const struct cw_hs_area *area, uint64_t wrapper);
 uint64_t cw_hs_wrapper_handles(const struct cw_hs_area *area, uint64_t wrapper, struct cw_fault *fault);
+
+/* For ports. Chunks, and from JDK 21 on more and more slots of stacks, count pointers into a frame in words from `fp`.
+ */
+uint64_t cw_hs_pointer_in_frame(const struct cw_hs_area *area, uint64_t fp, uint64_t addr, struct cw_fault *fault);
+/* The constant pool cache of a Method. A damaged one gives 0 and no fault, as its frame still leads to its caller. */
+uint64_t cw_hs_cache_of(const struct cw_hs_area *area, uint64_t method, struct cw_fault *fault);
+bool cw_hs_fail_outside(uint64_t addr, struct cw_fault *fault);
 
 /* Whether that is a frame at a call, as are all its callers up to where the VM or foreign code called Java. */
 bool cw_hs_is_borne_out(const struct cw_hs_area *area, struct cw_hs_position position);
@@ -98,7 +112,5 @@ struct cw_hs_top {
 };
 /* False if no reading of the top is borne out. */
 bool cw_hs_find_top(const struct cw_hs_area *area, const struct cw_registers *registers, struct cw_hs_top *top);
-/* Whether the interpreter is still pushing the fixed part of the frame at `fp`. */
-bool cw_hs_is_unbuilt(const struct cw_hs_area *area, uint64_t fp, uint64_t sp);
 
 #endif

@@ -20,6 +20,8 @@ static struct cw_frame add_method(struct cw_hs_walker *walker, const struct cw_h
 
 	added->pc = frame->at.pc;
 	added->low = walker->callee.locals_end ? walker->callee.locals_end : frame->at.sp;
+	if (frame->interpreted.operands_low && !walker->callee.locals_end)
+		added->low = frame->interpreted.operands_low;
 	added->high = frame->high;
 	return *added;
 }

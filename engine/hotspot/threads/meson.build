@@ -1,2 +1,2 @@
 engine_sources += files('cause.c', 'code.c', 'code_names.c', 'code_tables.c', 'fatal_error.c', 'compiled.c', 'interpreted.c', 'locks.c', 'monitors.c',
-  'running.c', 'scope_values.c', 'stack.c', 'threads.c', 'traces.c', 'unpacking.c', 'x86_frames.c', 'x86_running.c')
+  'frame.c', 'running.c', 'scope_values.c', 'stack.c', 'threads.c', 'traces.c', 'unpacking.c')

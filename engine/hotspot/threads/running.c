@@ -40,7 +40,7 @@ void cw_hs_add_loose(struct cw_hs_walker *walker, uint64_t high)
 	cw_stack_scan_registers(runtime, walker->stack, &walker->loose.registers);
 	if (walker->loose.low) {
 		high = CW_MIN(high, walker->area.high);
-		cw_stack_scan_memory(runtime, walker->stack, walker->loose.low, high);
+		cw_stack_scan_memory(runtime, walker->stack, walker->loose.low - walker->hs->port->red_zone, high);
 		add_parked_handles(walker, walker->loose.low, high);
 	}
 }
@@ -127,9 +127,10 @@ static void add_running_method(struct cw_hs_walker *walker, const struct cw_hs_t
 	add_spilled(walker, &top->compiled.blob);
 
 	/* The arguments for which there were no registers lie just past the frame. */
-	unsigned in_registers = walker->area.processor->hotspot.argument_count;
+	unsigned in_registers = walker->hs->port->registers.argument_count;
 	uint64_t on_stack = method.argument_slots > in_registers ? method.argument_slots - in_registers : 0;
-	cw_hs_add_loose(walker, top->compiled.high + on_stack * walker->hs->word);
+	uint64_t first = top->compiled.high + walker->hs->port->registers.arguments_at;
+	cw_hs_add_loose(walker, first + on_stack * walker->hs->word);
 }
 
 static void add_top(struct cw_hs_walker *walker, const struct cw_hs_top *top)
@@ -162,7 +163,7 @@ static bool is_in_generated_code(const struct cw_hs_walker *walker)
 
 /*
  * The interpreter may set the anchor without saving its place in the bytecode, as remove_activation does when a method
- * returns (interp_masm_x86.cpp, from JDK 16 on). The place that the frame has is then an earlier one, with other types.
+ * returns (from JDK 16 on). The place that the frame has is then an earlier one, with other types.
  */
 static bool may_be_amid_bytecode(const struct cw_hs_walker *walker, struct cw_hs_position position)
 {

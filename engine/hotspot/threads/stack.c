@@ -37,7 +37,7 @@ void cw_hs_add_handles(struct cw_hs_walker *walker, uint64_t block)
 static void add_entry(struct cw_hs_walker *walker, const struct cw_hs_frame *frame)
 {
 	struct cw_frame *added = cw_stack_add_glue(walker->stack, "call from the VM");
-	added->machine_fp = frame->at.fp;
+	added->machine_fp = frame->machine_fp;
 	added->low = walker->callee.locals_end ? walker->callee.locals_end : frame->at.sp;
 	added->high = frame->high;
 
@@ -65,7 +65,7 @@ static void add_glue(struct cw_hs_walker *walker, const struct cw_hs_frame *fram
 		add_entry(walker, frame);
 		break;
 	case CW_HS_UPCALL:
-		cw_stack_add_glue(walker->stack, "call from foreign code")->machine_fp = frame->at.fp;
+		cw_stack_add_glue(walker->stack, "call from foreign code")->machine_fp = frame->machine_fp;
 		break;
 	case CW_HS_RETURN_BARRIER:
 		walk_chunks(walker->hs, walker->area.mounted, walker->stack);

@@ -2,7 +2,7 @@
 #ifndef CW_HOTSPOT_THREADS_WALKER_H
 #define CW_HOTSPOT_THREADS_WALKER_H
 
-#include "hotspot/threads/frame.h"
+#include "hotspot/ports/port.h"
 #include "vm/frames.h"
 
 /* The method of jdk.internal.vm.Continuation whose frame parts a virtual thread's frames from its carrier's. */

@@ -4,13 +4,8 @@ enum { WORD = 8 };
 /* The eight operations that share a pattern of opcodes, in the order of those. */
 enum arithmetic { ADD, OR, ADC, SBB, AND, SUB, XOR, CMP };
 
-typedef struct cw_x86_value value;
+typedef struct cw_foreseen value;
 static const value unknown = {0};
-
-static value known(uint64_t bits)
-{
-	return (value){.bits = bits, .is_known = true};
-}
 
 static unsigned dwarf_number(unsigned reg)
 {
@@ -20,71 +15,29 @@ static unsigned dwarf_number(unsigned reg)
 
 static value get(const struct cw_future *future, unsigned reg)
 {
-	unsigned number = dwarf_number(reg);
-	return future->registers.known >> number & 1 ? known(future->registers.values[number]) : unknown;
+	return cw_future_get(future, dwarf_number(reg));
 }
 
 static void set(struct cw_future *future, unsigned reg, value content)
 {
-	unsigned number = dwarf_number(reg);
-
-	cw_future_set_register(future, number, content.bits);
-	if (!content.is_known)
-		future->registers.known &= ~(UINT64_C(1) << number);
-}
-
-static value plus(value base, uint64_t offset)
-{
-	return base.is_known ? known(base.bits + offset) : unknown;
-}
-
-static value load(const struct cw_future *future, value addr)
-{
-	if (!addr.is_known)
-		return unknown;
-
-	for (size_t i = future->write_count; i--;) {
-		const struct cw_pending_write *write = &future->lookahead->writes.items[i];
-		if (write->addr == addr.bits)
-			return (value){.bits = write->value, .is_known = write->is_known};
-	}
-
-	struct cw_fault fault = {0};
-	uint64_t bits = cw_read_word(future->lookahead->dump, addr.bits, &fault);
-	return cw_failed(&fault) ? unknown : known(bits);
-}
-
-static void store(struct cw_future *future, value addr, value content)
-{
-	if (!addr.is_known)
-		return;
-
-	/* Later writes were those of a path that has been given up. */
-	future->lookahead->writes.count = future->write_count++;
-	CW_PUSH(&future->lookahead->writes,
-		(struct cw_pending_write){.addr = addr.bits, .value = content.bits, .is_known = content.is_known});
-}
-
-uint64_t cw_future_word(const struct cw_future *future, uint64_t addr)
-{
-	return load(future, known(addr)).bits;
+	cw_future_set(future, dwarf_number(reg), content);
 }
 
 static value address(const struct cw_future *future, const struct cw_x86_instruction *instruction)
 {
-	value base = instruction->base == CW_NO_REGISTER ? known(0) : get(future, instruction->base);
-	value index = instruction->index == CW_NO_REGISTER ? known(0) : get(future, instruction->index);
+	value base = instruction->base == CW_NO_REGISTER ? cw_known(0) : get(future, instruction->base);
+	value index = instruction->index == CW_NO_REGISTER ? cw_known(0) : get(future, instruction->index);
 
 	if (!index.is_known || instruction->is_thread_local)
 		return unknown;
-	return plus(base, index.bits * instruction->scale + (uint64_t)instruction->displacement);
+	return cw_foreseen_plus(base, index.bits * instruction->scale + (uint64_t)instruction->displacement);
 }
 
 value cw_x86_operand(const struct cw_future *future, const struct cw_x86_instruction *instruction)
 {
 	if (instruction->rm != CW_NO_REGISTER)
 		return get(future, instruction->rm);
-	return load(future, address(future, instruction));
+	return cw_future_load(future, address(future, instruction));
 }
 
 static void set_operand(struct cw_future *future, const struct cw_x86_instruction *instruction, value content)
@@ -92,7 +45,7 @@ static void set_operand(struct cw_future *future, const struct cw_x86_instructio
 	if (instruction->rm != CW_NO_REGISTER)
 		set(future, instruction->rm, content);
 	else
-		store(future, address(future, instruction), content);
+		cw_future_store(future, address(future, instruction), content);
 }
 
 /* A result of 32 bits clears the rest of its register. */
@@ -114,18 +67,18 @@ static void set_operand_result(struct cw_future *future, const struct cw_x86_ins
 
 void cw_x86_push(struct cw_future *future, value content)
 {
-	value sp = plus(get(future, CW_RSP), (uint64_t)-WORD);
+	value sp = cw_foreseen_plus(get(future, CW_RSP), (uint64_t)-WORD);
 
 	set(future, CW_RSP, sp);
-	store(future, sp, content);
+	cw_future_store(future, sp, content);
 }
 
 value cw_x86_pop(struct cw_future *future)
 {
 	value sp = get(future, CW_RSP);
 
-	set(future, CW_RSP, plus(sp, WORD));
-	return load(future, sp);
+	set(future, CW_RSP, cw_foreseen_plus(sp, WORD));
+	return cw_future_load(future, sp);
 }
 
 /* `registers` has a bit for each. */
@@ -149,11 +102,11 @@ static value calculate(enum arithmetic operation, value left, value right)
 
 	switch (operation) {
 	case ADD:
-		return known(left.bits + right.bits);
+		return cw_known(left.bits + right.bits);
 	case SUB:
-		return known(left.bits - right.bits);
+		return cw_known(left.bits - right.bits);
 	case AND:
-		return known(left.bits & right.bits);
+		return cw_known(left.bits & right.bits);
 	default:
 		return unknown;
 	}
@@ -191,7 +144,7 @@ static void apply_arithmetic(struct cw_future *future, const struct cw_x86_instr
 static bool apply_plain(struct cw_future *future, const struct cw_x86_instruction *instruction)
 {
 	enum { PUSH_OPERAND = 6 };
-	value immediate = known((uint64_t)instruction->immediate);
+	value immediate = cw_known((uint64_t)instruction->immediate);
 
 	switch (instruction->opcode) {
 	case 0x00 ... 0x3d:

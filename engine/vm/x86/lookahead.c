@@ -2,32 +2,8 @@
 #include "vm/x86/effects.h"
 
 enum { PC = 16, SP = 7 }; /* by DWARF number */
-enum { MOST_INSTRUCTIONS = 8192 };
 
 enum flow { PLAIN, BRANCH, JUMP, CALL, RETURN, INDIRECT_JUMP };
-
-struct search {
-	cw_visit_landmark *visit;
-	void *context;
-	CW_VECTOR(struct cw_future) branches; /* not taken yet */
-	struct cw_table seen;
-};
-
-void cw_lookahead_deinit(struct cw_lookahead *lookahead)
-{
-	CW_VECTOR_DEINIT(&lookahead->writes);
-}
-
-uint64_t cw_future_register(const struct cw_future *future, unsigned number)
-{
-	return future->registers.known >> number & 1 ? future->registers.values[number] : 0;
-}
-
-void cw_future_set_register(struct cw_future *future, unsigned number, uint64_t value)
-{
-	future->registers.values[number] = value;
-	future->registers.known |= UINT64_C(1) << number;
-}
 
 static enum flow flow_of(const struct cw_x86_instruction *instruction)
 {
@@ -71,40 +47,38 @@ static bool sets_up_frame(const struct cw_x86_instruction *instruction)
 	return is_opcode(instruction, 0x8b) && instruction->reg == CW_RBP && instruction->rm == CW_RSP;
 }
 
-static enum cw_next_step step_plainly(struct search *search, struct cw_future *future,
-				      const struct cw_x86_instruction *instruction)
+static bool step_plainly(struct cw_paths *paths, struct cw_future *future, const struct cw_x86_instruction *instruction)
 {
-	enum cw_next_step verdict = CW_GO_ON;
+	bool goes_on = true;
 	struct cw_landmark landmark = {.pc = instruction->pc};
 
 	bool is_leave = is_opcode(instruction, 0xc9);
 	if (is_leave || sets_up_frame(instruction)) {
 		landmark.kind = is_leave ? CW_AT_FRAME_TEARDOWN : CW_AT_FRAME_SETUP;
-		verdict = search->visit(search->context, future, &landmark);
+		goes_on = cw_paths_visit(paths, future, landmark);
 	}
 
 	cw_x86_apply(future, instruction);
-	return verdict;
+	return goes_on;
 }
 
-static enum cw_next_step step_over_call(struct search *search, struct cw_future *future,
-					const struct cw_x86_instruction *instruction)
+static bool step_over_call(struct cw_paths *paths, struct cw_future *future,
+			   const struct cw_x86_instruction *instruction)
 {
 	/* A call of the next instruction is a way to push its address. */
 	if (is_opcode(instruction, 0xe8) && !instruction->immediate) {
-		cw_x86_push(future, (struct cw_x86_value){.bits = instruction->next, .is_known = true});
-		return CW_GO_ON;
+		cw_x86_push(future, cw_known(instruction->next));
+		return true;
 	}
 
 	struct cw_landmark landmark = {.kind = CW_AT_CALL, .pc = instruction->pc, .target = instruction->next};
-	enum cw_next_step verdict = search->visit(search->context, future, &landmark);
+	bool goes_on = cw_paths_visit(paths, future, landmark);
 	cw_x86_step_over_call(future);
-	return verdict;
+	return goes_on;
 }
 
 /* A return or an indirect jump, with which a path ends. */
-static enum cw_next_step leave(struct search *search, struct cw_future *future,
-			       const struct cw_x86_instruction *instruction)
+static void leave(struct cw_paths *paths, struct cw_future *future, const struct cw_x86_instruction *instruction)
 {
 	struct cw_landmark landmark = {.pc = instruction->pc};
 
@@ -118,65 +92,37 @@ static enum cw_next_step leave(struct search *search, struct cw_future *future,
 		landmark.kind = CW_AT_JUMP;
 		landmark.target = cw_x86_operand(future, instruction).bits;
 	}
-	return search->visit(search->context, future, &landmark) == CW_FOUND ? CW_FOUND : CW_GIVE_UP;
+	cw_paths_visit(paths, future, landmark);
 }
 
-static enum cw_next_step step(struct search *search, struct cw_future *future,
-			      const struct cw_x86_instruction *instruction)
+/* A trap does not decode. */
+bool cw_x86_step(struct cw_paths *paths, struct cw_future *future)
 {
-	uint64_t target = instruction->next + (uint64_t)instruction->immediate;
-	cw_future_set_register(future, PC, instruction->next);
+	struct cw_x86_instruction instruction;
+	if (!cw_x86_decode(future->lookahead->dump, cw_future_register(future, PC), &instruction))
+		return false;
 
-	switch (flow_of(instruction)) {
+	uint64_t target = instruction.next + (uint64_t)instruction.immediate;
+	cw_future_set_register(future, PC, instruction.next);
+
+	switch (flow_of(&instruction)) {
 	case PLAIN:
-		return step_plainly(search, future, instruction);
+		return step_plainly(paths, future, &instruction);
 	case CALL:
-		return step_over_call(search, future, instruction);
+		return step_over_call(paths, future, &instruction);
 	case JUMP:
 		cw_future_set_register(future, PC, target);
-		return CW_GO_ON;
+		return true;
 	case BRANCH:
-		CW_PUSH(&search->branches, *future);
-		cw_future_set_register(&search->branches.items[search->branches.count - 1], PC, target);
-		return CW_GO_ON;
+		cw_paths_branch(paths, future, target);
+		return true;
 	default:
-		return leave(search, future, instruction);
+		leave(paths, future, &instruction);
+		return false;
 	}
 }
 
-/* A path also ends where it meets another, and at a trap, which does not decode. */
-static bool follow_path(struct search *search, struct cw_future future)
-{
-	struct cw_lookahead *lookahead = future.lookahead;
-	enum cw_next_step verdict = CW_GO_ON;
-
-	while (verdict == CW_GO_ON && lookahead->budget && search->seen.count < MOST_INSTRUCTIONS) {
-		struct cw_x86_instruction instruction;
-		uint64_t pc = cw_future_register(&future, PC);
-		if (!pc || !cw_table_visit(&search->seen, pc) || !cw_x86_decode(lookahead->dump, pc, &instruction))
-			return false;
-
-		lookahead->budget--;
-		verdict = step(search, &future, &instruction);
-	}
-	return verdict == CW_FOUND;
-}
-
-bool cw_look_ahead(const struct cw_future *start, cw_visit_landmark *visit, void *context)
-{
-	struct search search = {.visit = visit, .context = context};
-
-	/* The newest branch comes first, so that the writes made before it are still in place. */
-	bool is_found = follow_path(&search, *start);
-	while (!is_found && search.branches.count)
-		is_found = follow_path(&search, search.branches.items[--search.branches.count]);
-
-	CW_VECTOR_DEINIT(&search.branches);
-	cw_table_deinit(&search.seen);
-	return is_found;
-}
-
-bool cw_follows_call(const struct cw_dump *dump, uint64_t addr)
+bool cw_x86_follows_call(const struct cw_dump *dump, uint64_t addr)
 {
 	enum { SHORTEST_CALL = 2, LONGEST_CALL = 7 };
 

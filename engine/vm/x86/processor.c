@@ -4,13 +4,8 @@
 #include <capstone/capstone.h>
 #include <elf.h>
 
-#include "vm/lookahead.h"
+#include "vm/x86/effects.h"
 #include "vm/x86/operations.h"
-
-/* HotSpot gives each register two VMRegs, in the order in which instructions number them (vmreg_x86.inline.hpp). */
-#define VMREG(number) (2 * (number))
-#define VMREG_BIT(number) (UINT64_C(1) << VMREG(number))
-enum { RCX = 1, RDX = 2, RBP = 5, RSI = 6, RDI = 7, R8 = 8, R9 = 9 };
 
 const struct cw_processor cw_x86_64 = {
 	.machine = EM_X86_64,
@@ -51,7 +46,8 @@ const struct cw_processor cw_x86_64 = {
 			.shortest = 1,
 			.longest = 15,
 			.examine = cw_x86_examine,
-			.follows_call = cw_follows_call,
+			.follows_call = cw_x86_follows_call,
+			.step = cw_x86_step,
 			.last_trap = cw_x86_last_trap,
 			.is_address = cw_x86_is_address,
 		},
@@ -59,12 +55,4 @@ const struct cw_processor cw_x86_64 = {
 	/* rbx, rbp, rsp and r12 to r15, as the psABI says; and the return address. */
 	.c = {.preserved = 0x1f0c8, .first_vector = 17},
 
-	/* The arguments are j_rarg0 to j_rarg5, of cpu/x86/assembler_x86.hpp. */
-	.hotspot =
-		{
-			.fp_number = VMREG(RBP),
-			.arguments = VMREG_BIT(RSI) | VMREG_BIT(RDX) | VMREG_BIT(RCX) | VMREG_BIT(R8) | VMREG_BIT(R9) |
-				     VMREG_BIT(RDI),
-			.argument_count = 6,
-		},
 };

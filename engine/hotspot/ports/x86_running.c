@@ -5,7 +5,7 @@
  * stubs and at most one compiled method, until we come to a frame that the VM's own tables describe. Each reading is a
  * candidate only: it is taken once the frames from there to the thread's entry bear it out.
  */
-#include "hotspot/threads/frame.h"
+#include "hotspot/ports/x86.h"
 #include "vm/lookahead.h"
 
 enum { WORD = 8, LINK_SIZE = 2 * WORD, STACK_ALIGNMENT = 16 };
@@ -471,12 +471,11 @@ static bool resolve(struct search *search, const struct cw_future *future)
 	return is_resolved;
 }
 
-bool cw_hs_find_top(const struct cw_hs_area *area, const struct cw_registers *registers, struct cw_hs_top *top)
+bool cw_hs_x86_find_top(const struct cw_hs_area *area, const struct cw_registers *registers, struct cw_hs_top *top)
 {
 	struct cw_lookahead lookahead = {.dump = area->hs->dump, .budget = MOST_INSTRUCTIONS};
 	struct cw_future now = {.lookahead = &lookahead, .registers = *registers};
 	struct search search = {.area = area, .top = top};
-	*top = (struct cw_hs_top){0};
 
 	bool is_found = resolve(&search, &now);
 	cw_lookahead_deinit(&lookahead);
