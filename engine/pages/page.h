@@ -57,16 +57,20 @@ enum cw_column_flag {
 	CW_COLUMN_SCREEN = 1 << 0, /* shown on screen only */
 	CW_COLUMN_SCRIPT = 1 << 1, /* given to scripts only */
 	CW_COLUMN_RIGHT = 1 << 2,
-	CW_COLUMN_TREE = 1 << 3,     /* indented by the row's depth, and bears the fold mark */
-	CW_COLUMN_OPTIONAL = 1 << 4, /* the first to go when a pane is narrow */
-	CW_COLUMN_PLACE = 1 << 5,    /* a file and a line: what follows the colon is the last to be cut */
-	CW_COLUMN_VALUE = 1 << 6,    /* what the row comes down to: copying the row takes this cell alone */
-	CW_COLUMN_BAR = 1 << 7,	     /* it only draws another column, so it is not worth sorting by */
+	CW_COLUMN_TREE = 1 << 3,      /* indented by the row's depth, and bears the fold mark */
+	CW_COLUMN_OPTIONAL = 1 << 4,  /* the first to go when a pane is narrow */
+	CW_COLUMN_PLACE = 1 << 5,     /* a file and a line: the file is left out when a pane is narrow */
+	CW_COLUMN_VALUE = 1 << 6,     /* what the row comes down to: copying the row takes this cell alone */
+	CW_COLUMN_BAR = 1 << 7,	      /* it only draws another column, so it is not worth sorting by */
+	CW_COLUMN_MAIN = 1 << 8,      /* it tells the rows apart, as a tree's column does: the last to be narrowed */
+	CW_COLUMN_BELOW = 1 << 9,     /* words, which go on a line beneath the row when a pane is narrow */
+	CW_COLUMN_VERBATIM = 1 << 10, /* named by the program or the user, so its underscores are not spaces */
 };
 
 struct cw_column {
 	const char *name;
 	unsigned flags;
+	const char *heading; /* what the browser calls it, where the name is jargon; or NULL */
 };
 
 /* The memory that a row stands for, which the other panes then show. All zero for none. */

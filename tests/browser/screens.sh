@@ -146,7 +146,7 @@ test_a_slow_page_leaves_prompt_and_focus_alone() {
 
 test_cancelled_work_starts_again() {
 	need core stored big core
-	press 120x36 '<Hurry><Ctrl-C><Ctrl-C><Wait>T'
+	press 120x36 '<Hurry><Ctrl-C><Ctrl-C><Wait>@Zoo<Enter>'
 	contains "$screen" '1 cell ='
 	grep -qE 'Zoo\$Cat +1,000' <<<"$screen"
 }
@@ -216,9 +216,10 @@ test_the_other_histogram_keeps_the_pattern() {
 
 test_the_hex_pane_learns_frames_and_symbols() {
 	need_tangle
-	press 160x40 ':slots left<Enter>'
+	local with_hex='<Shift-Tab><Shift-Tab>X<Tab><Tab>'
+	press 160x40 "$with_hex:slots left<Enter>"
 	contains "$screen" 'frame of '
-	press 160x40 ':symbols libjvm.so gHotSpotVMTypes<Enter>'
+	press 160x40 "$with_hex:symbols libjvm.so gHotSpotVMTypes<Enter>"
 	contains "$(tail -n 12 <<<"$screen")" gHotSpotVMTypes
 }
 

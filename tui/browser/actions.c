@@ -1,5 +1,6 @@
 /* What each action does, and the one table of them. */
 #include "browser/clipboard.h"
+#include "browser/full_row.h"
 #include "browser/help.h"
 #include "browser/state.h"
 #include "pages/exports/exports.h"
@@ -65,18 +66,27 @@ static void sort(struct browser *browser, enum action action)
 	if (!list)
 		return;
 
-	if (!view_sort_by_next(list))
+	if (!view_sort_by_next(list)) {
 		status_say(&browser->status, "This page has too many rows to sort.");
-	else if (list->sort_column == UNSORTED)
-		status_say(&browser->status, "Sorted by the page's own order.");
-	else
-		status_say(&browser->status, "Sorted by %s.", list->page->columns[list->sort_column].name);
+		return;
+	}
+
+	CW_SCOPED(cw_text_deinit) struct cw_text heading = {0};
+	if (list->sort_column != UNSORTED)
+		column_add_heading(&list->page->columns[list->sort_column], &heading);
+	status_say(&browser->status, "Sorted by %s.", heading.length ? heading.bytes : "the page's own order");
+}
+
+static void show_full_row(struct browser *browser, enum action action)
+{
+	(void)action;
+	full_row_open(browser);
 }
 
 static void scroll_columns(struct browser *browser, enum action action)
 {
 	struct view *list = list_or_refuse(browser);
-	if (list && !columns_scroll(&list->columns, action == DO_SCROLL_LEFT))
+	if (list && !columns_scroll(&list->columns, list->page, action == DO_SCROLL_LEFT))
 		status_say(&browser->status, "There are no more columns that way.");
 }
 
@@ -180,7 +190,33 @@ static void cancel(struct browser *browser, enum action action)
 static void switch_pane(struct browser *browser, enum action action)
 {
 	int step = action == DO_NEXT_PANE ? 1 : PANE_COUNT - 1;
-	browser_focus(browser, (browser->focus + step) % PANE_COUNT);
+	enum pane next = (browser->focus + step) % PANE_COUNT;
+
+	/* The preview is no tab, and in this order it comes after the page alone. */
+	const struct layout *layout = &browser->layout;
+	if (next == PANE_PREVIEW && !(layout_shows(layout, next) && layout->middle == PANE_INSPECTOR))
+		next = (next + step) % PANE_COUNT;
+	browser_focus(browser, next);
+}
+
+static void resize_pane(struct browser *browser, enum action action)
+{
+	if (!layout_grow(&browser->layout, browser->focus, action == DO_GROW ? 1 : -1))
+		status_say(&browser->status, "This pane has the whole screen already.");
+}
+
+static void hide_pane(struct browser *browser, enum action action)
+{
+	enum pane pane = action == DO_PREVIEW ? PANE_PREVIEW : browser->focus;
+	const struct view *middle = pane_list(browser, browser->layout.middle);
+	bool has_previews = panes[browser->layout.middle]->preview && (!middle || middle->has_previews);
+
+	if (pane == PANE_INSPECTOR)
+		status_say(&browser->status, "The page cannot be hidden; move to the pane that is to go.");
+	else if (pane == PANE_PREVIEW && !has_previews)
+		status_say(&browser->status, "Nothing here has a preview.");
+	else
+		browser_switch_pane(browser, pane);
 }
 
 static void toggle(struct browser *browser, enum action action)
@@ -234,7 +270,8 @@ static void quit(struct browser *browser, enum action action)
 	browser_quit(browser);
 }
 
-enum { TREE = 1 << PANE_TREE, LISTS = TREE | 1 << PANE_INSPECTOR, MAP = 1 << PANE_MAP, HEX = 1 << PANE_HEX };
+enum { TREE = 1 << PANE_TREE, MAP = 1 << PANE_MAP, HEX = 1 << PANE_HEX };
+enum { LISTS = TREE | 1 << PANE_INSPECTOR | 1 << PANE_PREVIEW };
 
 const struct action_entry actions[ACTION_COUNT] = {
 	[DO_FOLLOW] = {follow, "follow", "Enter", "Follow the selected link; 1 to 9 follow a numbered one"},
@@ -258,6 +295,7 @@ const struct action_entry actions[ACTION_COUNT] = {
 	[DO_SORT] = {sort, "sort", "s", "Sort by the next column", LISTS},
 	[DO_SCROLL_LEFT] = {scroll_columns, "scroll-left", "< ,", "Scroll a wide table back", LISTS},
 	[DO_SCROLL_RIGHT] = {scroll_columns, "scroll-right", "> .", "Scroll a wide table on", LISTS},
+	[DO_FULL_ROW] = {show_full_row, "full", "f", "Show the selected row in full", LISTS},
 	[DO_OTHER_VIEW] = {switch_view, "view", "v", "Switch view: raw fields, native frames, grouping", LISTS},
 	[DO_REFERRERS] = {ask_about_selection, "referrers", "x", "Show who points to the selection"},
 	[DO_PATH] = {ask_about_selection, "path", "r", "Show why it is alive: a path from a root"},
@@ -272,6 +310,10 @@ const struct action_entry actions[ACTION_COUNT] = {
 	[DO_NEXT_PANE] = {switch_pane, "next-pane", "Tab", "Move to the next pane"},
 	[DO_PREVIOUS_PANE] = {switch_pane, "previous-pane", "Shift-Tab", "Move to the previous pane"},
 	[DO_ZOOM] = {toggle, "zoom", "z", "Give the pane the whole screen, or take it back"},
+	[DO_GROW] = {resize_pane, "grow", "}", "Make the pane larger"},
+	[DO_SHRINK] = {resize_pane, "shrink", "{", "Make the pane smaller"},
+	[DO_HIDE] = {hide_pane, "hide", "X", "Hide the pane, or keep it beside the page"},
+	[DO_PREVIEW] = {hide_pane, "preview", "P", "Show or hide the preview of the selected row"},
 	[DO_PIN] = {toggle, "pin", "p", "Stop the pane following the selection", TREE | MAP | HEX},
 	[DO_CLOSER] = {adjust_map, "closer", "+ =", "Zoom the map in"},
 	[DO_FURTHER] = {adjust_map, "further", "-", "Zoom the map out"},

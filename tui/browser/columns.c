@@ -1,13 +1,22 @@
 #include "browser/columns.h"
 
-enum { ROOMY = 26, MANY_COLUMNS = 12, WIDEST_ADDRESS = 18 };
+/* A text is legible at the first width, and worth more than an optional column up to the second. */
+enum { LEGIBLE = 26, ROOMY = 40, NARROWEST_NAME = 20, LONGEST_NAME = 72, MANY_COLUMNS = 12, WIDEST_ADDRESS = 18 };
 
-void columns_note_cell(struct columns *columns, unsigned column, const struct cw_cell *cell, int width)
+void columns_note_cell(struct columns *columns, unsigned column, const struct cw_cell *cell, struct cell_widths widths)
 {
-	bool is_address = cell->role == CW_ROLE_ADDRESS && width <= WIDEST_ADDRESS;
-	columns->widths[column] = CW_MAX(columns->widths[column], width);
+	columns->widths[column] = CW_MAX(columns->widths[column], widths.whole);
+	columns->brief[column] = CW_MAX(columns->brief[column], widths.brief);
+	columns->least[column] = CW_MAX(columns->least[column], CW_MIN(widths.least, LONGEST_NAME));
+
+	bool is_address = cell->role == CW_ROLE_ADDRESS && widths.whole <= WIDEST_ADDRESS;
 	columns->is_rigid[column] |= cell->kind != CW_CELL_TEXT || is_address;
 	columns->is_numeric[column] |= cell->kind == CW_CELL_COUNT || cell->kind == CW_CELL_BYTES;
+}
+
+void columns_forget_widths(struct columns *columns)
+{
+	*columns = (struct columns){.last_passed = columns->last_passed, .room = columns->room};
 }
 
 bool columns_are_empty(const struct columns *columns)
@@ -18,84 +27,180 @@ bool columns_are_empty(const struct columns *columns)
 	return true;
 }
 
-static int capped(const struct columns *columns, int column, int width, int cap)
+void column_add_heading(const struct cw_column *column, struct cw_text *text)
 {
-	bool stays_whole = columns->is_rigid[column] && width <= ROOMY;
-	return stays_whole ? width : CW_MIN(width, cap);
+	bool is_verbatim = column->heading || column->flags & CW_COLUMN_VERBATIM;
+	for (const char *at = column->heading ? column->heading : column->name; *at; at++)
+		cw_text_add_bytes(text, *at == '_' && !is_verbatim ? " " : at, 1);
 }
 
-static int total_width(const struct columns *columns, const int *widths, int cap)
+/* A table on its way to fitting. */
+struct fitter {
+	const struct columns *columns;
+	const struct cw_page *page;
+	struct fit *fit;
+	int text_cap, name_cap, main_cap;
+};
+
+static int width_of(const struct fitter *fitter, int column)
+{
+	const struct columns *columns = fitter->columns;
+	const struct cw_column *about = &fitter->page->columns[column];
+	int width = fitter->fit->is_brief ? columns->brief[column] : columns->widths[column];
+
+	if (columns->is_rigid[column] && width <= LEGIBLE)
+		return width;
+	if (about->flags & CW_COLUMN_PLACE)
+		return fitter->fit->has_bare_places ? CW_MIN(columns->least[column], LEGIBLE) : width;
+	if (about->flags & CW_COLUMN_BELOW && fitter->text_cap >= ROOMY)
+		return width;
+
+	int for_name = CW_MIN(columns->least[column], column_is_main(about) ? fitter->main_cap : fitter->name_cap);
+	return CW_MIN(width, CW_MAX(for_name, fitter->text_cap));
+}
+
+static bool is_optional(const struct cw_column *column)
+{
+	return column->flags & CW_COLUMN_OPTIONAL && !column_is_main(column);
+}
+
+static int total_width(const struct fitter *fitter, bool with_optional)
 {
 	int total = -COLUMN_GAP;
-	for (int i = 0; i < MOST_COLUMNS; i++)
-		if (widths[i])
-			total += COLUMN_GAP + capped(columns, i, widths[i], cap);
+	for (int i = 0; i < fitter->fit->count; i++)
+		if (fitter->fit->widths[i] && (with_optional || !is_optional(&fitter->page->columns[i])))
+			total += COLUMN_GAP + width_of(fitter, i);
 	return total;
 }
 
-static bool may_be_dropped(const struct cw_column *column)
+static bool stays_while_scrolling(const struct cw_page *page, int column)
 {
-	return column->flags & CW_COLUMN_OPTIONAL && !(column->flags & CW_COLUMN_TREE);
+	return !column || column_is_main(&page->columns[column]);
 }
 
-void columns_fit(const struct columns *columns, const struct cw_page *page, int room, int widths[MOST_COLUMNS])
+static struct fitter start_fitting(const struct columns *columns, const struct cw_page *page, int last_passed,
+				   struct fit *fit)
 {
-	memcpy(widths, columns->widths, sizeof columns->widths);
-	memset(widths + 1, 0, columns->last_passed * sizeof *widths);
-	for (int i = MOST_COLUMNS - 1; i >= 0 && total_width(columns, widths, ROOMY) > room; i--)
-		if (widths[i] && may_be_dropped(&page->columns[i]))
-			widths[i] = 0;
-
-	int cap = room;
-	while (cap > NARROWEST_COLUMN && total_width(columns, widths, cap) > room)
-		cap--;
-
-	/* If the table runs off the edge even so, it must be scrolled anyway, and its texts may as well be legible. */
-	if (page->column_count > MANY_COLUMNS && total_width(columns, widths, cap) > room)
-		cap = ROOMY;
-	for (int i = 0; i < MOST_COLUMNS; i++)
-		widths[i] = capped(columns, i, widths[i], cap);
+	*fit = (struct fit){.count = (int)CW_MIN(page->column_count, MOST_COLUMNS), .is_brief = true};
+	for (int i = 0; i < fit->count; i++)
+		if (i > last_passed || stays_while_scrolling(page, i))
+			fit->widths[i] = columns->widths[i];
+	return (struct fitter){columns, page, fit, ROOMY, LONGEST_NAME, LONGEST_NAME};
 }
 
-/* The first that does not fit whole; MOST_COLUMNS if all do. */
-static int first_beyond(const struct columns *columns, const struct cw_page *page)
+int columns_needed_width(const struct columns *columns, const struct cw_page *page)
 {
-	int widths[MOST_COLUMNS];
-	columns_fit(columns, page, columns->room, widths);
+	struct fit fit;
+	struct fitter fitter = start_fitting(columns, page, 0, &fit);
+	return CW_MAX(total_width(&fitter, false), 0);
+}
 
-	int end = -COLUMN_GAP;
-	for (int i = 0; i < MOST_COLUMNS; i++) {
-		end += widths[i] ? COLUMN_GAP + widths[i] : 0;
-		if (end > columns->room)
-			return i;
+static void leave_columns_out(struct fitter *fitter, int room)
+{
+	struct fit *fit = fitter->fit;
+	const struct cw_column *about = fitter->page->columns;
+
+	fit->has_second_line = total_width(fitter, false) > room;
+	for (int i = 0; i < fit->count; i++)
+		if (fit->has_second_line && about[i].flags & CW_COLUMN_BELOW)
+			fit->widths[i] = 0;
+
+	for (int i = fit->count - 1; i >= 0 && total_width(fitter, true) > room; i--)
+		if (is_optional(&about[i]))
+			fit->widths[i] = 0;
+	fit->has_bare_places = total_width(fitter, true) > room;
+}
+
+static void lower_cap(struct fitter *fitter, int *cap, int lowest, int room)
+{
+	while (*cap > lowest && total_width(fitter, true) > room)
+		(*cap)--;
+}
+
+static void narrow_columns(struct fitter *fitter, int room)
+{
+	fitter->text_cap = CW_MAX(room, ROOMY);
+	fitter->fit->is_brief = false;
+	fitter->fit->is_brief = total_width(fitter, true) > room;
+
+	/* A table with many columns must be scrolled anyway, and its texts may as well be legible. */
+	int shown = 0;
+	for (int i = 0; i < fitter->fit->count; i++)
+		shown += fitter->columns->widths[i] > 0;
+	lower_cap(fitter, &fitter->text_cap, shown > MANY_COLUMNS ? LEGIBLE : NARROWEST_COLUMN, room);
+	if (shown > MANY_COLUMNS)
+		return;
+
+	lower_cap(fitter, &fitter->name_cap, NARROWEST_NAME, room);
+	lower_cap(fitter, &fitter->main_cap, NARROWEST_COLUMN, room);
+}
+
+/* Of the column that the edge runs through, only a text keeps a part. */
+static void clip_to_room(const struct fitter *fitter, int room)
+{
+	struct fit *fit = fitter->fit;
+	fit->first_beyond = MOST_COLUMNS;
+
+	for (int i = 0, x = 0; i < fit->count; i++) {
+		if (!fit->widths[i])
+			continue;
+		int width = width_of(fitter, i), left = room - x;
+		x += width + COLUMN_GAP;
+
+		bool can_be_clipped =
+			!fitter->columns->is_rigid[i] && left >= CW_MAX(fitter->columns->least[i], NARROWEST_COLUMN);
+		if (width > left) {
+			fit->first_beyond = CW_MIN(fit->first_beyond, i);
+			width = can_be_clipped || left == room ? CW_MAX(left, 0) : 0;
+		}
+		fit->widths[i] = width;
 	}
-	return MOST_COLUMNS;
 }
 
-int columns_count_beyond(const struct columns *columns, const struct cw_page *page)
+void columns_fit(const struct columns *columns, const struct cw_page *page, int room, struct fit *fit)
 {
-	int count = CW_MAX((int)page->column_count - MOST_COLUMNS, 0);
-	for (int i = first_beyond(columns, page); i < MOST_COLUMNS; i++)
-		count += columns->widths[i] > 0;
+	struct fitter fitter = start_fitting(columns, page, columns->last_passed, fit);
+	leave_columns_out(&fitter, room);
+	narrow_columns(&fitter, room);
+	clip_to_room(&fitter, room);
+}
+
+int columns_count_beyond(const struct columns *columns, const struct cw_page *page, const struct fit *fit)
+{
+	/* Optional ones come back once there is room, so those at the end count too. */
+	int first = fit->count;
+	while (first > 0 && !fit->widths[first - 1])
+		first--;
+
+	int count = (int)page->column_count - fit->count;
+	for (int i = CW_MIN(first, fit->first_beyond); i < fit->count; i++)
+		count += columns->widths[i] && !(page->columns[i].flags & CW_COLUMN_BELOW);
 	return count;
 }
 
-/* The next that is drawn at all, that way; or 0. */
-static int neighbour(const struct columns *columns, int column, int step)
+/* The next that is drawn at all and may be scrolled away, that way; or 0. */
+static int neighbour(const struct columns *columns, const struct cw_page *page, int column, int step)
 {
 	for (column += step; column > 0 && column < MOST_COLUMNS; column += step)
-		if (columns->widths[column])
+		if (columns->widths[column] && !stays_while_scrolling(page, column))
 			return column;
 	return 0;
 }
 
-bool columns_scroll(struct columns *columns, bool is_backward)
+bool columns_scroll(struct columns *columns, const struct cw_page *page, bool is_backward)
 {
-	int passed = neighbour(columns, columns->last_passed, is_backward ? -1 : 1);
-	bool can_move = is_backward ? columns->last_passed > 0 : passed && neighbour(columns, passed, 1);
+	int passed = neighbour(columns, page, columns->last_passed, is_backward ? -1 : 1);
+	bool can_move = is_backward ? columns->last_passed > 0 : passed && neighbour(columns, page, passed, 1);
 	if (can_move)
 		columns->last_passed = passed;
 	return can_move;
+}
+
+static bool is_beyond(const struct columns *columns, const struct cw_page *page, int column)
+{
+	struct fit fit;
+	columns_fit(columns, page, columns->room, &fit);
+	return column >= fit.first_beyond;
 }
 
 void columns_reveal(struct columns *columns, const struct cw_page *page, int column)
@@ -104,7 +209,7 @@ void columns_reveal(struct columns *columns, const struct cw_page *page, int col
 		columns->last_passed = 0;
 
 	bool can_move = columns->room > 0;
-	while (can_move && column >= first_beyond(columns, page) &&
-	       neighbour(columns, columns->last_passed, 1) < column)
-		can_move = columns_scroll(columns, false);
+	while (can_move && is_beyond(columns, page, column) &&
+	       neighbour(columns, page, columns->last_passed, 1) < column)
+		can_move = columns_scroll(columns, page, false);
 }

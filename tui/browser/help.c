@@ -114,6 +114,8 @@ void help_draw_hints(struct browser *browser, int y)
 			       ACTION_COUNT},
 		[PANE_INSPECTOR] = {DO_FOLLOW, DO_BACK, DO_NEXT_PANE, DO_GO, DO_COMMAND, DO_OTHER_VIEW, DO_REFERRERS,
 				    DO_PATH, DO_THREADS, DO_HISTOGRAM, DO_SEARCH, DO_FILTER, DO_MARK, ACTION_COUNT},
+		[PANE_PREVIEW] = {DO_FOLLOW, DO_FOLD, DO_NEXT_PANE, DO_ZOOM, DO_GROW, DO_SHRINK, DO_HIDE, DO_SEARCH,
+				  ACTION_COUNT},
 		[PANE_MAP] = {DO_FOLLOW, DO_CLOSER, DO_FURTHER, DO_OVERLAY, DO_NEXT_PANE, DO_ZOOM, DO_PIN,
 			      ACTION_COUNT},
 		[PANE_HEX] = {DO_FOLLOW, DO_GROUP, DO_AS_TYPE, DO_WHATIS, DO_NEXT_PANE, DO_REFERRERS, DO_ZOOM, DO_PIN,
@@ -123,6 +125,8 @@ void help_draw_hints(struct browser *browser, int y)
 	const struct view *list = browser_list(browser);
 	bool has_other_view = list && list->page->screen.other_view;
 	int x = 1;
+	if (list && list->drawn.is_cursor_cut)
+		x = draw_hint(browser, DO_FULL_ROW, x, y, browser->canvas.width);
 	for (const enum action *hint = hints[browser->focus]; *hint != ACTION_COUNT; hint++)
 		if (*hint != DO_OTHER_VIEW || has_other_view)
 			x = draw_hint(browser, *hint, x, y, browser->canvas.width - KEPT_FOR_HELP_AND_QUIT);

@@ -27,6 +27,8 @@ static void click_hot_spots(struct browser *browser, int x, int y)
 			continue;
 		if (spot->kind == SPOT_PANE_TITLE)
 			browser_focus(browser, spot->target);
+		else if (spot->kind == SPOT_PANE_SWITCH)
+			browser_switch_pane(browser, spot->target);
 		else if (spot->target < browser->trail.steps.count)
 			trail_go(browser, spot->target);
 	}
@@ -36,6 +38,10 @@ static void use_mouse(struct browser *browser, struct press press)
 {
 	if (press.key == PRESS_CLICK)
 		click_hot_spots(browser, press.x, press.y);
+
+	bool is_click = press.key == PRESS_CLICK || press.key == PRESS_DOUBLE_CLICK;
+	if (is_click)
+		browser->layout.dragged = layout_border_at(&browser->layout, press.x, press.y);
 
 	enum pane pane = layout_pane_at(&browser->layout, press.x, press.y);
 	if (pane == PANE_COUNT)
@@ -58,6 +64,11 @@ void input_press(struct browser *browser, struct press press)
 {
 	if (press.key == PRESS_REDRAW)
 		return;
+	if (press.key == PRESS_DRAG) {
+		layout_drag_to(&browser->layout, press.x, press.y);
+		return;
+	}
+	browser->layout.dragged = PANE_COUNT;
 	status_clear(&browser->status);
 
 	enum action action = bindings_find(&browser->settings.bindings, press.key);

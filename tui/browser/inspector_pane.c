@@ -23,4 +23,10 @@ static void draw(struct browser *browser, struct area area)
 		view_draw(current_view(browser), &browser->canvas, area, style);
 }
 
-const struct pane_ops inspector_pane_ops = {LIST_PANE_OPS, .list = current_view, .add_title = add_title, .draw = draw};
+static const char *preview(const struct browser *browser)
+{
+	return list_pane_preview(current_view(browser));
+}
+
+const struct pane_ops inspector_pane_ops = {LIST_PANE_OPS, .list = current_view, .add_title = add_title, .draw = draw,
+					    .preview = preview};

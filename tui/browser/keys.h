@@ -28,6 +28,7 @@ enum {
 	PRESS_DOUBLE_CLICK,
 	PRESS_WHEEL_UP,
 	PRESS_WHEEL_DOWN,
+	PRESS_DRAG,   /* the mouse has moved with its button down, or let go */
 	PRESS_REDRAW, /* the terminal was resized, or sent what the browser has no use for */
 };
 
@@ -58,6 +59,7 @@ enum action {
 	DO_SORT,
 	DO_SCROLL_LEFT,
 	DO_SCROLL_RIGHT,
+	DO_FULL_ROW,
 	DO_OTHER_VIEW,
 	DO_REFERRERS,
 	DO_PATH,
@@ -72,6 +74,10 @@ enum action {
 	DO_NEXT_PANE,
 	DO_PREVIOUS_PANE,
 	DO_ZOOM,
+	DO_GROW,
+	DO_SHRINK,
+	DO_HIDE,
+	DO_PREVIEW,
 	DO_PIN,
 	DO_CLOSER,
 	DO_FURTHER,
@@ -94,7 +100,7 @@ static inline bool move_is_backward(enum action move)
 	return move == DO_UP || move == DO_LEFT || move == DO_PAGE_UP || move == DO_FIRST;
 }
 
-enum pane { PANE_TREE, PANE_INSPECTOR, PANE_MAP, PANE_HEX, PANE_COUNT };
+enum pane { PANE_TREE, PANE_INSPECTOR, PANE_PREVIEW, PANE_MAP, PANE_HEX, PANE_COUNT };
 
 struct browser;
 struct action_entry {

@@ -94,6 +94,11 @@ void list_pane_describe_cursor(struct browser *browser, struct cw_text *text)
 		cw_text_add(text, list->page->warnings.items[0]);
 }
 
+const char *list_pane_preview(struct view *list)
+{
+	return list ? row_preview(view_line(list, list->cursor).row) : NULL;
+}
+
 void list_pane_add_title(const struct view *list, bool is_shown, struct cw_text *text)
 {
 	cw_text_add(text, list ? list->page->title : "...");

@@ -14,7 +14,8 @@ void list_pane_follow(struct browser *browser);
 bool list_pane_follow_number(struct browser *browser, size_t index);
 void list_pane_describe_cursor(struct browser *browser, struct cw_text *text);
 
-/* `list` may be NULL. */
+/* In these, `list` may be NULL. */
+const char *list_pane_preview(struct view *list);
 void list_pane_add_title(const struct view *list, bool is_shown, struct cw_text *text);
 
 #endif

@@ -1,9 +1,11 @@
 #include "browser/painter.h"
 
+#include "browser/paragraph.h"
 #include "browser/shorten.h"
 #include "pages/format.h"
 
-enum { FOLD_MARK_WIDTH = 2, INDENT_WIDTH = 2, DEEPEST_INDENT = 12, TALLEST_PROSE = 12 };
+enum { FOLD_MARK_WIDTH = 2, INDENT_WIDTH = 2, DEEPEST_INDENT = 12, SECOND_LINE_INDENT = 4 };
+enum { TALLEST_PROSE = 12, TALLEST_NAME = 5, TALLEST_SECOND_LINE = 4 };
 
 void painter_deinit(struct painter *painter)
 {
@@ -15,6 +17,18 @@ static const char *spell(struct painter *painter, const struct cw_cell *cell)
 	cw_text_truncate(&painter->text, 0);
 	cw_cell_for_screen(cell, painter->canvas->ascii, &painter->text);
 	return cw_text_string(&painter->text);
+}
+
+static const char *spell_heading(struct painter *painter, const struct cw_column *column)
+{
+	CW_SCOPED(cw_text_deinit) struct cw_text raw = {0};
+	column_add_heading(column, &raw);
+	return spell(painter, &(struct cw_cell){.kind = CW_CELL_TEXT, .text = cw_text_string(&raw)});
+}
+
+static int width_at_hand(const struct painter *painter)
+{
+	return cw_text_width(cw_text_string(&painter->text));
 }
 
 static int indent_of(const struct line *line)
@@ -40,6 +54,33 @@ static bool is_right_aligned(const struct view *table, unsigned column)
 	return table->columns.is_numeric[column] || table->page->columns[column].flags & CW_COLUMN_RIGHT;
 }
 
+/* How many bytes at the start of the cell's text are a name, which is wrapped rather than cut. */
+static size_t name_length(const struct cw_column *column, const struct cw_cell *cell, const char *text)
+{
+	if (cell->role == CW_ROLE_NAME || column->flags & CW_COLUMN_MAIN)
+		return strlen(text);
+	return cell->role == CW_ROLE_TYPE && *text != '"' ? strcspn(text, " ") : 0;
+}
+
+static struct cell_widths widths_of(struct painter *painter, const struct cw_column *column, const struct cw_cell *cell)
+{
+	struct cw_text *text = &painter->text;
+	int whole = cw_text_width(spell(painter, cell));
+	if (cell->kind != CW_CELL_TEXT || !whole)
+		return (struct cell_widths){whole, whole};
+
+	shorten_names(text, cell->role);
+	struct cell_widths widths = {whole, width_at_hand(painter)};
+
+	size_t name = name_length(column, cell, cw_text_string(text));
+	if (column->flags & CW_COLUMN_PLACE)
+		shorten_place(text);
+	else
+		cw_text_truncate(text, name ? CW_MIN(name + strlen(" ~"), text->length) : 0);
+	widths.least = width_at_hand(painter);
+	return widths;
+}
+
 void painter_measure(struct painter *painter, const struct line *line)
 {
 	struct view *table = table_of(painter, line);
@@ -49,167 +90,219 @@ void painter_measure(struct painter *painter, const struct line *line)
 		return;
 
 	for (unsigned i = 0; i < CW_MIN(line->row->cell_count, MOST_COLUMNS); i++) {
+		const struct cw_column *column = &page->columns[i];
 		const struct cw_cell *cell = &line->row->cells[i];
 		if (!column_is_for_screen(page, i) || cell->kind == CW_CELL_EMPTY)
 			continue;
 
-		int width = cw_text_width(spell(painter, cell));
-		int header_width = (int)strlen(page->columns[i].name);
-		if (page->columns[i].flags & CW_COLUMN_TREE) {
-			width += FOLD_MARK_WIDTH + (is_root ? indent_of(line) : 0);
-			header_width += FOLD_MARK_WIDTH;
+		struct cell_widths widths = widths_of(painter, column, cell);
+		int mark = column->flags & CW_COLUMN_TREE ? FOLD_MARK_WIDTH : 0;
+		int margin = mark + (mark && is_root ? indent_of(line) : 0);
+		widths = (struct cell_widths){widths.whole + margin, widths.brief + margin, widths.least + margin};
+
+		bool is_first_of_column = widths.whole && !table->columns.widths[i];
+		if (is_first_of_column && is_root && !page->screen.hides_header) {
+			int heading = mark + cw_text_width(spell_heading(painter, column));
+			columns_note_cell(&table->columns, i, cell, (struct cell_widths){heading, heading, heading});
 		}
-		if (width && is_root && !page->screen.hides_header)
-			width = CW_MAX(width, header_width);
-		columns_note_cell(&table->columns, i, cell, width);
+		columns_note_cell(&table->columns, i, cell, widths);
 	}
+}
+
+bool painter_fit(struct painter *painter)
+{
+	struct fit before = painter->fit;
+	columns_fit(&painter->root->columns, painter->root->page, painter->area.width, &painter->fit);
+	return memcmp(before.widths, painter->fit.widths, sizeof before.widths) != 0 ||
+	       before.is_brief != painter->fit.is_brief;
 }
 
 void painter_draw_header(struct painter *painter, int y)
 {
 	const struct view *table = painter->root;
-	int widths[MOST_COLUMNS];
-	columns_fit(&table->columns, table->page, painter->area.width, widths);
-
 	int x = painter->area.x;
-	int end = x + painter->area.width;
-	for (int i = 0; i < MOST_COLUMNS; i++) {
-		if (!widths[i])
+	for (int i = 0; i < painter->fit.count; i++) {
+		int width = painter->fit.widths[i];
+		if (!width)
 			continue;
 
 		const struct cw_column *column = &table->page->columns[i];
+		const char *heading = spell_heading(painter, column);
 		int shift = 0;
 		if (is_right_aligned(table, i))
-			shift = CW_MAX(widths[i] - (int)strlen(column->name), 0);
+			shift = CW_MAX(width - cw_text_width(heading), 0);
 		else if (column->flags & CW_COLUMN_TREE)
 			shift = FOLD_MARK_WIDTH;
 
-		canvas_raw(painter->canvas, x + shift, y, CW_MIN(widths[i], end - x) - shift,
-			   i == table->sort_column ? ROLE_FOCUS : CW_ROLE_DIM, "%s", column->name);
-		x += widths[i] + COLUMN_GAP;
+		canvas_text(painter->canvas, x + shift, y, width - shift,
+			    i == table->sort_column ? ROLE_FOCUS : CW_ROLE_DIM, heading);
+		x += width + COLUMN_GAP;
 	}
 }
 
-static const char *spell_within(struct painter *painter, const struct cw_column *column, const struct cw_cell *cell,
-				int room)
-{
-	spell(painter, cell);
-	if (cell->role != CW_ROLE_STRING)
-		shorten_hidden_name(&painter->text, room);
-	if (cell->role == CW_ROLE_TYPE)
-		shorten_packages(&painter->text, room);
-	if (column->flags & CW_COLUMN_PLACE)
-		shorten_place(&painter->text, room, canvas_pick(painter->canvas, "…", "~"));
-	return cw_text_string(&painter->text);
-}
-
-static bool is_last_filled(const struct cw_row *row, const int *widths, unsigned column)
-{
-	for (unsigned next = column + 1; next < row->cell_count; next++)
-		if (next == MOST_COLUMNS || (widths[next] && row->cells[next].kind != CW_CELL_EMPTY))
-			return false;
-	return true;
-}
-
-static void draw_cell(struct painter *painter, const struct line *line, const int *widths, unsigned index, int x, int y)
-{
-	const struct view *table = table_of(painter, line);
-	const struct cw_column *column = &table->page->columns[index];
-	const struct cw_cell *cell = &line->row->cells[index];
-	int end = painter->area.x + painter->area.width;
-	int right = CW_MIN(x + widths[index], end);
-
-	if (column->flags & CW_COLUMN_TREE) {
-		int room = right - x;
-		int indent = table == painter->root ? indent_of(line) : 0;
-		x += CW_MIN(indent, CW_MAX(room - NARROWEST_COLUMN - FOLD_MARK_WIDTH, 0));
-		x += canvas_text(painter->canvas, x, y, room, CW_ROLE_DIM, fold_mark(painter->canvas, line));
-	}
-
-	/* A text may run on into the empty cells after it. */
-	bool is_text = cell->kind == CW_CELL_TEXT;
-	bool runs_on = is_text && !table->columns.is_numeric[index] && is_last_filled(line->row, widths, index);
-	int room = (runs_on ? end : right) - x;
-	const char *text = spell_within(painter, column, cell, room);
-	int width = cw_text_width(text);
-	if (is_right_aligned(table, index))
-		x += CW_MAX(widths[index] - width, 0);
-
-	/* Half of a number would mislead. */
-	if (is_text || x + width <= end)
-		canvas_text(painter->canvas, x, y, CW_MIN(room, end - x), cell->role, text);
-}
-
-void painter_draw_cells(struct painter *painter, const struct line *line, int y)
-{
-	/* A table with columns of its own is indented as a whole. */
-	const struct view *table = table_of(painter, line);
-	int shift = table == painter->root ? 0 : indent_of(line) + FOLD_MARK_WIDTH;
-	int widths[MOST_COLUMNS];
-	columns_fit(&table->columns, table->page, painter->area.width - shift, widths);
-
-	int x = painter->area.x + shift;
-	for (unsigned i = 0; i < MOST_COLUMNS; i++) {
-		if (!widths[i])
-			continue;
-		draw_cell(painter, line, widths, i, x, y);
-		x += widths[i] + COLUMN_GAP;
-	}
-}
-
-struct paragraph {
-	struct canvas *canvas;
-	int left, right, top, most_rows;
-	int x, row; /* where the next word goes */
+/* A row of cells that is being drawn, or only measured. */
+struct strip {
+	const struct line *line;
+	const struct view *table;
+	const struct fit *fit;
+	int y, most_rows;
 };
 
-/* Beyond the rows that are drawn, it only moves on. */
-static void add_words(struct paragraph *paragraph, unsigned role, const char *words)
+/* A text may run on into the empty cells after it, and up to a number. Returns how far beyond its column. */
+static int room_to_run_on(struct painter *painter, const struct strip *strip, int column, int column_end)
 {
-	if (paragraph->row < paragraph->most_rows)
-		paragraph->x += canvas_text(paragraph->canvas, paragraph->x, paragraph->top + paragraph->row,
-					    paragraph->right - paragraph->x, role, words);
-	else
-		paragraph->x += cw_text_width(words);
-}
-
-/* A word is broken only if it would not fit on a row of its own either. */
-static size_t bytes_for_this_row(const struct paragraph *paragraph, const char *text)
-{
-	size_t fitting = text_fitting(text, paragraph->right - paragraph->x);
-	if (!text[fitting])
-		return fitting;
-
-	size_t space = fitting;
-	while (space && text[space] != ' ')
-		space--;
-	if (space)
-		return space;
-
-	bool has_room_below = paragraph->x > paragraph->left &&
-			      text_fitting(text, paragraph->right - paragraph->left) >= strcspn(text, " ");
-	return has_room_below ? 0 : fitting;
-}
-
-static void add_wrapped(struct paragraph *paragraph, const struct cw_cell *cell, char *text)
-{
-	while (*text) {
-		bool may_wrap = paragraph->row + 1 < TALLEST_PROSE && cell->kind != CW_CELL_BAR;
-		size_t length = may_wrap ? bytes_for_this_row(paragraph, text) : strlen(text);
-		char next = text[length];
-		text[length] = '\0';
-		add_words(paragraph, cell->role, text);
-		text[length] = next;
-
-		text += length + (next == ' ');
-		if (*text) {
-			paragraph->row++;
-			paragraph->x = paragraph->left;
+	const struct cw_row *row = strip->line->row;
+	int extra = 0;
+	for (int next = column + 1; next < strip->fit->count; next++) {
+		int width = strip->fit->widths[next];
+		if (width && row->cells[next].kind != CW_CELL_EMPTY) {
+			if (is_right_aligned(strip->table, next))
+				extra += CW_MAX(width - cw_text_width(spell(painter, &row->cells[next])), 0);
+			return extra;
 		}
+		extra += width ? width + COLUMN_GAP : 0;
 	}
+	return painter->area.x + painter->area.width - column_end;
 }
 
-int painter_draw_prose(struct painter *painter, const struct line *line, int y, int most_rows)
+/* Draws the text at hand, and returns how many rows it takes. */
+static int draw_wrapped_name(struct painter *painter, const struct strip *strip, unsigned role, int x, int room)
+{
+	struct canvas *canvas = painter->canvas;
+	CW_SCOPED(cw_text_deinit) struct cw_text rest = {0};
+	int row = 0;
+	for (const char *at = painter->text.bytes; *at; row++) {
+		int mark = row ? 1 : 0;
+		bool is_last = row + 1 == TALLEST_NAME;
+		size_t length = is_last ? strlen(at) : name_break(at, room - mark);
+		cw_text_truncate(&rest, 0);
+		cw_text_add_bytes(&rest, at, length);
+		at += length;
+
+		painter->has_cut |= is_last && cw_text_width(rest.bytes) > room - mark;
+		if (row >= strip->most_rows)
+			continue;
+		canvas_text(canvas, x, strip->y + row, mark, CW_ROLE_DIM, canvas_pick(canvas, "↳", "`"));
+		canvas_text(canvas, x + mark, strip->y + row, room - mark, role, rest.bytes);
+	}
+	return row;
+}
+
+/* Returns how many rows it takes. */
+static int draw_cell(struct painter *painter, const struct strip *strip, int index, int x)
+{
+	const struct cw_column *column = &strip->table->page->columns[index];
+	const struct cw_cell *cell = &strip->line->row->cells[index];
+	struct cw_text *text = &painter->text;
+	int end = x + strip->fit->widths[index];
+
+	if (column->flags & CW_COLUMN_TREE) {
+		int indent = strip->table == painter->root ? indent_of(strip->line) : 0;
+		x += CW_MIN(indent, CW_MAX(end - x - NARROWEST_COLUMN - FOLD_MARK_WIDTH, 0));
+		if (strip->most_rows)
+			canvas_text(painter->canvas, x, strip->y, end - x, CW_ROLE_DIM,
+				    fold_mark(painter->canvas, strip->line));
+		x += FOLD_MARK_WIDTH;
+	}
+
+	bool is_text = cell->kind == CW_CELL_TEXT;
+	bool runs_on = is_text && !is_right_aligned(strip->table, index);
+	int room = end - x + (runs_on ? room_to_run_on(painter, strip, index, end) : 0);
+
+	spell(painter, cell);
+	if (is_text && strip->fit->is_brief)
+		shorten_names(text, cell->role);
+	if (column->flags & CW_COLUMN_PLACE && strip->fit->has_bare_places)
+		shorten_place(text);
+
+	int width = width_at_hand(painter);
+	if (width > room) {
+		size_t name = is_text ? name_length(column, cell, text->bytes) : 0;
+		bool is_shortened = is_text && shorten_at_word(text, room, name, painter->canvas);
+		if (name && !is_shortened && room > FOLD_MARK_WIDTH) {
+			/* Only the name is worth further rows. */
+			painter->has_cut |= name < text->length;
+			if (name < text->length)
+				shorten_after(text, name + 1, painter->canvas);
+			return draw_wrapped_name(painter, strip, cell->role, x, room);
+		}
+		painter->has_cut = true;
+	} else if (is_right_aligned(strip->table, index)) {
+		x += room - width;
+	}
+
+	/* Half of a number would mislead. */
+	if (strip->most_rows && (is_text || width <= room))
+		canvas_text(painter->canvas, x, strip->y, room, cell->role, cw_text_string(text));
+	return 1;
+}
+
+/* Each cell follows its column's name. Returns how many rows they take. */
+static int draw_second_line(struct painter *painter, const struct strip *strip, int left, int first_row)
+{
+	struct paragraph paragraph = {.canvas = painter->canvas,
+				      .left = left,
+				      .right = painter->area.x + painter->area.width,
+				      .top = strip->y + first_row,
+				      .most_rows = strip->most_rows - first_row,
+				      .tallest = TALLEST_SECOND_LINE,
+				      .x = left};
+
+	bool is_empty = true;
+	for (int i = 0; i < strip->fit->count; i++) {
+		const struct cw_column *column = &strip->table->page->columns[i];
+		const struct cw_cell *cell = &strip->line->row->cells[i];
+		if (!(column->flags & CW_COLUMN_BELOW) || !*spell(painter, cell))
+			continue;
+
+		shorten_names(&painter->text, cell->role);
+		int width = width_at_hand(painter);
+		width += cw_text_width(spell_heading(painter, column)) + 1;
+		paragraph.x += is_empty ? 0 : COLUMN_GAP;
+		paragraph_make_room(&paragraph, width);
+		paragraph_add_unbroken(&paragraph, CW_ROLE_DIM, painter->text.bytes);
+		paragraph.x++;
+
+		spell(painter, cell);
+		shorten_names(&painter->text, cell->role);
+		paragraph_add(&paragraph, cell->role, &painter->text);
+		is_empty = false;
+	}
+
+	painter->has_cut |= paragraph.row + 1 == TALLEST_SECOND_LINE;
+	return is_empty ? 0 : paragraph.row + 1;
+}
+
+static int draw_cells(struct painter *painter, const struct line *line, int y, int most_rows)
+{
+	struct strip strip = {line, table_of(painter, line), &painter->fit, y, most_rows};
+
+	/* A table with columns of its own is indented as a whole. */
+	struct fit own_fit;
+	int x = painter->area.x;
+	if (strip.table != painter->root) {
+		int shift = CW_MIN(indent_of(line) + FOLD_MARK_WIDTH, painter->area.width / 3);
+		columns_fit(&strip.table->columns, strip.table->page, painter->area.width - shift, &own_fit);
+		strip.fit = &own_fit;
+		x += shift;
+	}
+
+	int rows = 1, main_x = x;
+	for (int i = 0; i < strip.fit->count; i++) {
+		if (!strip.fit->widths[i])
+			continue;
+		if (column_is_main(&strip.table->page->columns[i]))
+			main_x = x + indent_of(line);
+		int taken = draw_cell(painter, &strip, i, x);
+		rows = CW_MAX(rows, taken);
+		x += strip.fit->widths[i] + COLUMN_GAP;
+	}
+
+	int left = CW_MIN(main_x + SECOND_LINE_INDENT, painter->area.x + painter->area.width / 3);
+	return rows + (strip.fit->has_second_line ? draw_second_line(painter, &strip, left, rows) : 0);
+}
+
+static int draw_prose(struct painter *painter, const struct line *line, int y, int most_rows)
 {
 	struct area area = painter->area;
 	int left = area.x + CW_MIN(indent_of(line), area.width / 2);
@@ -218,18 +311,33 @@ int painter_draw_prose(struct painter *painter, const struct line *line, int y, 
 				      .right = area.x + area.width,
 				      .top = y,
 				      .most_rows = most_rows,
+				      .tallest = CW_MAX(TALLEST_PROSE, area.height),
 				      .x = left};
 	if (line->fold != LEAF)
-		add_words(&paragraph, CW_ROLE_DIM, fold_mark(painter->canvas, line));
+		paragraph_add_unbroken(&paragraph, CW_ROLE_DIM, fold_mark(painter->canvas, line));
 
 	for (unsigned i = 0; i < line->row->cell_count; i++) {
-		spell(painter, &line->row->cells[i]);
-		if (painter->text.length)
-			add_wrapped(&paragraph, &line->row->cells[i], painter->text.bytes);
+		const struct cw_cell *cell = &line->row->cells[i];
+		const char *text = spell(painter, cell);
+		if (cell->kind == CW_CELL_BAR) {
+			paragraph_make_room(&paragraph, CW_BAR_WIDTH);
+			paragraph_add_unbroken(&paragraph, cell->role, text);
+		} else {
+			paragraph_add(&paragraph, cell->role, &painter->text);
+		}
 
 		bool is_hanging_label = i == 0 && line->row->flags & CW_ROW_HANGING;
 		if (is_hanging_label && paragraph.x - paragraph.left < area.width / 2)
 			paragraph.left = paragraph.x;
 	}
+
+	painter->has_cut = paragraph.row + 1 == paragraph.tallest;
 	return paragraph.row + 1;
+}
+
+int painter_draw(struct painter *painter, const struct line *line, int y, int most_rows)
+{
+	painter->has_cut = false;
+	return row_is_prose(line->row) ? draw_prose(painter, line, y, most_rows)
+				       : draw_cells(painter, line, y, most_rows);
 }

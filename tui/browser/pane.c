@@ -3,9 +3,8 @@
 #include "browser/state.h"
 
 const struct pane_ops *const panes[PANE_COUNT] = {
-	[PANE_TREE] = &tree_pane_ops,
-	[PANE_INSPECTOR] = &inspector_pane_ops,
-	[PANE_MAP] = &map_pane_ops,
+	[PANE_TREE] = &tree_pane_ops,	    [PANE_INSPECTOR] = &inspector_pane_ops,
+	[PANE_PREVIEW] = &preview_pane_ops, [PANE_MAP] = &map_pane_ops,
 	[PANE_HEX] = &hex_pane_ops,
 };
 

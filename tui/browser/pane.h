@@ -15,6 +15,8 @@ struct pane_ops {
 	void (*draw)(struct browser *browser, struct area area);
 	/* Optional: catches up with a selection that another pane made. */
 	void (*show_selection)(struct browser *browser, const struct cw_selection *before);
+	/* Optional: the command whose page previews what is under the cursor, or NULL. It lasts until the next call. */
+	const char *(*preview)(const struct browser *browser);
 
 	/* The rest are called only while it has the focus. A move is an action such as DO_UP or DO_LAST. */
 	void (*move)(struct browser *browser, enum action move);
@@ -26,7 +28,7 @@ struct pane_ops {
 	void (*describe_cursor)(struct browser *browser, struct cw_text *text);
 };
 
-extern const struct pane_ops tree_pane_ops, inspector_pane_ops, map_pane_ops, hex_pane_ops;
+extern const struct pane_ops tree_pane_ops, inspector_pane_ops, preview_pane_ops, map_pane_ops, hex_pane_ops;
 extern const struct pane_ops *const panes[PANE_COUNT];
 
 /* NULL if the pane is no list, or has none yet. */

@@ -3,6 +3,7 @@
 #include "base/scope.h"
 #include "browser/explainer.h"
 #include "browser/help.h"
+#include "browser/shorten.h"
 #include "browser/state.h"
 
 enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10 };
@@ -42,24 +43,53 @@ static void draw_borders(struct browser *browser)
 					    border_glyph(browser, x, y));
 }
 
+static int put_title(struct browser *browser, enum pane pane, int x, int y, int room, const char *title)
+{
+	struct canvas *canvas = &browser->canvas;
+	bool is_focused = pane == browser->focus;
+	unsigned role = layout_shows(&browser->layout, pane) ? CW_ROLE_PLAIN : CW_ROLE_DIM;
+	if (is_focused)
+		role = ROLE_FOCUS;
+
+	int edge = canvas_text(canvas, x, y, room, role, is_focused ? " [ " : " ");
+	int width = edge + draw_shortened(canvas, x + edge, y, room - 2 * edge, role, title);
+	return width + canvas_text(canvas, x + width, y, room - width, role, is_focused ? " ] " : " ");
+}
+
 /* Returns its width. */
 static int draw_title(struct browser *browser, enum pane pane, int x, int y, int room)
 {
 	CW_SCOPED(cw_text_deinit) struct cw_text title = {0};
-	bool is_shown = layout_shows(&browser->layout, pane);
-	panes[pane]->add_title(browser, is_shown, &title);
+	panes[pane]->add_title(browser, layout_shows(&browser->layout, pane), &title);
 	if (browser->is_pinned[pane])
 		cw_text_add(&title, ", pinned");
 
-	int width;
-	if (pane == browser->focus)
-		width = canvas_raw(&browser->canvas, x, y, room, ROLE_FOCUS, " [ %s ] ", cw_text_string(&title));
-	else
-		width = canvas_raw(&browser->canvas, x, y, room, is_shown ? CW_ROLE_PLAIN : CW_ROLE_DIM, " %s ",
-				   cw_text_string(&title));
-
+	int width = put_title(browser, pane, x, y, room, cw_text_string(&title));
 	CW_PUSH(&browser->layout.hot_spots, (struct hot_spot){{x, y, width, 1}, SPOT_PANE_TITLE, pane});
 	return width;
+}
+
+/* At the end of the pane's top border, for the mouse. Returns its width. */
+static int draw_switch(struct browser *browser, enum pane pane)
+{
+	enum { SWITCH_WIDTH = 3 };
+	struct canvas *canvas = &browser->canvas;
+	struct area area = browser->layout.areas[pane];
+	struct area spot = {area.x + area.width - SWITCH_WIDTH, area.y - 1, SWITCH_WIDTH, 1};
+	bool is_apart = layout_is_apart(&browser->layout, pane);
+	bool has_a_side = pane == PANE_TREE || pane == PANE_MAP || pane == PANE_HEX;
+	if (!browser->settings.uses_mouse || !(is_apart || has_a_side))
+		return 0;
+
+	canvas_text(canvas, spot.x, spot.y, spot.width, CW_ROLE_DIM,
+		    is_apart ? canvas_pick(canvas, " × ", " x ") : " + ");
+	CW_PUSH(&browser->layout.hot_spots, (struct hot_spot){spot, SPOT_PANE_SWITCH, pane});
+	return SWITCH_WIDTH;
+}
+
+static bool is_tab(const struct layout *layout, enum pane pane)
+{
+	return pane == layout->middle || (pane != PANE_PREVIEW && !layout_is_apart(layout, pane));
 }
 
 /* The panes that share the middle are tabs on its border, the inspector first. */
@@ -68,23 +98,23 @@ static void draw_titles(struct browser *browser)
 	enum { LEAST_TAB_WIDTH = 9 };
 	const struct layout *layout = &browser->layout;
 	struct area middle = layout->areas[layout->middle];
+	int end = middle.x + middle.width - draw_switch(browser, layout->middle);
 
 	int tabs_to_come = 0;
 	for (enum pane pane = 0; pane < PANE_COUNT; pane++)
-		tabs_to_come += !layout->is_apart[pane];
+		tabs_to_come += is_tab(layout, pane);
 
 	int x = middle.x + 1;
 	for (int turn = 0; turn < PANE_COUNT; turn++) {
 		enum pane pane = (PANE_INSPECTOR + turn) % PANE_COUNT;
 		struct area area = layout->areas[pane];
-		if (layout->is_apart[pane]) {
-			draw_title(browser, pane, area.x + 1, area.y - 1, area.width - 2);
+		if (layout_is_apart(layout, pane))
+			draw_title(browser, pane, area.x + 1, area.y - 1, area.width - 1 - draw_switch(browser, pane));
+		if (!is_tab(layout, pane))
 			continue;
-		}
 
 		tabs_to_come--;
-		int room = middle.x + middle.width - x - tabs_to_come * LEAST_TAB_WIDTH;
-		x += draw_title(browser, pane, x, middle.y - 1, room) + 1;
+		x += draw_title(browser, pane, x, middle.y - 1, end - x - tabs_to_come * LEAST_TAB_WIDTH) + 1;
 	}
 }
 
@@ -106,13 +136,20 @@ static void draw_heading(struct browser *browser)
 	canvas_text(canvas, note_x, 0, canvas->width, is_partial ? CW_ROLE_FAULT : ROLE_MATCH, note);
 }
 
-enum { WIDEST_CRUMB = 36, CRUMB_GAP = 3, ELISION_WIDTH = 4 };
+enum { WIDEST_CRUMB = 72, CRUMB_GAP = 3, ELISION_WIDTH = 4 };
+
+static int crumb_width(const struct trail *trail, size_t step)
+{
+	return step < trail->steps.count
+		       ? CW_MIN(cw_text_width(trail->steps.items[step].title), WIDEST_CRUMB) + CRUMB_GAP
+		       : 0;
+}
 
 static size_t first_crumb_that_fits(const struct trail *trail, int width)
 {
 	size_t first = trail->current;
-	for (int used = ELISION_WIDTH + WIDEST_CRUMB; first; first--) {
-		used += CW_MIN(cw_text_width(trail->steps.items[first - 1].title), WIDEST_CRUMB) + CRUMB_GAP;
+	for (int used = ELISION_WIDTH + crumb_width(trail, first); first; first--) {
+		used += crumb_width(trail, first - 1);
 		if (used >= width)
 			break;
 	}
@@ -130,7 +167,7 @@ static void draw_crumbs(struct browser *browser, int y)
 
 	for (size_t i = first; i < trail->steps.count && i <= trail->current; i++) {
 		unsigned role = i == trail->current ? CW_ROLE_HEADING : CW_ROLE_DIM;
-		int width = canvas_raw(canvas, x, y, WIDEST_CRUMB, role, "%s", trail->steps.items[i].title);
+		int width = draw_shortened(canvas, x, y, WIDEST_CRUMB, role, trail->steps.items[i].title);
 		CW_PUSH(&browser->layout.hot_spots, (struct hot_spot){{x, y, width, 1}, SPOT_TRAIL_STEP, i});
 		x += width;
 
@@ -138,6 +175,24 @@ static void draw_crumbs(struct browser *browser, int y)
 		if (i + 1 < trail->steps.count)
 			x += canvas_text(canvas, x, y, CRUMB_GAP, CW_ROLE_DIM, canvas_pick(canvas, " › ", " > "));
 	}
+}
+
+static void arrange(struct browser *browser, int width, int height)
+{
+	struct layout *layout = &browser->layout;
+	const struct step *step = trail_step(&browser->trail);
+	layout_arrange(layout, width, height, room_for(step ? step->command : NULL), browser->focus,
+		       browser->is_pinned);
+
+	/* A pane that is no list leaves its preview a third of the width. */
+	const struct pane_ops *middle = panes[layout->middle];
+	struct view *list = pane_list(browser, layout->middle);
+	int needed_width = list ? view_needed_width(list, &browser->canvas) : width * 2 / 3;
+	if (middle->preview && (list ? list->has_previews : !middle->list))
+		layout_add_preview(layout, needed_width);
+
+	if (!layout_shows(layout, browser->focus))
+		browser->focus = layout->middle;
 }
 
 void screen_draw(struct browser *browser, int width, int height)
@@ -150,7 +205,7 @@ void screen_draw(struct browser *browser, int width, int height)
 		return;
 	}
 
-	layout_arrange(layout, width, height, browser->focus);
+	arrange(browser, width, height);
 	for (enum pane pane = 0; pane < PANE_COUNT; pane++)
 		if (layout_shows(layout, pane))
 			panes[pane]->draw(browser, layout->areas[pane]);

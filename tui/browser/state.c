@@ -24,6 +24,7 @@ struct browser *browser_create(struct cw_session *session, const struct browser_
 {
 	struct browser *browser = cw_alloc(1, sizeof *browser);
 	*browser = (struct browser){.session = session, .runtime = &session->runtime, .focus = PANE_INSPECTOR};
+	layout_init(&browser->layout);
 	hex_pane_init(&browser->hex);
 	map_pane_init(&browser->map);
 	tasks_init(&browser->tasks, browser);
@@ -48,6 +49,7 @@ void browser_destroy(struct browser *browser)
 
 	tree_pane_deinit(&browser->tree);
 	trail_deinit(&browser->trail);
+	preview_pane_deinit(&browser->preview);
 	map_pane_deinit(&browser->map);
 	hex_pane_deinit(&browser->hex);
 	prompt_deinit(&browser->prompt);
@@ -73,8 +75,16 @@ struct view *browser_list(const struct browser *browser)
 void browser_focus(struct browser *browser, enum pane pane)
 {
 	browser->focus = pane;
-	if (pane == PANE_INSPECTOR)
+	if (pane == PANE_INSPECTOR || pane == PANE_PREVIEW)
 		browser_select_cursor(browser);
+}
+
+void browser_switch_pane(struct browser *browser, enum pane pane)
+{
+	bool is_hiding = layout_is_apart(&browser->layout, pane);
+	layout_switch(&browser->layout, pane);
+	if (is_hiding && browser->focus == pane)
+		browser_focus(browser, browser->layout.middle);
 }
 
 void browser_select(struct browser *browser, struct cw_selection selection)

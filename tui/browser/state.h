@@ -6,6 +6,7 @@
 #include "browser/hex_pane.h"
 #include "browser/layout.h"
 #include "browser/map_pane.h"
+#include "browser/preview_pane.h"
 #include "browser/prompt.h"
 #include "browser/settings.h"
 #include "browser/status.h"
@@ -28,6 +29,7 @@ struct browser {
 
 	struct tree_pane tree;
 	struct trail trail; /* the inspector shows its current step */
+	struct preview_pane preview;
 	struct map_pane map;
 	struct hex_pane hex;
 	struct prompt prompt;
@@ -51,6 +53,8 @@ void browser_quit(struct browser *browser);
 /* The view of the focused pane; NULL if it is no list, or has none yet. */
 struct view *browser_list(const struct browser *browser);
 void browser_focus(struct browser *browser, enum pane pane);
+/* Hides a pane that stands apart, or gives one that does not a place of its own. */
+void browser_switch_pane(struct browser *browser, enum pane pane);
 void browser_select(struct browser *browser, struct cw_selection selection);
 void browser_select_cursor(struct browser *browser);
 

@@ -1,6 +1,7 @@
 #include "browser/status.h"
 
 #include "base/scope.h"
+#include "browser/shorten.h"
 #include "browser/state.h"
 
 void status_deinit(struct status *status)
@@ -113,7 +114,7 @@ void status_draw(struct browser *browser, int y)
 
 	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	panes[browser->focus]->describe_cursor(browser, &text);
-	canvas_raw(&browser->canvas, 1, y, room, CW_ROLE_DIM, "%s", cw_text_string(&text));
+	draw_shortened(&browser->canvas, 1, y, room, CW_ROLE_DIM, cw_text_string(&text));
 
 	if (browser->status.message.length)
 		draw_message(&browser->status, &browser->canvas, y);

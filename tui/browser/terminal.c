@@ -140,15 +140,20 @@ void terminal_show(const struct canvas *canvas, const struct theme *theme)
 	refresh();
 }
 
+int64_t terminal_milliseconds(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 static bool completes_double_click(const MEVENT *click)
 {
 	enum { DOUBLE_CLICK_MILLISECONDS = 400 };
 	static MEVENT last;
 	static int64_t last_time;
 
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	int64_t time = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	int64_t time = terminal_milliseconds();
 	bool is_double = time - last_time < DOUBLE_CLICK_MILLISECONDS && click->x == last.x && click->y == last.y;
 
 	last = *click;
@@ -156,13 +161,21 @@ static bool completes_double_click(const MEVENT *click)
 	return is_double;
 }
 
+/* The rest of a drag that came in one packet with its start. */
+static struct press after_click;
+
 static struct press read_mouse(void)
 {
 	/* A press and its release that come in one packet are one key, and the release is handed out first. */
 	MEVENT event = {0};
-	while (!(event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED)))
+	struct press drag = {PRESS_REDRAW};
+	while (!(event.bstate & (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED))) {
 		if (getmouse(&event) != OK)
-			return (struct press){PRESS_REDRAW};
+			return drag;
+		if (drag.key != PRESS_DRAG)
+			drag = (struct press){PRESS_DRAG, event.x, event.y};
+	}
+	after_click = drag;
 
 	struct press press = {.x = event.x, .y = event.y};
 	if (event.bstate & BUTTON1_PRESSED)
@@ -216,6 +229,11 @@ static int take_character(int character)
 
 bool terminal_read(struct press *press)
 {
+	*press = after_click;
+	after_click.key = 0;
+	if (press->key == PRESS_DRAG)
+		return true;
+
 	wint_t code;
 	int kind = get_wch(&code);
 	if (kind == ERR)

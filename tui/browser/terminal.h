@@ -14,5 +14,7 @@ void terminal_show(const struct canvas *canvas, const struct theme *theme);
 bool terminal_read(struct press *press);
 /* By OSC 52, which nothing confirms. */
 void terminal_copy(const char *text);
+/* By a clock that never goes back. */
+int64_t terminal_milliseconds(void);
 
 #endif

@@ -59,5 +59,11 @@ static void show_selection(struct browser *browser, const struct cw_selection *b
 			view_reveal(view, i);
 }
 
-const struct pane_ops tree_pane_ops = {LIST_PANE_OPS, .list = tree_view, .add_title = add_title, .draw = draw,
-				       .show_selection = show_selection};
+static const char *preview(const struct browser *browser)
+{
+	return list_pane_preview(browser->tree.view);
+}
+
+const struct pane_ops tree_pane_ops = {
+	LIST_PANE_OPS,	   .list = tree_view, .add_title = add_title, .draw = draw, .show_selection = show_selection,
+	.preview = preview};

@@ -92,14 +92,22 @@ static void adopt_page(struct view *view, struct cw_page *page)
 		view->is_folded[i] = page->rows.items[i]->flags & CW_ROW_FOLDED;
 }
 
+/* The one that the page suggests, unless that is a mere remark and a row soon after it leads somewhere. */
 static uint64_t row_to_start_on(const struct cw_page *page)
 {
-	if (page->screen.first_selected || page->screen.hides_header || !page->rows.count)
-		return page->screen.first_selected;
+	enum { ROWS_TRIED = 8 };
+	uint64_t suggested = page->screen.first_selected;
 
-	const struct cw_row *top = page->rows.items[0];
-	bool is_mere_heading = row_is_prose(top) && !top->link && !top->selection.addr;
-	return is_mere_heading ? 1 : 0;
+	unsigned tried = 0;
+	for (uint64_t i = suggested; i < page->rows.count && tried < ROWS_TRIED; i++) {
+		const struct cw_row *row = page->rows.items[i];
+		if (!cw_row_is_for_screen(row))
+			continue;
+		if (!row_is_prose(row) || row->link || row->selection.addr)
+			return i;
+		tried++;
+	}
+	return tried < ROWS_TRIED && page->supply.count ? CW_MAX(page->rows.count, suggested) : suggested;
 }
 
 static struct view *create(struct cw_page *page, bool is_nested)
@@ -184,7 +192,8 @@ void view_replace_page(struct view *view, struct cw_page *page)
 			close_nest(nest);
 	}
 
-	memset(view->columns.widths, 0, sizeof view->columns.widths);
+	columns_forget_widths(&view->columns);
+	view->is_measured = false;
 	view_arrange(view);
 	if (link && !has_same_rows)
 		move_to_nearest_link(view, link);

@@ -8,6 +8,7 @@
 
 #include "browser/canvas.h"
 #include "browser/columns.h"
+#include "browser/page_kinds.h"
 #include "browser/sorter.h"
 
 enum { MOST_LINKS = 9, LINK_WIDTH = 4, UNSORTED = -1 };
@@ -45,13 +46,16 @@ struct view {
 	struct cw_arena sort_keys;
 	struct search search;
 
+	/* From its first rows, and from those that have been in sight since. */
 	struct columns columns;
+	bool is_measured, has_previews;
 
 	/* As last drawn, for clicks and numbered links. */
 	struct {
 		CW_VECTOR(uint64_t) lines; /* the line on each row of the pane */
 		CW_VECTOR(uint64_t) links; /* the line of each numbered link */
 		int first_y, header_y; /* the header interrupts the lines; without one, `header_y` lies below them */
+		bool is_cursor_cut;
 	} drawn;
 };
 
@@ -116,6 +120,12 @@ static inline bool row_is_prose(const struct cw_row *row)
 	return row->flags & CW_ROW_LINE;
 }
 
+/* The command that previews the row, which may be NULL; or NULL. */
+static inline const char *row_preview(const struct cw_row *row)
+{
+	return row && preview_kind_of(row->link) != PREVIEW_NEVER ? row->link : NULL;
+}
+
 static inline bool column_is_for_screen(const struct cw_page *page, unsigned column)
 {
 	return column < page->column_count && !(page->columns[column].flags & CW_COLUMN_SCRIPT);
@@ -124,9 +134,12 @@ static inline bool column_is_for_screen(const struct cw_page *page, unsigned col
 struct view_style {
 	bool is_focused;
 	bool has_link_margin; /* where links are numbered while it has the focus */
+	bool is_preview; /* it shows no cursor until it has the focus, and starts at the heading that is selected */
 };
 
 /* view_draw.c */
+/* The width in which it loses nothing that matters. Sets `has_previews`. */
+int view_needed_width(struct view *view, struct canvas *canvas);
 void view_click(struct view *view, int y);
 void view_draw(struct view *view, struct canvas *canvas, struct area area, struct view_style style);
 

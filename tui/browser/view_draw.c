@@ -5,33 +5,52 @@
 #include "browser/painter.h"
 #include "pages/format.h"
 
-enum { ROWS_MEASURED = 400, NO_HEADER = INT_MAX };
+enum { ROWS_MEASURED = 400, SUPPLIED_ROWS_MEASURED = 20, PROSE_WIDTH = 76, NO_HEADER = INT_MAX };
+
+static void measure_line(struct painter *painter, const struct line *line)
+{
+	painter_measure(painter, line);
+	painter->root->has_previews |= row_preview(line->row) != NULL;
+}
+
+static void measure_lines(struct painter *painter, uint64_t first, int count)
+{
+	for (int i = 0; i < count; i++) {
+		struct line line = view_line(painter->root, first + i);
+		if (!line.row)
+			break;
+		measure_line(painter, &line);
+	}
+}
 
 static void measure_first_rows(struct painter *painter)
 {
 	struct view *view = painter->root;
+	if (view->is_measured)
+		return;
+	view->is_measured = true;
+
 	for (uint64_t i = 0; i < CW_MIN(view->page->rows.count, ROWS_MEASURED); i++) {
 		const struct cw_row *row = view->page->rows.items[i];
 		if (cw_row_is_for_screen(row))
-			painter_measure(painter,
-					&(struct line){.view = view, .index = i, .row = row, .indent = row->depth});
+			measure_line(painter,
+				     &(struct line){.view = view, .index = i, .row = row, .indent = row->depth});
 	}
+	if (view->page->supply.count)
+		measure_lines(painter, view->cursor, SUPPLIED_ROWS_MEASURED);
 }
 
-static void measure_lines_in_sight(struct painter *painter)
+int view_needed_width(struct view *view, struct canvas *canvas)
 {
-	for (int i = 0; i < painter->area.height; i++) {
-		struct line line = view_line(painter->root, painter->root->top + i);
-		if (!line.row)
-			break;
-		painter_measure(painter, &line);
-	}
+	CW_SCOPED(painter_deinit) struct painter painter = {.root = view, .canvas = canvas};
+	measure_first_rows(&painter);
+	return CW_MAX(columns_needed_width(&view->columns, view->page), PROSE_WIDTH) + 2 + LINK_WIDTH;
 }
 
 static int height_of(struct painter *painter, uint64_t number)
 {
 	struct line line = view_line(painter->root, number);
-	return line.row && row_is_prose(line.row) ? painter_draw_prose(painter, &line, 0, 0) : 1;
+	return line.row ? painter_draw(painter, &line, 0, 0) : 1;
 }
 
 /* The first line that can be at the top with the cursor still in sight. */
@@ -61,6 +80,17 @@ static void scroll_to_cursor(struct painter *painter)
 	view->top = CW_MAX(CW_MIN(view->top, latest), earliest);
 }
 
+/* A glance at a part of a page, such as one frame's locals, starts at that part's heading. */
+static void scroll(struct painter *painter, bool is_glance)
+{
+	struct view *view = painter->root;
+	const struct cw_row *row = is_glance ? view_line(view, view->cursor).row : NULL;
+	if (row && row_is_prose(row) && view->page->screen.first_selected)
+		view->top = view->cursor;
+	else
+		scroll_to_cursor(painter);
+}
+
 static int y_of(const struct view *view, size_t pane_row)
 {
 	int y = view->drawn.first_y + (int)pane_row;
@@ -81,11 +111,9 @@ static void draw_line(struct painter *painter, const struct line *line, uint64_t
 	int y = y_of(view, view->drawn.lines.count);
 	int rows_left = area.height - (int)view->drawn.lines.count;
 
-	int rows = 1;
-	if (row_is_prose(line->row))
-		rows = painter_draw_prose(painter, line, y, rows_left);
-	else
-		painter_draw_cells(painter, line, y);
+	int rows = painter_draw(painter, line, y, rows_left);
+	if (number == view->cursor)
+		view->drawn.is_cursor_cut = painter->has_cut;
 	for (int i = 0; i < CW_MIN(rows, rows_left); i++)
 		CW_PUSH(&view->drawn.lines, number);
 
@@ -100,6 +128,7 @@ static void draw_lines(struct painter *painter, bool has_header, bool numbers_li
 {
 	struct view *view = painter->root;
 	view->drawn.lines.count = view->drawn.links.count = 0;
+	view->drawn.is_cursor_cut = false;
 	view->drawn.first_y = painter->area.y;
 	view->drawn.header_y = NO_HEADER;
 
@@ -138,7 +167,7 @@ static void draw_cursor_and_matches(const struct view *view, struct canvas *canv
 static void mark_columns_beyond(const struct painter *painter)
 {
 	const struct view *view = painter->root;
-	int count = columns_count_beyond(&view->columns, view->page);
+	int count = columns_count_beyond(&view->columns, view->page, &painter->fit);
 	if (count)
 		canvas_raw(painter->canvas, painter->area.x + painter->area.width + 1, view->drawn.header_y, LINK_WIDTH,
 			   ROLE_KEY, ">%d", count);
@@ -161,17 +190,23 @@ void view_draw(struct view *view, struct canvas *canvas, struct area area, struc
 
 	/* The lines may have become fewer since the cursor was placed. */
 	view_move(view, 0);
-	if (columns_are_empty(&view->columns))
-		measure_first_rows(&painter);
+	measure_first_rows(&painter);
 
 	bool has_table = view->page->supply.count || !columns_are_empty(&view->columns);
 	bool has_header = has_table && !view->page->screen.hides_header && area.height > 2;
 	painter.area.height -= has_header;
-	scroll_to_cursor(&painter);
-	measure_lines_in_sight(&painter);
+	bool is_glance = style.is_preview && !style.is_focused;
+	painter_fit(&painter);
+	scroll(&painter, is_glance);
+
+	/* Rows that come into sight may widen a column, which changes what wraps. */
+	measure_lines(&painter, view->top, painter.area.height);
+	if (painter_fit(&painter))
+		scroll(&painter, is_glance);
 
 	draw_lines(&painter, has_header, style.has_link_margin && style.is_focused);
-	draw_cursor_and_matches(view, canvas, area, style.is_focused);
+	if (!is_glance)
+		draw_cursor_and_matches(view, canvas, area, style.is_focused);
 	if (style.has_link_margin && view->drawn.header_y != NO_HEADER)
 		mark_columns_beyond(&painter);
 	if (!view->drawn.lines.count)

@@ -13,8 +13,12 @@ struct view_task {
 static struct view *view_of(const struct browser *browser, const struct task *task)
 {
 	uint64_t serial = ((const struct view_task *)task)->serial;
-	struct view *view = view_find(browser->tree.view, serial);
-	return view ? view : trail_find_view(&browser->trail, serial);
+	for (enum pane pane = 0; pane < PANE_COUNT; pane++) {
+		struct view *view = view_find(pane_list(browser, pane), serial);
+		if (view)
+			return view;
+	}
+	return trail_find_view(&browser->trail, serial);
 }
 
 static void place_nest(struct browser *browser, struct task *task, struct cw_page *page)

@@ -133,6 +133,7 @@ static void set_field_columns(struct cw_page *page, const struct cw_class_table 
 		const char *name = table->columns.items[i].name;
 		bool is_taken = strcmp(name, "address") == 0 || strcmp(name, "size") == 0;
 		columns[CW_COUNT(first) + i].name = is_taken ? cw_arena_format(&page->arena, "this.%s", name) : name;
+		columns[CW_COUNT(first) + i].flags = CW_COLUMN_VERBATIM;
 	}
 	page->columns = columns;
 	cw_page_align_numbers(page, columns);

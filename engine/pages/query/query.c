@@ -71,10 +71,10 @@ static struct cw_page *page_of(struct cw_request *request, struct cw_answer *ans
 	struct cw_page *page = cw_page_create(request->session, NULL, answer->column_names.count, "query");
 	struct cw_column *columns = cw_arena_alloc(&page->arena, page->column_count, sizeof *columns);
 	for (unsigned i = 0; i < page->column_count; i++)
-		columns[i].name = answer->column_names.items[i];
+		columns[i] = (struct cw_column){answer->column_names.items[i], CW_COLUMN_VERBATIM};
 
 	page->columns = columns;
-	columns[0].flags = CW_COLUMN_TREE;
+	columns[0].flags |= CW_COLUMN_TREE;
 	page->screen.if_empty = "No rows.";
 	page->supply = (struct cw_row_supply){
 		.count = CW_MIN(answer->row_count, CW_LIMIT_LIST_ITEMS),

@@ -303,7 +303,7 @@ static struct cw_page *run_stack(struct cw_request *request)
 						   {"hidden", CW_COLUMN_SCRIPT},
 						   {"file", CW_COLUMN_SCRIPT},
 						   {"pc", CW_COLUMN_SCRIPT},
-						   {"frame", CW_COLUMN_SCREEN},
+						   {"frame", CW_COLUMN_SCREEN | CW_COLUMN_MAIN},
 						   {"place", CW_COLUMN_SCREEN | CW_COLUMN_PLACE},
 						   {"locked", CW_COLUMN_SCRIPT},
 						   {"awaits", CW_COLUMN_SCRIPT},
