@@ -4,7 +4,7 @@
 
 uint64_t cw_cfi_register(const struct cw_cfi_context *context, uint64_t number, struct cw_fault *fault)
 {
-	if (number < CW_MOST_REGISTERS && context->registers->known >> number & 1)
+	if (number < cw_numbered_count(cw_processor_of(context->dump)) && cw_has_register(context->registers, number))
 		return context->registers->values[number];
 	return cw_fail(fault, CW_FAULT_UNSUPPORTED, 0, "unwinding by a register whose value is lost");
 }

@@ -72,7 +72,7 @@ enum { CW_MOST_UNWIND_RULES = 64 };
 
 /* The rules that hold at one instruction. */
 struct cw_unwind_row {
-	struct cw_unwind_rule frame, registers[CW_MOST_UNWIND_RULES];
+	struct cw_unwind_rule frame, return_address, registers[CW_MOST_UNWIND_RULES];
 	bool is_signal_frame;	       /* the caller did not call, but was interrupted */
 	uint64_t function_pc, next_pc; /* where the function's first rules start, and its next ones; 0 after the last */
 };

@@ -1,5 +1,5 @@
 engine_sources += files('call_frames.c', 'cfi_expression.c', 'debug_files.c', 'debuginfod.c', 'dwarf_index.c',
-  'dwarf_types.c', 'exports.c', 'module_types.c', 'modules.c',
+  'dwarf_types.c', 'exports.c', 'frame_chain.c', 'module_types.c', 'modules.c',
   'native.c', 'stack_machine.c', 'start_block.c', 'symbols.c', 'unwind.c',
   'dwarf/call_sites.c', 'dwarf/entries.c', 'dwarf/frames.c', 'dwarf/handle.c', 'dwarf/location_lists.c',
   'dwarf/places.c', 'dwarf/scopes.c', 'dwarf/spelling.c', 'dwarf/variables.c')

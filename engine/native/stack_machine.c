@@ -81,7 +81,7 @@ static void jump(struct cw_stack_machine *machine, bool is_taken)
 
 uint64_t cw_machine_register(struct cw_stack_machine *machine, uint64_t number)
 {
-	if (number < CW_MOST_REGISTERS && machine->registers->known >> number & 1)
+	if (number < cw_numbered_count(cw_processor_of(machine->dump)) && cw_has_register(machine->registers, number))
 		return machine->registers->values[number];
 
 	machine->has_lost_register |= !cw_failed(&machine->fault);

@@ -7,6 +7,7 @@
 #include "dump/mapped_files.h"
 #include "native/activations.h"
 #include "native/cfi_expression.h"
+#include "native/frame_chain.h"
 #include "native/native.h"
 
 _Static_assert((int)CW_MOST_REGISTERS <= (int)CW_MOST_UNWIND_RULES, "each register needs a rule");
@@ -14,9 +15,12 @@ _Static_assert((int)CW_MOST_REGISTERS <= (int)CW_MOST_UNWIND_RULES, "each regist
 struct unwinder {
 	struct cw_runtime *runtime;
 	const struct cw_processor *processor;
+	const struct cw_thread *thread;
 	struct cw_stack *stack;
 	struct cw_registers registers;
 	bool was_interrupted; /* the pc is an instruction that was running, not a return address */
+	bool is_sp_a_bound; /* the frame was found by the chain, which tells only that the stack pointer is no lower */
+	bool has_used_chain;
 	unsigned signal_frames;
 	struct cw_table met_modules;
 	CW_VECTOR(struct cw_frame) frames;
@@ -133,16 +137,36 @@ static void add_frames(struct unwinder *unwinder, struct cw_module *module, uint
 	CW_PUSH(&unwinder->frames, frame);
 }
 
+static bool has_vectors(const struct unwinder *unwinder)
+{
+	return unwinder->was_interrupted && (unwinder->context || !unwinder->signal_frames);
+}
+
+/* A leaf function may save a register in a floating-point one. */
+static uint64_t source_register(const struct unwinder *unwinder, const struct cw_cfi_context *context, unsigned number,
+				struct cw_fault *fault)
+{
+	if (number >= cw_numbered_count(unwinder->processor) && has_vectors(unwinder)) {
+		struct cw_thread thread = *unwinder->thread;
+		uint64_t word;
+
+		thread.context = unwinder->context;
+		if (cw_thread_vector_word(context->dump, &thread, number, &word))
+			return word;
+	}
+	return cw_cfi_register(context, number, fault);
+}
+
 /* The value that a rule gives, unless it is CW_RULE_SAME or CW_RULE_UNDEFINED. */
-static uint64_t apply_rule(const struct cw_cfi_context *context, const struct cw_unwind_rule *rule,
-			   struct cw_fault *fault)
+static uint64_t apply_rule(const struct unwinder *unwinder, const struct cw_cfi_context *context,
+			   const struct cw_unwind_rule *rule, struct cw_fault *fault)
 {
 	uint64_t value;
 
 	if (rule->kind == CW_RULE_EXPRESSION)
 		value = cw_cfi_evaluate(context, rule, fault);
 	else if (rule->kind == CW_RULE_REGISTER)
-		value = cw_cfi_register(context, rule->from, fault) + rule->offset;
+		value = source_register(unwinder, context, rule->from, fault) + rule->offset;
 	else
 		value = context->frame + rule->offset;
 
@@ -170,37 +194,48 @@ static struct cw_registers callers_registers(struct unwinder *unwinder, const st
 	struct cw_cfi_context context = {.dump = module->dump, .registers = &unwinder->registers, .bias = module->bias};
 	struct cw_registers caller = unwinder->registers;
 
-	context.frame = apply_rule(&context, &row->frame, fault);
+	context.frame = apply_rule(unwinder, &context, &row->frame, fault);
 	context.has_frame = true;
 	unwinder->current.frame = cw_failed(fault) ? 0 : context.frame;
 	unwinder->current.has_frame_pointer = row->frame.kind != CW_RULE_REGISTER || row->frame.from != processor->sp;
 
-	for (unsigned i = 0; i < processor->register_count; i++) {
+	for (unsigned i = 0; i < cw_numbered_count(processor); i++) {
 		const struct cw_unwind_rule *rule = &row->registers[i];
 		struct cw_fault own = {0};
-		uint64_t value = gives_value(rule) ? apply_rule(&context, rule, &own) : 0;
+		uint64_t value = gives_value(rule) ? apply_rule(unwinder, &context, rule, &own) : 0;
 
 		if (rule->kind != CW_RULE_SAME)
 			set_register(&caller, i, value, gives_value(rule) && !cw_failed(&own));
-		if (i == processor->pc || i == processor->sp)
+		if (i == processor->sp)
 			cw_fail_like(fault, &own);
 	}
 
-	/* The frame is by definition the caller's stack pointer, unless a rule says otherwise, as that of longjmp does.
-	 */
+	/* The frame gives the caller's stack pointer, unless a rule says otherwise, as that of longjmp does. */
 	if (!gives_value(&row->registers[processor->sp]))
-		set_register(&caller, processor->sp, context.frame, true);
+		cw_set_register(&caller, processor->sp, context.frame - processor->c.frame_bias);
+
+	uint64_t pc = row->return_address.kind == CW_RULE_SAME ? unwinder->registers.values[processor->link] : 0;
+	if (gives_value(&row->return_address))
+		pc = apply_rule(unwinder, &context, &row->return_address, fault);
+	cw_set_register(&caller, processor->pc, cw_without_signature(module->dump, pc));
 	return caller;
 }
 
-/* `sp` is where the kernel has probably put the registers of what it interrupted. */
-static bool count_signal_frame(struct unwinder *unwinder, uint64_t sp)
+/* `context` is where the kernel has put the registers of what it interrupted, or 0 if that was not found. */
+static bool count_signal_frame(struct unwinder *unwinder, uint64_t context)
 {
-	unwinder->context = cw_is_signal_context(unwinder->runtime->dump, sp) ? sp : 0;
+	unwinder->context = context;
 	unwinder->was_interrupted = true;
+	unwinder->is_sp_a_bound = false;
 	unwinder->signal_frames++;
 	return unwinder->signal_frames <= CW_LIMIT_SIGNAL_FRAMES ||
 	       stop(unwinder, "more nested signals than the limit");
+}
+
+static bool step_out_of_signal(struct unwinder *unwinder, uint64_t context)
+{
+	return count_signal_frame(unwinder, context) &&
+	       cw_context_registers(unwinder->runtime->dump, context, &unwinder->registers);
 }
 
 static bool step_by_rules(struct unwinder *unwinder, const struct cw_module *module, const struct cw_unwind_row *row)
@@ -218,11 +253,11 @@ static bool step_by_rules(struct unwinder *unwinder, const struct cw_module *mod
 	/* A running function may have its return address in a register, and so nothing on the stack, as vfork does. */
 	bool has_moved_up = sp > old_sp || (sp == old_sp && unwinder->was_interrupted);
 	unwinder->registers = caller;
-	unwinder->was_interrupted = false;
+	unwinder->was_interrupted = unwinder->is_sp_a_bound = false;
 
 	/* A handler may have run on a stack of its own, and what it interrupted may have been a call to 0. */
 	if (row->is_signal_frame)
-		return count_signal_frame(unwinder, old_sp);
+		return count_signal_frame(unwinder, cw_signal_context_at(module->dump, old_sp));
 
 	bool is_outermost = !caller.values[processor->pc];
 	if (is_outermost)
@@ -230,15 +265,69 @@ static bool step_by_rules(struct unwinder *unwinder, const struct cw_module *mod
 	return has_moved_up || stop(unwinder, "the caller's frame is not above this one");
 }
 
-static bool stop_for_lack_of_rules(struct unwinder *unwinder, struct cw_module *module)
+static const char *why_no_rules(struct unwinder *unwinder, struct cw_module *module)
 {
-	if (!cw_module_file(module) && !cw_module_is_vdso(module))
-		return stop(unwinder, "%s", cw_module_file_problem(module, &unwinder->stack->arena));
+	struct cw_arena *arena = &unwinder->stack->arena;
 
+	if (!cw_module_file(module) && !cw_module_is_vdso(module))
+		return cw_module_file_problem(module, arena);
 	if (module->build_id && !cw_module_debug_file(module, NULL))
-		return stop(unwinder, "%s does not say how to unwind this one; its debug file may (build id %s)",
-			    module->path, module->build_id);
-	return stop(unwinder, "%s does not say how to unwind this one", module->path);
+		return cw_arena_format(arena,
+				       "%s does not say how to unwind this one; its debug file may (build id %s)",
+				       module->path, module->build_id);
+	return cw_arena_format(arena, "%s does not say how to unwind this one", module->path);
+}
+
+/* Where each frame is by convention linked to the next, that leads on. But code that has no rules may flout it too. */
+static bool step_by_chain(struct unwinder *unwinder, struct cw_module *module)
+{
+	struct cw_registers caller;
+
+	switch (cw_follow_chain(module, &unwinder->registers, unwinder->was_interrupted, &caller)) {
+	case CW_CHAIN_ENDS:
+		return false;
+	case CW_CHAIN_BREAKS:
+		return stop(unwinder, "%s", why_no_rules(unwinder, module));
+	case CW_CHAIN_LEADS_ON:
+		break;
+	}
+
+	if (!unwinder->has_used_chain)
+		add_remark(unwinder, cw_arena_format(&unwinder->stack->arena,
+						     "the next frame is a guess, from the chain of frames: %s",
+						     why_no_rules(unwinder, module)));
+	unwinder->has_used_chain = true;
+	unwinder->registers = caller;
+	unwinder->was_interrupted = false;
+	unwinder->is_sp_a_bound = unwinder->processor->c.chain != unwinder->processor->sp;
+	return true;
+}
+
+/* Whether the rules lead to a caller from here. They may need mending first. */
+static bool adapt_rules(struct unwinder *unwinder, struct cw_unwind_row *row)
+{
+	const struct cw_processor *processor = unwinder->processor;
+	bool is_link_intact = processor->link && unwinder->was_interrupted;
+	if (!gives_value(&row->frame) || (row->return_address.kind == CW_RULE_SAME && !is_link_intact))
+		return false;
+	if (row->frame.kind != CW_RULE_REGISTER)
+		return true;
+
+	if (row->frame.from != processor->sp)
+		return processor->c.chain != processor->sp || (row->frame.from < cw_numbered_count(processor) &&
+							       cw_has_register(&unwinder->registers, row->frame.from));
+	if (!unwinder->is_sp_a_bound)
+		return true;
+
+	/* The frame pointer is the address at which the one before it was saved, and the rules say where that is. */
+	const struct cw_unwind_rule *saved = &row->registers[processor->fp];
+	if (saved->kind != CW_RULE_FRAME || !saved->is_address)
+		return false;
+	cw_set_register(&unwinder->registers, processor->sp,
+			unwinder->registers.values[processor->fp] - saved->offset - row->frame.offset);
+	unwinder->current.registers.values[processor->sp] = unwinder->registers.values[processor->sp];
+	unwinder->current.registers.known |= UINT64_C(1) << processor->sp;
+	return true;
 }
 
 /* Nothing calls the program's entry point, and older C libraries give it no rules that say so. */
@@ -255,29 +344,59 @@ static bool step(struct unwinder *unwinder, struct cw_module *module, uint64_t i
 	const struct cw_processor *processor = unwinder->processor;
 	struct cw_unwind_row row;
 
-	bool has_rules = cw_module_unwind_row(module, instruction, processor->register_count, &row);
-	if (has_rules && gives_value(&row.frame) && row.registers[processor->pc].kind != CW_RULE_SAME)
+	if (cw_module_unwind_row(module, instruction, cw_numbered_count(processor), &row) &&
+	    adapt_rules(unwinder, &row)) {
+		unwinder->has_used_chain = false;
 		return step_by_rules(unwinder, module, &row);
+	}
 
 	/* musl has no rules for the way back from a signal handler, but what the kernel pushed can be recognised. */
-	uint64_t sp = unwinder->registers.values[processor->sp];
-	if (cw_is_signal_context(module->dump, sp))
-		return count_signal_frame(unwinder, sp) && cw_context_registers(module->dump, sp, &unwinder->registers);
+	uint64_t context = cw_signal_context_at(module->dump, unwinder->registers.values[processor->sp]);
+	if (context)
+		return step_out_of_signal(unwinder, context);
 
-	return !is_at_entry_point(module->dump, instruction) && stop_for_lack_of_rules(unwinder, module);
+	return !is_at_entry_point(module->dump, instruction) && step_by_chain(unwinder, module);
 }
 
-/* No instruction ran there, so the return address of the call that led to it is still on top of the stack. */
+/* False, having done nothing, unless the pc is known to be where a signal handler returns to. */
+static bool step_over_signal_return(struct unwinder *unwinder, struct cw_frame frame, bool *has_caller)
+{
+	const struct cw_dump *dump = unwinder->runtime->dump;
+	if (!cw_is_signal_return(dump, frame.pc))
+		return false;
+
+	uint64_t context = cw_signal_context_at(dump, frame.low);
+	if (!context)
+		return false;
+
+	struct cw_module *module = cw_module_at(unwinder->runtime, frame.pc);
+	frame.high = frame.low;
+	frame.label = "return from a signal handler";
+	if (module)
+		add_frames(unwinder, module, frame.pc, frame);
+	else
+		CW_PUSH(&unwinder->frames, frame);
+
+	*has_caller = step_out_of_signal(unwinder, context);
+	return true;
+}
+
+/* No instruction ran there, so the return address of the call that led to it is still where the call left it. */
 static void step_over_wild_call(struct unwinder *unwinder, struct cw_frame frame)
 {
 	const struct cw_dump *dump = unwinder->runtime->dump;
+	const struct cw_processor *processor = unwinder->processor;
 	uint64_t *values = unwinder->registers.values;
 
 	frame.label = cw_dump_segment_at(dump, frame.pc) ? "a jump to data" : "a jump to unmapped memory";
 	CW_PUSH(&unwinder->frames, frame);
 
-	values[unwinder->processor->pc] = cw_read_word(dump, frame.low, CW_IGNORE_FAULT);
-	values[unwinder->processor->sp] += dump->word_size;
+	if (processor->link) {
+		values[processor->pc] = cw_without_signature(dump, values[processor->link]);
+	} else {
+		values[processor->pc] = cw_read_word(dump, frame.low, CW_IGNORE_FAULT);
+		values[processor->sp] += dump->word_size;
+	}
 	unwinder->was_interrupted = false;
 }
 
@@ -291,12 +410,14 @@ static struct cw_activation start_activation(const struct unwinder *unwinder, st
 		.pc = instruction - module->bias,
 		.registers = unwinder->registers,
 		.was_interrupted = unwinder->was_interrupted,
-		.has_vectors = unwinder->was_interrupted && (unwinder->context || !unwinder->signal_frames),
+		.has_vectors = has_vectors(unwinder),
 		.context = unwinder->context,
 	};
 
 	if (!unwinder->was_interrupted)
 		activation.registers.known &= unwinder->processor->c.preserved;
+	if (unwinder->is_sp_a_bound)
+		activation.registers.known &= ~(UINT64_C(1) << unwinder->processor->sp);
 	return activation;
 }
 
@@ -314,6 +435,10 @@ static bool unwind_one(struct unwinder *unwinder, bool do_vm_frames_follow)
 	frame.pc = values[processor->pc];
 	frame.low = values[processor->sp];
 
+	bool has_caller;
+	if (step_over_signal_return(unwinder, frame, &has_caller))
+		return has_caller;
+
 	/* A return address lies after the call, and so perhaps in the next function. */
 	uint64_t instruction = unwinder->was_interrupted ? frame.pc : frame.pc - 1;
 	struct cw_module *module = cw_module_at(unwinder->runtime, instruction);
@@ -329,7 +454,7 @@ static bool unwind_one(struct unwinder *unwinder, bool do_vm_frames_follow)
 	add_frames(unwinder, module, instruction, frame);
 	size_t index = unwinder->frames.count - 1;
 	unwinder->current = start_activation(unwinder, module, instruction);
-	bool has_caller = step(unwinder, module, instruction);
+	has_caller = step(unwinder, module, instruction);
 	if (unwinder->activations)
 		CW_PUSH(&unwinder->activations->list, unwinder->current);
 
@@ -343,18 +468,12 @@ static void unwind(struct unwinder *unwinder, bool do_vm_frames_follow)
 		continue;
 }
 
-/* The VM's stub through which C calls Java starts by pushing the frame pointer, just below its return address. */
-static void start_at_entry(struct unwinder *unwinder, uint64_t fp)
+/* The VM's stub through which C calls Java links its frame to its caller's. */
+static void start_at_entry(struct unwinder *unwinder, uint64_t frame)
 {
-	const struct cw_processor *processor = unwinder->processor;
-	const struct cw_dump *dump = unwinder->runtime->dump;
-	struct cw_registers *registers = &unwinder->registers;
-
-	registers->known = 0;
-	set_register(registers, processor->fp, cw_read_word(dump, fp, CW_IGNORE_FAULT), true);
-	set_register(registers, processor->pc, cw_read_word(dump, fp + dump->word_size, CW_IGNORE_FAULT), true);
-	set_register(registers, processor->sp, fp + 2 * dump->word_size, true);
+	unwinder->registers = cw_leave_frame(unwinder->runtime->dump, frame);
 	unwinder->was_interrupted = false;
+	unwinder->is_sp_a_bound = false;
 }
 
 static void unwind_from_registers(struct unwinder *unwinder, const struct cw_thread *thread)
@@ -377,6 +496,7 @@ static void add_machine_frames(struct cw_runtime *runtime, const struct cw_threa
 	struct unwinder unwinder = {
 		.runtime = runtime,
 		.processor = cw_processor_of(runtime->dump),
+		.thread = thread,
 		.stack = stack,
 		.was_interrupted = true,
 		.activations = activations,

@@ -1,15 +1,37 @@
 #include "vm/processor.h"
 
+#include <inttypes.h>
 #include <signal.h>
 
 const struct cw_processor *cw_processor_of(const struct cw_dump *dump)
 {
-	static const struct cw_processor *const processors[] = {&cw_x86_64};
+	static const struct cw_processor *const processors[] = {&cw_x86_64, &cw_aarch64, &cw_ppc64, &cw_s390x};
 
 	for (size_t i = 0; i < CW_COUNT(processors); i++)
-		if (processors[i]->machine == dump->machine && dump->word_size == 8)
+		if (processors[i]->machine == dump->machine && processors[i]->word_size == dump->word_size)
 			return processors[i];
 	return NULL;
+}
+
+void cw_load_register(const struct cw_dump *dump, struct cw_registers *registers, unsigned number, uint64_t addr)
+{
+	struct cw_fault fault = {0};
+	uint64_t value = cw_read_word(dump, addr, &fault);
+
+	if (!cw_failed(&fault))
+		cw_set_register(registers, number, value);
+}
+
+/* A signature fills the bits that no address uses. The first stack lies at the top, and so tells which those are. */
+uint64_t cw_without_signature(const struct cw_dump *dump, uint64_t addr)
+{
+	enum { FEWEST_BITS = 36 };
+	const struct cw_processor *processor = cw_processor_of(dump);
+	if (!processor || !processor->signs_returns || !dump->segment_count)
+		return addr;
+
+	uint64_t highest = (dump->segments[dump->segment_count - 1].high - 1) | UINT64_C(1) << (FEWEST_BITS - 1);
+	return addr & UINT64_MAX >> __builtin_clzll(highest);
 }
 
 static uint64_t read_context_register(const struct cw_dump *dump, uint64_t context, unsigned number,
@@ -22,16 +44,27 @@ static uint64_t read_context_register(const struct cw_dump *dump, uint64_t conte
 bool cw_is_signal_context(const struct cw_dump *dump, uint64_t addr)
 {
 	const struct cw_processor *processor = cw_processor_of(dump);
-	if (!processor)
+	if (!processor || !processor->signal.is_context(dump, addr))
 		return false;
 
-	uint64_t marker = cw_read_uint(dump, addr + processor->signal.marker_at, 2, CW_IGNORE_FAULT);
-	if (marker != processor->signal.marker)
-		return false;
-
-	uint64_t signal = cw_read_uint(dump, addr + processor->signal.siginfo_at, 4, CW_IGNORE_FAULT);
+	uint64_t signal = cw_read_uint(dump, processor->signal.siginfo_of(dump, addr), 4, CW_IGNORE_FAULT);
 	uint64_t sp = read_context_register(dump, addr, processor->sp, CW_IGNORE_FAULT);
 	return signal < NSIG && cw_dump_segment_at(dump, sp);
+}
+
+uint64_t cw_signal_context_at(const struct cw_dump *dump, uint64_t sp)
+{
+	const struct cw_processor *processor = cw_processor_of(dump);
+	uint64_t context = processor ? processor->signal.context_at(dump, sp) : 0;
+
+	return cw_is_signal_context(dump, context) ? context : 0;
+}
+
+bool cw_is_signal_return(const struct cw_dump *dump, uint64_t pc)
+{
+	const struct cw_processor *processor = cw_processor_of(dump);
+
+	return processor && processor->signal.is_return && processor->signal.is_return(dump, pc);
 }
 
 bool cw_context_registers(const struct cw_dump *dump, uint64_t context, struct cw_registers *registers)
@@ -113,7 +146,7 @@ size_t cw_thread_vector_words(const struct cw_dump *dump, const struct cw_thread
 	/* If a signal stopped the thread, the note has the handler's registers, and the context has those wanted. */
 	uint64_t at_fault = 0;
 	if (thread->context)
-		at_fault = cw_read_word(dump, thread->context + processor->signal.vectors_at, CW_IGNORE_FAULT);
+		at_fault = processor->signal.vectors_of(dump, thread->context);
 
 	size_t count = 0;
 	for (const struct cw_vector_row *row = processor->vectors;
@@ -127,6 +160,22 @@ size_t cw_thread_vector_words(const struct cw_dump *dump, const struct cw_thread
 		}
 	}
 	return count;
+}
+
+bool cw_thread_vector_word(const struct cw_dump *dump, const struct cw_thread *thread, uint64_t number, uint64_t *word)
+{
+	const struct cw_processor *processor = cw_processor_of(dump);
+	uint64_t words[CW_MOST_VECTOR_REGISTERS];
+	if (!processor || number - processor->c.first_vector >= processor->vectors[0].count)
+		return false;
+
+	uint64_t index = number - processor->c.first_vector;
+	index = processor->c.vector_order ? processor->c.vector_order[index] : index;
+	if (index >= cw_thread_vector_words(dump, thread, words))
+		return false;
+
+	*word = words[index];
+	return true;
 }
 
 struct cw_figure cw_signal_name(int number)
@@ -181,4 +230,37 @@ void cw_cause_take_core_signal(const struct cw_dump *dump, struct cw_cause *caus
 
 	if (dump->has_signal_code)
 		set_signal_code(cause, dump->signal_code);
+}
+
+static void find_exact_address(const struct cw_dump *dump, unsigned granule, struct cw_cause *cause)
+{
+	struct cw_registers registers;
+	struct cw_operation operation = {0};
+	struct cw_thread thread = {.os_id = dump->thread_count ? dump->threads[0].id : 0, .context = cause->context};
+	bool is_examined = cw_thread_registers(dump, &thread, true, &registers) &&
+			   cw_processor_of(dump)->code.examine(dump, cause->fault_pc, &registers, &operation);
+
+	if (operation.has_address && operation.address - cause->fault_address < granule)
+		cause->fault_address = operation.address;
+	else if (cause->fault_pc - cause->fault_address < granule && !operation.has_address)
+		cause->fault_address = cause->fault_pc;
+	else if (!is_examined || !operation.has_address)
+		cw_facts_add(&cause->evidence, "fault_page", NULL,
+			     "this processor gives only the page: the address is from 0x%" PRIx64 " to 0x%" PRIx64,
+			     cause->fault_address, cause->fault_address + granule - 1);
+}
+
+void cw_cause_make_exact(const struct cw_dump *dump, struct cw_cause *cause)
+{
+	const struct cw_processor *processor = cw_processor_of(dump);
+	if (!processor || !cause->has_fault_address)
+		return;
+
+	/* For these two, the address is that of the instruction. */
+	if (cause->signal == SIGILL || cause->signal == SIGFPE) {
+		if (cause->fault_pc - cause->fault_address <= processor->code.longest)
+			cause->fault_pc = cause->fault_address;
+	} else if (processor->signal.fault_granule && cause->fault_address % processor->signal.fault_granule == 0) {
+		find_exact_address(dump, processor->signal.fault_granule, cause);
+	}
 }

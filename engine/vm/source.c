@@ -3,6 +3,7 @@
 
 #include "vm/frames.h"
 #include "vm/heap_ops.h"
+#include "vm/processor.h"
 #include "vm/roots.h"
 
 static struct cw_runtime *runtime_of(const struct cw_model *model)
@@ -151,6 +152,7 @@ static void list_locks(struct cw_model *model, struct cw_locks *locks)
 static void find_cause(struct cw_model *model, struct cw_cause *cause)
 {
 	ops_of(model)->threads->cause(runtime_of(model), cause);
+	cw_cause_make_exact(runtime_of(model)->dump, cause);
 }
 
 static void add_traced_frames(struct cw_model *model, const struct cw_trace_entry *entry, struct cw_stack *stack)

@@ -74,6 +74,13 @@ static enum cw_crash_kind examine_abort(struct examination *examination)
 static enum cw_crash_kind examine_arrival(const struct examination *examination)
 {
 	const struct cw_dump *dump = examination->dump;
+	unsigned link = examination->processor->link;
+	if (link) {
+		/* Both have used the link register. Some processors ignore the lowest bits of a target. */
+		uint64_t difference = examination->registers.values[link] ^ examination->cause->fault_pc;
+		return cw_without_signature(dump, difference) < 4 ? CW_CRASH_BAD_RETURN : CW_CRASH_BAD_CALL;
+	}
+
 	uint64_t sp = examination->registers.values[examination->processor->sp];
 	uint64_t top = cw_read_word(dump, sp, CW_IGNORE_FAULT);
 	struct cw_fault fault = {0};
@@ -94,6 +101,8 @@ static enum cw_crash_kind examine_protection_fault(struct examination *examinati
 
 	if (operation->kind == CW_DOES_TRAP)
 		return CW_CRASH_TRAP;
+	if (!is_address)
+		return CW_CRASH_OTHER;
 	if (!is_address(operation->target)) {
 		crash->address = operation->target;
 		return operation->kind == CW_DOES_RETURN ? CW_CRASH_BAD_RETURN : CW_CRASH_BAD_CALL;

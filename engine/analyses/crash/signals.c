@@ -104,20 +104,21 @@ static bool is_borne_out(const struct cw_cause *first, struct cw_trap trap, uint
 	return first->signal == SIGSEGV && first->signal_code == SI_KERNEL;
 }
 
-static bool read_handled_signal(struct cw_runtime *runtime, uint64_t context, struct cw_cause *cause)
+static bool read_handled_signal(struct cw_runtime *runtime, uint64_t sp, struct cw_cause *cause)
 {
 	const struct cw_dump *dump = runtime->dump;
 	const struct cw_processor *processor = cw_processor_of(dump);
 	struct cw_registers registers;
-	uint64_t marker = cw_read_uint(dump, context + processor->signal.marker_at, 2, CW_IGNORE_FAULT);
-	if (marker != processor->signal.marker || !cw_context_registers(dump, context, &registers))
+	uint64_t context = processor->signal.context_at(dump, sp);
+	if (!processor->signal.is_context(dump, context) || !cw_context_registers(dump, context, &registers))
 		return false;
 
 	struct cw_trap trap = processor->code.last_trap(dump, context);
 	struct cw_cause first = *cause;
 	first.context = context;
 	first.fault_pc = registers.values[processor->pc];
-	cw_cause_read_signal(dump, context + processor->signal.siginfo_at, &first, CW_IGNORE_FAULT);
+	cw_cause_read_signal(dump, processor->signal.siginfo_of(dump, context), &first, CW_IGNORE_FAULT);
+	cw_cause_make_exact(dump, &first);
 
 	if (!is_borne_out(&first, trap, first.fault_pc, cause->signal)) {
 		/* In a JVM, the last trap is most likely one of its own, from long before. */
@@ -141,7 +142,7 @@ size_t cw_find_first_signal(struct cw_runtime *runtime, const struct cw_stack *s
 {
 	enum { DEEPEST_HANDLER = 256 };
 
-	/* The frame to which a handler returns covers no memory, and the context lies where it would. */
+	/* The frame to which a handler returns covers no memory, and the context lies by its stack pointer. */
 	for (size_t next = CW_MIN(stack->frames.count, DEEPEST_HANDLER); next > 1; next--) {
 		const struct cw_frame *frame = &stack->frames.items[next - 1];
 		bool may_be_return = frame->kind == CW_FRAME_MACHINE && frame->low && frame->high == frame->low;

@@ -36,9 +36,12 @@ static bool holds_word(const struct cw_dump *dump, uint64_t low, uint64_t high, 
 static bool is_reported_context(const struct cw_hs *hs, uint64_t context, uint64_t sp)
 {
 	const struct cw_dump *dump = hs->dump;
-	uint64_t siginfo = context + cw_processor_of(dump)->signal.siginfo_at;
+	if (!cw_is_signal_context(dump, context))
+		return false;
+
+	uint64_t siginfo = cw_processor_of(dump)->signal.siginfo_of(dump, context);
 	uint64_t signal = cw_read_uint(dump, siginfo, 4, CW_IGNORE_FAULT);
-	if (!signal || !cw_is_signal_context(dump, context))
+	if (!signal)
 		return false;
 
 	if (has_error_statics(hs))
@@ -111,7 +114,7 @@ static bool read_signal(const struct cw_dump *dump, uint64_t context, struct cw_
 
 	const struct cw_processor *processor = cw_processor_of(dump);
 	struct cw_fault fault = {0};
-	cw_cause_read_signal(dump, context + processor->signal.siginfo_at, cause, &fault);
+	cw_cause_read_signal(dump, processor->signal.siginfo_of(dump, context), cause, &fault);
 	cause->fault_pc = registers.values[processor->pc];
 	cause->context = context;
 

@@ -1,6 +1,10 @@
 /* Call frame information: .debug_frame (DWARF 5, 6.4), and .eh_frame, its variant (Linux Standard Base, Core, 10.6). */
 #include "native/dwarf/private.h"
 
+/* libdwarf refuses a rule for any higher number, and its own limit leaves out the vector registers of most processors.
+ */
+enum { COLUMN_COUNT = 128 };
+
 static const struct cw_frame_table *table_of(struct cw_dwarf *dwarf, enum cw_frame_section section)
 {
 	struct cw_frame_table *table = &dwarf->frames[section];
@@ -10,6 +14,7 @@ static const struct cw_frame_table *table_of(struct cw_dwarf *dwarf, enum cw_fra
 
 	__auto_type load = section == CW_EH_FRAME ? dwarf_get_fde_list_eh : dwarf_get_fde_list;
 	dwarf_set_frame_rule_initial_value(dwarf->debug, DW_FRAME_SAME_VAL);
+	dwarf_set_frame_rule_table_size(dwarf->debug, COLUMN_COUNT);
 	if (load(dwarf->debug, &table->cies, &table->cie_count, &table->fdes, &table->fde_count, NULL) != DW_DLV_OK)
 		table->fdes = NULL;
 	table->is_loaded = true;
@@ -104,20 +109,23 @@ static struct cw_unwind_rule rule_from(const struct raw_rule *raw, bool is_for_f
 }
 
 /* The assembler's .cfi_signal_frame puts an S in the augmentation string. */
-static bool is_signal_frame(Dwarf_Fde fde)
+static bool read_common_part(Dwarf_Fde fde, Dwarf_Half *return_column, bool *is_signal_frame)
 {
 	Dwarf_Cie cie;
 	Dwarf_Unsigned size, code_factor, instruction_size;
 	Dwarf_Small version;
 	Dwarf_Signed data_factor;
-	Dwarf_Half return_column, offset_size;
+	Dwarf_Half offset_size;
 	Dwarf_Small *instructions;
 	char *augmentation = NULL;
 
-	if (dwarf_get_cie_of_fde(fde, &cie, NULL) == DW_DLV_OK)
-		dwarf_get_cie_info_b(cie, &size, &version, &augmentation, &code_factor, &data_factor, &return_column,
-				     (void *)&instructions, &instruction_size, &offset_size, NULL);
-	return augmentation && strchr(augmentation, 'S');
+	if (dwarf_get_cie_of_fde(fde, &cie, NULL) != DW_DLV_OK ||
+	    dwarf_get_cie_info_b(cie, &size, &version, &augmentation, &code_factor, &data_factor, return_column,
+				 (void *)&instructions, &instruction_size, &offset_size, NULL) != DW_DLV_OK)
+		return false;
+
+	*is_signal_frame = augmentation && strchr(augmentation, 'S');
+	return true;
 }
 
 bool cw_dwarf_unwind_row(struct cw_dwarf *dwarf, enum cw_frame_section section, uint64_t pc, unsigned register_count,
@@ -136,10 +144,15 @@ bool cw_dwarf_unwind_row(struct cw_dwarf *dwarf, enum cw_frame_section section, 
 			return false;
 		row->registers[i] = rule_from(&raw, false);
 	}
+
+	Dwarf_Half return_column;
+	if (!read_common_part(fde, &return_column, &row->is_signal_frame) ||
+	    !read_raw_rule(fde, return_column, pc, &raw))
+		return false;
+	row->return_address = rule_from(&raw, false);
+
 	if (!read_raw_rule(fde, FRAME_COLUMN, pc, &raw))
 		return false;
-
-	row->is_signal_frame = is_signal_frame(fde);
 	row->frame = rule_from(&raw, true);
 	row->function_pc = low;
 	row->next_pc = raw.next_pc <= high ? raw.next_pc : 0;

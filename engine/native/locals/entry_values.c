@@ -94,10 +94,10 @@ struct site {
 static struct site site_of(const struct cw_activations *activations, const struct cw_activation *callee)
 {
 	const struct cw_activation *caller = callee + 1;
-	unsigned sp = cw_processor_of(callee->module->dump)->sp;
+	const struct cw_processor *processor = cw_processor_of(callee->module->dump);
 
 	if (caller == activations->list.items + activations->list.count || caller->was_interrupted ||
-	    caller->registers.values[sp] != callee->frame)
+	    caller->registers.values[processor->sp] + processor->c.frame_bias != callee->frame)
 		return (struct site){0};
 
 	CW_HOLD_DWARF(held, caller->module);

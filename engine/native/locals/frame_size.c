@@ -6,7 +6,7 @@
 
 static bool saves_registers(const struct cw_processor *processor, const struct cw_unwind_row *row)
 {
-	for (unsigned i = 0; i < processor->register_count; i++)
+	for (unsigned i = 0; i < cw_numbered_count(processor); i++)
 		if (i != processor->pc && row->registers[i].kind == CW_RULE_FRAME)
 			return true;
 	return false;
@@ -21,7 +21,7 @@ static uint64_t measure_built_frame(const struct cw_activation *activation)
 	enum { MOST_ROWS = 16, PAGE = 4096 };
 	struct cw_module *module = activation->module;
 	const struct cw_processor *processor = cw_processor_of(module->dump);
-	uint64_t empty = module->dump->word_size, after_first_step = empty;
+	uint64_t empty = processor->link ? processor->c.frame_bias : module->dump->word_size, after_first_step = empty;
 	struct cw_unwind_row row;
 
 	if (!cw_module_unwind_row(module, module->bias + activation->pc, 0, &row))
@@ -29,7 +29,7 @@ static uint64_t measure_built_frame(const struct cw_activation *activation)
 
 	uint64_t pc = row.function_pc;
 	for (unsigned i = 0; i < MOST_ROWS && pc; i++, pc = row.next_pc) {
-		if (!cw_module_unwind_row(module, module->bias + pc, processor->register_count, &row) ||
+		if (!cw_module_unwind_row(module, module->bias + pc, cw_numbered_count(processor), &row) ||
 		    row.frame.kind != CW_RULE_REGISTER || row.frame.from != processor->sp)
 			return 0;
 		if (saves_registers(processor, &row))

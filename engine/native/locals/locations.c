@@ -67,16 +67,12 @@ static bool is_sound(struct run *run)
 /* Of a vector register, the low word. */
 static uint64_t register_value(struct run *run, uint64_t number)
 {
-	const struct cw_processor *processor = cw_processor_of(run->machine.dump);
-	uint64_t words[CW_MOST_VECTOR_REGISTERS], index = number - processor->c.first_vector;
+	struct cw_thread thread = run->tracing->activations->thread;
+	uint64_t word;
 
-	if (run->activation->has_vectors && index < processor->vectors[0].count) {
-		struct cw_thread thread = run->tracing->activations->thread;
-
-		thread.context = run->activation->context;
-		if (index < cw_thread_vector_words(run->machine.dump, &thread, words))
-			return words[index];
-	}
+	thread.context = run->activation->context;
+	if (run->activation->has_vectors && cw_thread_vector_word(run->machine.dump, &thread, number, &word))
+		return word;
 	return cw_machine_register(&run->machine, number);
 }
 
@@ -406,7 +402,7 @@ static void note_place(const struct run *run, struct cw_local *local)
 
 	if (run->piece.kind == IN_MEMORY)
 		local->addr = run->piece.number;
-	if (run->piece.kind == IN_REGISTER && run->piece.number < processor->register_count)
+	if (run->piece.kind == IN_REGISTER && run->piece.number < cw_numbered_count(processor))
 		local->register_name = processor->registers[run->piece.number].name;
 }
 

@@ -7,8 +7,32 @@
 #include "vm/x86/effects.h"
 #include "vm/x86/operations.h"
 
+/* In bytes from a ucontext_t. Its mark is the selector of 64-bit user code, in REG_CSGSFS. */
+enum { SELECTOR_AT = 184, USER_CODE = 0x33, VECTORS_POINTER_AT = 224, SIGINFO_AT = 304 };
+
+static bool is_context(const struct cw_dump *dump, uint64_t addr)
+{
+	return cw_read_uint(dump, addr + SELECTOR_AT, 2, CW_IGNORE_FAULT) == USER_CODE;
+}
+
+static uint64_t context_at(const struct cw_dump *dump, uint64_t sp)
+{
+	return sp;
+}
+
+static uint64_t siginfo_of(const struct cw_dump *dump, uint64_t context)
+{
+	return context + SIGINFO_AT;
+}
+
+static uint64_t vectors_of(const struct cw_dump *dump, uint64_t context)
+{
+	return cw_read_word(dump, context + VECTORS_POINTER_AT, CW_IGNORE_FAULT);
+}
+
 const struct cw_processor cw_x86_64 = {
 	.machine = EM_X86_64,
+	.word_size = 8,
 	.register_count = 17,
 	.pc = 16,
 	.sp = 7,
@@ -33,8 +57,7 @@ const struct cw_processor cw_x86_64 = {
 		      {"r15", 0, 12},
 		      {"rip", 16, 21}},
 
-	/* The marker is the selector of 64-bit user code, in REG_CSGSFS. */
-	.signal = {.marker_at = 184, .marker = 0x33, .siginfo_at = 304, .vectors_at = 224},
+	.signal = {is_context, context_at, siginfo_of, vectors_of},
 
 	/* xmm0 to 15 as FXSAVE has them. XSAVE puts zmm16 to 31 at 1408 on AMD's processors, and at 1664 on Intel's. */
 	.vectors = {{.at = 160, .stride = 16, .count = 16}, {.at = 1408, .stride = 64, .count = 20}},
