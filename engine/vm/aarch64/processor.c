@@ -19,16 +19,19 @@ static bool is_context(const struct cw_dump *dump, uint64_t addr)
 
 static uint64_t context_at(const struct cw_dump *dump, uint64_t sp)
 {
+	(void)dump;
 	return sp + SIGINFO_SIZE;
 }
 
 static uint64_t siginfo_of(const struct cw_dump *dump, uint64_t context)
 {
+	(void)dump;
 	return context - SIGINFO_SIZE;
 }
 
 static uint64_t vectors_of(const struct cw_dump *dump, uint64_t context)
 {
+	(void)dump;
 	enum { HEADER_SIZE = 16 };
 	return context + RECORDS_AT + HEADER_SIZE;
 }
@@ -64,6 +67,7 @@ static struct cw_trap last_trap(const struct cw_dump *dump, uint64_t context)
 static bool examine(const struct cw_dump *dump, uint64_t pc, const struct cw_registers *registers,
 		    struct cw_operation *operation)
 {
+	(void)dump, (void)pc, (void)registers;
 	*operation = (struct cw_operation){0};
 	return false;
 }

@@ -18,6 +18,7 @@ static bool is_context(const struct cw_dump *dump, uint64_t addr)
 
 static uint64_t context_at(const struct cw_dump *dump, uint64_t sp)
 {
+	(void)dump;
 	enum { DUMMY_FRAME_SIZE = 128 };
 	return sp + DUMMY_FRAME_SIZE;
 }
@@ -40,6 +41,7 @@ static uint64_t siginfo_of(const struct cw_dump *dump, uint64_t context)
 
 static uint64_t vectors_of(const struct cw_dump *dump, uint64_t context)
 {
+	(void)dump;
 	return context + FLOATS_AT;
 }
 

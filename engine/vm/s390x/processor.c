@@ -43,6 +43,7 @@ static uint64_t siginfo_of(const struct cw_dump *dump, uint64_t context)
 
 static uint64_t vectors_of(const struct cw_dump *dump, uint64_t context)
 {
+	(void)dump;
 	return context + FLOATS_AT;
 }
 

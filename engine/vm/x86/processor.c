@@ -17,11 +17,13 @@ static bool is_context(const struct cw_dump *dump, uint64_t addr)
 
 static uint64_t context_at(const struct cw_dump *dump, uint64_t sp)
 {
+	(void)dump;
 	return sp;
 }
 
 static uint64_t siginfo_of(const struct cw_dump *dump, uint64_t context)
 {
+	(void)dump;
 	return context + SIGINFO_AT;
 }
 
