@@ -341,6 +341,8 @@ static enum cw_crash_kind examine(struct examination *examination)
 		return examine_arithmetic(examination);
 	case SIGILL:
 		return crash->operation.kind == CW_DOES_TRAP ? CW_CRASH_TRAP : CW_CRASH_ILLEGAL_INSTRUCTION;
+	case SIGTRAP:
+		return crash->operation.kind == CW_DOES_TRAP ? CW_CRASH_TRAP : CW_CRASH_OTHER;
 	default:
 		return CW_CRASH_OTHER;
 	}

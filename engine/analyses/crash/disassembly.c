@@ -103,10 +103,10 @@ static uint64_t find_start(const struct reader *reader)
 /* A call of another library goes to a few instructions that jump through a slot. Gives the slot, or 0. */
 static uint64_t slot_of_linkage(const struct reader *reader, uint64_t addr)
 {
-	enum { MOST_STEPS = 2 };
+	const uint64_t last = addr + UINT64_C(6) * reader->processor->code.shortest;
 	struct cw_operation operation;
 
-	for (unsigned i = 0; i < MOST_STEPS; i++, addr = operation.next) {
+	for (; addr <= last; addr = operation.next) {
 		if (!reader->processor->code.examine(reader->runtime->dump, addr, NULL, &operation))
 			break;
 		if (operation.kind != CW_DOES_OTHER)

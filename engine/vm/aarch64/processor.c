@@ -5,6 +5,8 @@
 #include <elf.h>
 #include <signal.h>
 
+#include "vm/aarch64/operations.h"
+
 enum { FP = 29, LINK = 30, SP = 31, PC = 32 };
 
 /* In bytes from a ucontext_t, before which lies the siginfo_t. Each record starts with a tag and a size. */
@@ -64,20 +66,6 @@ static struct cw_trap last_trap(const struct cw_dump *dump, uint64_t context)
 				.access = class == FETCH_ABORT ? CW_ACCESS_EXECUTE : access};
 }
 
-static bool examine(const struct cw_dump *dump, uint64_t pc, const struct cw_registers *registers,
-		    struct cw_operation *operation)
-{
-	(void)dump, (void)pc, (void)registers;
-	*operation = (struct cw_operation){0};
-	return false;
-}
-
-static bool follows_call(const struct cw_dump *dump, uint64_t addr)
-{
-	uint64_t word = cw_read_uint(dump, addr - 4, 4, CW_IGNORE_FAULT);
-	return word >> 26 == 0x25 || (word & 0xfefff000) == 0xd63f0000;
-}
-
 #define NAMED(name, number)                                                                                            \
 	{                                                                                                              \
 		name, number, REGISTERS_AT / 8 + (number)                                                              \
@@ -108,8 +96,8 @@ const struct cw_processor cw_aarch64 = {
 			.capstone_mode = CS_MODE_ARM,
 			.shortest = 4,
 			.longest = 4,
-			.examine = examine,
-			.follows_call = follows_call,
+			.examine = cw_aarch64_examine,
+			.follows_call = cw_aarch64_follows_call,
 			.last_trap = last_trap,
 		},
 
