@@ -1,4 +1,7 @@
-/* What Zoo's source says, asked of both VMs in the same words. A core is a stored dump, or hotspot-core's arguments. */
+/*
+ * What Zoo's source says, asked of both VMs in the same words. A core is a stored dump, hotspot-core's arguments,
+ * or the path of one of HotSpot's.
+ */
 #include <inttypes.h>
 
 #include "base/scope.h"
@@ -10,7 +13,10 @@ static const char *core;
 
 static struct cw_session *open_core(const char *name)
 {
-	core = strchr(name, ' ') ? tool_output("hotspot-core %s", name) : stored_file(name, "core");
+	if (*name == '/')
+		core = name;
+	else
+		core = strchr(name, ' ') ? tool_output("hotspot-core %s", name) : stored_file(name, "core");
 	return session_of(core);
 }
 
@@ -288,7 +294,7 @@ static void reads_as_its_source_says(void **state)
 	check_threads();
 	check_locks(is_modern);
 	check_retention(is_modern);
-	check_classes_and_roots(strchr(*state, ' '));
+	check_classes_and_roots(strpbrk(*state, " /"));
 	if (strstr(*state, "idle")) {
 		check_histogram_against_jcmd();
 		check_stacks_against_jcmd();
@@ -407,9 +413,20 @@ static void every_link_leads_somewhere(void **state)
 	}
 #define ZOO(dump) ON(reads_as_its_source_says, dump)
 
-/* An argument such as "* 25 Z *" picks tests by name. */
+static int test_idle_core(char *path)
+{
+	const struct CMUnitTest tests[] = {cmocka_unit_test_prestate(reads_as_its_source_says, path),
+					   cmocka_unit_test_prestate(every_link_leads_somewhere, path)};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
+
+/* An argument such as "* 25 Z *" picks tests by name. One that is a whole path is an idle core from foreign-core. */
 int main(int argc, char **argv)
 {
+	if (argc > 1 && argv[1][0] == '/')
+		return test_idle_core(argv[1]);
+
 	const struct CMUnitTest tests[] = {
 		ZOO("gencon"),
 		ON(garbage_is_dead, "gencon"),

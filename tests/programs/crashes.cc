@@ -26,7 +26,7 @@ static volatile size_t too_many = 64;
 
 static char *map_pages(int count)
 {
-	return (char *)mmap(NULL, count * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return (char *)mmap(NULL, count * getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
 static void limit_stack(void)
@@ -116,14 +116,14 @@ WAY(data_call)
 WAY(unmapped)
 {
 	volatile char *pages = map_pages(3);
-	munmap((void *)pages, 3 * 4096);
-	result = pages[6000];
+	munmap((void *)pages, 3 * getpagesize());
+	result = pages[getpagesize() + 2000];
 }
 
 WAY(overrun)
 {
 	volatile char *pages = map_pages(2);
-	munmap((void *)(pages + 4096), 4096);
+	munmap((void *)(pages + getpagesize()), getpagesize());
 	for (int i = 0;; i++)
 		pages[i] = 1;
 }

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define FRAME __attribute__((noinline)) int
@@ -27,6 +28,7 @@ FRAME realigned(void)
 
 /* As cryptographic assembly does: it aligns its stack, and keeps the old pointer at 8(%rsp). */
 int by_hand(void);
+#ifdef __x86_64__
 __asm__(".text\n"
 	".type by_hand, @function\n"
 	"by_hand: .cfi_startproc\n"
@@ -40,6 +42,7 @@ __asm__(".text\n"
 	"	call crash\n"
 	"	.cfi_endproc\n"
 	".size by_hand, . - by_hand\n");
+#endif
 
 static void handler(int number)
 {
@@ -60,8 +63,12 @@ FRAME caller(const char *how)
 {
 	if (strcmp(how, "realigned") == 0)
 		return realigned() + size;
+#ifdef __x86_64__
 	if (strcmp(how, "by_hand") == 0)
 		return by_hand() + size;
+#endif
+	if (strcmp(how, "vdso") == 0)
+		return clock_getres(CLOCK_MONOTONIC, (struct timespec *)8) + size;
 	if (strcmp(how, "signalled") == 0)
 		return signalled() + size;
 	if (strcmp(how, "linked") == 0)
