@@ -29,6 +29,7 @@ struct cw_dwarf_variable {
 	/* Its value, if it is a constant. A number is widened, and has its lowest byte first. */
 	const uint8_t *constant;
 	uint64_t constant_size;
+	bool is_number;
 };
 
 /* Those of one function that are in scope: its arguments, and then its locals, from the outermost block inwards. */

@@ -113,6 +113,8 @@ struct cw_processor {
 		uint64_t preserved;    /* a bit for each register whose value a caller can count on after a call */
 		unsigned first_vector; /* the DWARF number of the first vector register */
 		const uint8_t *vector_order; /* their places in the first row, by DWARF's order; NULL if the same */
+		/* The 32 bits, such as a float, that one holds, given its word. NULL if they are the low ones. */
+		uint64_t (*single_in)(uint64_t word);
 		unsigned frame_bias; /* how far the canonical frame address lies above the caller's stack pointer */
 		/*
 		 * The caller's registers, as far as a built frame that is linked to the next tells them. It is named by

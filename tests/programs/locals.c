@@ -26,7 +26,9 @@ volatile int seed = 7;
 APART void use(long value)
 {
 	/* So that no compiler keeps a value across this call in a register that a callee may overwrite. */
+#ifdef __x86_64__
 	__asm__ volatile("" ::: "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "memory");
+#endif
 	sink = value;
 }
 

@@ -40,6 +40,7 @@ static void read_constant(struct cw_dwarf *dwarf, struct cw_dwarf *file, Dwarf_A
 			bytes[i] = (uint8_t)(number >> 8 * i);
 		variable->constant = cw_arena_clone(&dwarf->arena, bytes, 1, sizeof bytes);
 		variable->constant_size = sizeof bytes;
+		variable->is_number = true;
 	} else if (dwarf_formblock(attribute, &block, NULL) == DW_DLV_OK) {
 		variable->constant = block->bl_data;
 		variable->constant_size = block->bl_len;

@@ -25,7 +25,13 @@ static void take_constant(const struct cw_dwarf_variable *variable, struct cw_lo
 {
 	size_t size = CW_MIN(variable->constant_size, CW_LOCAL_BYTES);
 
-	memcpy(local->bits.bytes, variable->constant, size);
+	if (variable->is_number && local->type->types->dump->big_endian) {
+		size = CW_MIN(size, local->type->size);
+		for (size_t i = 0; i < size; i++)
+			local->bits.bytes[i] = variable->constant[size - 1 - i];
+	} else {
+		memcpy(local->bits.bytes, variable->constant, size);
+	}
 	memset(local->bits.known, UINT8_MAX, size);
 }
 

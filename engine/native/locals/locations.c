@@ -27,7 +27,7 @@ static struct run start_run(struct cw_tracing *tracing, const struct cw_activati
 	enum { MOST_EXPRESSIONS = 64 };
 	const struct cw_dump *dump = activation->module->dump;
 
-	if (expression->is_damaged || dump->big_endian)
+	if (expression->is_damaged)
 		cw_tracing_fail(tracing, CW_NOT_UNDERSTOOD);
 	if (++tracing->expressions > MOST_EXPRESSIONS)
 		cw_tracing_fail(tracing, CW_NO_ENTRY_VALUE);
@@ -76,6 +76,23 @@ static uint64_t register_value(struct run *run, uint64_t number)
 	return cw_machine_register(&run->machine, number);
 }
 
+static bool is_vector_register(const struct run *run, uint64_t number)
+{
+	const struct cw_processor *processor = cw_processor_of(run->machine.dump);
+
+	return number - processor->c.first_vector < processor->vectors[0].count;
+}
+
+/* The same, with a value of `size` bytes in the low bits, wherever and however the register holds it. */
+static uint64_t value_in_register(struct run *run, uint64_t number, uint64_t size)
+{
+	const struct cw_processor *processor = cw_processor_of(run->machine.dump);
+	uint64_t word = register_value(run, number);
+
+	bool is_single = size == sizeof(float) && is_vector_register(run, number);
+	return is_single && processor->c.single_in ? processor->c.single_in(word) : word;
+}
+
 /* An operand names a base type by its place in the unit, with 0 for the generic one. */
 static struct cw_operand_type next_type(struct run *run)
 {
@@ -105,7 +122,7 @@ static bool execute_typed(struct run *run, unsigned operation)
 {
 	struct cw_stack_machine *machine = &run->machine;
 	struct cw_operand_type type;
-	uint64_t bits, size;
+	uint64_t bits, size, number;
 
 	switch (operation) {
 	case DW_OP_const_type:
@@ -115,8 +132,9 @@ static bool execute_typed(struct run *run, unsigned operation)
 						 : cw_machine_malformed(machine);
 		break;
 	case DW_OP_regval_type:
-		bits = register_value(run, next_number(run));
+		number = next_number(run);
 		type = next_type(run);
+		bits = value_in_register(run, number, type.size);
 		break;
 	case DW_OP_deref_type:
 		size = cw_bytes_number(&machine->code, 1);
@@ -370,17 +388,23 @@ static size_t read_piece(struct run *run, uint64_t wanted, uint8_t bytes[CW_LOCA
 	case NOWHERE:
 		return 0;
 	default:
-		word = piece->kind == IN_REGISTER ? register_value(run, piece->number) : piece->number;
+		word = piece->kind == IN_REGISTER ? value_in_register(run, piece->number, wanted) : piece->number;
 		for (size_t i = 0; i < sizeof word; i++)
-			bytes[i] = (uint8_t)(word >> 8 * i);
+			bytes[run->machine.dump->big_endian ? sizeof word - 1 - i : i] = (uint8_t)(word >> 8 * i);
 		return cw_failed(&run->machine.fault) ? 0 : sizeof word;
 	}
+}
+
+/* Bits are numbered in the order of memory, which on a big-endian machine starts with a byte's highest. */
+static unsigned mask_of_bit(const struct run *run, uint64_t index)
+{
+	return run->machine.dump->big_endian ? 0x80U >> index % 8 : 1U << index % 8;
 }
 
 /* Copies `count` bits, from the bit `from` of the piece to the bit `to` of the value. */
 static void copy_piece(struct run *run, uint64_t from, uint64_t count, uint64_t to, struct cw_bits *bits)
 {
-	enum { MOST_BITS = 8 * CW_LOCAL_BYTES };
+	enum { MOST_BITS = 8 * CW_LOCAL_BYTES, WORD_BITS = 64 };
 	uint8_t bytes[CW_LOCAL_BYTES];
 
 	if (from >= MOST_BITS || to >= MOST_BITS)
@@ -388,11 +412,19 @@ static void copy_piece(struct run *run, uint64_t from, uint64_t count, uint64_t 
 
 	count = CW_MIN(count, MOST_BITS - to);
 	uint64_t known = 8 * read_piece(run, (from + count + 7) / 8, bytes);
-	for (uint64_t i = 0; i < count && from + i < known; i++) {
-		unsigned bit = bytes[(from + i) / 8] >> (from + i) % 8 & 1;
 
-		bits->bytes[(to + i) / 8] |= bit << (to + i) % 8;
-		bits->known[(to + i) / 8] |= 1 << (to + i) % 8;
+	/* In a register or a number, though, they count from the lowest (DWARF 5, 2.6.1.2). */
+	bool is_word = run->piece.kind == IN_REGISTER || run->piece.kind == COMPUTED;
+	if (is_word && run->machine.dump->big_endian) {
+		if (from + count > WORD_BITS)
+			return;
+		from = WORD_BITS - from - count;
+	}
+
+	for (uint64_t i = 0; i < count && from + i < known; i++) {
+		if (bytes[(from + i) / 8] & mask_of_bit(run, from + i))
+			bits->bytes[(to + i) / 8] |= mask_of_bit(run, to + i);
+		bits->known[(to + i) / 8] |= mask_of_bit(run, to + i);
 	}
 }
 

@@ -1,4 +1,4 @@
-/* A C value in words, from bits that may be in no memory and may be partly unknown. The lowest byte comes first. */
+/* A C value in words, from bits that may be in no memory and may be partly unknown. They are in the dump's order. */
 #include <elf.h>
 #include <inttypes.h>
 #include <math.h>
@@ -31,12 +31,19 @@ static bool is_known(const struct part *part, uint64_t size)
 	return is_within_reach(part, size);
 }
 
-static uint64_t number_in(const uint8_t *bytes, uint64_t size)
+/* Of the part's first `size` bytes, the one that has that rank: 0 for the lowest. */
+static uint64_t index_of_byte(const struct part *part, uint64_t size, uint64_t rank)
+{
+	return part->offset + (part->type->types->dump->big_endian ? size - 1 - rank : rank);
+}
+
+/* `bytes` is either row of its bits. */
+static uint64_t number_in(const struct part *part, const uint8_t *bytes, uint64_t size)
 {
 	uint64_t number = 0;
 
-	while (size--)
-		number = number << 8 | bytes[size];
+	for (uint64_t rank = size; rank--;)
+		number = number << 8 | bytes[index_of_byte(part, size, rank)];
 	return number;
 }
 
@@ -52,10 +59,10 @@ static bool read_scalar(const struct part *part, uint64_t *scalar)
 		return false;
 
 	uint64_t mask = UINT64_MAX >> (64 - width);
-	*scalar = number_in(part->bits->bytes + part->offset, size) >> shift & mask;
+	*scalar = number_in(part, part->bits->bytes, size) >> shift & mask;
 	if (part->type->is_signed)
 		*scalar = cw_sign_extend(*scalar, width);
-	return (number_in(part->bits->known + part->offset, size) >> shift & mask) == mask;
+	return (number_in(part, part->bits->known, size) >> shift & mask) == mask;
 }
 
 static bool is_plain_scalar(const struct cw_type *type)
@@ -72,8 +79,8 @@ static bool add_long_double(const struct part *part, struct cw_text *text)
 	if (type->types->dump->machine != EM_X86_64 || strcmp(type->name, "long double") != 0 || !is_known(part, SIZE))
 		return false;
 
-	uint64_t mantissa = number_in(part->bits->bytes + part->offset, 8);
-	uint64_t rest = number_in(part->bits->bytes + part->offset + 8, 2);
+	uint64_t mantissa = number_in(part, part->bits->bytes, 8);
+	uint64_t rest = number_in(part, part->bits->bytes + 8, 2);
 	int exponent = (int)(rest & EXPONENT_MASK) - BIAS;
 	if (mantissa && abs(exponent) > LARGEST_EXPONENT)
 		return false;
@@ -96,10 +103,11 @@ static void add_unusual_number(const struct part *part, struct cw_text *text)
 	}
 
 	cw_text_add(text, part->type->kind == CW_TYPE_FLOAT ? "bits 0x" : "0x");
-	while (size > 1 && !part->bits->bytes[part->offset + size - 1])
-		size--;
-	for (bool is_first = true; size--; is_first = false)
-		cw_text_printf(text, is_first ? "%x" : "%02x", part->bits->bytes[part->offset + size]);
+	uint64_t rank = size;
+	while (rank > 1 && !part->bits->bytes[index_of_byte(part, size, rank - 1)])
+		rank--;
+	for (bool is_first = true; rank--; is_first = false)
+		cw_text_printf(text, is_first ? "%x" : "%02x", part->bits->bytes[index_of_byte(part, size, rank)]);
 }
 
 static void add_part(const struct part *part, unsigned depth, struct cw_text *text);

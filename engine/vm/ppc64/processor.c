@@ -6,6 +6,7 @@
 #include <signal.h>
 
 #include "vm/ppc64/operations.h"
+#include "vm/ppc64/step.h"
 
 /* In bytes from a ucontext_t, and then in words from its registers. */
 enum { REGISTERS_POINTER_AT = 224, REGISTERS_AT = 232, FLOATS_AT = 616, CONTEXT_SIZE = 1696 };
@@ -83,6 +84,21 @@ static void leave_frame(const struct cw_dump *dump, uint64_t frame, struct cw_re
 	cw_load_register(dump, caller, CW_PPC_PC, caller->values[CW_PPC_SP] + RETURN_ADDRESS_AT);
 }
 
+/* A float is held as a double. An integer, which is in the low half, does not look like one that a float gave. */
+static uint64_t single_in(uint64_t word)
+{
+	union {
+		float value;
+		uint32_t bits;
+	} single = {(float)cw_real_from_bits(word, sizeof word)};
+	union {
+		double value;
+		uint64_t bits;
+	} widened = {single.value};
+
+	return widened.bits == word ? single.bits : word;
+}
+
 #define NAMED(name, place)                                                                                             \
 	{                                                                                                              \
 		name, place, REGISTERS_AT / 8 + (place)                                                                \
@@ -145,9 +161,14 @@ const struct cw_processor cw_ppc64 = {
 			.longest = 8,
 			.examine = cw_ppc64_examine,
 			.follows_call = cw_ppc64_follows_call,
+			.step = cw_ppc64_step,
 			.last_trap = last_trap,
 		},
 
-	/* r1 and r13 to r31; and the pc. The floating-point registers hold even a `float` as a `double`. */
-	.c = {.preserved = 0x1ffffe002, .first_vector = 32, .leave_frame = leave_frame, .chain = CW_PPC_SP},
+	/* r1 and r13 to r31; and the pc. */
+	.c = {.preserved = 0x1ffffe002,
+	      .first_vector = 32,
+	      .single_in = single_in,
+	      .leave_frame = leave_frame,
+	      .chain = CW_PPC_SP},
 };

@@ -1,1 +1,1 @@
-engine_sources += files('operations.c', 'processor.c')
+engine_sources += files('operations.c', 'processor.c', 'step.c')

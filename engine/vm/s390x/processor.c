@@ -6,6 +6,7 @@
 #include <signal.h>
 
 #include "vm/s390x/operations.h"
+#include "vm/s390x/step.h"
 
 /* Every frame starts with room in which a callee saves each register rN, at word N (s390x ABI, "The Stack Frame"). */
 enum { SAVE_AREA_SIZE = 160, FIRST_PRESERVED = 6 };
@@ -87,6 +88,11 @@ static void leave_frame(const struct cw_dump *dump, uint64_t frame, struct cw_re
 	cw_load_register(dump, caller, CW_S390_PC, saved + 8 * CW_S390_LINK);
 }
 
+static uint64_t single_in(uint64_t word)
+{
+	return word >> 32;
+}
+
 #define NAMED(name, place)                                                                                             \
 	{                                                                                                              \
 		name, place, STATUS_WORD_AT / 8 + (place)                                                              \
@@ -116,6 +122,7 @@ const struct cw_processor cw_s390x = {
 			.longest = 6,
 			.examine = cw_s390x_examine,
 			.follows_call = cw_s390x_follows_call,
+			.step = cw_s390x_step,
 			.last_trap = last_trap,
 		},
 
@@ -125,6 +132,7 @@ const struct cw_processor cw_s390x = {
 			.preserved = 0x1bfc0,
 			.first_vector = 16,
 			.vector_order = (const uint8_t[]){0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15},
+			.single_in = single_in,
 			.frame_bias = SAVE_AREA_SIZE,
 			.leave_frame = leave_frame,
 		},
