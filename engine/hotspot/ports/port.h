@@ -55,9 +55,10 @@ void cw_hs_image_fill_blank(struct cw_hs_image *image, uint64_t at, uint64_t val
 struct cw_hs_port {
 	unsigned machine; /* as ELF numbers it */
 
-	const struct cw_hs_frame_ops *frames;	 /* NULL if stacks cannot be walked */
-	const struct cw_hs_linked_shape *linked; /* for the operations of linked.h, if those are its */
-	unsigned stack_alignment;		 /* of compiled frames, in bytes */
+	const struct cw_hs_frame_ops *frames;	   /* NULL if stacks cannot be walked */
+	const struct cw_hs_linked_shape *linked;   /* for the operations of linked.h, if those are its */
+	const struct cw_hs_chained_shape *chained; /* or of chained.h */
+	unsigned stack_alignment;		   /* of compiled frames, in bytes */
 	unsigned red_zone; /* how many bytes below the stack pointer running code may keep references in */
 	/* As cw_hs_find_top, with `top` cleared. With none, the top of a running thread is a gap. */
 	bool (*find_top)(const struct cw_hs_area *area, const struct cw_registers *registers, struct cw_hs_top *top);
@@ -89,6 +90,7 @@ struct cw_hs_port {
 };
 
 extern const struct cw_hs_port cw_hs_x86_64;
+extern const struct cw_hs_port cw_hs_ppc64, cw_hs_s390x;
 
 /* Never NULL: a processor that has no port gets one with no operations. */
 const struct cw_hs_port *cw_hs_port_for(unsigned machine);

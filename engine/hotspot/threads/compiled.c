@@ -21,6 +21,12 @@ uint64_t cw_hs_register_address(const struct cw_hs_walker *walker, const struct 
 	return 0;
 }
 
+/* See OopMapDo::iterate_oops_do, in compiler/oopMap.inline.hpp. */
+uint64_t cw_hs_narrow_in_register(const struct cw_hs *hs, uint64_t addr)
+{
+	return addr && hs->dump->big_endian ? addr + hs->word - NARROW_SIZE : addr;
+}
+
 /* After its caller, method and bytecode, a scope has the offsets of three lists (ScopeDesc::decode_body). */
 static void add_scope_slots(struct cw_hs_values *values, struct cw_cursor *stream)
 {
@@ -119,6 +125,9 @@ static void apply_map(struct cw_hs_walker *walker, const struct cw_hs_frame *fra
 		uint64_t addr = entry->place >= first_on_stack
 					? frame->at.own_sp + VMREG_SLOT_SIZE * (entry->place - first_on_stack)
 					: cw_hs_register_address(walker, frame, entry->place);
+		if (entry->kind == CW_HS_NARROW_OOP && entry->place < first_on_stack)
+			addr = cw_hs_narrow_in_register(walker->hs, addr);
+
 		if (entry->kind == CW_HS_SAVED)
 			CW_PUSH(&callee.saved,
 				(struct cw_hs_saved_register){.number = entry->saved_register, .addr = addr});

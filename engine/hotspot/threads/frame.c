@@ -58,7 +58,7 @@ uint64_t cw_hs_wrapper_handles(const struct cw_hs_area *area, uint64_t wrapper, 
 	return cw_ptr_word_at(cw_hs_wrapper_anchor(area, wrapper), -3 * (int64_t)area->hs->word, fault);
 }
 
-static bool is_own_wrapper(const struct cw_hs_area *area, uint64_t wrapper)
+bool cw_hs_is_own_wrapper(const struct cw_hs_area *area, uint64_t wrapper)
 {
 	return cw_ptr_word_at(cw_hs_wrapper_anchor(area, wrapper), -4 * (int64_t)area->hs->word, CW_IGNORE_FAULT) ==
 	       area->thread;
@@ -176,7 +176,7 @@ static bool is_at_call(const struct cw_hs_area *area, const struct cw_hs_frame *
 		       cw_hs_has_oop_map(area->hs, &frame->blob, frame->at.pc);
 	case CW_HS_ENTRY:
 		return frame->at.fp > frame->at.sp && frame->wrapper > frame->at.fp && frame->wrapper < area->high &&
-		       is_own_wrapper(area, frame->wrapper);
+		       cw_hs_is_own_wrapper(area, frame->wrapper);
 	case CW_HS_UPCALL:
 		return cw_follows_call(area->hs->dump, frame->at.pc);
 	case CW_HS_RETURN_BARRIER:

@@ -83,6 +83,7 @@ struct cw_hs_position cw_hs_described(const struct cw_hs_area *area, uint64_t fr
 /* The members of a JavaCallWrapper. */
 struct cw_ptr cw_hs_wrapper_anchor(const struct cw_hs_area *area, uint64_t wrapper);
 uint64_t cw_hs_wrapper_handles(const struct cw_hs_area *area, uint64_t wrapper, struct cw_fault *fault);
+bool cw_hs_is_own_wrapper(const struct cw_hs_area *area, uint64_t wrapper);
 
 /* For ports. Chunks, and from JDK 21 on more and more slots of stacks, count pointers into a frame in words from `fp`.
  */

@@ -59,10 +59,16 @@ void cw_hs_skip_gap(struct cw_hs_walker *walker, uint64_t low, const char *why)
 	walker->next = next;
 	cw_hs_add_loose(walker, next.pc ? next.sp : low);
 
-	/* Unless it is calling Java, nothing tells where the operands of an interpreted frame end. */
 	struct cw_hs_frame frame;
-	bool is_interpreted = cw_hs_is_interpreted(&walker->area, next.pc) &&
-			      cw_hs_frame_at(&walker->area, next, &frame, &walker->fault);
+	if (!next.pc || !cw_hs_frame_at(&walker->area, next, &frame, &walker->fault))
+		return;
+
+	/* Where frames are chained, the return address into that one may be of an earlier call, with another map. */
+	if (walker->hs->port->chained)
+		cw_stack_scan_memory(walker->hs->runtime, walker->stack, next.sp, frame.high);
+
+	/* Unless it is calling Java, nothing tells where the operands of an interpreted frame end. */
+	bool is_interpreted = frame.kind == CW_HS_INTERPRETED;
 	if (is_interpreted && !frame.interpreted.last_sp) {
 		cw_hs_add_running_interpreted(walker, &frame, 0);
 		cw_stack_scan_memory(walker->hs->runtime, walker->stack, next.sp, frame.interpreted.monitors_high);

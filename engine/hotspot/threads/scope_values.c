@@ -56,6 +56,20 @@ static uint64_t constant(const struct reader *reader, const char *name)
 	return cw_types_constant(reader->hs->types, name, &reader->values->walker->fault);
 }
 
+/* Some processors' registers hold every float as a double. The slot has the float's bits, and so no address. */
+static struct cw_frame_slot narrowed_float(const struct cw_hs *hs, uint64_t addr)
+{
+	struct cw_frame_slot slot = {.size = sizeof(float), .holds = CW_VALUE_PRIMITIVE};
+	uint64_t wide = cw_read_uint(hs->dump, addr, sizeof(double), &slot.fault);
+	union {
+		float number;
+		uint32_t bits;
+	} narrow = {(float)cw_real_from_bits(wide, sizeof wide)};
+
+	slot.value = narrow.bits;
+	return slot;
+}
+
 /* A type, whether it is in a register, and which one or which slot, in one number (code/location.hpp). */
 static struct cw_frame_slot read_location(struct reader *reader)
 {
@@ -70,7 +84,13 @@ static struct cw_frame_slot read_location(struct reader *reader)
 	if (!addr || type == constant(reader, "Location::invalid"))
 		return (struct cw_frame_slot){.holds = CW_VALUE_UNTYPED};
 
+	if (type == constant(reader, "Location::float_in_dbl"))
+		return narrowed_float(reader->hs, addr);
+
 	bool is_narrow = type == constant(reader, "Location::narrowoop");
+	if (is_narrow && is_in_register)
+		addr = cw_hs_narrow_in_register(reader->hs, addr);
+
 	bool is_reference = is_narrow || type == constant(reader, "Location::oop");
 	bool is_half_word = is_narrow || type == constant(reader, "Location::normal");
 	return (struct cw_frame_slot){.addr = addr,

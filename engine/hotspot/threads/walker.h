@@ -51,6 +51,8 @@ void cw_hs_add_compiled(struct cw_hs_walker *walker, const struct cw_hs_frame *f
 void cw_hs_add_running_compiled(struct cw_hs_walker *walker, const struct cw_hs_frame *frame, bool is_built);
 /* Where the frame's register is kept, by VMReg; 0 if nowhere. */
 uint64_t cw_hs_register_address(const struct cw_hs_walker *walker, const struct cw_hs_frame *frame, uint64_t number);
+/* Where a narrow reference lies in the register that is saved at `addr`. */
+uint64_t cw_hs_narrow_in_register(const struct cw_hs *hs, uint64_t addr);
 
 /* scope_values.c: the values that the scopes of one compiled frame describe. */
 struct cw_hs_values {
