@@ -56,7 +56,7 @@ struct cw_search {
 		uint64_t word, slot;
 		const uint32_t *cell;
 		uint32_t claim;
-		uint32_t from_words; /* the size of the block that has the word, or 0 */
+		uint32_t from_units; /* the size of the block that has the word, or 0 */
 		bool is_doubtful;
 	} offers[128];
 	size_t offer_count;

@@ -122,7 +122,7 @@ static bool claim_unowned(struct cw_search *search)
 		/* Addresses leave their top bits free, and a C++ object is seldom too large for those. */
 		uint64_t vtable = vtable_of(search, block, &vtables);
 		has_objects |= vtable != 0;
-		uint64_t key = vtable ? vtable ^ (uint64_t)block->words << 47 : block->words;
+		uint64_t key = vtable ? vtable ^ (uint64_t)block->units << 47 : block->units;
 		uint32_t claim = (uintptr_t)cw_table_get(&claims, key);
 		if (!claim) {
 			claim = cw_add_claim(search, (struct cw_claim){CW_OFFHEAP_UNOWNED});
@@ -160,7 +160,7 @@ static void vote(struct whole *whole, uint64_t vtable)
 /* Most of a leaked object's bytes are often in its vectors and strings, which have no vtable. `wholes` is by claim. */
 static void find_wholes(struct cw_search *search, struct whole *wholes)
 {
-	enum { WORD = 8, MOST_WORDS = 64 };
+	enum { MOST_BYTES = 512 };
 	CW_SCOPED(cw_table_deinit) struct cw_table vtables = {0};
 	const struct cw_dump *dump = search->runtime->dump;
 
@@ -169,9 +169,10 @@ static void find_wholes(struct cw_search *search, struct whole *wholes)
 		bool is_unowned = cw_claim_at(search, block->claim)->kind == CW_OFFHEAP_UNOWNED;
 		uint64_t vtable = is_unowned ? vtable_of(search, block, &vtables) : 0;
 
-		for (uint64_t at = 1; vtable && at < CW_MIN(block->words, MOST_WORDS); at++) {
-			uint64_t word =
-				cw_window_uint(dump, &search->window, block->addr + at * WORD, WORD, CW_IGNORE_FAULT);
+		for (uint64_t at = dump->word_size;
+		     vtable && at < CW_MIN(cw_owned_size(search->index, block), MOST_BYTES); at += dump->word_size) {
+			uint64_t word = cw_window_uint(dump, &search->window, block->addr + at, dump->word_size,
+						       CW_IGNORE_FAULT);
 			const struct cw_owned_block *part = cw_block_holding(search->index, word);
 			if (part && part->addr == word && part->claim != block->claim)
 				vote(&wholes[part->claim], vtable);

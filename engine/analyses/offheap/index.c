@@ -31,8 +31,8 @@ static void fill_area(void *context, unsigned worker, size_t range)
 				continue;
 			while (cell <= (it.block.addr - area->low) >> area->shift)
 				area->firsts[cell++] = number;
-			index->blocks[number++] =
-				(struct cw_owned_block){it.block.addr, .words = CW_MIN(it.block.size / 8, UINT32_MAX)};
+			index->blocks[number++] = (struct cw_owned_block){
+				it.block.addr, .units = CW_MIN(it.block.size / CW_OWNED_UNIT, UINT32_MAX)};
 		}
 	}
 	while (cell <= cell_count(area))

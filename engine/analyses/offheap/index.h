@@ -4,10 +4,12 @@
 
 #include "native/malloc/malloc.h"
 
+enum { CW_OWNED_UNIT = 4 }; /* divides the size of any block */
+
 struct cw_owned_block {
 	uint64_t addr;
 	uint64_t slot;	/* where the word lies by which it was claimed; 0 if in no memory */
-	uint32_t words; /* its size; UINT32_MAX stands for any that is larger */
+	uint32_t units; /* its size, by CW_OWNED_UNIT; UINT32_MAX stands for any that is larger */
 	uint32_t claim; /* 0 while it has none */
 };
 
@@ -38,7 +40,8 @@ uint64_t cw_huge_block_size(const struct cw_block_index *index, const struct cw_
 
 static inline uint64_t cw_owned_size(const struct cw_block_index *index, const struct cw_owned_block *block)
 {
-	return CW_RARELY(block->words == UINT32_MAX) ? cw_huge_block_size(index, block) : block->words * UINT64_C(8);
+	return CW_RARELY(block->units == UINT32_MAX) ? cw_huge_block_size(index, block)
+						     : (uint64_t)block->units * CW_OWNED_UNIT;
 }
 
 /* A search has two steps, so that a caller with many can fetch memory ahead. The first gives NULL outside any area. */

@@ -6,8 +6,6 @@
 #include "model/inspector.h"
 #include "native/modules.h"
 
-enum { WORD = 8 };
-
 struct java {
 	struct cw_search *search;
 	struct cw_inspector inspector;
@@ -164,7 +162,7 @@ static void claim_for_segment(struct java *java, uint64_t object)
 /* Takes the blocks that the first words of one point to the start of. */
 static void take_parts(struct cw_search *search, uint32_t claim, uint64_t low, uint64_t high)
 {
-	for (uint64_t slot = low; slot < high; slot += WORD) {
+	for (uint64_t slot = low; slot < high; slot += search->runtime->dump->word_size) {
 		uint64_t word = cw_read_word(search->runtime->dump, slot, CW_IGNORE_FAULT);
 		struct cw_owned_block *block = cw_block_holding(search->index, word);
 		if (block && !cw_is_claimed(block) && word == block->addr)
@@ -178,14 +176,15 @@ static void take_parts(struct cw_search *search, uint32_t claim, uint64_t low, u
  */
 static void take_stream(struct cw_search *search, uint32_t claim, struct cw_owned_block *stream, uint64_t addr)
 {
-	enum { STATE_AT = 56, POINTERS_END = 136 };
+	enum { STATE_INDEX = 7, WIDE_POINTERS_END = 136, NARROW_POINTERS_END = 80 };
+	uint64_t word_size = search->runtime->dump->word_size, state_at = addr + STATE_INDEX * word_size;
 	cw_take_block(search, claim, stream, 0);
 
-	uint64_t state = cw_read_word(search->runtime->dump, addr + STATE_AT, CW_IGNORE_FAULT);
+	uint64_t state = cw_read_word(search->runtime->dump, state_at, CW_IGNORE_FAULT);
 	struct cw_owned_block *block = cw_block_holding(search->index, state);
 	if (block && !cw_is_claimed(block)) {
-		cw_take_block(search, claim, block, addr + STATE_AT);
-		take_parts(search, claim, state, state + POINTERS_END);
+		cw_take_block(search, claim, block, state_at);
+		take_parts(search, claim, state, state + (word_size == 8 ? WIDE_POINTERS_END : NARROW_POINTERS_END));
 	}
 }
 
@@ -209,7 +208,8 @@ static void claim_for_zlib(struct java *java, uint64_t object, uint64_t stream, 
 		uint32_t number = cw_add_claim(search, claim);
 		if (number)
 			take_stream(search, number, block, addr);
-	} else if (!block && lies_elsewhere(search, addr, WORD) && cw_table_visit(&java->addresses, addr)) {
+	} else if (!block && lies_elsewhere(search, addr, search->runtime->dump->word_size) &&
+		   cw_table_visit(&java->addresses, addr)) {
 		claim.bytes = deflates ? DEFLATER_BYTES : INFLATER_BYTES;
 		claim.what = deflates ? "Deflater, at its usual size" : "Inflater, at its usual size";
 		cw_add_claim(search, claim);

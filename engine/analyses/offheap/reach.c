@@ -4,7 +4,7 @@
  */
 #include "analyses/offheap/claims.h"
 
-enum { WORD = 8, LARGE_BLOCK = 64 << 10 };
+enum { LARGE_BLOCK = 64 << 10 };
 
 uint32_t cw_add_claim(struct cw_search *search, struct cw_claim claim)
 {
@@ -16,9 +16,9 @@ uint32_t cw_add_claim(struct cw_search *search, struct cw_claim claim)
 /* Native memory tracking puts 16 bytes before the data, and OpenJ9 up to 48. */
 bool cw_points_at_start(const struct cw_owned_block *block, uint64_t word)
 {
-	enum { LONGEST_HEADER = 64, LARGEST_ALIGNMENT = 64 << 10 };
+	enum { LEAST_ALIGNMENT = 8, LONGEST_HEADER = 64, LARGEST_ALIGNMENT = 64 << 10 };
 	uint64_t offset = word - block->addr, alignment = CW_MIN(word & -word, LARGEST_ALIGNMENT);
-	return alignment >= WORD && offset <= LONGEST_HEADER + (alignment >= LONGEST_HEADER ? alignment : 0);
+	return alignment >= LEAST_ALIGNMENT && offset <= LONGEST_HEADER + (alignment >= LONGEST_HEADER ? alignment : 0);
 }
 
 void cw_take_block(struct cw_search *search, uint32_t claim, struct cw_owned_block *block, uint64_t slot)
@@ -44,13 +44,13 @@ CW_HOT void push(struct cw_search *search, cw_block_numbers *list, const struct 
 	search->lacks_memory |= !CW_TRY_PUSH(list, block - search->index->blocks);
 }
 
-/* `from_words` is the size of the block that has the word, or 0. */
+/* `from_units` is the size of the block that has the word, or 0. */
 CW_HOT void offer_block(struct cw_search *search, uint32_t claim, struct cw_owned_block *block, uint64_t slot,
-			bool is_doubtful, uint32_t from_words)
+			bool is_doubtful, uint32_t from_units)
 {
 	if (!is_doubtful || search->accepts_doubt) {
 		cw_take_block(search, claim, block, slot);
-		push(search, block->words == from_words ? &search->urgent : &search->queue, block);
+		push(search, block->units == from_units ? &search->urgent : &search->queue, block);
 	} else if (!block->claim) {
 		block->claim = claim | CW_DOUBTFUL;
 		block->slot = slot;
@@ -69,7 +69,8 @@ CW_HOT void settle(struct cw_search *search, const struct cw_offer *offer)
 		/* malloc's own links, which stay behind in reused blocks, point to the last word of the block before.
 		 */
 		uint64_t size = cw_owned_size(search->index, block);
-		if (offer->word == block->addr + size - WORD && offer->word % (2 * WORD) == 0)
+		uint64_t word_size = search->runtime->dump->word_size;
+		if (offer->word == block->addr + size - word_size && offer->word % (2 * word_size) == 0)
 			return;
 
 		/* A VM has so many stale words that any large block would be hit, and keeps the start of each of its
@@ -81,7 +82,7 @@ CW_HOT void settle(struct cw_search *search, const struct cw_offer *offer)
 			return;
 		is_doubtful |= is_inside || kind != CW_OFFHEAP_VM;
 	}
-	offer_block(search, offer->claim, block, offer->slot, is_doubtful, offer->from_words);
+	offer_block(search, offer->claim, block, offer->slot, is_doubtful, offer->from_units);
 }
 
 static void settle_offers(struct cw_search *search)
@@ -121,43 +122,53 @@ void cw_offer_word(struct cw_search *search, uint32_t claim, uint64_t word, uint
 	settle_offers(search);
 }
 
-CW_HOT void offer_words(struct cw_search *search, uint32_t claim, uint64_t low, uint64_t high, bool is_doubtful,
-			uint32_t from_words)
+CW_HOT void offer_words_of(unsigned size, struct cw_search *search, uint32_t claim, uint64_t low, uint64_t high,
+			   bool is_doubtful, uint32_t from_units)
 {
 	const struct cw_dump *dump = search->runtime->dump;
 	uint64_t least = search->index->low, span = search->index->span;
 
-	while (low + WORD <= high) {
-		if (!cw_window_holds(&search->window, low, WORD) &&
+	while (low + size <= high) {
+		if (!cw_window_holds(&search->window, low, size) &&
 		    (!cw_window_move(dump, &search->window, low, CW_IGNORE_FAULT) ||
-		     !cw_window_holds(&search->window, low, WORD)))
+		     !cw_window_holds(&search->window, low, size)))
 			return;
 
 		const uint8_t *bytes = search->window.bytes + (low - search->window.low);
-		for (uint64_t end = CW_MIN(high, search->window.high); low + WORD <= end; low += WORD, bytes += WORD) {
-			uint64_t word = cw_load(bytes, WORD, dump->swapped);
+		for (uint64_t end = CW_MIN(high, search->window.high); low + size <= end; low += size, bytes += size) {
+			uint64_t word = cw_load(bytes, size, dump->swapped);
 			if (word - least < span)
-				add_offer(search, (struct cw_offer){word, low, NULL, claim, from_words, is_doubtful});
+				add_offer(search, (struct cw_offer){word, low, NULL, claim, from_units, is_doubtful});
 		}
 	}
 }
 
+CW_HOT void offer_words(struct cw_search *search, uint32_t claim, uint64_t low, uint64_t high, bool is_doubtful,
+			uint32_t from_units)
+{
+	if (search->runtime->dump->word_size == 8)
+		offer_words_of(8, search, claim, low, high, is_doubtful, from_units);
+	else
+		offer_words_of(4, search, claim, low, high, is_doubtful, from_units);
+}
+
 static void offer_stretches(struct cw_search *search, uint32_t claim, uint64_t low, uint64_t high, bool is_doubtful,
-			    uint32_t from_words)
+			    uint32_t from_units)
 {
 	enum { PIECE = 8 << 20 };
 	const struct cw_dump *dump = search->runtime->dump;
 	for (uint64_t end; !cw_job_cancelled(search->job) && cw_dump_next_data(dump, &low, &end, high); low = end) {
 		end = low + CW_MIN(end - low, PIECE);
-		offer_words(search, claim, low - low % WORD, CW_MIN(CW_ALIGN_UP(end, WORD), high), is_doubtful,
-			    from_words);
+		offer_words(search, claim, low - low % dump->word_size,
+			    CW_MIN(CW_ALIGN_UP(end, (uint64_t)dump->word_size), high), is_doubtful, from_units);
 	}
 }
 
 void cw_offer_memory(struct cw_search *search, uint32_t claim, uint64_t low, uint64_t high, bool is_doubtful)
 {
 	if (claim && search->index->count)
-		offer_stretches(search, claim, CW_ALIGN_UP(low, WORD), high, is_doubtful, 0);
+		offer_stretches(search, claim, CW_ALIGN_UP(low, (uint64_t)search->runtime->dump->word_size), high,
+				is_doubtful, 0);
 	settle_offers(search);
 }
 
@@ -166,9 +177,9 @@ CW_HOT void read_block(struct cw_search *search, const struct cw_owned_block *bl
 {
 	uint64_t high = block->addr + cw_owned_size(search->index, block);
 	if (high - block->addr >= 16 * LARGE_BLOCK)
-		offer_stretches(search, block->claim, block->addr, high, is_doubtful, block->words);
+		offer_stretches(search, block->claim, block->addr, high, is_doubtful, block->units);
 	else
-		offer_words(search, block->claim, block->addr, high, is_doubtful, block->words);
+		offer_words(search, block->claim, block->addr, high, is_doubtful, block->units);
 }
 
 static void fetch_start(struct cw_search *search, const struct cw_owned_block *block)
@@ -179,7 +190,7 @@ static void fetch_start(struct cw_search *search, const struct cw_owned_block *b
 	    !cw_window_move(search->runtime->dump, window, block->addr, CW_IGNORE_FAULT))
 		return;
 
-	uint64_t end = CW_MIN(window->high, block->addr + CW_MIN(block->words * (uint64_t)WORD, MOST_FETCHED));
+	uint64_t end = CW_MIN(window->high, block->addr + CW_MIN(block->units * (uint64_t)CW_OWNED_UNIT, MOST_FETCHED));
 	for (uint64_t at = block->addr; at < end; at += LINE)
 		__builtin_prefetch(window->bytes + (at - window->low));
 }

@@ -7,8 +7,6 @@
 #include "native/modules.h"
 #include "vm/processor.h"
 
-enum { WORD = 8 };
-
 typedef CW_VECTOR(struct stack { uint64_t low, high; }) stacks;
 
 static bool is_part_of_vm(const struct cw_search *search, const struct cw_module *module)
@@ -58,8 +56,9 @@ static uint32_t claim_for_slot(struct cw_search *search, struct variables *varia
 static void offer_variables(struct cw_search *search, struct variables *variables, uint64_t low, uint64_t high)
 {
 	struct cw_window window = {0};
-	for (uint64_t slot = CW_ALIGN_UP(low, WORD); slot + WORD <= high; slot += WORD) {
-		uint64_t word = cw_window_uint(search->runtime->dump, &window, slot, WORD, CW_IGNORE_FAULT);
+	uint64_t size = search->runtime->dump->word_size;
+	for (uint64_t slot = CW_ALIGN_UP(low, size); slot + size <= high; slot += size) {
+		uint64_t word = cw_window_uint(search->runtime->dump, &window, slot, size, CW_IGNORE_FAULT);
 		if (!cw_block_holding(search->index, word))
 			continue;
 
@@ -113,8 +112,8 @@ static void offer_thread(struct cw_search *search, const struct cw_os_thread *sa
 						       .small_held_by = "stacks and registers"});
 
 	uint64_t sp = 0;
-	for (size_t i = 0; claim && i < saved->registers_size / WORD; i++) {
-		uint64_t word = cw_load(saved->registers + i * WORD, WORD, dump->swapped);
+	for (size_t i = 0; claim && i < saved->registers_size / dump->word_size; i++) {
+		uint64_t word = cw_load(saved->registers + i * dump->word_size, dump->word_size, dump->swapped);
 		cw_offer_word(search, claim, word, 0, false);
 		if (processor && i == processor->registers[processor->sp].in_note)
 			sp = word;

@@ -5,15 +5,15 @@
 #include "base/scope.h"
 #include "native/modules.h"
 
-enum { WORD = 8, SAMPLE_BYTES = 256, SHORTEST_TEXT = 7, SHORTEST_LATER_TEXT = 14, MOST_SHOWN = 40 };
+enum { SAMPLE_BYTES = 256, SHORTEST_TEXT = 7, SHORTEST_LATER_TEXT = 14, MOST_SHOWN = 40 };
 
 /* The word before a vtable's functions points to a type_info, whose second is the name (Itanium C++ ABI, 2.9). */
 static bool name_by_type_info(struct cw_runtime *runtime, uint64_t addr, struct cw_text *text)
 {
 	enum { LONGEST_NAME = 1000 };
 	struct cw_fault fault = {0};
-	uint64_t info = cw_read_word(runtime->dump, addr - WORD, &fault);
-	uint64_t name_at = cw_read_word(runtime->dump, info + WORD, &fault);
+	uint64_t info = cw_read_word(runtime->dump, addr - runtime->dump->word_size, &fault);
+	uint64_t name_at = cw_read_word(runtime->dump, info + runtime->dump->word_size, &fault);
 	if (cw_failed(&fault) || !cw_module_at(runtime, info) || !cw_module_at(runtime, name_at))
 		return false;
 
@@ -48,7 +48,7 @@ static bool name_by_symbol(struct cw_module *module, uint64_t addr, struct cw_te
 
 bool cw_name_vtable(struct cw_runtime *runtime, uint64_t addr, struct cw_text *text)
 {
-	struct cw_module *module = addr % WORD ? NULL : cw_module_at(runtime, addr);
+	struct cw_module *module = addr % runtime->dump->word_size ? NULL : cw_module_at(runtime, addr);
 	return module && (name_by_type_info(runtime, addr, text) || name_by_symbol(module, addr, text));
 }
 
@@ -70,9 +70,9 @@ static void add_text(const uint8_t *bytes, size_t size, struct cw_text *text)
 
 static void add_pointer(struct cw_runtime *runtime, const uint8_t *bytes, size_t size, struct cw_text *text)
 {
-	for (size_t at = 0; at + WORD <= size; at += WORD) {
+	for (size_t at = 0; at + runtime->dump->word_size <= size; at += runtime->dump->word_size) {
 		/* What points into libc is mostly left from when the block was free. */
-		uint64_t word = cw_load(bytes + at, WORD, runtime->dump->swapped);
+		uint64_t word = cw_load(bytes + at, runtime->dump->word_size, runtime->dump->swapped);
 		const struct cw_module *module = cw_module_at(runtime, word);
 		if (module && !cw_starts_with(module->name, "libc.so") && !cw_starts_with(module->name, "libc-")) {
 			cw_text_printf(text, "%spoints into %s", text->length ? ", " : "", module->name);
@@ -106,7 +106,7 @@ void cw_sample_block(struct cw_runtime *runtime, const struct cw_block *block, s
 		cw_text_printf(text, "unreadable: %s", cw_fault_words(&fault).text);
 		return;
 	}
-	if (cw_name_vtable(runtime, cw_load(bytes, WORD, runtime->dump->swapped), text))
+	if (cw_name_vtable(runtime, cw_load(bytes, runtime->dump->word_size, runtime->dump->swapped), text))
 		return;
 
 	CW_SCOPED(cw_text_deinit) struct cw_text sample = {0};

@@ -16,7 +16,7 @@ static size_t insert(struct cw_places *chain, size_t outer, struct cw_place plac
 	return at;
 }
 
-static struct cw_place place_of(const struct cw_block *block, struct cw_arena *arena)
+static struct cw_place place_of(const struct cw_malloc *malloc, const struct cw_block *block, struct cw_arena *arena)
 {
 	static const struct {
 		const char *before, *after;
@@ -27,7 +27,7 @@ static struct cw_place place_of(const struct cw_block *block, struct cw_arena *a
 		[CW_BLOCK_TOP] = {"free ", ", the top of its arena"},
 	};
 	return (struct cw_place){
-		.low = block->addr - CW_BLOCK_HEADER,
+		.low = block->addr - malloc->dump->word_size,
 		.high = block->addr + block->size,
 		.kind = block->state == CW_BLOCK_USED ? CW_PLACE_ALLOCATION : CW_PLACE_FREE,
 		.what = cw_arena_format(arena, "%smalloc block of %s bytes at 0x%" PRIx64 "%s",
@@ -67,12 +67,12 @@ void cw_whatis_add_block(struct cw_runtime *runtime, uint64_t addr, struct cw_pl
 
 	struct cw_block block;
 	if (cw_block_at(malloc, addr, &block))
-		insert(chain, heap, place_of(&block, &chain->arena));
+		insert(chain, heap, place_of(malloc, &block, &chain->arena));
 	else
 		add_gap(malloc, addr, chain, until);
 }
 
 void cw_block_slots(const struct cw_place *place, struct cw_slots *slots)
 {
-	cw_slots_number(slots, place->low, CW_BLOCK_HEADER, "size and flags")->role = CW_SLOT_ROLE_HEADER;
+	cw_slots_number(slots, place->low, place->subject - place->low, "size and flags")->role = CW_SLOT_ROLE_HEADER;
 }

@@ -43,7 +43,7 @@ static uint64_t size_of_block(struct cw_runtime *runtime, uint64_t addr, struct 
 	struct cw_block block;
 	bool is_start =
 		malloc && cw_block_at(malloc, addr, &block) && block.addr == addr && block.state == CW_BLOCK_USED;
-	return is_start ? block.size - CW_BLOCK_HEADER : 0;
+	return is_start ? block.size - runtime->dump->word_size : 0;
 }
 
 static struct cw_table known_slots(uint64_t addr, const struct cw_edges *edges, const cw_referrers *referrers)

@@ -4,13 +4,15 @@
  * They export no members, so the layout is that of gc/shared/oopStorage.hpp and oopStorage.inline.hpp. A storage starts
  * with its name and its array of blocks. Each block points back to its storage, which checks what is assumed here.
  */
+#include <limits.h>
+
 #include "dump/scan.h"
 #include "hotspot/roots/scanner.h"
 
 /* In words: an OopStorage, its ActiveArray, and a Block. */
 enum { STORAGE_NAME, STORAGE_ARRAY };
 enum { ARRAY_CAPACITY, ARRAY_COUNT, ARRAY_USERS, ARRAY_BLOCKS };
-enum { BLOCK_SLOTS = 64, BLOCK_USED_BITS = BLOCK_SLOTS, BLOCK_OWNER };
+enum { BLOCK_USED_BITS, BLOCK_OWNER }; /* after a slot for each of those bits */
 
 struct finder {
 	struct cw_hs_scanner *scanner;
@@ -28,6 +30,11 @@ static void finder_deinit(struct finder *finder)
 static uint64_t word_of(const struct cw_hs *hs, uint64_t structure, uint64_t index, struct cw_fault *fault)
 {
 	return cw_read_word(hs->dump, structure + index * hs->word, fault);
+}
+
+static uint64_t word_of_block(const struct cw_hs *hs, uint64_t block, uint64_t index, struct cw_fault *fault)
+{
+	return word_of(hs, block, (uint64_t)CHAR_BIT * hs->word + index, fault);
 }
 
 static struct cw_cursor blocks_of(const struct cw_hs *hs, uint64_t storage, struct cw_fault *fault)
@@ -61,7 +68,7 @@ static const char *storage_name(struct finder *finder, uint64_t storage)
 	struct cw_cursor blocks = blocks_of(hs, storage, &fault);
 	bool is_empty = blocks.at == blocks.end;
 	bool owns_its_blocks =
-		is_empty || word_of(hs, cw_cursor_uint(&blocks, hs->word), BLOCK_OWNER, &fault) == storage;
+		is_empty || word_of_block(hs, cw_cursor_uint(&blocks, hs->word), BLOCK_OWNER, &fault) == storage;
 	if (!owns_its_blocks || cw_failed(&fault))
 		return NULL;
 
@@ -93,8 +100,8 @@ static void scan_blocks(struct cw_hs_scanner *scanner, uint64_t storage)
 
 	while (blocks.at < blocks.end && !cw_failed(&blocks.fault)) {
 		uint64_t block = cw_cursor_uint(&blocks, hs->word);
-		uint64_t used = word_of(hs, block, BLOCK_USED_BITS, &fault);
-		if (word_of(hs, block, BLOCK_OWNER, &fault) != storage)
+		uint64_t used = word_of_block(hs, block, BLOCK_USED_BITS, &fault);
+		if (word_of_block(hs, block, BLOCK_OWNER, &fault) != storage)
 			used = cw_fail(&fault, CW_FAULT_CORRUPT, block, "a block of another OopStorage");
 
 		for (; used; used &= used - 1) {

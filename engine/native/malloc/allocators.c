@@ -39,9 +39,6 @@ static const char *find_other(struct cw_runtime *runtime, bool reads_exports)
 
 static const char *why_no_arena(struct cw_runtime *runtime)
 {
-	if (runtime->dump->word_size != WORD)
-		return "only the malloc of a 64-bit process is walked";
-
 	if (runtime->dump->promised_size > runtime->dump->file_size)
 		return "no arena of glibc's malloc was found, in a core that was cut off";
 
@@ -66,7 +63,7 @@ void cw_name_allocator(struct cw_runtime *runtime, struct cw_malloc *malloc)
 		malloc->allocator = other;
 		malloc->not_walked = cw_arena_format(
 			&malloc->text, "the process allocates with %s, whose blocks are not walked", other);
-	} else {
+	} else if (!malloc->not_walked) {
 		malloc->not_walked = why_no_arena(runtime);
 	}
 }

@@ -6,68 +6,92 @@
 #include "base/table.h"
 #include "native/malloc/glibc.h"
 
-/* Of a malloc_state, counted from `top`, since only what lies before that has changed much. */
-enum {
-	BIN_COUNT = 127,
-	BIN_SIZE = 2 * WORD,
-	LAST_BIN_AT = 2 * WORD + (BIN_COUNT - 1) * BIN_SIZE,
-	NEXT_AT = LAST_BIN_AT + BIN_SIZE + 16,
-	AFTER_FREE_LINK_AT = NEXT_AT + 2 * WORD,
-};
+enum { BIN_COUNT = 127, BIN_MAP_SIZE = 16 };
+
+/* Of a malloc_state, counted from `top`, since only what lies before that has changed much. A bin is two links. */
+static uint64_t last_bin_at(struct units unit)
+{
+	return BIN_COUNT * unit.prefix;
+}
+
+static uint64_t next_at(struct units unit)
+{
+	return last_bin_at(unit) + unit.prefix + BIN_MAP_SIZE;
+}
 
 /* Of its start: a lock and flags. */
 enum { FLAGS_AT = 4, IS_IN_PIECES = 2 };
 
-/* With `have_fastchunks`, from 2.27; before that; and from 2.43, which has no fast bins. */
-static const struct arena_start {
-	unsigned top_at, fast_bin_count;
-} arena_starts[] = {{96, 10}, {88, 10}, {8, 0}};
+/* What the size of a word does not tell by itself. */
+enum { START_COUNT = 4 };
+static const struct build {
+	/* With `have_fastchunks`, from 2.27; before that; and from 2.43, which has no fast bins. */
+	struct arena_start {
+		unsigned top_at, fast_bin_count;
+		bool aligns_less; /* as a 32-bit one does before 2.26 */
+	} starts[START_COUNT];
+	unsigned short_heap_info, long_heap_info;
+	uint64_t heap_alignment;
+} wide_build = {{{96, 10}, {88, 10}, {8, 0}}, 32, 48, 64 << 20},
+  narrow_build = {{{56, 11}, {52, 11}, {48, 10, true}, {8, 0}}, 24, 24, 1 << 20};
 
-/* A heap_info, and the alignment of a heap: the second is for glibc.malloc.hugetlb=2. */
-enum { HEAP_SIZE_AT = 2 * WORD, HEAP_ACCESSIBLE_AT = 3 * WORD, SHORT_HEAP_INFO = 32, LONG_HEAP_INFO = 48 };
-enum { USUAL_HEAP = 64 << 20, HUGE_PAGE_HEAP = 8 << 20 };
+static const struct build *build_of(const struct cw_glibc *glibc)
+{
+	return glibc->unit.word == 8 ? &wide_build : &narrow_build;
+}
+
+/* Of a heap_info, in words; and the alignment of a heap with glibc.malloc.hugetlb=2. */
+enum { HEAP_SIZE_AT = 2, HEAP_ACCESSIBLE_AT = 3, HUGE_PAGE_HEAP = 8 << 20 };
 
 enum { MOST_ARENAS = 1 << 16 };
 
 /* An empty bin links to itself, as if it were the links of a chunk. */
 static bool is_empty_bin(const struct cw_dump *dump, uint64_t bin)
 {
-	return probe(dump, bin) == bin - CHUNK_PREFIX && probe(dump, bin + WORD) == bin - CHUNK_PREFIX;
+	struct units unit = units_of(dump->word_size);
+	return probe(dump, bin) == bin - unit.prefix && probe(dump, bin + unit.word) == bin - unit.prefix;
 }
 
 static unsigned count_empty_bins(const struct cw_dump *dump, uint64_t first)
 {
+	struct units unit = units_of(dump->word_size);
 	unsigned count = 0;
 	for (uint64_t i = 0; i < BIN_COUNT; i++)
-		count += is_empty_bin(dump, first + i * BIN_SIZE);
+		count += is_empty_bin(dump, first + i * unit.prefix);
 	return count;
 }
 
 /* No size belongs in the last bin, so it is always empty. */
 static bool is_arena(const struct cw_dump *dump, uint64_t addr, unsigned top_at)
 {
-	return is_empty_bin(dump, addr + top_at + LAST_BIN_AT);
+	struct units unit = units_of(dump->word_size);
+	return is_empty_bin(dump, addr + top_at + last_bin_at(unit));
 }
 
 /* Whether the arena whose `top` lies there is the main one. If so, its link to the next tells how an arena starts. */
 static bool recognise_main_arena(struct cw_glibc *glibc, uint64_t top)
 {
+	struct units unit = glibc->unit;
 	enum { CONVINCING_EMPTY_BINS = 8 };
 	const struct cw_dump *dump = glibc->dump;
-	uint64_t last_bin = top + LAST_BIN_AT;
-	if (is_empty_bin(dump, last_bin + BIN_SIZE) || count_empty_bins(dump, last_bin + BIN_SIZE))
+	uint64_t last_bin = top + last_bin_at(unit);
+	if (is_empty_bin(dump, last_bin + unit.prefix) || count_empty_bins(dump, last_bin + unit.prefix))
 		return false;
 
 	/* A start that is too short finds an earlier bin, which may be empty too; so the longest comes first. */
-	uint64_t next = probe(dump, top + NEXT_AT);
-	const struct arena_start *start = arena_starts;
-	while (start < arena_starts + CW_COUNT(arena_starts) && !is_arena(dump, next, start->top_at))
+	uint64_t next = probe(dump, top + next_at(unit));
+	const struct arena_start *starts = build_of(glibc)->starts, *start = starts;
+	while (start < starts + START_COUNT && !(start->top_at && is_arena(dump, next, start->top_at)))
 		start++;
 
-	if (start == arena_starts + CW_COUNT(arena_starts)) {
-		if (count_empty_bins(dump, top + 2 * WORD) < CONVINCING_EMPTY_BINS)
+	if (start == starts + START_COUNT) {
+		if (count_empty_bins(dump, top + 2 * unit.word) < CONVINCING_EMPTY_BINS)
 			return false;
-		start = arena_starts;
+		start = starts;
+	}
+	if (start->aligns_less) {
+		glibc->malloc->not_walked = "the malloc of a 32-bit process is walked only from glibc 2.26";
+		return false;
 	}
 	glibc->top_at = start->top_at;
 	glibc->fast_bin_count = start->fast_bin_count;
@@ -77,15 +101,16 @@ static bool recognise_main_arena(struct cw_glibc *glibc, uint64_t top)
 /* The address of the main arena, if it lies in the module's data; else 0. */
 static uint64_t find_main_arena(struct cw_glibc *glibc, const struct cw_module *module)
 {
+	struct units unit = glibc->unit;
 	struct cw_window window = {0};
 	uint64_t at = module->data_low ? module->data_low : module->low;
 
 	for (uint64_t end; cw_dump_next_data(glibc->dump, &at, &end, module->high); at = end) {
-		for (at = CW_ALIGN_UP(at, WORD); at < end; at += WORD) {
-			uint64_t word = cw_window_uint(glibc->dump, &window, at, WORD, CW_IGNORE_FAULT);
-			bool may_be_last_bin = word == at - CHUNK_PREFIX && is_empty_bin(glibc->dump, at);
-			if (may_be_last_bin && recognise_main_arena(glibc, at - LAST_BIN_AT))
-				return at - LAST_BIN_AT - glibc->top_at;
+		for (at = CW_ALIGN_UP(at, unit.word); at < end; at += unit.word) {
+			uint64_t link = cw_window_uint(glibc->dump, &window, at, unit.word, CW_IGNORE_FAULT);
+			bool may_be_last_bin = link == at - unit.prefix && is_empty_bin(glibc->dump, at);
+			if (may_be_last_bin && recognise_main_arena(glibc, at - last_bin_at(unit)))
+				return at - last_bin_at(unit) - glibc->top_at;
 		}
 	}
 	return 0;
@@ -94,8 +119,8 @@ static uint64_t find_main_arena(struct cw_glibc *glibc, const struct cw_module *
 /* From 2.23, and in some builds before, a count of threads comes first. No arena has a page's worth of those. */
 static uint64_t system_bytes_at(const struct cw_glibc *glibc, uint64_t arena)
 {
-	uint64_t at = arena + glibc->top_at + AFTER_FREE_LINK_AT;
-	return probe(glibc->dump, at) < SMALLEST_PAGE ? at + WORD : at;
+	uint64_t at = arena + glibc->top_at + next_at(glibc->unit) + 2 * glibc->unit.word;
+	return probe(glibc->dump, at) < SMALLEST_PAGE ? at + glibc->unit.word : at;
 }
 
 static uint64_t system_bytes(const struct cw_glibc *glibc, uint64_t arena)
@@ -115,16 +140,17 @@ static void add_arena(struct cw_glibc *glibc, uint64_t addr)
  */
 static uint64_t read_counters(struct cw_glibc *glibc, uint64_t at, uint64_t expected)
 {
+	struct units unit = glibc->unit;
 	enum { USUAL_MOST_MAPPED = 65536 };
-	struct cw_cursor cursor = cw_cursor_at(glibc->dump, at, 7 * WORD);
+	struct cw_cursor cursor = cw_cursor_at(glibc->dump, at, 5 * sizeof(int32_t) + 4 * unit.word);
 	uint64_t count = cw_cursor_uint(&cursor, 4), most = cw_cursor_uint(&cursor, 4);
 	cw_cursor_skip(&cursor, 4);
 	uint64_t is_threshold_fixed = cw_cursor_uint(&cursor, 4);
-	cw_cursor_skip(&cursor, at % WORD);
-	uint64_t bytes = cw_cursor_uint(&cursor, WORD), peak_bytes = cw_cursor_uint(&cursor, WORD);
-	uint64_t base = cw_cursor_uint(&cursor, WORD);
+	cw_cursor_skip(&cursor, at % unit.word);
+	uint64_t bytes = cw_cursor_uint(&cursor, unit.word), peak_bytes = cw_cursor_uint(&cursor, unit.word);
+	uint64_t base = cw_cursor_uint(&cursor, unit.word);
 	if (!base)
-		base = cw_cursor_uint(&cursor, WORD);
+		base = cw_cursor_uint(&cursor, unit.word);
 
 	bool is_sound = is_threshold_fixed <= 1 && (bytes | peak_bytes) % CHUNK_ALIGNMENT == 0 && base &&
 			cw_dump_segment_at(glibc->dump, base);
@@ -154,7 +180,7 @@ static uint64_t find_counters(struct cw_glibc *glibc, uint64_t arena, uint64_t e
 
 static void add_main_range(struct cw_glibc *glibc, uint64_t low, uint64_t high)
 {
-	struct cw_malloc_range range = {low, high, high, .first_chunk = CW_ALIGN_UP(low, CHUNK_ALIGNMENT)};
+	struct cw_malloc_range range = {low, high, high, .first_chunk = chunk_above(glibc->unit, low)};
 	if (low < high)
 		CW_PUSH(&glibc->malloc->ranges, range);
 }
@@ -166,7 +192,7 @@ static void find_main_heap(struct cw_glibc *glibc, uint64_t arena)
 	uint64_t bytes = system_bytes(glibc, arena);
 	glibc->main_top = probe(dump, arena + glibc->top_at);
 
-	uint64_t top_end = glibc->main_top + size_in(probe(dump, glibc->main_top + WORD));
+	uint64_t top_end = glibc->main_top + size_in(probe(dump, glibc->main_top + glibc->unit.word));
 	uint64_t base = find_counters(glibc, arena, top_end - bytes);
 	if (!base)
 		base = top_end - bytes;
@@ -177,7 +203,7 @@ static void find_main_heap(struct cw_glibc *glibc, uint64_t arena)
 
 	uint64_t end = base + bytes;
 	if (cw_read_uint(dump, arena + FLAGS_AT, 4, CW_IGNORE_FAULT) & IS_IN_PIECES) {
-		end = cw_glibc_piece_end(glibc, CW_ALIGN_UP(base, CHUNK_ALIGNMENT), &(uint64_t){UINT64_MAX});
+		end = cw_glibc_piece_end(glibc, chunk_above(glibc->unit, base), &(uint64_t){UINT64_MAX});
 		end = end ? end : CW_MIN(segment->high, base + bytes);
 		glibc->main_unplaced = bytes - CW_MIN(bytes, end - base);
 	} else if (end <= base || !cw_dump_segment_at(dump, end - 1)) {
@@ -189,12 +215,14 @@ static void find_main_heap(struct cw_glibc *glibc, uint64_t arena)
 /* The arenas form a ring, in which each new one follows the main one. */
 static void follow_ring(struct cw_glibc *glibc, uint64_t main_arena, struct cw_table *known)
 {
-	uint64_t link = main_arena + glibc->top_at + NEXT_AT;
-	for (uint64_t next; (next = probe(glibc->dump, link)) != main_arena; link = next + glibc->top_at + NEXT_AT) {
+	uint64_t link = main_arena + glibc->top_at + next_at(glibc->unit);
+	for (uint64_t next; (next = probe(glibc->dump, link)) != main_arena;
+	     link = next + glibc->top_at + next_at(glibc->unit)) {
 		bool is_new = next && known->count < MOST_ARENAS && !cw_table_get(known, next);
 		if (!is_new || !is_arena(glibc->dump, next, glibc->top_at)) {
 			struct cw_malloc_flaw flaw = {
-				link, .is_certain = !is_new || cw_readable(glibc->dump, next, WORD, CW_IGNORE_FAULT)};
+				link, .is_certain = !is_new ||
+						    cw_readable(glibc->dump, next, glibc->unit.word, CW_IGNORE_FAULT)};
 			cw_glibc_add_flaw(glibc, NULL, flaw,
 					  "the list of arenas leads to 0x%" PRIx64 ", where no new arena can be read",
 					  next);
@@ -207,26 +235,29 @@ static void follow_ring(struct cw_glibc *glibc, uint64_t main_arena, struct cw_t
 
 static uint64_t heap_alignment(const struct cw_glibc *glibc)
 {
+	uint64_t usual = build_of(glibc)->heap_alignment;
 	CW_EACH (arena, &glibc->malloc->arenas) {
 		uint64_t top = probe(glibc->dump, arena->addr + glibc->top_at);
-		if (probe(glibc->dump, top & -(uint64_t)USUAL_HEAP) == arena->addr &&
-		    arena->addr % USUAL_HEAP <= LONG_HEAP_INFO)
+		if (probe(glibc->dump, top & -usual) == arena->addr &&
+		    arena->addr % usual <= build_of(glibc)->long_heap_info)
 			continue;
 		if (probe(glibc->dump, top & -(uint64_t)HUGE_PAGE_HEAP) == arena->addr)
 			return HUGE_PAGE_HEAP;
 	}
-	return USUAL_HEAP;
+	return usual;
 }
 
 /* A heap starts with a pointer to its arena, which itself lies just after the start of its first heap. */
 static void add_if_heap(struct cw_glibc *glibc, uint64_t heap, uint64_t alignment, struct cw_table *known)
 {
+	struct units unit = glibc->unit;
 	const struct cw_dump *dump = glibc->dump;
 	uint64_t arena = probe(dump, heap), info_size = arena % alignment;
-	if (info_size != SHORT_HEAP_INFO && info_size != LONG_HEAP_INFO)
+	if (info_size != build_of(glibc)->short_heap_info && info_size != build_of(glibc)->long_heap_info)
 		return;
 
-	uint64_t size = probe(dump, heap + HEAP_SIZE_AT), accessible = probe(dump, heap + HEAP_ACCESSIBLE_AT);
+	uint64_t size = probe(dump, heap + HEAP_SIZE_AT * unit.word),
+		 accessible = probe(dump, heap + HEAP_ACCESSIBLE_AT * unit.word);
 	bool has_sizes =
 		size >= SMALLEST_PAGE && size % CHUNK_ALIGNMENT == 0 && size <= accessible && accessible <= alignment;
 	if (!has_sizes || !is_arena(dump, arena, glibc->top_at))
@@ -237,13 +268,13 @@ static void add_if_heap(struct cw_glibc *glibc, uint64_t heap, uint64_t alignmen
 		add_arena(glibc, arena);
 	}
 
-	uint64_t arena_end = system_bytes_at(glibc, arena) + 2 * WORD;
+	uint64_t arena_end = system_bytes_at(glibc, arena) + 2 * unit.word;
 	struct cw_malloc_range range = {
 		.low = heap,
 		.high = heap + size,
 		.reserved_high = heap + alignment,
 		.arena = (uintptr_t)cw_table_get(known, arena),
-		.first_chunk = arena == heap + info_size ? CW_ALIGN_UP(arena_end, CHUNK_ALIGNMENT) : heap + info_size,
+		.first_chunk = arena == heap + info_size ? chunk_above(unit, arena_end) : heap + info_size,
 	};
 	CW_PUSH(&glibc->malloc->ranges, range);
 }
@@ -275,8 +306,8 @@ static void settle_arenas(struct cw_glibc *glibc)
 
 	CW_EACH (range, &malloc->ranges) {
 		uint64_t top = probe(glibc->dump, malloc->arenas.items[range->arena].addr + glibc->top_at);
-		if (top >= range->first_chunk && top < range->high && range->high - top >= SMALLEST_CHUNK &&
-		    top % CHUNK_ALIGNMENT == 0)
+		if (top >= range->first_chunk && top < range->high && range->high - top >= glibc->unit.smallest_chunk &&
+		    top == chunk_above(glibc->unit, top))
 			range->top = top;
 		found[range->arena] += range->high - range->low;
 	}
@@ -308,7 +339,7 @@ static uint64_t search_modules(struct cw_glibc *glibc)
 
 bool cw_glibc_find_arenas(struct cw_glibc *glibc)
 {
-	uint64_t main_arena = glibc->dump->word_size == WORD ? search_modules(glibc) : 0;
+	uint64_t main_arena = search_modules(glibc);
 	if (!main_arena)
 		return false;
 

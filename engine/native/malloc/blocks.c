@@ -19,25 +19,26 @@ struct cw_blocks cw_blocks_of(const struct cw_malloc *malloc, const struct cw_ma
 	return (struct cw_blocks){.malloc = malloc, .run = run, .header = run->low, .listed = listed};
 }
 
-CW_HOT uint64_t word_at(struct cw_blocks *blocks, uint64_t addr)
+CW_HOT uint64_t word_at(struct cw_blocks *blocks, struct units unit, uint64_t addr)
 {
-	return cw_window_uint(blocks->malloc->dump, &blocks->window, addr, WORD, CW_IGNORE_FAULT);
+	return cw_window_uint(blocks->malloc->dump, &blocks->window, addr, unit.word, CW_IGNORE_FAULT);
 }
 
-CW_HOT enum cw_block_state state_of(struct cw_blocks *blocks, uint64_t header, uint64_t size)
+CW_HOT enum cw_block_state state_of(struct cw_blocks *blocks, struct units unit, uint64_t header, uint64_t size)
 {
 	const struct cw_malloc *malloc = blocks->malloc;
 	while (blocks->listed < malloc->listed.count && malloc->listed.items[blocks->listed].addr <= header)
 		blocks->listed++;
-	if (blocks->listed < malloc->listed.count && malloc->listed.items[blocks->listed].addr == header + WORD)
+	if (blocks->listed < malloc->listed.count && malloc->listed.items[blocks->listed].addr == header + unit.word)
 		return malloc->listed.items[blocks->listed++].state;
 
 	uint64_t next = header + size;
-	bool is_free = !(word_at(blocks, next) & PREVIOUS_IS_USED) && word_at(blocks, next - WORD) == size;
+	bool is_free =
+		!(word_at(blocks, unit, next) & PREVIOUS_IS_USED) && word_at(blocks, unit, next - unit.word) == size;
 	return is_free ? CW_BLOCK_FREE : CW_BLOCK_USED;
 }
 
-bool cw_next_block(struct cw_blocks *blocks)
+CW_HOT bool next_block(struct cw_blocks *blocks, struct units unit)
 {
 	const struct cw_malloc_run *run = blocks->run;
 	const struct cw_malloc_range *range = &blocks->malloc->ranges.items[run->range];
@@ -46,9 +47,9 @@ bool cw_next_block(struct cw_blocks *blocks)
 		return false;
 
 	/* The top and a mapped block each have a run to themselves. */
-	bool is_top = header - WORD == range->top;
+	bool is_top = header - unit.word == range->top;
 	if (is_top || !blocks->malloc->arenas.items[range->arena].addr) {
-		blocks->block = (struct cw_block){header + WORD, run->high - header - WORD,
+		blocks->block = (struct cw_block){header + unit.word, run->high - header - unit.word,
 						  is_top ? CW_BLOCK_TOP : CW_BLOCK_USED};
 		blocks->header = run->high;
 		return true;
@@ -60,13 +61,18 @@ bool cw_next_block(struct cw_blocks *blocks)
 		__builtin_prefetch(blocks->window.bytes + (header - blocks->window.low) + AHEAD);
 
 	/* The walk found it sound, but the file may have shrunk since. */
-	uint64_t size = size_in(word_at(blocks, header));
-	if (size < SMALLEST_CHUNK || size > run->high - header)
+	uint64_t size = size_in(word_at(blocks, unit, header));
+	if (size < unit.smallest_chunk || size > run->high - header)
 		return false;
 
-	blocks->block = (struct cw_block){header + WORD, size - WORD, state_of(blocks, header, size)};
+	blocks->block = (struct cw_block){header + unit.word, size - unit.word, state_of(blocks, unit, header, size)};
 	blocks->header += size;
 	return true;
+}
+
+bool cw_next_block(struct cw_blocks *blocks)
+{
+	return blocks->malloc->dump->word_size == 8 ? next_block(blocks, units_of(8)) : next_block(blocks, units_of(4));
 }
 
 bool cw_block_at(const struct cw_malloc *malloc, uint64_t addr, struct cw_block *block)

@@ -11,24 +11,26 @@
  */
 static bool is_answered(const struct cw_dump *dump, uint64_t block, unsigned own, unsigned answer)
 {
+	struct units unit = units_of(dump->word_size);
 	struct cw_fault fault = {0};
-	uint64_t neighbour = cw_read_word(dump, block + own, &fault) + CHUNK_PREFIX;
+	uint64_t neighbour = cw_read_word(dump, block + own, &fault) + unit.prefix;
 	uint64_t back = cw_read_word(dump, neighbour + answer, &fault);
-	return cw_failed(&fault) ? fault.kind != CW_FAULT_UNMAPPED : back == block - CHUNK_PREFIX;
+	return cw_failed(&fault) ? fault.kind != CW_FAULT_UNMAPPED : back == block - unit.prefix;
 }
 
 /* Where the block's link lies that is broken, or 0. The neighbours of a broken one still point at a free block. */
 static uint64_t find_broken_link(const struct cw_malloc *malloc, uint64_t block)
 {
-	for (unsigned own = 0; own <= WORD; own += WORD) {
-		if (is_answered(malloc->dump, block, own, WORD - own))
+	struct units unit = units_of(malloc->dump->word_size);
+	for (unsigned own = 0; own <= unit.word; own += unit.word) {
+		if (is_answered(malloc->dump, block, own, unit.word - own))
 			continue;
 
 		struct cw_block neighbour;
-		uint64_t target = probe(malloc->dump, block + own) + CHUNK_PREFIX;
+		uint64_t target = probe(malloc->dump, block + own) + unit.prefix;
 		bool is_fault_of_neighbour = cw_block_at(malloc, target, &neighbour) && neighbour.addr == target &&
 					     neighbour.state == CW_BLOCK_FREE &&
-					     !is_answered(malloc->dump, target, WORD - own, own);
+					     !is_answered(malloc->dump, target, unit.word - own, own);
 		if (!is_fault_of_neighbour)
 			return block + own;
 	}

@@ -8,8 +8,7 @@ enum {
 	RUN_BYTES = 16 << 10,
 	READ_AHEAD_BYTES = 2 << 20,
 	PREFETCH_BYTES = 2048,
-	/* Two chunks of this size end a piece of the main arena, and one ends a full heap of any other (sysmalloc). */
-	FENCE = CHUNK_PREFIX,
+	MISALIGNED = CHUNK_ALIGNMENT / 2, /* in a header */
 };
 
 /* What the walk of one range gives. */
@@ -25,6 +24,7 @@ struct walk {
 	struct cw_malloc_range *range;
 	struct cw_block_sums *by_size;
 	struct harvest *harvest;
+	struct units unit;
 
 	uint64_t limit;		 /* where the ordinary chunks end */
 	uint64_t forbidden_bits; /* of a header */
@@ -33,38 +33,44 @@ struct walk {
 	struct cw_window window;
 };
 
-CW_HOT uint64_t word_at(struct walk *walk, uint64_t addr)
+CW_HOT uint64_t word_at(struct walk *walk, struct units unit, uint64_t addr)
 {
-	return cw_window_uint(walk->dump, &walk->window, addr, WORD, CW_IGNORE_FAULT);
+	return cw_window_uint(walk->dump, &walk->window, addr, unit.word, CW_IGNORE_FAULT);
 }
 
-CW_HOT bool is_sound(const struct walk *walk, uint64_t chunk, uint64_t header)
+CW_HOT bool is_sound(const struct walk *walk, struct units unit, uint64_t chunk, uint64_t header)
 {
-	return !(header & walk->forbidden_bits) && size_in(header) >= SMALLEST_CHUNK &&
+	return !(header & walk->forbidden_bits) && size_in(header) >= unit.smallest_chunk &&
 	       size_in(header) <= walk->limit - chunk;
 }
 
+/* Two chunks with only a prefix end a piece of the main arena, and one ends a full heap of any other (sysmalloc). */
 static bool is_fence(const struct cw_dump *dump, uint64_t chunk)
 {
-	return size_in(probe(dump, chunk + WORD)) == FENCE;
+	struct units unit = units_of(dump->word_size);
+	return size_in(probe(dump, chunk + unit.word)) == unit.prefix;
 }
 
 /* Past the fences, if the main arena's lie at `chunk`; else 0. What was left of the top may look like a third. */
 static uint64_t past_fences(const struct cw_dump *dump, uint64_t chunk)
 {
-	if (!is_fence(dump, chunk) || !is_fence(dump, chunk + FENCE))
+	struct units unit = units_of(dump->word_size);
+	if (!is_fence(dump, chunk) || !is_fence(dump, chunk + unit.prefix))
 		return 0;
-	bool has_third = (chunk + 2 * FENCE) % SMALLEST_PAGE && is_fence(dump, chunk + 2 * FENCE);
-	return chunk + (has_third ? 3 : 2) * FENCE;
+	bool has_third =
+		!unit.skew && (chunk + 2 * unit.prefix) % SMALLEST_PAGE && is_fence(dump, chunk + 2 * unit.prefix);
+	return chunk + (has_third ? 3 : 2) * unit.prefix + unit.skew;
 }
 
 uint64_t cw_glibc_piece_end(const struct cw_glibc *glibc, uint64_t chunk, uint64_t *steps_left)
 {
-	struct walk walk = {
-		.dump = glibc->dump, .limit = UINT64_MAX, .forbidden_bits = WORD | IS_MAPPED | IS_IN_OTHER_ARENA};
+	struct walk walk = {.dump = glibc->dump,
+			    .unit = glibc->unit,
+			    .limit = UINT64_MAX,
+			    .forbidden_bits = MISALIGNED | IS_MAPPED | IS_IN_OTHER_ARENA};
 	for (; *steps_left; --*steps_left) {
-		uint64_t header = word_at(&walk, chunk + WORD);
-		if (!is_sound(&walk, chunk, header))
+		uint64_t header = word_at(&walk, glibc->unit, chunk + glibc->unit.word);
+		if (!is_sound(&walk, glibc->unit, chunk, header))
 			return past_fences(glibc->dump, chunk);
 		if (chunk == glibc->main_top)
 			return chunk + size_in(header);
@@ -85,9 +91,11 @@ struct block_words {
 
 static struct block_words block_words(struct walk *walk, uint64_t chunk)
 {
+	struct units unit = walk->unit;
 	struct block_words words;
 	snprintf(words.text, sizeof words.text, "the block of %s bytes at 0x%" PRIx64,
-		 cw_figure_count(size_in(word_at(walk, chunk + WORD)) - WORD).text, chunk + CHUNK_PREFIX);
+		 cw_figure_count(size_in(word_at(walk, unit, chunk + unit.word)) - unit.word).text,
+		 chunk + unit.prefix);
 	return words;
 }
 
@@ -97,31 +105,31 @@ CW_COLD void report_bad_footer(struct walk *walk, uint64_t chunk, uint64_t next)
 	cw_glibc_add_flaw(walk->glibc, arena_of(walk), flaw,
 			  "the header at 0x%" PRIx64 " calls %s free, but that ends with 0x%" PRIx64
 			  " and not with its size: it was overrun, or written to after it was freed",
-			  next + WORD, block_words(walk, chunk).text, word_at(walk, next));
+			  next + walk->unit.word, block_words(walk, chunk).text, word_at(walk, walk->unit, next));
 }
 
-/* Walks sound chunks from `chunk`, as far as one run goes. Returns where it stopped. */
-static uint64_t walk_run(struct walk *walk, uint64_t chunk)
+/* Walks sound chunks from `chunk`, as far as one run goes. Returns where it stopped. Inlined for each size of word. */
+CW_HOT uint64_t walk_run(struct walk *walk, uint64_t chunk, struct units unit)
 {
-	struct cw_malloc_run run = {.low = chunk + WORD, .range = walk->range - walk->glibc->malloc->ranges.items};
+	struct cw_malloc_run run = {.low = chunk + unit.word, .range = walk->range - walk->glibc->malloc->ranges.items};
 	uint64_t stop = chunk + CW_MIN(RUN_BYTES, walk->limit - chunk);
-	uint64_t header = word_at(walk, chunk + WORD), previous = walk->previous, free_count = 0;
+	uint64_t header = word_at(walk, unit, chunk + unit.word), previous = walk->previous, free_count = 0;
 
-	while (chunk < stop && is_sound(walk, chunk, header)) {
+	while (chunk < stop && is_sound(walk, unit, chunk, header)) {
 		uint64_t size = size_in(header), next = chunk + size;
-		header = word_at(walk, next + WORD);
+		header = word_at(walk, unit, next + unit.word);
 		if (next + PREFETCH_BYTES < walk->window.high && next >= walk->window.low)
 			__builtin_prefetch(walk->window.bytes + (next - walk->window.low) + PREFETCH_BYTES);
 
 		/* Only the next header tells that a chunk is free. */
 		bool is_free = !(header & PREVIOUS_IS_USED);
-		if (is_free && CW_RARELY(word_at(walk, next) != size)) {
+		if (is_free && CW_RARELY(word_at(walk, unit, next) != size)) {
 			is_free = false;
-			if (next == walk->limit ? !arena_of(walk)->is_locked : is_sound(walk, next, header))
+			if (next == walk->limit ? !arena_of(walk)->is_locked : is_sound(walk, unit, next, header))
 				report_bad_footer(walk, chunk, next);
 		}
 
-		struct cw_block_sums *sums = &walk->by_size[cw_size_class(size - WORD)];
+		struct cw_block_sums *sums = &walk->by_size[cw_size_class(size - unit.word)];
 		enum cw_block_state state = is_free ? CW_BLOCK_FREE : CW_BLOCK_USED;
 		sums->bytes[state] += size;
 		sums->counts[state]++;
@@ -129,16 +137,16 @@ static uint64_t walk_run(struct walk *walk, uint64_t chunk)
 		run.count++;
 		free_count += is_free;
 
-		if (CW_RARELY(cache_size_of(size)) && !is_free)
+		if (CW_RARELY(cache_shape_of(unit.word, size).bin_count) && !is_free)
 			walk->harvest->lacks_memory |=
-				!CW_TRY_PUSH(&walk->harvest->possible_caches, chunk + CHUNK_PREFIX);
+				!CW_TRY_PUSH(&walk->harvest->possible_caches, chunk + unit.prefix);
 		previous = chunk;
 		chunk = next;
 	}
 	if (!run.count)
 		return chunk;
 
-	run.high = chunk + WORD;
+	run.high = chunk + unit.word;
 	walk->previous = previous;
 	walk->range->sums.bytes[CW_BLOCK_USED] += run.used;
 	walk->range->sums.counts[CW_BLOCK_USED] += run.count - free_count;
@@ -158,12 +166,13 @@ static uint64_t walk_run(struct walk *walk, uint64_t chunk)
 /* Whether several sound chunks follow one another from there, or as many as there is room for. */
 static bool starts_chain(struct walk *walk, uint64_t chunk)
 {
+	struct units unit = walk->unit;
 	enum { CONVINCING_LENGTH = 8 };
 	uint64_t size = 0;
 	for (unsigned length = 0; length < CONVINCING_LENGTH && chunk != walk->limit; length++) {
-		uint64_t header = word_at(walk, chunk + WORD);
-		bool agrees = !length || header & PREVIOUS_IS_USED || word_at(walk, chunk) == size;
-		if (!agrees || !is_sound(walk, chunk, header))
+		uint64_t header = word_at(walk, unit, chunk + unit.word);
+		bool agrees = !length || header & PREVIOUS_IS_USED || word_at(walk, unit, chunk) == size;
+		if (!agrees || !is_sound(walk, unit, chunk, header))
 			return false;
 		size = size_in(header);
 		chunk += size;
@@ -174,8 +183,10 @@ static bool starts_chain(struct walk *walk, uint64_t chunk)
 /* The next place from which the walk can go on, or the limit. */
 static uint64_t find_chain(struct walk *walk, uint64_t from)
 {
+	uint64_t first = chunk_above(walk->unit, from - from % CHUNK_ALIGNMENT);
 	for (uint64_t end; cw_dump_next_data(walk->dump, &from, &end, walk->limit); from = end) {
-		for (uint64_t chunk = from - from % CHUNK_ALIGNMENT; chunk < end; chunk += CHUNK_ALIGNMENT)
+		for (uint64_t chunk = CW_MAX(first, chunk_below(walk->unit, from)); chunk < end;
+		     chunk += CHUNK_ALIGNMENT)
 			if (starts_chain(walk, chunk))
 				return chunk;
 		if (cw_job_cancelled(walk->glibc->job))
@@ -188,12 +199,12 @@ static void report_bad_header(struct walk *walk, uint64_t chunk, uint64_t resume
 {
 	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	struct cw_fault fault = {0};
-	uint64_t header = cw_read_word(walk->dump, chunk + WORD, &fault);
+	uint64_t header = cw_read_word(walk->dump, chunk + walk->unit.word, &fault);
 	if (cw_failed(&fault))
 		cw_text_printf(&text, "malloc's blocks cannot be read: %s", cw_fault_words(&fault).text);
 	else
 		cw_text_printf(&text, "the header of the malloc block at 0x%" PRIx64 " is broken (0x%" PRIx64 ")",
-			       chunk + CHUNK_PREFIX, header);
+			       chunk + walk->unit.prefix, header);
 
 	if (walk->previous && !cw_failed(&fault))
 		cw_text_printf(&text, "; it follows %s, which may have been overrun",
@@ -203,7 +214,7 @@ static void report_bad_header(struct walk *walk, uint64_t chunk, uint64_t resume
 	else if (resumed > chunk)
 		cw_text_printf(&text, "; no other was found before 0x%" PRIx64, resumed);
 
-	struct cw_malloc_flaw flaw = {chunk + WORD, resumed - chunk, .is_certain = !cw_failed(&fault)};
+	struct cw_malloc_flaw flaw = {chunk + walk->unit.word, resumed - chunk, .is_certain = !cw_failed(&fault)};
 	cw_glibc_add_flaw(walk->glibc, cw_failed(&fault) ? NULL : arena_of(walk), flaw, "%s", text.bytes);
 }
 
@@ -216,7 +227,8 @@ static uint64_t pass_obstacle(struct walk *walk, uint64_t chunk)
 		return foreign < walk->limit ? find_chain(walk, foreign) : walk->limit;
 
 	/* A thread that cuts a block from the top has moved the top, and is yet to write the block's size. */
-	bool is_former_top = walk->range->top && chunk + size_in(word_at(walk, chunk + WORD)) == walk->range->high;
+	bool is_former_top = walk->range->top &&
+			     chunk + size_in(word_at(walk, walk->unit, chunk + walk->unit.word)) == walk->range->high;
 	if (is_former_top && arena_of(walk)->is_locked)
 		return walk->limit;
 
@@ -230,7 +242,7 @@ static uint64_t pass_obstacle(struct walk *walk, uint64_t chunk)
 static void add_single(struct walk *walk, struct cw_block block, uint64_t bytes)
 {
 	struct cw_malloc_run run = {
-		.low = block.addr - WORD,
+		.low = block.addr - walk->unit.word,
 		.high = block.addr + block.size,
 		.used = block.state == CW_BLOCK_USED ? bytes : 0,
 		.count = 1,
@@ -247,39 +259,42 @@ static void add_single(struct walk *walk, struct cw_block block, uint64_t bytes)
 
 static void add_top(struct walk *walk)
 {
+	struct units unit = walk->unit;
 	uint64_t top = walk->range->top, size = walk->range->high - top;
-	uint64_t stated = size_in(word_at(walk, top + WORD));
+	uint64_t stated = size_in(word_at(walk, unit, top + unit.word));
 	/* A thread is often stopped in the page fault or the system call by which it moves the top. */
 	enum { LARGEST_MOVE = 64 << 20 };
 	bool may_be_moving = arena_of(walk)->is_locked && stated <= size + LARGEST_MOVE;
 	if (!may_be_moving && (stated > size || size - stated >= CHUNK_ALIGNMENT))
 		report_bad_header(walk, top, top);
-	add_single(walk, (struct cw_block){top + CHUNK_PREFIX, size - CHUNK_PREFIX, CW_BLOCK_TOP}, size);
+	add_single(walk, (struct cw_block){top + unit.prefix, size - unit.prefix, CW_BLOCK_TOP}, size);
 }
 
 /* The ordinary chunks end at the top, or at the fences of a full heap. */
 static uint64_t limit_of(const struct cw_dump *dump, const struct cw_malloc_range *range)
 {
-	uint64_t end = range->high - range->high % CHUNK_ALIGNMENT;
+	struct units unit = units_of(dump->word_size);
+	uint64_t end = chunk_below(unit, range->high);
 	if (range->top)
 		return range->top;
 	if (!range->arena)
-		return end - 2 * FENCE;
+		return end - 2 * unit.prefix;
 
 	/* The last header has no size, and the word before it has that of the fence. */
-	bool has_long_fence = probe(dump, end - FENCE) == 2 * FENCE;
-	return end - FENCE - (has_long_fence ? 2 * FENCE : FENCE);
+	bool has_long_fence = probe(dump, end - unit.prefix) == 2 * unit.prefix;
+	return end - unit.prefix - (has_long_fence ? 2 * unit.prefix : unit.prefix);
 }
 
 static void walk_heap(struct walk *walk)
 {
 	struct cw_malloc_range *range = walk->range;
 	walk->limit = limit_of(walk->dump, range);
-	walk->forbidden_bits = WORD | IS_MAPPED | (range->arena ? 0 : IS_IN_OTHER_ARENA);
+	walk->forbidden_bits = MISALIGNED | IS_MAPPED | (range->arena ? 0 : IS_IN_OTHER_ARENA);
 
 	uint64_t chunk = range->first_chunk;
 	while (chunk < walk->limit && !cw_job_cancelled(walk->glibc->job)) {
-		uint64_t reached = walk_run(walk, chunk);
+		uint64_t reached =
+			walk->unit.word == 8 ? walk_run(walk, chunk, units_of(8)) : walk_run(walk, chunk, units_of(4));
 		chunk = reached > chunk ? reached : pass_obstacle(walk, chunk);
 	}
 	if (range->top)
@@ -300,12 +315,12 @@ static void walk_range(void *context, unsigned worker, size_t index)
 	struct walks *walks = context;
 	struct cw_glibc *glibc = walks->glibc;
 	struct cw_malloc_range *range = &glibc->malloc->ranges.items[index];
-	struct walk walk = {glibc, glibc->dump, range, walks->by_size[worker], &walks->harvests[index]};
+	struct walk walk = {glibc, glibc->dump, range, walks->by_size[worker], &walks->harvests[index], glibc->unit};
 
 	if (arena_of(&walk)->addr)
 		walk_heap(&walk);
 	else
-		add_single(&walk, cw_glibc_mapped_block(range), range->high - range->low);
+		add_single(&walk, cw_glibc_mapped_block(glibc->unit, range), range->high - range->low);
 	cw_job_advance(glibc->job, 1);
 }
 

@@ -1,5 +1,5 @@
 /*
- * What the parts of the walker share. The layouts are those of a 64-bit glibc, from its malloc/malloc.c and
+ * What the parts of the walker share. The layouts are those of glibc, from its malloc/malloc.c and
  * malloc/arena.c. A chunk is glibc's name for a block with the two words before it: the size of the chunk before, if
  * that one is free, and the header.
  */
@@ -9,13 +9,29 @@
 #include "native/malloc/malloc.h"
 #include "native/modules.h"
 
-enum {
-	WORD = 8,
-	CHUNK_PREFIX = 2 * WORD,
-	CHUNK_ALIGNMENT = 16,
-	SMALLEST_CHUNK = 32,
-	SMALLEST_PAGE = 4096,
+enum { CHUNK_ALIGNMENT = 16, SMALLEST_PAGE = 4096 };
+
+/* The sizes that follow from that of a word, in bytes. */
+struct units {
+	uint64_t word, prefix, smallest_chunk;
+	uint64_t skew; /* it is the block that is aligned, so a chunk starts this far past an aligned address */
 };
+
+CW_HOT struct units units_of(uint64_t word)
+{
+	return (struct units){word, 2 * word, 4 * word, CHUNK_ALIGNMENT - 2 * word};
+}
+
+/* The first place for a chunk from `addr` up, and the last from there down. */
+static inline uint64_t chunk_above(struct units unit, uint64_t addr)
+{
+	return CW_ALIGN_UP(addr + unit.prefix, CHUNK_ALIGNMENT) - unit.prefix;
+}
+
+static inline uint64_t chunk_below(struct units unit, uint64_t addr)
+{
+	return addr - (addr + unit.prefix) % CHUNK_ALIGNMENT;
+}
 
 /* The low bits of a header. */
 enum { PREVIOUS_IS_USED = 1, IS_MAPPED = 2, IS_IN_OTHER_ARENA = 4, HEADER_FLAGS = 7 };
@@ -31,18 +47,29 @@ static inline uint64_t probe(const struct cw_dump *dump, uint64_t addr)
 	return cw_read_word(dump, addr, CW_IGNORE_FAULT);
 }
 
-/* The chunk of a tcache_perthread_struct: from 2.26; from 2.30, with wider counts; from 2.42, with bins for large
- * blocks. */
-enum { FIRST_CACHE = 0x250, WIDER_CACHE = 0x290, LARGER_CACHE = 0x300 };
+/* A tcache_perthread_struct has a count and a link for each bin. */
+enum { SMALL_CACHE_BINS = 64, LARGE_CACHE_BINS = 12 };
+struct cache_shape {
+	unsigned bin_count, count_size;
+};
 
-/* Which of those a chunk could be, or 0. It has one unit more if what was left over was too small to split off. */
-static inline uint64_t cache_size_of(uint64_t chunk_size)
+/* A chunk has one unit more than it needs if what was left over was too small to split off. */
+CW_HOT bool fits_cache(uint64_t word, uint64_t chunk_size, struct cache_shape shape)
 {
-	if (chunk_size - FIRST_CACHE <= CHUNK_ALIGNMENT)
-		return FIRST_CACHE;
-	if (chunk_size - WIDER_CACHE <= CHUNK_ALIGNMENT)
-		return WIDER_CACHE;
-	return chunk_size - LARGER_CACHE <= CHUNK_ALIGNMENT ? LARGER_CACHE : 0;
+	uint64_t needed = CW_ALIGN_UP(shape.bin_count * (shape.count_size + word) + word, CHUNK_ALIGNMENT);
+	return chunk_size - needed <= CHUNK_ALIGNMENT;
+}
+
+/* Which a chunk could be: from 2.26; from 2.30, with wider counts; from 2.42, with bins for large blocks; or none. */
+CW_HOT struct cache_shape cache_shape_of(uint64_t word, uint64_t chunk_size)
+{
+	const struct cache_shape first = {SMALL_CACHE_BINS, 1}, wider = {SMALL_CACHE_BINS, 2},
+				 larger = {SMALL_CACHE_BINS + LARGE_CACHE_BINS, 2};
+	if (fits_cache(word, chunk_size, first))
+		return first;
+	if (fits_cache(word, chunk_size, wider))
+		return wider;
+	return fits_cache(word, chunk_size, larger) ? larger : (struct cache_shape){0};
 }
 
 /* A walk under way. */
@@ -52,6 +79,8 @@ struct cw_glibc {
 	struct cw_malloc *malloc;
 	struct cw_job *job;
 	pthread_mutex_t lock; /* of the flaws */
+
+	struct units unit;
 
 	/* Of a malloc_state: where `top` lies in it, and how many fast bins come just before that. */
 	unsigned top_at, fast_bin_count;
@@ -78,7 +107,7 @@ bool cw_is_glibc(const struct cw_module *module);
 /* Where the piece of the main arena that starts at `chunk` ends, by its chunks; 0 if they lead to no proper end. */
 uint64_t cw_glibc_piece_end(const struct cw_glibc *glibc, uint64_t chunk, uint64_t *steps_left);
 /* The singly mapped block in a range. */
-struct cw_block cw_glibc_mapped_block(const struct cw_malloc_range *range);
+struct cw_block cw_glibc_mapped_block(struct units unit, const struct cw_malloc_range *range);
 
 /* Puts the ranges in order, and drops those that overlap an earlier one. */
 void cw_glibc_sort_ranges(struct cw_glibc *glibc);

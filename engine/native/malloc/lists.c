@@ -6,8 +6,6 @@
 
 #include "native/malloc/glibc.h"
 
-enum { SMALL_CACHE_BINS = 64, LARGE_CACHE_BINS = 12 };
-
 struct list {
 	uint64_t head;	    /* where its first link lies */
 	uint64_t size;	    /* of its chunks; 0 if they are of any large size */
@@ -20,9 +18,9 @@ struct list {
 	bool loops;
 };
 
-static uint64_t bin_size(unsigned bin)
+static uint64_t cache_bin_size(const struct cw_glibc *glibc, unsigned bin)
 {
-	return SMALLEST_CHUNK + (uint64_t)bin * CHUNK_ALIGNMENT;
+	return glibc->unit.smallest_chunk + (uint64_t)bin * CHUNK_ALIGNMENT;
 }
 
 static bool belongs(const struct cw_glibc *glibc, const struct list *list, uint64_t block)
@@ -31,8 +29,8 @@ static bool belongs(const struct cw_glibc *glibc, const struct list *list, uint6
 	if (block % CHUNK_ALIGNMENT || !range || block < range->low)
 		return false;
 
-	uint64_t size = size_in(probe(glibc->dump, block - WORD));
-	return list->size ? size == list->size : size >= bin_size(SMALL_CACHE_BINS) && size <= UINT32_MAX;
+	uint64_t size = size_in(probe(glibc->dump, block - glibc->unit.word));
+	return list->size ? size == list->size : size >= cache_bin_size(glibc, SMALL_CACHE_BINS) && size <= UINT32_MAX;
 }
 
 /* The block that the link at `at` leads to, or 0. */
@@ -105,7 +103,7 @@ static bool take(struct cw_glibc *glibc, const struct list *list, enum cw_block_
 		report_broken(glibc, list, state == CW_BLOCK_CACHED ? "a thread's cache" : "a fast bin");
 
 	/* Only lists that run into one another can have more than there are blocks, even with their loops. */
-	if (malloc->listed.count > glibc->dump->file_size / WORD)
+	if (malloc->listed.count > glibc->dump->file_size / glibc->unit.word)
 		return true;
 	if (!CW_TRY_RESERVE(&malloc->listed, list->length))
 		return false;
@@ -114,17 +112,18 @@ static bool take(struct cw_glibc *glibc, const struct list *list, enum cw_block_
 	for (uint64_t i = 0; i < list->length; i++) {
 		block = follow(glibc, list, block);
 		malloc->listed.items[malloc->listed.count++] =
-			(struct cw_listed_block){block, size_in(probe(glibc->dump, block - WORD)), state};
+			(struct cw_listed_block){block, size_in(probe(glibc->dump, block - glibc->unit.word)), state};
 	}
 	return true;
 }
 
 static bool take_fast_bins(struct cw_glibc *glibc, uint64_t arena)
 {
-	uint64_t bins = arena + glibc->top_at - (uint64_t)glibc->fast_bin_count * WORD;
+	struct units unit = glibc->unit;
+	uint64_t bins = arena + glibc->top_at - glibc->fast_bin_count * unit.word;
 	for (unsigned bin = 0; bin < glibc->fast_bin_count; bin++) {
-		struct list list =
-			measured(glibc, (struct list){bins + (uint64_t)bin * WORD, bin_size(bin), CHUNK_PREFIX});
+		struct list list = measured(glibc, (struct list){bins + bin * unit.word,
+								 unit.smallest_chunk + bin * unit.prefix, unit.prefix});
 		if (!take(glibc, &list, CW_BLOCK_FREE))
 			return false;
 	}
@@ -137,25 +136,26 @@ static bool take_fast_bins(struct cw_glibc *glibc, uint64_t arena)
  */
 static bool take_if_cache(struct cw_glibc *glibc, uint64_t block)
 {
+	struct units unit = glibc->unit;
 	enum { MOST_ODD_BINS = 2 };
-	uint64_t size = cache_size_of(size_in(probe(glibc->dump, block - WORD)));
-	uint64_t count_size = size == FIRST_CACHE ? 1 : 2;
-	unsigned bin_count = SMALL_CACHE_BINS + (size == LARGER_CACHE ? LARGE_CACHE_BINS : 0);
+	struct cache_shape shape = cache_shape_of(unit.word, size_in(probe(glibc->dump, block - unit.word)));
+	uint64_t count_size = shape.count_size;
+	unsigned bin_count = shape.bin_count;
 	uint64_t heads = block + bin_count * count_size;
 
 	/* The quick way past a block of zeroes, and past a cache with nothing in it. */
-	static const uint8_t no_heads[(SMALL_CACHE_BINS + LARGE_CACHE_BINS) * WORD];
-	const uint8_t *bytes = cw_read_in_place(glibc->dump, heads, (uint64_t)bin_count * WORD, CW_IGNORE_FAULT);
-	if (bytes && memcmp(bytes, no_heads, (size_t)bin_count * WORD) == 0)
+	static const uint8_t no_heads[(SMALL_CACHE_BINS + LARGE_CACHE_BINS) * sizeof(uint64_t)];
+	const uint8_t *bytes = cw_read_in_place(glibc->dump, heads, bin_count * unit.word, CW_IGNORE_FAULT);
+	if (bytes && memcmp(bytes, no_heads, bin_count * unit.word) == 0)
 		return true;
 
 	/* The last large bin is as good as never used, so it has all its room. */
-	uint64_t room = size == LARGER_CACHE ? cw_read_uint(glibc->dump, heads - 2, 2, CW_IGNORE_FAULT) : 0;
+	uint64_t room = bin_count > SMALL_CACHE_BINS ? cw_read_uint(glibc->dump, heads - 2, 2, CW_IGNORE_FAULT) : 0;
 	struct list lists[SMALL_CACHE_BINS + LARGE_CACHE_BINS];
 	unsigned right = 0, odd = 0;
 	for (unsigned bin = 0; bin < bin_count && odd <= MOST_ODD_BINS; bin++) {
 		uint64_t count = cw_read_uint(glibc->dump, block + bin * count_size, count_size, CW_IGNORE_FAULT);
-		struct list list = {heads + (uint64_t)bin * WORD, bin < SMALL_CACHE_BINS ? bin_size(bin) : 0};
+		struct list list = {heads + bin * unit.word, bin < SMALL_CACHE_BINS ? cache_bin_size(glibc, bin) : 0};
 		lists[bin] = measured(glibc, list);
 
 		bool agrees = !lists[bin].broken_link && lists[bin].length == (room ? room - count : count);
@@ -199,7 +199,8 @@ static void correct_sums(struct cw_malloc *malloc)
 			continue;
 
 		struct cw_malloc_range *range = &malloc->ranges.items[run->range];
-		struct cw_block_sums *of_size = &malloc->by_size[cw_size_class(block->chunk_size - WORD)];
+		struct cw_block_sums *of_size =
+			&malloc->by_size[cw_size_class(block->chunk_size - malloc->dump->word_size)];
 		uint64_t bytes = block->chunk_size;
 		if (!malloc->arenas.items[range->arena].addr || run->used < bytes || !has_used(&range->sums, bytes) ||
 		    !has_used(of_size, bytes))

@@ -43,7 +43,8 @@ void cw_glibc_sort_ranges(struct cw_glibc *glibc)
 	size_t kept = 0;
 	CW_EACH (range, &malloc->ranges) {
 		struct cw_malloc_range *last = kept ? &malloc->ranges.items[kept - 1] : NULL;
-		bool has_room = range->high > range->first_chunk && range->high - range->first_chunk >= SMALLEST_CHUNK;
+		bool has_room = range->high > range->first_chunk &&
+				range->high - range->first_chunk >= glibc->unit.smallest_chunk;
 		if (!has_room || (last && range->low < last->high)) {
 			cw_glibc_add_flaw(glibc, NULL, (struct cw_malloc_flaw){range->low},
 					  "a heap of malloc's has impossible bounds");
@@ -92,6 +93,7 @@ static struct cw_malloc *survey(struct cw_runtime *runtime, bool wants_blocks, s
 
 	malloc->dump = runtime->dump;
 	struct cw_glibc glibc = {runtime, runtime->dump, malloc, job, PTHREAD_MUTEX_INITIALIZER};
+	glibc.unit = units_of(runtime->dump->word_size);
 	bool is_done = true;
 	if (cw_glibc_find_arenas(&glibc)) {
 		cw_glibc_find_mapped(&glibc);

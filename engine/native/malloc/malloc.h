@@ -15,9 +15,7 @@ enum cw_block_state {
 	CW_BLOCK_STATE_COUNT,
 };
 
-/* The word before a block, which holds its size. */
-enum { CW_BLOCK_HEADER = 8 };
-
+/* The word before a block is its header, which holds its size. */
 struct cw_block {
 	uint64_t addr; /* as malloc returned it */
 	uint64_t size; /* what its owner may use, which can be more than was asked for */
@@ -84,9 +82,9 @@ static inline unsigned cw_size_class(uint64_t size)
 }
 
 /* The size of the blocks in an exact class, or the least of those in any other. */
-static inline uint64_t cw_size_class_start(unsigned rank)
+static inline uint64_t cw_size_class_start(unsigned rank, unsigned word_size)
 {
-	return rank < CW_EXACT_SIZE_CLASSES ? (uint64_t)rank * 16 + CW_BLOCK_HEADER
+	return rank < CW_EXACT_SIZE_CLASSES ? (uint64_t)rank * 16 + 16 - word_size
 					    : UINT64_C(1024) << (rank - CW_EXACT_SIZE_CLASSES);
 }
 

@@ -36,35 +36,37 @@ static bool is_complete(const struct search *search)
  */
 static uint64_t mapping_size(const struct cw_dump *dump, uint64_t low, uint64_t lead)
 {
-	uint64_t header = probe(dump, low + lead + WORD);
+	struct units unit = units_of(dump->word_size);
+	uint64_t header = probe(dump, low + lead + unit.word);
 	if ((header & HEADER_FLAGS) != IS_MAPPED || (probe(dump, low + lead) & ~UINT64_C(1)) != lead)
 		return 0;
 
 	uint64_t size = lead + size_in(header), rounded = CW_ALIGN_UP(size, SMALLEST_PAGE);
-	bool is_whole_pages = rounded == size || rounded == size + CHUNK_PREFIX;
-	return is_whole_pages && size > lead + CHUNK_PREFIX && low + rounded > low ? rounded : 0;
+	bool is_whole_pages = rounded == size || rounded == size + unit.prefix;
+	return is_whole_pages && size > lead + unit.prefix && low + rounded > low ? rounded : 0;
 }
 
 /* What lies before an aligned block was never written, or only with the one byte of MALLOC_PERTURB_. */
-static bool is_filling(uint64_t word)
+static bool is_filling(struct units unit, uint64_t word)
 {
-	return word == (word & UINT8_MAX) * (UINT64_MAX / UINT8_MAX);
+	return word == (word & UINT8_MAX) * (UINT64_MAX / UINT8_MAX) >> (64 - 8 * unit.word);
 }
 
 /* memalign leaves the first header as it is, and writes the true one before the aligned address. */
 static uint64_t find_lead(const struct cw_dump *dump, uint64_t low, uint64_t size)
 {
+	struct units unit = units_of(dump->word_size);
 	for (uint64_t alignment = 2 * CHUNK_ALIGNMENT; alignment && alignment < size; alignment *= 2) {
-		uint64_t lead = CW_ALIGN_UP(low + CHUNK_PREFIX, alignment) - CHUNK_PREFIX - low;
+		uint64_t lead = CW_ALIGN_UP(low + CHUNK_ALIGNMENT, alignment) - unit.prefix - low;
 		if (mapping_size(dump, low, lead))
 			return lead;
-		if (lead < SMALLEST_CHUNK && mapping_size(dump, low, lead + alignment))
+		if (lead < unit.skew + unit.smallest_chunk && mapping_size(dump, low, lead + alignment))
 			return lead + alignment;
 
-		if (!is_filling(probe(dump, low + lead)))
+		if (!is_filling(unit, probe(dump, low + lead)))
 			break;
 	}
-	return 0;
+	return unit.skew;
 }
 
 static bool is_anonymous(const struct cw_segment *segment)
@@ -89,7 +91,7 @@ static bool is_all_anonymous(const struct cw_dump *dump, uint64_t low, uint64_t 
 static uint64_t add_if_block(struct search *search, uint64_t page)
 {
 	const struct cw_dump *dump = search->glibc->dump;
-	uint64_t size = mapping_size(dump, page, 0);
+	uint64_t size = mapping_size(dump, page, search->glibc->unit.skew);
 	if (!size)
 		return 0;
 
@@ -111,15 +113,17 @@ static uint64_t add_if_block(struct search *search, uint64_t page)
 static uint64_t add_if_piece(struct search *search, uint64_t page)
 {
 	struct cw_glibc *glibc = search->glibc;
-	if (!glibc->main_unplaced || probe(glibc->dump, page) || !(probe(glibc->dump, page + WORD) & PREVIOUS_IS_USED))
+	uint64_t chunk = page + glibc->unit.skew;
+	if (!glibc->main_unplaced || probe(glibc->dump, chunk) ||
+	    !(probe(glibc->dump, chunk + glibc->unit.word) & PREVIOUS_IS_USED))
 		return 0;
 
-	uint64_t end = cw_glibc_piece_end(glibc, page, &search->steps_left);
+	uint64_t end = cw_glibc_piece_end(glibc, chunk, &search->steps_left);
 	if (!end || end % SMALLEST_PAGE || end - page > glibc->main_unplaced)
 		return 0;
 
 	uint64_t top = glibc->main_top >= page && glibc->main_top < end ? glibc->main_top : 0;
-	CW_PUSH(&search->found, (struct cw_malloc_range){page, end, end, .first_chunk = page, .top = top});
+	CW_PUSH(&search->found, (struct cw_malloc_range){page, end, end, .first_chunk = chunk, .top = top});
 	glibc->main_unplaced -= end - page;
 	return end;
 }
@@ -228,7 +232,7 @@ static void report_missing(const struct search *search)
 void cw_glibc_find_mapped(struct cw_glibc *glibc)
 {
 	CW_PUSH(&glibc->malloc->arenas, (struct cw_malloc_arena){.name = "mapped"});
-	struct search search = {glibc, .steps_left = glibc->dump->file_size / WORD};
+	struct search search = {glibc, .steps_left = glibc->dump->file_size / glibc->unit.word};
 	list_areas_of_vm(&search, false);
 
 	/* Most start a mapping or follow another. The rest lie where the kernel has merged them with something else. */
@@ -244,8 +248,8 @@ void cw_glibc_find_mapped(struct cw_glibc *glibc)
 	CW_VECTOR_DEINIT(&search.of_vm);
 }
 
-struct cw_block cw_glibc_mapped_block(const struct cw_malloc_range *range)
+struct cw_block cw_glibc_mapped_block(struct units unit, const struct cw_malloc_range *range)
 {
-	uint64_t addr = range->first_chunk + CHUNK_PREFIX;
+	uint64_t addr = range->first_chunk + unit.prefix;
 	return (struct cw_block){addr, range->high - addr, CW_BLOCK_USED};
 }

@@ -81,7 +81,7 @@ static void add_sizes(struct cw_page *page, const struct cw_malloc *malloc)
 		if (!cw_used_bytes(sums) && !cw_free_bytes(sums))
 			continue;
 
-		uint64_t least = cw_size_class_start(rank);
+		uint64_t least = cw_size_class_start(rank, malloc->dump->word_size);
 		const char *name = rank < CW_EXACT_SIZE_CLASSES ? cw_arena_format(&page->arena, "%" PRIu64, least)
 								: cw_arena_format(&page->arena, "%" PRIu64 "-%" PRIu64,
 										  least, 2 * least - 1);
