@@ -197,7 +197,7 @@ void cw_core_read_notes(struct cw_dump *dump, const uint8_t *notes, uint64_t siz
 		bool is_sound = body_at + body_size <= size;
 		if (is_sound && name_size == sizeof owner && memcmp(notes + name_at, owner, sizeof owner) == 0)
 			is_sound = read_note(dump, type, (struct note){notes + body_at, body_size});
-		else if (is_sound && type == NT_X86_XSTATE && name_size == sizeof kernel)
+		else if (is_sound && (type == NT_X86_XSTATE || type == NT_PRXFPREG) && name_size == sizeof kernel)
 			read_vectors(dump, (struct note){notes + body_at, body_size});
 
 		if (!is_sound) {

@@ -5,7 +5,8 @@
 
 const struct cw_processor *cw_processor_of(const struct cw_dump *dump)
 {
-	static const struct cw_processor *const processors[] = {&cw_x86_64, &cw_aarch64, &cw_ppc64, &cw_s390x};
+	static const struct cw_processor *const processors[] = {&cw_x86_64, &cw_i386, &cw_aarch64, &cw_ppc64,
+								&cw_s390x};
 
 	for (size_t i = 0; i < CW_COUNT(processors); i++)
 		if (processors[i]->machine == dump->machine && processors[i]->word_size == dump->word_size)
@@ -154,9 +155,9 @@ size_t cw_thread_vector_words(const struct cw_dump *dump, const struct cw_thread
 		for (size_t i = 0; i < row->count; i++) {
 			size_t offset = row->at + i * row->stride;
 			if (at_fault)
-				words[count++] = cw_read_word(dump, at_fault + offset, CW_IGNORE_FAULT);
-			else if (offset + dump->word_size <= note->vectors_size)
-				words[count++] = cw_load(note->vectors + offset, dump->word_size, dump->swapped);
+				words[count++] = cw_read_uint(dump, at_fault + offset, sizeof *words, CW_IGNORE_FAULT);
+			else if (offset + sizeof *words <= note->vectors_size)
+				words[count++] = cw_load(note->vectors + offset, sizeof *words, dump->swapped);
 		}
 	}
 	return count;

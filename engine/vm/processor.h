@@ -115,7 +115,8 @@ struct cw_processor {
 		const uint8_t *vector_order; /* their places in the first row, by DWARF's order; NULL if the same */
 		/* The 32 bits, such as a float, that one holds, given its word. NULL if they are the low ones. */
 		uint64_t (*single_in)(uint64_t word);
-		unsigned frame_bias; /* how far the canonical frame address lies above the caller's stack pointer */
+		unsigned frame_bias;   /* how far the canonical frame address lies above the caller's stack pointer */
+		unsigned linkage_base; /* the register in which a call of another library passes DT_PLTGOT, or 0 */
 		/*
 		 * The caller's registers, as far as a built frame that is linked to the next tells them. It is named by
 		 * the address of that link. NULL for the usual record: the caller's frame pointer, and then the return
@@ -127,7 +128,7 @@ struct cw_processor {
 	} c;
 };
 
-extern const struct cw_processor cw_x86_64, cw_aarch64, cw_ppc64, cw_s390x;
+extern const struct cw_processor cw_x86_64, cw_i386, cw_aarch64, cw_ppc64, cw_s390x;
 
 /* How many of its registers go by their DWARF numbers. */
 static inline unsigned cw_numbered_count(const struct cw_processor *processor)
@@ -143,7 +144,7 @@ const struct cw_os_thread *cw_thread_note(const struct cw_dump *dump, const stru
 /* Those of the signal that stopped the thread, if `at_fault` and there was one; else the core's. False if neither. */
 bool cw_thread_registers(const struct cw_dump *dump, const struct cw_thread *thread, bool at_fault,
 			 struct cw_registers *registers);
-/* The low word of each vector register that the core has for the thread, at its fault if any. Returns how many. */
+/* The low 64 bits of each vector register that the core has for the thread, at its fault if any. Returns how many. */
 size_t cw_thread_vector_words(const struct cw_dump *dump, const struct cw_thread *thread,
 			      uint64_t words[CW_MOST_VECTOR_REGISTERS]);
 /* One of those, by its DWARF number. False if that is no vector register's, or the core lacks it. */

@@ -35,9 +35,21 @@ struct mapping {
 
 static pid_t child, traced;
 static long traced_notes_at;
+static Elf64_Ehdr program;		       /* only as far as both classes agree */
 static Elf64_Phdr segments[MOST_MAPPINGS + 1]; /* of the last core: the notes, and one for each mapping */
 static struct mapping mappings[MOST_MAPPINGS];
 static size_t mapping_count;
+
+bool is_child_narrow(void)
+{
+	if (!program.e_machine) {
+		int file = open_about_child("exe");
+		if (read(file, &program, sizeof program) != sizeof program)
+			err(1, "reading the program");
+		close(file);
+	}
+	return program.e_ident[EI_CLASS] == ELFCLASS32;
+}
 
 int open_about_child(const char *name)
 {
@@ -92,7 +104,16 @@ static void add_registers(FILE *notes, pid_t thread)
 
 	if (ptrace(PTRACE_GETREGSET, thread, (void *)NT_PRSTATUS, &general))
 		return;
-	add_note(notes, NT_PRSTATUS, &status, sizeof status);
+
+	struct {
+		uint32_t signals[6], id, ids_and_times[11], registers[17], has_floats;
+	} narrow = {.id = thread};
+	memcpy(narrow.registers, status.pr_reg, sizeof narrow.registers);
+	if (is_child_narrow())
+		add_note(notes, NT_PRSTATUS, &narrow, sizeof narrow);
+	else
+		add_note(notes, NT_PRSTATUS, &status, sizeof status);
+
 	if (!ptrace(PTRACE_GETREGSET, thread, (void *)NT_X86_XSTATE, &extended))
 		add_note(notes, NT_X86_XSTATE, vectors, extended.iov_len);
 }
@@ -141,6 +162,13 @@ static void add_process(FILE *notes)
 	close(file);
 }
 
+/* The byte order is little-endian. */
+static void add_words(FILE *note, const uint64_t *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		fwrite(&words[i], is_child_narrow() ? 4 : 8, 1, note);
+}
+
 static void add_files(FILE *notes)
 {
 	char *bytes;
@@ -149,11 +177,11 @@ static void add_files(FILE *notes)
 	uint64_t count = 0;
 	for (size_t i = 0; i < mapping_count; i++)
 		count += *mappings[i].path != 0;
-	fwrite((uint64_t[]){count, PAGE}, 8, 2, note);
+	add_words(note, (uint64_t[]){count, PAGE}, 2);
 
 	for (const struct mapping *mapping = mappings; mapping < mappings + mapping_count; mapping++)
 		if (*mapping->path)
-			fwrite((uint64_t[]){mapping->low, mapping->high, mapping->offset / PAGE}, 8, 3, note);
+			add_words(note, (uint64_t[]){mapping->low, mapping->high, mapping->offset / PAGE}, 3);
 	for (const struct mapping *mapping = mappings; mapping < mappings + mapping_count; mapping++)
 		if (*mapping->path)
 			fwrite(mapping->path, strlen(mapping->path) + 1, 1, note);
@@ -246,12 +274,6 @@ static Elf64_Phdr save_mapping(struct copier *copier, const struct mapping *mapp
 /* The core is for the same processor as the program. */
 static Elf64_Ehdr core_header(size_t segment_count)
 {
-	Elf64_Ehdr program;
-	int file = open_about_child("exe");
-	if (read(file, &program, sizeof program) != sizeof program)
-		err(1, "reading the program");
-	close(file);
-
 	Elf64_Ehdr header = {.e_type = ET_CORE,
 			     .e_machine = program.e_machine,
 			     .e_version = EV_CURRENT,
@@ -261,6 +283,29 @@ static Elf64_Ehdr core_header(size_t segment_count)
 			     .e_phnum = segment_count};
 	memcpy(header.e_ident, program.e_ident, EI_NIDENT);
 	return header;
+}
+
+/* The 32-bit header and table are smaller, so they fit in the room of the others. */
+static void narrow_front(int core, const Elf64_Ehdr *wide)
+{
+	static Elf32_Phdr table[MOST_MAPPINGS + 1];
+	Elf32_Ehdr header = {.e_type = wide->e_type,
+			     .e_machine = wide->e_machine,
+			     .e_version = wide->e_version,
+			     .e_phoff = sizeof header,
+			     .e_ehsize = sizeof header,
+			     .e_phentsize = sizeof *table,
+			     .e_phnum = wide->e_phnum};
+	memcpy(header.e_ident, wide->e_ident, EI_NIDENT);
+
+	for (size_t i = 0; i < header.e_phnum; i++) {
+		const Elf64_Phdr *from = &segments[i];
+		table[i] = (Elf32_Phdr){from->p_type,	from->p_offset, from->p_vaddr, 0,
+					from->p_filesz, from->p_memsz,	from->p_flags, from->p_align};
+	}
+	struct iovec front[] = {{&header, sizeof header}, {table, header.e_phnum * sizeof *table}};
+	if (pwritev(core, front, 2, 0) < 0)
+		err(1, "writing the core");
 }
 
 void write_core(const char *path)
@@ -292,6 +337,8 @@ void write_core(const char *path)
 	struct iovec front[] = {{&header, sizeof header}, {segments, table_size}, {note_bytes, note_size}};
 	if (writev(copier.core, front, 3) < 0 || ftruncate(copier.core, (off_t)end))
 		err(1, "%s", path);
+	if (is_child_narrow())
+		narrow_front(copier.core, &header);
 	free(note_bytes);
 	close(copier.pagemap);
 	close(copier.memory);

@@ -14,6 +14,8 @@ pid_t start_child(char **arguments, int input, int output);
 void end_child(void);
 /* A file in its folder under /proc. */
 int open_about_child(const char *name);
+/* Whether it is a 32-bit program. Ask only once it has become the program that matters. */
+bool is_child_narrow(void);
 /* Lets it run for that much processor time, and stops all its threads. */
 void run_for(long milliseconds);
 /* Takes hold of a thread of the stopped child. */

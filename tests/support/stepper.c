@@ -1,6 +1,6 @@
 /*
  * stepper CORE START STRIDE PROGRAM [ARGUMENT...]: single-steps the second thread of a program, which is a JVM's main
- * one, while all others stand still. It keeps CORE up to date with each step. For x86-64.
+ * one, while all others stand still. It keeps CORE up to date with each step. For x86 of both widths.
  *
  * If START is a number, stepping starts after that many milliseconds of processor time, and every step is shown. If it
  * is "input", the program is to print a bell and read a byte. Stepping starts in that read, and ends when it prints
@@ -38,9 +38,14 @@ static uint64_t code; /* the bytes of the next instruction */
 static long step_count, call_depth;
 static bool has_returned; /* in the last step */
 
-static uint64_t word_at(uint64_t addr)
+static uint64_t bytes_at(uint64_t addr)
 {
 	return (uint64_t)ptrace(PTRACE_PEEKDATA, thread, addr, NULL);
+}
+
+static uint64_t word_at(uint64_t addr)
+{
+	return is_child_narrow() ? (uint32_t)bytes_at(addr) : bytes_at(addr);
 }
 
 static pid_t second_thread(void)
@@ -71,10 +76,11 @@ static void step(void)
 		signal = WSTOPSIG(status) == SIGSTOP ? 0 : WSTOPSIG(status);
 	}
 	ptrace(PTRACE_GETREGS, thread, NULL, &registers);
-	code = word_at(registers.rip);
+	code = bytes_at(registers.rip);
 	step_count++;
 
-	bool has_pushed_next = registers.rsp == before.rsp - 8 && word_at(registers.rsp) - before.rip <= LONGEST_CALL;
+	bool has_pushed_next = registers.rsp == before.rsp - (is_child_narrow() ? 4 : 8) &&
+			       word_at(registers.rsp) - before.rip <= LONGEST_CALL;
 	bool is_call = has_pushed_next && registers.rip - before.rip > LONGEST_CALL;
 	call_depth += is_call - has_returned;
 }
@@ -129,7 +135,7 @@ static bool is_in_other_frame(void)
 {
 	enum { PREFIX = 0x40, CALL = 0xe8, INDIRECT = 0xff, CALL_REGISTER = 0xd0, TABLE_JUMP = 0x24 };
 	static uint64_t last_sp, last_fp;
-	uint64_t bytes = (code & 0xf0) == PREFIX ? code >> 8 : code;
+	uint64_t bytes = (code & 0xf0) == PREFIX && !is_child_narrow() ? code >> 8 : code;
 	uint8_t opcode = bytes, operand = bytes >> 8;
 
 	if (opcode == INDIRECT && operand == TABLE_JUMP) {
@@ -156,11 +162,12 @@ static bool has_printed(int output)
 /* False once the program has printed. */
 static bool step_to_new_place(int output, long stride)
 {
-	enum { LIBRARY_THINNING = 16, SYSTEM_CALL = 0x050f };
+	enum { LIBRARY_THINNING = 16, SYSTEM_CALL = 0x050f, SYSTEM_ENTER = 0x340f, INTERRUPT = 0x80cd };
 	static long library_count, generated_count;
 
 	for (;;) {
-		bool may_print = (code & UINT16_MAX) == SYSTEM_CALL;
+		uint16_t opcode = code;
+		bool may_print = opcode == SYSTEM_CALL || opcode == SYSTEM_ENTER || opcode == INTERRUPT;
 		step();
 		if (!is_in_library()) {
 			bool is_due = is_new_place() && ++generated_count % stride == 0;
@@ -208,7 +215,7 @@ int main(int count, char **arguments)
 	thread = second_thread();
 	if (!trace_thread(thread) || ptrace(PTRACE_GETREGS, thread, NULL, &registers))
 		errx(77, "ptrace is not allowed here");
-	code = word_at(registers.rip);
+	code = bytes_at(registers.rip);
 
 	for (char line[16]; fgets(line, sizeof line, stdin); fflush(stdout)) {
 		/* The thread would wait for ever for a lock that a stopped one holds. */

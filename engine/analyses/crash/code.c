@@ -108,26 +108,36 @@ static uint64_t table_address(const struct cw_module *module, uint64_t tag, stru
 	return addr < module->low ? addr + module->bias : addr;
 }
 
+uint64_t cw_linkage_table(const struct cw_module *module)
+{
+	struct cw_fault fault = {0};
+	uint64_t table = table_address(module, DT_PLTGOT, &fault);
+	return cw_failed(&fault) || table == module->bias ? 0 : table;
+}
+
 /* The slot cannot tell, since it is filled in only by the first call. Its relocation can (gABI, "Relocation"). */
 const char *cw_imported_name(struct cw_runtime *runtime, uint64_t slot, struct cw_arena *arena)
 {
 	enum { MOST_IMPORTS = 1 << 16, LONGEST_NAME = 4096 };
 	const struct cw_dump *dump = runtime->dump;
 	const struct cw_module *module = cw_module_at(runtime, slot);
-	if (!module || !module->dynamic || dump->word_size != 8)
+	if (!module || !module->dynamic)
 		return NULL;
 
 	struct cw_fault fault = {0};
 	uint64_t table = table_address(module, DT_JMPREL, &fault);
-	uint64_t count = cw_elf_dynamic_value(dump, module->dynamic, DT_PLTRELSZ, &fault) / sizeof(Elf64_Rela);
+	bool has_addends = cw_elf_dynamic_value(dump, module->dynamic, DT_PLTREL, &fault) == DT_RELA;
+	uint64_t size = has_addends ? CW_ELF_SIZE(dump, Rela) : CW_ELF_SIZE(dump, Rel);
+	uint64_t count = cw_elf_dynamic_value(dump, module->dynamic, DT_PLTRELSZ, &fault) / size;
 
 	for (uint64_t i = 0; i < CW_MIN(count, MOST_IMPORTS) && !cw_failed(&fault); i++) {
-		uint64_t relocation = table + i * sizeof(Elf64_Rela);
-		if (module->bias + CW_ELF_GET(dump, relocation, Rela, r_offset, &fault) != slot)
+		uint64_t relocation = table + i * size;
+		if (module->bias + CW_ELF_GET(dump, relocation, Rel, r_offset, &fault) != slot)
 			continue;
 
-		uint64_t index = ELF64_R_SYM(CW_ELF_GET(dump, relocation, Rela, r_info, &fault));
-		uint64_t symbol = table_address(module, DT_SYMTAB, &fault) + index * sizeof(Elf64_Sym);
+		uint64_t info = CW_ELF_GET(dump, relocation, Rel, r_info, &fault);
+		uint64_t index = dump->word_size == 8 ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
+		uint64_t symbol = table_address(module, DT_SYMTAB, &fault) + index * CW_ELF_SIZE(dump, Sym);
 		uint64_t name =
 			table_address(module, DT_STRTAB, &fault) + CW_ELF_GET(dump, symbol, Sym, st_name, &fault);
 		const char *mangled = cw_read_string(dump, name, LONGEST_NAME, arena, &fault);

@@ -11,9 +11,13 @@
 #include "dump/reader.h"
 #include "native/modules.h"
 
-/* In words. */
-enum { HEADER_SIZE = 10, HANDLER_COUNT_AT = 5, UNWIND_HEADER_SIZE = 4 };
-enum { LONGEST_TEXT = 2048 };
+enum { WORDS_BEFORE_HANDLER_COUNT = 5, UNWIND_HEADER_SIZE = 32, LONGEST_TEXT = 2048 };
+
+/* Nine pointers and two ints, padded for the _Unwind_Exception that follows. */
+static uint64_t header_size(const struct cw_dump *dump)
+{
+	return CW_ALIGN_UP(9U * dump->word_size + 2U * 4, 16U);
+}
 
 /* A std::type_info has a vtable and a mangled name; that of a class with one base has the base's next. */
 static const char *type_name(const struct cw_dump *dump, uint64_t type, struct cw_arena *arena)
@@ -54,16 +58,16 @@ static uint64_t handled_object(const struct cw_dump *dump, uint64_t unwind_heade
 {
 	/* "GNUCC++\0" and "CLNGC++\0". One that is thrown again from an exception_ptr ends in 1. */
 	static const uint64_t gcc = 0x474e5543432b2b00, clang = 0x434c4e47432b2b00, again = 1;
-	uint64_t word = dump->word_size, header = unwind_header - HEADER_SIZE * word;
+	uint64_t word = dump->word_size, header = unwind_header - header_size(dump);
 	uint64_t kind = cw_read_uint(dump, unwind_header, 8, CW_IGNORE_FAULT);
 	if ((kind & ~again) != gcc && (kind & ~again) != clang)
 		return 0;
-	if (!cw_read_uint(dump, header + HANDLER_COUNT_AT * word, 4, CW_IGNORE_FAULT))
+	if (!cw_read_uint(dump, header + WORDS_BEFORE_HANDLER_COUNT * word, 4, CW_IGNORE_FAULT))
 		return 0;
 
 	if (kind == (gcc | again))
 		return cw_read_word(dump, header, CW_IGNORE_FAULT);
-	return kind & again ? 0 : unwind_header + UNWIND_HEADER_SIZE * word;
+	return kind & again ? 0 : unwind_header + UNWIND_HEADER_SIZE;
 }
 
 /* The functions that threw and reported it have left pointers to its headers, or to itself, on the stack. */
@@ -73,7 +77,7 @@ static uint64_t find_object(const struct cw_dump *dump, uint64_t low, uint64_t h
 
 	for (uint64_t at = low; at < high; at += word) {
 		uint64_t value = cw_read_word(dump, at, CW_IGNORE_FAULT);
-		uint64_t candidates[] = {value, value + HEADER_SIZE * word, value - UNWIND_HEADER_SIZE * word};
+		uint64_t candidates[] = {value, value + header_size(dump), value - UNWIND_HEADER_SIZE};
 		for (size_t i = 0; i < CW_COUNT(candidates); i++) {
 			uint64_t object = handled_object(dump, candidates[i]);
 			if (object)
@@ -97,7 +101,7 @@ struct cw_cpp_exception cw_uncaught_exception(struct cw_runtime *runtime, const 
 	if (!exception.addr)
 		return exception;
 
-	uint64_t header = exception.addr - (uint64_t)(UNWIND_HEADER_SIZE + HEADER_SIZE) * dump->word_size;
+	uint64_t header = exception.addr - UNWIND_HEADER_SIZE - header_size(dump);
 	uint64_t type = cw_read_word(dump, header, CW_IGNORE_FAULT);
 	uint64_t pointer = text_pointer_of(dump, type, exception.addr, arena);
 	exception.type = type_name(dump, type, arena);

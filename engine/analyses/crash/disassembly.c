@@ -101,13 +101,16 @@ static uint64_t find_start(const struct reader *reader)
 }
 
 /* A call of another library goes to a few instructions that jump through a slot. Gives the slot, or 0. */
-static uint64_t slot_of_linkage(const struct reader *reader, uint64_t addr)
+static uint64_t slot_of_linkage(const struct reader *reader, const struct cw_module *module, uint64_t addr)
 {
 	const uint64_t last = addr + UINT64_C(6) * reader->processor->code.shortest;
 	struct cw_operation operation;
+	struct cw_registers registers = {0};
+	if (reader->processor->c.linkage_base && cw_linkage_table(module))
+		cw_set_register(&registers, reader->processor->c.linkage_base, cw_linkage_table(module));
 
 	for (; addr <= last; addr = operation.next) {
-		if (!reader->processor->code.examine(reader->runtime->dump, addr, NULL, &operation))
+		if (!reader->processor->code.examine(reader->runtime->dump, addr, &registers, &operation))
 			break;
 		if (operation.kind != CW_DOES_OTHER)
 			return operation.kind == CW_DOES_JUMP && operation.has_address ? operation.address : 0;
@@ -133,7 +136,7 @@ static void name_branch(const struct reader *reader, const struct cw_operation *
 	bool is_unnamed = module && !cw_module_symbol_at(module, operation->target);
 	uint64_t slot = operation->has_address ? operation->address : 0;
 	if (!slot && is_unnamed)
-		slot = slot_of_linkage(reader, operation->target);
+		slot = slot_of_linkage(reader, module, operation->target);
 
 	/* Until the first call, the slot leads back into the same library. */
 	uint64_t bound = slot ? cw_read_word(runtime->dump, slot, CW_IGNORE_FAULT) : 0;

@@ -117,10 +117,11 @@ static bool read_handled_signal(struct cw_runtime *runtime, uint64_t sp, struct 
 	struct cw_cause first = *cause;
 	first.context = context;
 	first.fault_pc = registers.values[processor->pc];
-	cw_cause_read_signal(dump, processor->signal.siginfo_of(dump, context), &first, CW_IGNORE_FAULT);
+	uint64_t siginfo = processor->signal.siginfo_of(dump, context);
+	cw_cause_read_signal(dump, siginfo, &first, CW_IGNORE_FAULT);
 	cw_cause_make_exact(dump, &first);
 
-	if (!is_borne_out(&first, trap, first.fault_pc, cause->signal)) {
+	if (!siginfo || !is_borne_out(&first, trap, first.fault_pc, cause->signal)) {
 		/* In a JVM, the last trap is most likely one of its own, from long before. */
 		if (!trap.signal || cw_model_has_java(runtime->model))
 			return false;

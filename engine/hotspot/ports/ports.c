@@ -7,6 +7,7 @@ const struct cw_hs_port *cw_hs_port_for(unsigned machine)
 		&cw_hs_ppc64,
 		&cw_hs_s390x,
 		&cw_hs_x86_64,
+		&cw_hs_i386,
 	};
 
 	for (size_t i = 0; i < CW_COUNT(ports); i++)

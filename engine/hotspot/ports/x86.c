@@ -5,16 +5,18 @@
 
 #include "vm/x86/decode.h"
 
-/* The reference is the instruction's last bytes (Assembler::locate_operand). */
+/* The reference is the instruction's last bytes, or in 32-bit code may be its displacement (Assembler::locate_operand).
+ */
 static bool locate_operand(const struct cw_hs *hs, uint64_t pc, unsigned format, struct cw_hs_constant *operand)
 {
-	enum { NARROW_OOP_FORMAT = 3 }; /* Assembler::WhichOperand */
+	enum { DISPLACEMENT_FORMAT = 1, NARROW_OOP_FORMAT = 3 }; /* Assembler::WhichOperand */
 	struct cw_x86_instruction instruction;
 	if (!cw_x86_decode(hs->dump, pc, &instruction))
 		return false;
 
 	operand->size = format == NARROW_OOP_FORMAT ? 4 : hs->word;
-	operand->slot = instruction.next - operand->size;
+	bool is_displacement = hs->word == 4 && format == DISPLACEMENT_FORMAT;
+	operand->slot = is_displacement ? instruction.displacement_at : instruction.next - operand->size;
 	return true;
 }
 
@@ -77,4 +79,17 @@ const struct cw_hs_port cw_hs_x86_64 = {
 	.operands = {.format_bits = 2, .format_bits_from_21 = 3, .locate = locate_operand},
 	.z = {.shifts_by_colour = true, .code_colour = code_colour},
 	.replay_stores = replay_stores,
+};
+
+/* Here each register has one VMReg. The arguments are those of java_calling_convention, in sharedRuntime_x86_32.cpp. */
+const struct cw_hs_port cw_hs_i386 = {
+	.machine = EM_386,
+
+	.frames = &cw_hs_linked_frames,
+	.linked = &(const struct cw_hs_linked_shape){.call_wrapper = 2, .lowest_cache = -6},
+	.stack_alignment = 4, /* a stub's frame takes in the arguments that it has pushed */
+	.find_top = cw_hs_x86_find_top,
+
+	.registers = {.fp_number = RBP, .arguments = 1 << RCX | 1 << RDX, .argument_count = 2},
+	.operands = {.format_bits = 1, .format_bits_from_21 = 1, .locate = locate_operand},
 };

@@ -1,24 +1,16 @@
 /*
- * The top of a stack whose thread stopped between two safepoints, on x86-64.
+ * The top of a stack whose thread stopped between two safepoints, on x86.
  *
  * We look ahead in the code (vm/lookahead.h) to see where it returns to, and so on from there, through C functions,
  * stubs and at most one compiled method, until we come to a frame that the VM's own tables describe. Each reading is a
  * candidate only: it is taken once the frames from there to the thread's entry bear it out.
  */
 #include "hotspot/ports/x86.h"
-#include "vm/lookahead.h"
+#include "vm/x86/effects.h"
 
-enum { WORD = 8, LINK_SIZE = 2 * WORD, STACK_ALIGNMENT = 16 };
-
-/* By DWARF number. */
-enum {
-	PC = 16,
-	SP = 7,
-	FP = 6,
-	THROWING_PC = 1, /* rdx: the return address that an exception passes, in place of the one on the stack */
-	SENDER_SP = 13,	 /* r13: the caller's stack pointer, as an interpreted method is entered */
-	BYTECODE = 13,	 /* and the current bytecode, once it has been */
-};
+/* As instructions number them. */
+enum { THROWING_PC = CW_RDX }; /* the return address that an exception passes, in place of the one on the stack */
+enum { R13 = 13 };
 
 enum { MOST_INSTRUCTIONS = 1 << 17, MOST_HOPS = 128, COST_OF_A_TRIAL = 64 };
 
@@ -39,35 +31,69 @@ struct hop {
 
 static bool resolve(struct search *search, const struct cw_future *future);
 
+static uint64_t word_of(const struct cw_future *future)
+{
+	return future->lookahead->dump->word_size;
+}
+
+/* Of a return address and a saved frame pointer. */
+static uint64_t link_size(const struct cw_future *future)
+{
+	return 2 * word_of(future);
+}
+
+static unsigned pc_number(const struct cw_future *future)
+{
+	return cw_processor_of(future->lookahead->dump)->pc;
+}
+
 static uint64_t pc_of(const struct cw_future *future)
 {
-	return cw_future_register(future, PC);
+	return cw_future_register(future, pc_number(future));
 }
 
 static uint64_t sp_of(const struct cw_future *future)
 {
-	return cw_future_register(future, SP);
+	return cw_x86_get(future, CW_RSP).bits;
 }
 
 static uint64_t fp_of(const struct cw_future *future)
 {
-	return cw_future_register(future, FP);
+	return cw_x86_get(future, CW_RBP).bits;
+}
+
+/* One register has the caller's stack pointer as an interpreted method is entered, and then the current bytecode. */
+static uint64_t sender_sp_or_bytecode(const struct cw_future *future)
+{
+	return cw_x86_get(future, word_of(future) == 8 ? R13 : CW_RSI).bits;
+}
+
+/* Whether C may have been called with that stack pointer. The VM's 32-bit code does not align it. */
+static bool is_aligned_for_c(const struct cw_future *future, uint64_t sp)
+{
+	return sp % (word_of(future) == 8 ? 16 : 4) == 0;
 }
 
 static struct cw_future moved(struct cw_future future, uint64_t pc, uint64_t sp)
 {
-	cw_future_set_register(&future, PC, pc);
-	cw_future_set_register(&future, SP, sp);
+	cw_future_set_register(&future, pc_number(&future), pc);
+	cw_x86_set(&future, CW_RSP, cw_known(sp));
 	return future;
 }
 
 /* After the return from a frame that ends at `high`, with the return address and the frame pointer at its end. */
 static struct cw_future returned(const struct cw_future *future, uint64_t high)
 {
-	struct cw_future caller = moved(*future, cw_future_word(future, high - WORD), high);
+	struct cw_future caller = moved(*future, cw_future_word(future, high - word_of(future)), high);
 
-	cw_future_set_register(&caller, FP, cw_future_word(future, high - LINK_SIZE));
+	cw_x86_set(&caller, CW_RBP, cw_known(cw_future_word(future, high - link_size(future))));
 	return caller;
+}
+
+/* Of the signal whose handler has just returned, or 0. */
+static uint64_t context_of(const struct cw_future *future)
+{
+	return cw_signal_context_at(future->lookahead->dump, sp_of(future));
 }
 
 static bool blob_at(const struct search *search, uint64_t pc, struct cw_hs_blob *blob)
@@ -99,7 +125,7 @@ static bool accept(struct search *search, const struct cw_future *future)
 	if (!cw_hs_is_borne_out(search->area, position))
 		return false;
 
-	uint64_t link = position.sp - LINK_SIZE;
+	uint64_t link = position.sp - link_size(future);
 	if (cw_read_word(lookahead->dump, link, CW_IGNORE_FAULT) == position.fp)
 		position.fp_saved_at = link;
 	search->top->next = position;
@@ -159,14 +185,14 @@ static void callers_at_jump(const struct search *search, const struct cw_future 
 	uint64_t sp = sp_of(future);
 	uint64_t on_stack = cw_future_word(future, sp);
 
-	/* See gen_c2i_adapter in sharedRuntime_x86_64.cpp: it moves the return address down, below the arguments. */
+	/* See gen_c2i_adapter in sharedRuntime_x86_*.cpp: it moves the return address down, below the arguments. */
 	bool has_made_room = !cw_hs_is_interpreted(search->area, on_stack) &&
 			     on_stack != search->area->call_stub_return &&
 			     is_in_blob_named(search, jump->pc, "I2C/C2I adapters");
 
 	callers[0] = moved(*future, jump->target, sp);
-	callers[1] = moved(*future, on_stack, has_made_room ? cw_future_register(future, SENDER_SP) : sp + WORD);
-	callers[2] = moved(*future, cw_future_register(future, THROWING_PC), sp);
+	callers[1] = moved(*future, on_stack, has_made_room ? sender_sp_or_bytecode(future) : sp + word_of(future));
+	callers[2] = moved(*future, cw_x86_get(future, THROWING_PC).bits, sp);
 }
 
 static bool accept_compiled(struct hop *hop, const struct cw_future *caller, uint64_t pc)
@@ -299,11 +325,11 @@ static bool resolve_method(struct search *search, const struct cw_future *future
 /* The caller of the interpreted frame that is about to start at `fp`. Its arguments are all that it has so far. */
 static bool accept_sender(struct search *search, const struct cw_future *future, uint64_t fp, uint64_t sender_sp)
 {
-	struct cw_future caller = returned(future, fp + LINK_SIZE);
+	struct cw_future caller = returned(future, fp + link_size(future));
 
 	if (cw_hs_is_interpreted(search->area, pc_of(&caller)))
 		return resolve(search, &caller);
-	cw_future_set_register(&caller, SP, sender_sp);
+	cw_x86_set(&caller, CW_RSP, cw_known(sender_sp));
 	return accept(search, &caller);
 }
 
@@ -319,8 +345,8 @@ static bool accept_interpreted(struct hop *hop, const struct cw_future *future)
 	if (cw_hs_is_unbuilt(search->area, fp, sp)) {
 		bool has_pushed_sender = sp < fp;
 		return accept_sender(search, future, fp,
-				     has_pushed_sender ? cw_future_word(future, fp - WORD)
-						       : cw_future_register(hop->arrival, SENDER_SP));
+				     has_pushed_sender ? cw_future_word(future, fp - word_of(future))
+						       : sender_sp_or_bytecode(hop->arrival));
 	}
 
 	struct cw_future own = moved(*future, pc_of(hop->arrival), sp);
@@ -328,7 +354,7 @@ static bool accept_interpreted(struct hop *hop, const struct cw_future *future)
 		return false;
 
 	search->top->next_is_running = true;
-	search->top->bytecode = cw_future_register(hop->arrival, BYTECODE);
+	search->top->bytecode = sender_sp_or_bytecode(hop->arrival);
 	return true;
 }
 
@@ -339,9 +365,8 @@ static enum cw_next_step visit_interpreter(void *context, const struct cw_future
 
 	switch (landmark->kind) {
 	case CW_AT_FRAME_SETUP:
-		return accept_sender(hop->search, future, sp_of(future), cw_future_register(future, SENDER_SP))
-			       ? CW_FOUND
-			       : CW_GIVE_UP;
+		return accept_sender(hop->search, future, sp_of(future), sender_sp_or_bytecode(future)) ? CW_FOUND
+													: CW_GIVE_UP;
 	case CW_AT_FRAME_TEARDOWN:
 	case CW_AT_TABLE_JUMP:
 		return accept_interpreted(hop, future) ? CW_FOUND : CW_GIVE_UP;
@@ -364,8 +389,8 @@ static bool return_from_c(struct search *search, const struct cw_future *caller)
 	const struct cw_dump *dump = caller->lookahead->dump;
 	struct cw_future interrupted = *caller;
 
-	if (!cw_follows_call(dump, pc_of(caller)) && cw_is_signal_context(dump, sp_of(caller)))
-		return cw_context_registers(dump, sp_of(caller), &interrupted.registers) &&
+	if (!cw_follows_call(dump, pc_of(caller)) && context_of(caller))
+		return cw_context_registers(dump, context_of(caller), &interrupted.registers) &&
 		       resolve(search, &interrupted);
 	return arrive(search, caller);
 }
@@ -373,7 +398,7 @@ static bool return_from_c(struct search *search, const struct cw_future *caller)
 static bool is_return_from_c(const struct cw_future *caller)
 {
 	const struct cw_dump *dump = caller->lookahead->dump;
-	return cw_follows_call(dump, pc_of(caller)) || cw_is_signal_context(dump, sp_of(caller));
+	return cw_follows_call(dump, pc_of(caller)) || context_of(caller);
 }
 
 /* A function has one caller, whichever way it takes to return, so the first way that makes sense settles it. */
@@ -383,9 +408,9 @@ static enum cw_next_step visit_c(void *context, const struct cw_future *future, 
 	uint64_t sp = sp_of(future);
 	struct cw_future caller;
 
-	bool is_tail_call = landmark->kind == CW_AT_JUMP && sp % STACK_ALIGNMENT == WORD;
+	bool is_tail_call = landmark->kind == CW_AT_JUMP && is_aligned_for_c(future, sp + word_of(future));
 	if (is_tail_call)
-		caller = moved(*future, cw_future_word(future, sp), sp + WORD);
+		caller = moved(*future, cw_future_word(future, sp), sp + word_of(future));
 	else if (landmark->kind == CW_AT_RETURN)
 		caller = moved(*future, landmark->target, sp);
 	else
@@ -415,18 +440,18 @@ static bool resolve_without_code(struct hop *hop)
 	uint64_t sp = sp_of(future);
 	uint64_t fp = fp_of(future);
 
-	struct cw_future unsaved = moved(*future, cw_future_word(future, sp), sp + WORD);
-	struct cw_future only_pushed = returned(future, sp + LINK_SIZE);
+	struct cw_future unsaved = moved(*future, cw_future_word(future, sp), sp + word_of(future));
+	struct cw_future only_pushed = returned(future, sp + link_size(future));
 	const struct cw_future *frameless = fp_of(&only_pushed) == fp ? &only_pushed : &unsaved;
 	struct cw_hs_blob blob;
-	bool was_called_by_vm = sp_of(frameless) % STACK_ALIGNMENT == 0 && blob_at(search, pc_of(frameless), &blob) &&
-				is_return_from_c(frameless);
+	bool was_called_by_vm = is_aligned_for_c(future, sp_of(frameless)) &&
+				blob_at(search, pc_of(frameless), &blob) && is_return_from_c(frameless);
 	if (search->hops == 1 && was_called_by_vm && arrive(search, frameless))
 		return true;
 
-	if (fp < sp || fp + LINK_SIZE == hop->tried_sp || is_java_frame_pointer(search, future))
+	if (fp < sp || fp + link_size(future) == hop->tried_sp || is_java_frame_pointer(search, future))
 		return false;
-	struct cw_future caller = returned(future, fp + LINK_SIZE);
+	struct cw_future caller = returned(future, fp + link_size(future));
 	bool is_in_vm = blob_at(search, pc_of(&caller), &blob);
 	return (!is_in_vm || is_return_from_c(&caller)) && return_from_c(search, &caller);
 }
@@ -436,7 +461,7 @@ static bool resolve_c(struct search *search, const struct cw_future *future)
 	struct hop hop = {.search = search, .arrival = future};
 
 	/* On the way back to the kernel, the handler's return address has been popped already. */
-	if (search->hops == 1 && cw_is_signal_context(future->lookahead->dump, sp_of(future)))
+	if (search->hops == 1 && context_of(future))
 		return return_from_c(search, future);
 
 	cw_look_ahead(future, visit_c, &hop);

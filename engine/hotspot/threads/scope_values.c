@@ -333,15 +333,33 @@ static struct cw_frame_slot read_monitor(struct reader *reader)
 	return object;
 }
 
+/* Where a word has 32 bits, a long or a double is two values, the high half first (Compile::FillLocArray). */
+static void join_halves(const struct reader *reader, const struct cw_frame_slot *high, struct cw_frame_slot *low)
+{
+	if (high->holds != CW_VALUE_PRIMITIVE) {
+		cw_fail(&low->fault, CW_FAULT_CORRUPT, reader->stream.at, "a long or a double with only one half");
+		return;
+	}
+
+	if (!low->addr || high->addr != low->addr + SLOT_SIZE) {
+		low->value =
+			content_of(reader, high, &low->fault) << 32 | (uint32_t)content_of(reader, low, &low->fault);
+		low->addr = 0;
+	}
+	low->size = sizeof(uint64_t);
+}
+
 void cw_hs_add_values(struct cw_hs_values *values, uint64_t offset, enum cw_frame_slot_kind kind,
 		      const struct cw_method_tables *tables)
 {
 	struct cw_stack *stack = values->walker->stack;
 	struct reader reader = reader_at(values, offset);
 	uint32_t count = offset ? read_count(&reader) : 0;
+	struct cw_frame_slot slot = {0};
 
 	for (uint32_t i = 0; i < count && is_sound(&reader); i++) {
-		struct cw_frame_slot slot = kind == CW_FRAME_MONITOR ? read_monitor(&reader) : read_value(&reader);
+		struct cw_frame_slot before = slot;
+		slot = kind == CW_FRAME_MONITOR ? read_monitor(&reader) : read_value(&reader);
 
 		/* What the compiler no longer keeps has no value to show. */
 		if (slot.holds == CW_VALUE_UNTYPED || !is_sound(&reader))
@@ -353,6 +371,10 @@ void cw_hs_add_values(struct cw_hs_values *values, uint64_t offset, enum cw_fram
 			struct cw_frame_slot local = cw_local_slot(stack, tables, i);
 			slot.name = local.name;
 			slot.signature = local.signature;
+
+			bool is_wide = slot.signature && strchr("JD", slot.signature[0]);
+			if (is_wide && reader.hs->word == SLOT_SIZE && slot.holds == CW_VALUE_PRIMITIVE)
+				join_halves(&reader, &before, &slot);
 		}
 		cw_stack_add_slot(reader.hs->runtime, stack, slot);
 	}

@@ -75,7 +75,7 @@ static uint8_t read_prefixes(struct decoder *decoder)
 
 	for (;;) {
 		uint8_t byte = next_byte(decoder);
-		bool is_rex = (byte & 0xf0) == 0x40;
+		bool is_rex = instruction->word == 8 && (byte & 0xf0) == 0x40;
 		if (!is_rex && !memchr(prefixes, byte, sizeof prefixes))
 			return byte;
 
@@ -96,6 +96,8 @@ static unsigned read_vector_prefix(struct decoder *decoder, uint8_t escape)
 	decoder->instruction->is_vector = true;
 	decoder->instruction->repeats = (second & 3) == IMPLIES_F3;
 	decoder->rex = ~first >> 5 & (REX_R | REX_X | REX_B);
+	if (decoder->instruction->word == 4)
+		decoder->rex = 0;
 	if (escape == SHORT_VEX) {
 		decoder->rex &= REX_R;
 		return CW_X86_0F;
@@ -104,6 +106,12 @@ static unsigned read_vector_prefix(struct decoder *decoder, uint8_t escape)
 	if (escape == EVEX)
 		next_byte(decoder);
 	return first & 7;
+}
+
+/* 32-bit code has inc and dec in place of REX, and has pusha and popa. */
+static bool is_only_narrow(uint8_t opcode)
+{
+	return (opcode & 0xf0) == 0x40 || opcode == 0x60 || opcode == 0x61;
 }
 
 /* Returns the letter for what follows the opcode. */
@@ -132,6 +140,8 @@ static char read_opcode(struct decoder *decoder)
 
 	switch (map) {
 	case CW_X86_ONE_BYTE:
+		if (instruction->word == 4 && is_only_narrow(byte))
+			return '.';
 		return one_byte_forms[byte];
 	case CW_X86_0F:
 		return two_byte_forms[byte];
@@ -173,9 +183,17 @@ static bool read_operands(struct decoder *decoder)
 	bool has_base = mode != NO_DISPLACEMENT || base != CW_RBP;
 	if (has_base)
 		instruction->base = widened(decoder, base, REX_B);
+	instruction->displacement_at = decoder->code.at;
 	if (mode != NO_DISPLACEMENT || !has_base)
 		instruction->displacement = next_signed(decoder, mode == BYTE_DISPLACEMENT ? 1 : 4);
-	return !has_base && !has_sib;
+	return !has_base && !has_sib && instruction->word == 8;
+}
+
+static void read_address(struct decoder *decoder)
+{
+	decoder->instruction->has_memory = true;
+	decoder->instruction->displacement_at = decoder->code.at;
+	decoder->instruction->displacement = next_signed(decoder, decoder->instruction->word);
 }
 
 static unsigned immediate_size(const struct cw_x86_instruction *instruction, char form)
@@ -190,8 +208,6 @@ static unsigned immediate_size(const struct cw_x86_instruction *instruction, cha
 		return 2;
 	case 'd':
 		return 4;
-	case 'a':
-		return 8;
 	case 'z':
 	case 'Z':
 		return operand;
@@ -209,12 +225,17 @@ static unsigned immediate_size(const struct cw_x86_instruction *instruction, cha
 bool cw_x86_decode(const struct cw_dump *dump, uint64_t pc, struct cw_x86_instruction *instruction)
 {
 	struct decoder decoder = {.code = cw_cursor_at(dump, pc, LONGEST_INSTRUCTION), .instruction = instruction};
-	*instruction = (struct cw_x86_instruction){
-		.pc = pc, .rm = CW_NO_REGISTER, .base = CW_NO_REGISTER, .index = CW_NO_REGISTER};
+	*instruction = (struct cw_x86_instruction){.pc = pc,
+						   .word = dump->word_size,
+						   .rm = CW_NO_REGISTER,
+						   .base = CW_NO_REGISTER,
+						   .index = CW_NO_REGISTER};
 
 	char form = read_opcode(&decoder);
 	bool has_modrm = strchr("mBZt", form);
 	bool is_relative = has_modrm && read_operands(&decoder);
+	if (form == 'a')
+		read_address(&decoder);
 	instruction->immediate = next_signed(&decoder, immediate_size(instruction, form));
 
 	instruction->next = decoder.code.at;

@@ -1,5 +1,4 @@
-/* Splits an x86-64 instruction into its parts, as in volume 2, chapter 2 of Intel's manual. It gives them no meaning.
- */
+/* Splits an x86 instruction into its parts, as in volume 2, chapter 2 of Intel's manual. It gives them no meaning. */
 #ifndef CW_VM_X86_DECODE_H
 #define CW_VM_X86_DECODE_H
 
@@ -12,6 +11,7 @@ enum cw_x86_map { CW_X86_ONE_BYTE, CW_X86_0F, CW_X86_0F38, CW_X86_0F3A };
 
 struct cw_x86_instruction {
 	uint64_t pc, next;
+	uint8_t word; /* 8 in 64-bit code, and 4 in 32-bit code */
 	enum cw_x86_map map;
 	uint8_t opcode;
 	bool is_vector;	      /* VEX or EVEX */
@@ -28,9 +28,29 @@ struct cw_x86_instruction {
 	bool has_memory;
 	uint8_t rm, base, index, scale;
 	int64_t displacement; /* a whole address if there is no base and no index */
+	uint64_t displacement_at;
 
 	int64_t immediate;
 };
+
+/* Sums wrap around at the size of a word. */
+static inline uint64_t cw_x86_wrapped(unsigned word, uint64_t sum)
+{
+	return word == 8 ? sum : (uint32_t)sum;
+}
+
+/* Of a call or a jump that gives its distance. */
+static inline uint64_t cw_x86_target(const struct cw_x86_instruction *instruction)
+{
+	return cw_x86_wrapped(instruction->word, instruction->next + (uint64_t)instruction->immediate);
+}
+
+/* The two psABIs differ in the first eight. */
+static inline unsigned cw_x86_dwarf_number(unsigned word, unsigned reg)
+{
+	static const uint8_t wide[] = {0, 2, 1, 3, 7, 6, 4, 5};
+	return word == 8 && reg < CW_COUNT(wide) ? wide[reg] : reg;
+}
 
 /* False if the bytes are unreadable, or no instruction that is known here. */
 bool cw_x86_decode(const struct cw_dump *dump, uint64_t pc, struct cw_x86_instruction *instruction);

@@ -1,51 +1,56 @@
 #include "vm/x86/effects.h"
 
-enum { WORD = 8 };
 /* The eight operations that share a pattern of opcodes, in the order of those. */
 enum arithmetic { ADD, OR, ADC, SBB, AND, SUB, XOR, CMP };
 
 typedef struct cw_foreseen value;
 static const value unknown = {0};
 
-static unsigned dwarf_number(unsigned reg)
+static unsigned word_size(const struct cw_future *future)
 {
-	static const uint8_t numbers[CW_X86_REGISTERS] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
-	return numbers[reg];
+	return future->lookahead->dump->word_size;
 }
 
-static value get(const struct cw_future *future, unsigned reg)
+static value wrapped(const struct cw_future *future, value content)
 {
-	return cw_future_get(future, dwarf_number(reg));
+	content.bits = cw_x86_wrapped(word_size(future), content.bits);
+	return content;
 }
 
-static void set(struct cw_future *future, unsigned reg, value content)
+value cw_x86_get(const struct cw_future *future, unsigned reg)
 {
-	cw_future_set(future, dwarf_number(reg), content);
+	return cw_future_get(future, cw_x86_dwarf_number(word_size(future), reg));
+}
+
+void cw_x86_set(struct cw_future *future, unsigned reg, value content)
+{
+	cw_future_set(future, cw_x86_dwarf_number(word_size(future), reg), wrapped(future, content));
 }
 
 static value address(const struct cw_future *future, const struct cw_x86_instruction *instruction)
 {
-	value base = instruction->base == CW_NO_REGISTER ? cw_known(0) : get(future, instruction->base);
-	value index = instruction->index == CW_NO_REGISTER ? cw_known(0) : get(future, instruction->index);
+	value base = instruction->base == CW_NO_REGISTER ? cw_known(0) : cw_x86_get(future, instruction->base);
+	value index = instruction->index == CW_NO_REGISTER ? cw_known(0) : cw_x86_get(future, instruction->index);
 
 	if (!index.is_known || instruction->is_thread_local)
 		return unknown;
-	return cw_foreseen_plus(base, index.bits * instruction->scale + (uint64_t)instruction->displacement);
+	uint64_t offset = index.bits * instruction->scale + (uint64_t)instruction->displacement;
+	return wrapped(future, cw_foreseen_plus(base, offset));
 }
 
 value cw_x86_operand(const struct cw_future *future, const struct cw_x86_instruction *instruction)
 {
 	if (instruction->rm != CW_NO_REGISTER)
-		return get(future, instruction->rm);
+		return cw_x86_get(future, instruction->rm);
 	return cw_future_load(future, address(future, instruction));
 }
 
 static void set_operand(struct cw_future *future, const struct cw_x86_instruction *instruction, value content)
 {
 	if (instruction->rm != CW_NO_REGISTER)
-		set(future, instruction->rm, content);
+		cw_x86_set(future, instruction->rm, content);
 	else
-		cw_future_store(future, address(future, instruction), content);
+		cw_future_store(future, address(future, instruction), wrapped(future, content));
 }
 
 /* A result of 32 bits clears the rest of its register. */
@@ -54,30 +59,32 @@ static void set_result(struct cw_future *future, const struct cw_x86_instruction
 {
 	if (!instruction->is_wide)
 		result.bits &= UINT32_MAX;
-	set(future, reg, instruction->is_short && !instruction->is_wide ? unknown : result);
+	cw_x86_set(future, reg, instruction->is_short && !instruction->is_wide ? unknown : result);
 }
 
 static void set_operand_result(struct cw_future *future, const struct cw_x86_instruction *instruction, value result)
 {
+	bool fills_word = instruction->word == 8 ? instruction->is_wide : !instruction->is_short;
+
 	if (instruction->rm != CW_NO_REGISTER)
 		set_result(future, instruction, instruction->rm, result);
 	else
-		set_operand(future, instruction, instruction->is_wide ? result : unknown);
+		set_operand(future, instruction, fills_word ? result : unknown);
 }
 
 void cw_x86_push(struct cw_future *future, value content)
 {
-	value sp = cw_foreseen_plus(get(future, CW_RSP), (uint64_t)-WORD);
+	value sp = cw_foreseen_plus(cw_x86_get(future, CW_RSP), -(uint64_t)word_size(future));
 
-	set(future, CW_RSP, sp);
-	cw_future_store(future, sp, content);
+	cw_x86_set(future, CW_RSP, sp);
+	cw_future_store(future, sp, wrapped(future, content));
 }
 
 value cw_x86_pop(struct cw_future *future)
 {
-	value sp = get(future, CW_RSP);
+	value sp = cw_x86_get(future, CW_RSP);
 
-	set(future, CW_RSP, cw_foreseen_plus(sp, WORD));
+	cw_x86_set(future, CW_RSP, cw_foreseen_plus(sp, word_size(future)));
 	return cw_future_load(future, sp);
 }
 
@@ -86,13 +93,33 @@ static void forget(struct cw_future *future, unsigned registers)
 {
 	for (unsigned reg = 0; reg < CW_X86_REGISTERS; reg++)
 		if (registers >> reg & 1)
-			set(future, reg, unknown);
+			cw_x86_set(future, reg, unknown);
 }
 
 void cw_x86_step_over_call(struct cw_future *future)
 {
 	enum { R8_TO_R11 = 0xf00 };
-	forget(future, 1 << CW_RAX | 1 << CW_RCX | 1 << CW_RDX | 1 << CW_RSI | 1 << CW_RDI | R8_TO_R11);
+	forget(future, 1 << CW_RAX | 1 << CW_RCX | 1 << CW_RDX);
+	if (word_size(future) == 8)
+		forget(future, 1 << CW_RSI | 1 << CW_RDI | R8_TO_R11);
+}
+
+/* pusha and popa, of 32-bit code. The stack pointer has a place among the others, but is not taken from there. */
+static void push_all(struct cw_future *future)
+{
+	value sp = cw_x86_get(future, CW_RSP);
+
+	for (unsigned reg = CW_RAX; reg <= CW_RDI; reg++)
+		cw_x86_push(future, reg == CW_RSP ? sp : cw_x86_get(future, reg));
+}
+
+static void pop_all(struct cw_future *future)
+{
+	for (unsigned reg = CW_RDI + 1; reg--;) {
+		value content = cw_x86_pop(future);
+		if (reg != CW_RSP)
+			cw_x86_set(future, reg, content);
+	}
 }
 
 static value calculate(enum arithmetic operation, value left, value right)
@@ -120,7 +147,7 @@ static void apply_arithmetic(struct cw_future *future, const struct cw_x86_instr
 	if (operation == CMP)
 		return;
 
-	value reg = get(future, instruction->reg);
+	value reg = cw_x86_get(future, instruction->reg);
 	switch (instruction->opcode & 7) {
 	case BYTE_TO_OPERAND:
 		set_operand(future, instruction, unknown);
@@ -129,14 +156,14 @@ static void apply_arithmetic(struct cw_future *future, const struct cw_x86_instr
 		set_operand_result(future, instruction, calculate(operation, cw_x86_operand(future, instruction), reg));
 		break;
 	case BYTE_TO_REGISTER:
-		set(future, instruction->reg, unknown);
+		cw_x86_set(future, instruction->reg, unknown);
 		break;
 	case TO_REGISTER:
 		set_result(future, instruction, instruction->reg,
 			   calculate(operation, reg, cw_x86_operand(future, instruction)));
 		break;
 	default:
-		set(future, CW_RAX, unknown);
+		cw_x86_set(future, CW_RAX, unknown);
 	}
 }
 
@@ -150,11 +177,22 @@ static bool apply_plain(struct cw_future *future, const struct cw_x86_instructio
 	case 0x00 ... 0x3d:
 		apply_arithmetic(future, instruction);
 		return true;
+	case 0x40 ... 0x4f: /* inc, then dec */
+		set_result(future, instruction, instruction->opcode_register,
+			   calculate(instruction->opcode & 8 ? SUB : ADD,
+				     cw_x86_get(future, instruction->opcode_register), cw_known(1)));
+		return true;
 	case 0x50 ... 0x57:
-		cw_x86_push(future, get(future, instruction->opcode_register));
+		cw_x86_push(future, cw_x86_get(future, instruction->opcode_register));
 		return true;
 	case 0x58 ... 0x5f:
-		set(future, instruction->opcode_register, cw_x86_pop(future));
+		cw_x86_set(future, instruction->opcode_register, cw_x86_pop(future));
+		return true;
+	case 0x60:
+		push_all(future);
+		return true;
+	case 0x61:
+		pop_all(future);
 		return true;
 	case 0x68:
 	case 0x6a:
@@ -168,7 +206,7 @@ static bool apply_plain(struct cw_future *future, const struct cw_x86_instructio
 				calculate(instruction->extension, cw_x86_operand(future, instruction), immediate));
 		return true;
 	case 0x89: /* mov, from a register */
-		set_operand_result(future, instruction, get(future, instruction->reg));
+		set_operand_result(future, instruction, cw_x86_get(future, instruction->reg));
 		return true;
 	case 0x8b: /* mov, to a register */
 		set_result(future, instruction, instruction->reg, cw_x86_operand(future, instruction));
@@ -192,8 +230,8 @@ static bool apply_plain(struct cw_future *future, const struct cw_x86_instructio
 		set_operand_result(future, instruction, immediate);
 		return true;
 	case 0xc9: /* leave */
-		set(future, CW_RSP, get(future, CW_RBP));
-		set(future, CW_RBP, cw_x86_pop(future));
+		cw_x86_set(future, CW_RSP, cw_x86_get(future, CW_RBP));
+		cw_x86_set(future, CW_RBP, cw_x86_pop(future));
 		return true;
 	case 0xff:
 		if (instruction->extension != PUSH_OPERAND)
@@ -238,6 +276,8 @@ static struct damage damage_of_one_byte(const struct cw_x86_instruction *instruc
 	case 0x98: /* cdqe, mov from an address */
 	case 0xa0 ... 0xa1:
 		return (struct damage){.registers = 1 << CW_RAX};
+	case 0xa2 ... 0xa3: /* mov to an address */
+		return (struct damage){.operand = true};
 	case 0x99: /* cqo */
 		return (struct damage){.registers = 1 << CW_RDX};
 	case 0xa4 ... 0xa7: /* on strings */

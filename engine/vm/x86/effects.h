@@ -1,10 +1,13 @@
-/* What x86-64 instructions do to the general registers and to memory, as far as finding a caller needs it. */
+/* What x86 instructions do to the general registers and to memory, as far as finding a caller needs it. */
 #ifndef CW_VM_X86_EFFECTS_H
 #define CW_VM_X86_EFFECTS_H
 
 #include "vm/lookahead.h"
 #include "vm/x86/decode.h"
 
+/* Registers go as instructions number them. */
+struct cw_foreseen cw_x86_get(const struct cw_future *future, unsigned reg);
+void cw_x86_set(struct cw_future *future, unsigned reg, struct cw_foreseen content);
 /* The whole word that the ModRM byte names, in a register or in memory. */
 struct cw_foreseen cw_x86_operand(const struct cw_future *future, const struct cw_x86_instruction *instruction);
 void cw_x86_push(struct cw_future *future, struct cw_foreseen content);

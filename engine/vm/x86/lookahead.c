@@ -1,7 +1,5 @@
-/* The paths through x86-64 code. */
+/* The paths through x86 code. */
 #include "vm/x86/effects.h"
-
-enum { PC = 16, SP = 7 }; /* by DWARF number */
 
 enum flow { PLAIN, BRANCH, JUMP, CALL, RETURN, INDIRECT_JUMP };
 
@@ -62,12 +60,31 @@ static bool step_plainly(struct cw_paths *paths, struct cw_future *future, const
 	return goes_on;
 }
 
+/* 32-bit libraries learn where they lie from a function that only says `mov REGISTER, [esp]` and returns. */
+static bool fetches_return_address(const struct cw_dump *dump, uint64_t function, unsigned *reg)
+{
+	struct cw_x86_instruction first, second;
+	if (!cw_x86_decode(dump, function, &first) || !is_opcode(&first, 0x8b) || first.base != CW_RSP ||
+	    first.index != CW_NO_REGISTER || first.displacement)
+		return false;
+
+	*reg = first.reg;
+	return cw_x86_decode(dump, first.next, &second) && is_opcode(&second, 0xc3);
+}
+
 static bool step_over_call(struct cw_paths *paths, struct cw_future *future,
 			   const struct cw_x86_instruction *instruction)
 {
 	/* A call of the next instruction is a way to push its address. */
 	if (is_opcode(instruction, 0xe8) && !instruction->immediate) {
 		cw_x86_push(future, cw_known(instruction->next));
+		return true;
+	}
+
+	unsigned reg;
+	if (instruction->word == 4 && is_opcode(instruction, 0xe8) &&
+	    fetches_return_address(future->lookahead->dump, cw_x86_target(instruction), &reg)) {
+		cw_x86_set(future, reg, cw_known(instruction->next));
 		return true;
 	}
 
@@ -85,7 +102,8 @@ static void leave(struct cw_paths *paths, struct cw_future *future, const struct
 	if (flow_of(instruction) == RETURN) {
 		landmark.kind = CW_AT_RETURN;
 		landmark.target = cw_x86_pop(future).bits;
-		future->registers.values[SP] += (uint16_t)instruction->immediate;
+		cw_x86_set(future, CW_RSP,
+			   cw_foreseen_plus(cw_x86_get(future, CW_RSP), (uint16_t)instruction->immediate));
 	} else if (instruction->index != CW_NO_REGISTER) {
 		landmark.kind = CW_AT_TABLE_JUMP;
 	} else {
@@ -98,12 +116,13 @@ static void leave(struct cw_paths *paths, struct cw_future *future, const struct
 /* A trap does not decode. */
 bool cw_x86_step(struct cw_paths *paths, struct cw_future *future)
 {
+	unsigned pc = (future->lookahead->dump->word_size == 8 ? &cw_x86_64 : &cw_i386)->pc;
 	struct cw_x86_instruction instruction;
-	if (!cw_x86_decode(future->lookahead->dump, cw_future_register(future, PC), &instruction))
+	if (!cw_x86_decode(future->lookahead->dump, cw_future_register(future, pc), &instruction))
 		return false;
 
-	uint64_t target = instruction.next + (uint64_t)instruction.immediate;
-	cw_future_set_register(future, PC, instruction.next);
+	uint64_t target = cw_x86_target(&instruction);
+	cw_future_set_register(future, pc, instruction.next);
 
 	switch (flow_of(&instruction)) {
 	case PLAIN:
@@ -111,7 +130,7 @@ bool cw_x86_step(struct cw_paths *paths, struct cw_future *future)
 	case CALL:
 		return step_over_call(paths, future, &instruction);
 	case JUMP:
-		cw_future_set_register(future, PC, target);
+		cw_future_set_register(future, pc, target);
 		return true;
 	case BRANCH:
 		cw_paths_branch(paths, future, target);
@@ -130,7 +149,7 @@ bool cw_x86_follows_call(const struct cw_dump *dump, uint64_t addr)
 		struct cw_x86_instruction call;
 		if (!cw_x86_decode(dump, addr - size, &call) || call.next != addr || flow_of(&call) != CALL)
 			continue;
-		if (cw_dump_segment_at(dump, call.next + (uint64_t)call.immediate))
+		if (cw_dump_segment_at(dump, cw_x86_target(&call)))
 			return true;
 	}
 	return false;

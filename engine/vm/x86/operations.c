@@ -1,4 +1,4 @@
-/* What an x86-64 instruction was doing when it faulted. Opcodes are as in volume 2, appendix A of Intel's manual. */
+/* What an x86 instruction was doing when it faulted. Opcodes are as in volume 2, appendix A of Intel's manual. */
 #include "vm/x86/operations.h"
 
 #include <signal.h>
@@ -12,12 +12,6 @@ struct examination {
 	struct cw_operation *operation;
 };
 
-static unsigned dwarf_number(uint8_t number)
-{
-	static const uint8_t first_eight[] = {0, 2, 1, 3, 7, 6, 4, 5};
-	return number < CW_COUNT(first_eight) ? first_eight[number] : number;
-}
-
 /* CW_NO_REGISTER reads as 0. */
 static bool read_register(const struct examination *examination, uint8_t number, uint64_t *value)
 {
@@ -25,10 +19,12 @@ static bool read_register(const struct examination *examination, uint8_t number,
 	*value = 0;
 	if (number == CW_NO_REGISTER)
 		return true;
-	if (!registers || !(registers->known >> dwarf_number(number) & 1))
+
+	unsigned dwarf_number = cw_x86_dwarf_number(examination->instruction.word, number);
+	if (!cw_has_register(registers, dwarf_number))
 		return false;
 
-	*value = registers->values[dwarf_number(number)];
+	*value = registers->values[dwarf_number];
 	return true;
 }
 
@@ -58,8 +54,10 @@ static enum cw_access access_of(const struct cw_x86_instruction *instruction)
 	case 0x63:
 	case 0x84 ... 0x85:
 	case 0x8a ... 0x8b:
+	case 0xa0 ... 0xa1:
 		return CW_ACCESS_READ;
 	case 0x88 ... 0x89:
+	case 0xa2 ... 0xa3:
 	case 0xc6 ... 0xc7:
 		return CW_ACCESS_WRITE;
 	default:
@@ -91,11 +89,15 @@ static void examine_memory(const struct examination *examination)
 		return;
 
 	operation->has_address = true;
-	operation->address = operation->base + index * instruction->scale + (uint64_t)instruction->displacement;
+	operation->address = cw_x86_wrapped(instruction->word, operation->base + index * instruction->scale +
+								       (uint64_t)instruction->displacement);
 	operation->access = access_of(instruction);
 	operation->needs_alignment = is_aligned_move(instruction) ? VECTOR_SIZE : 0;
 	if (instruction->base != CW_NO_REGISTER)
-		operation->base_register = cw_x86_64.registers[dwarf_number(instruction->base)].name;
+		operation->base_register =
+			cw_processor_of(examination->dump)
+				->registers[cw_x86_dwarf_number(instruction->word, instruction->base)]
+				.name;
 }
 
 /* The operand that is a register or memory. */
@@ -140,7 +142,7 @@ static void examine_indirection(const struct examination *examination)
 
 	operation->kind = extension == CALL ? CW_DOES_CALL : CW_DOES_JUMP;
 	operation->access = CW_ACCESS_READ;
-	read_operand(examination, 8, &operation->target);
+	read_operand(examination, examination->instruction.word, &operation->target);
 }
 
 static void examine_one_byte(const struct examination *examination)
@@ -156,10 +158,14 @@ static void examine_one_byte(const struct examination *examination)
 	case 0xe8 ... 0xe9:
 	case 0xeb:
 		operation->kind = instruction->opcode == 0xe8 ? CW_DOES_CALL : CW_DOES_JUMP;
-		operation->target = instruction->next + (uint64_t)instruction->immediate;
+		operation->target = cw_x86_target(instruction);
 		break;
 	case 0xb8 ... 0xbf:
 		operation->constant = instruction->is_wide ? instruction->immediate : (uint32_t)instruction->immediate;
+		break;
+	case 0x68: /* push, and mov to memory: only in 32-bit code can they take any address */
+	case 0xc7:
+		operation->constant = instruction->word == 4 ? (uint32_t)instruction->immediate : 0;
 		break;
 	case 0xc2 ... 0xc3:
 		operation->kind = CW_DOES_RETURN;
@@ -209,23 +215,22 @@ bool cw_x86_examine(const struct cw_dump *dump, uint64_t pc, const struct cw_reg
 	bool is_long_branch = instruction->map == CW_X86_0F && (instruction->opcode & 0xf0) == 0x80;
 	if (is_long_branch) {
 		operation->kind = CW_DOES_JUMP;
-		operation->target = instruction->next + (uint64_t)instruction->immediate;
+		operation->target = cw_x86_target(instruction);
 	} else if (instruction->map == CW_X86_ONE_BYTE) {
 		examine_one_byte(&examination);
 	}
 	return true;
 }
 
-/* REG_ERR, REG_TRAPNO and REG_CR2 of <sys/ucontext.h>; vectors and error bits are in volume 3, chapter 6. */
-struct cw_trap cw_x86_last_trap(const struct cw_dump *dump, uint64_t context)
+/* Vectors and error bits are in volume 3, chapter 6. */
+struct cw_trap cw_x86_trap(const struct cw_dump *dump, uint64_t error_at, uint64_t vector_at, uint64_t address_at)
 {
-	enum { ERROR_AT = 192, VECTOR_AT = 200, ADDRESS_AT = 216 };
 	enum { INVALID_OPCODE = 6, GENERAL_PROTECTION = 13, PAGE_FAULT = 14 };
 	enum { WAS_WRITE = 1 << 1, WAS_FETCH = 1 << 4 };
 	struct cw_fault fault = {0};
-	uint64_t error = cw_read_word(dump, context + ERROR_AT, &fault);
-	uint64_t vector = cw_read_word(dump, context + VECTOR_AT, &fault);
-	uint64_t address = cw_read_word(dump, context + ADDRESS_AT, &fault);
+	uint64_t error = cw_read_word(dump, error_at, &fault);
+	uint64_t vector = cw_read_word(dump, vector_at, &fault);
+	uint64_t address = cw_read_word(dump, address_at, &fault);
 
 	/* A division error is vector 0, which a thread that never faulted has too. */
 	if (vector == INVALID_OPCODE || vector == GENERAL_PROTECTION)

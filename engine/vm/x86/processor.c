@@ -32,6 +32,12 @@ static uint64_t vectors_of(const struct cw_dump *dump, uint64_t context)
 	return cw_read_word(dump, context + VECTORS_POINTER_AT, CW_IGNORE_FAULT);
 }
 
+static struct cw_trap last_trap(const struct cw_dump *dump, uint64_t context)
+{
+	enum { ERROR_AT = 192, VECTOR_AT = 200, ADDRESS_AT = 216 };
+	return cw_x86_trap(dump, context + ERROR_AT, context + VECTOR_AT, context + ADDRESS_AT);
+}
+
 const struct cw_processor cw_x86_64 = {
 	.machine = EM_X86_64,
 	.word_size = 8,
@@ -73,11 +79,10 @@ const struct cw_processor cw_x86_64 = {
 			.examine = cw_x86_examine,
 			.follows_call = cw_x86_follows_call,
 			.step = cw_x86_step,
-			.last_trap = cw_x86_last_trap,
+			.last_trap = last_trap,
 			.is_address = cw_x86_is_address,
 		},
 
 	/* rbx, rbp, rsp and r12 to r15, as the psABI says; and the return address. */
 	.c = {.preserved = 0x1f0c8, .first_vector = 17},
-
 };
