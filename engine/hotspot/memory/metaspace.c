@@ -66,17 +66,18 @@ static void read_elastic_node(const struct cw_hs *hs, uint64_t addr, struct cw_h
 
 /*
  * New nodes go to the front of the list from JDK 16 on. Each points at a counter within the list, which follows the
- * list's first node, a word of small members, and the limiter that the nodes have too (virtualSpaceList.hpp).
+ * list's first node, 8 bytes of small members, and the limiter that the nodes have too (virtualSpaceList.hpp).
  */
 static uint64_t newest_node(const struct cw_hs *hs, uint64_t any_node, struct cw_fault *fault)
 {
-	enum { LIST_FIRST, LIST_LIMITER = 2, LIST_COUNTER };
+	enum { SMALL_MEMBERS_SIZE = 8 };
 	uint64_t member = base_member(hs, any_node, fault);
-	uint64_t list = cw_hs_word_of(hs, member, RESERVED_COUNTER, fault) - (uint64_t)LIST_COUNTER * hs->word;
+	uint64_t limiter_at = cw_hs_word_of(hs, member, RESERVED_COUNTER, fault) - hs->word;
+	uint64_t list = limiter_at - SMALL_MEMBERS_SIZE - hs->word;
 
-	if (cw_hs_word_of(hs, list, LIST_LIMITER, fault) != cw_hs_word_of(hs, member, LIMITER, fault))
+	if (cw_hs_word_of(hs, limiter_at, 0, fault) != cw_hs_word_of(hs, member, LIMITER, fault))
 		return cw_fail(fault, CW_FAULT_CORRUPT, list, "no list of Metaspace's nodes");
-	return cw_hs_word_of(hs, list, LIST_FIRST, fault);
+	return cw_hs_word_of(hs, list, 0, fault);
 }
 
 /* Adds the nodes that follow the chunk's, or where that can be found, the whole list. */
