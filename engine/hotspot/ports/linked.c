@@ -24,7 +24,7 @@ static uint64_t word_at(const struct cw_hs_area *area, uint64_t base, int64_t in
 
 static uint64_t without_signature(const struct cw_hs_area *area, uint64_t pc)
 {
-	return pc & ~area->hs->port->linked->signature_bits;
+	return area->processor->signs_returns ? cw_without_signature(area->hs->dump, pc) : pc;
 }
 
 /* The slot of the frame that holds its method's constant pool cache, if any of those that may does. Else 0. */
@@ -32,7 +32,8 @@ static uint64_t find_cache(const struct cw_hs_area *area, uint64_t fp, struct cw
 {
 	uint64_t cache = cw_hs_cache_of(area, word_at(area, fp, METHOD, CW_IGNORE_FAULT), fault);
 
-	for (int index = HIGHEST_CACHE; cache && index >= area->hs->port->linked->lowest_cache; index--)
+	/* From below, since a slot above it may be padding, with whatever an earlier frame left there. */
+	for (int index = area->hs->port->linked->lowest_cache; cache && index <= HIGHEST_CACHE; index++)
 		if (word_at(area, fp, index, CW_IGNORE_FAULT) == cache)
 			return slot(area, fp, index);
 	return 0;
@@ -114,6 +115,10 @@ static struct cw_hs_position anchored(const struct cw_hs_area *area, struct cw_p
 static struct cw_hs_position described(const struct cw_hs_area *area, uint64_t frame, uint64_t size,
 				       struct cw_fault *fault)
 {
+	unsigned flagless_words = area->hs->port->linked->flagless_words;
+	if (flagless_words && size / area->hs->word > flagless_words)
+		size -= area->hs->word; /* _sp_is_trusted */
+
 	return (struct cw_hs_position){.sp = word_at(area, frame, 0, fault),
 				       .pc = word_at(area, frame, 1, fault),
 				       .fp = word_at(area, frame + size, -2, fault),

@@ -11,7 +11,7 @@
 struct cw_hs_linked_shape {
 	int call_wrapper;	 /* of an entry frame */
 	int lowest_cache;	 /* of an interpreted frame's constant pool cache: it has moved down since JDK 8 */
-	uint64_t signature_bits; /* of a saved return address: those that are no part of the address */
+	unsigned flagless_words; /* a `frame` of more words than these ends with a flag; 0 if none does */
 };
 
 extern const struct cw_hs_frame_ops cw_hs_linked_frames;

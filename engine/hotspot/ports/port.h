@@ -89,8 +89,7 @@ struct cw_hs_port {
 	void (*replay_stores)(struct cw_hs_image *image);
 };
 
-extern const struct cw_hs_port cw_hs_x86_64, cw_hs_i386;
-extern const struct cw_hs_port cw_hs_ppc64, cw_hs_s390x;
+extern const struct cw_hs_port cw_hs_x86_64, cw_hs_i386, cw_hs_aarch64, cw_hs_ppc64, cw_hs_s390x;
 
 /* Never NULL: a processor that has no port gets one with no operations. */
 const struct cw_hs_port *cw_hs_port_for(unsigned machine);

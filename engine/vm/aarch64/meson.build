@@ -1,1 +1,1 @@
-engine_sources += files('operations.c', 'processor.c')
+engine_sources += files('decode.c', 'effects.c', 'lookahead.c', 'operations.c', 'processor.c')

@@ -5,9 +5,10 @@
 #include <elf.h>
 #include <signal.h>
 
+#include "vm/aarch64/effects.h"
 #include "vm/aarch64/operations.h"
 
-enum { FP = 29, LINK = 30, SP = 31, PC = 32 };
+enum { FP = CW_A64_FP, LINK = CW_A64_LINK, SP = CW_A64_SP, PC = CW_A64_PC };
 
 /* In bytes from a ucontext_t, before which lies the siginfo_t. Each record starts with a tag and a size. */
 enum { SIGINFO_SIZE = 128, FAULT_ADDRESS_AT = 176, REGISTERS_AT = 184, RECORDS_AT = 464 };
@@ -98,6 +99,7 @@ const struct cw_processor cw_aarch64 = {
 			.longest = 4,
 			.examine = cw_aarch64_examine,
 			.follows_call = cw_aarch64_follows_call,
+			.step = cw_a64_step,
 			.last_trap = last_trap,
 		},
 

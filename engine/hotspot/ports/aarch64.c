@@ -1,0 +1,38 @@
+/* HotSpot on aarch64: see cpu/aarch64. */
+#include "hotspot/ports/linked.h"
+
+#include <elf.h>
+
+#include "vm/aarch64/decode.h"
+
+/*
+ * The entry barrier, just before the frame is complete, starts by loading the colour from among the method's
+ * instructions: gc/shared/barrierSetNMethod_aarch64.cpp. A native method has more code in between.
+ */
+static uint64_t code_colour(const struct cw_hs_blob *blob)
+{
+	enum { FURTHEST_BACK = 24 * CW_A64_SIZE, COLOUR_SIZE = 4, SCRATCH = 8 };
+	const struct cw_dump *dump = blob->hs->dump;
+	uint64_t complete = blob->code + cw_ptr_get(blob->header, "_frame_complete_offset", CW_IGNORE_FAULT);
+
+	for (uint64_t pc = CW_MAX(blob->code, complete - FURTHEST_BACK); pc < complete; pc += CW_A64_SIZE) {
+		struct cw_a64_instruction load;
+		bool is_literal = cw_a64_decode(dump, pc, &load) && load.kind == CW_A64_LOAD && load.is_address;
+		if (is_literal && load.size == COLOUR_SIZE && load.result == SCRATCH)
+			return cw_read_uint(dump, load.right.constant, COLOUR_SIZE, CW_IGNORE_FAULT) & UINT16_MAX;
+	}
+	return 0;
+}
+
+const struct cw_hs_port cw_hs_aarch64 = {
+	.machine = EM_AARCH64,
+
+	.frames = &cw_hs_linked_frames,
+	.linked = &(const struct cw_hs_linked_shape){.call_wrapper = -8, .lowest_cache = -7, .flagless_words = 6},
+	.stack_alignment = 16,
+
+	/* Each register has two VMRegs (vmreg_aarch64.inline.hpp). The arguments are in x0 to x7. */
+	.registers = {.fp_number = 2 * CW_A64_FP, .arguments = 0x5555, .argument_count = 8},
+
+	.z = {.inverts_remapped = true, .code_colour = code_colour},
+};
