@@ -1,3 +1,4 @@
 tui_include = include_directories('.')
 subdir('browser')
 subdir('cli')
+subdir('static')

@@ -1,6 +1,5 @@
 browser_dependencies = [engine_dependencies, dependency('ncursesw'), dependency('inih')]
-browser = declare_dependency(
-  link_with: static_library('corewalk-browser',
+browser_archive = static_library('corewalk-browser',
     'actions.c', 'answers.c', 'browser.c', 'canvas.c', 'clipboard.c', 'columns.c', 'command_task.c', 'completion.c',
     'explainer.c', 'full_row.c', 'help.c', 'hex_pane.c', 'ini_file.c', 'input.c', 'inspector_pane.c', 'keys.c',
     'layout.c', 'line_editor.c', 'lines.c', 'list_pane.c', 'map_pane.c', 'page_kinds.c', 'painter.c', 'pane.c',
@@ -9,6 +8,6 @@ browser = declare_dependency(
     'view_work.c',
     themes_header,
     include_directories: [engine_include, tui_include, themes_include],
-    dependencies: browser_dependencies),
-  include_directories: tui_include,
+    dependencies: browser_dependencies)
+browser = declare_dependency(link_with: browser_archive, include_directories: tui_include,
   dependencies: browser_dependencies)

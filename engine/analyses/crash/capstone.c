@@ -4,11 +4,10 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#define FUNCTIONS(NAME) NAME(cs_open) NAME(cs_close) NAME(cs_malloc) NAME(cs_free) NAME(cs_disasm_iter)
 #define DECLARE(name) __typeof__(name) *(name);
 
 static struct {
-	FUNCTIONS(DECLARE)
+	CW_CAPSTONE_FUNCTIONS(DECLARE)
 } library;
 static struct cw_error load_error;
 /* The library fills in its own tables on first use, with no lock. */
@@ -40,7 +39,7 @@ static void load(void)
 	}
 
 #define FIND(name) library.name = find(handle, #name);
-	FUNCTIONS(FIND)
+	CW_CAPSTONE_FUNCTIONS(FIND)
 }
 
 struct cw_capstone *cw_capstone_open(const struct cw_processor *processor, struct cw_error *error)

@@ -4,6 +4,8 @@
 
 #include "vm/processor.h"
 
+#define CW_CAPSTONE_FUNCTIONS(NAME) NAME(cs_open) NAME(cs_close) NAME(cs_malloc) NAME(cs_free) NAME(cs_disasm_iter)
+
 /* For one thread at a time. */
 struct cw_capstone;
 /* NULL, with the reason, if the library is missing or lacks the processor. */
