@@ -17,7 +17,7 @@ engine_dependencies = [
 
 # From the lowest layer to the highest.
 foreach folder : [
-  'base', 'dump', 'types', 'pointers', 'model', 'model/collections', 'vm', 'native',
+  'base', 'dump', 'capture', 'types', 'pointers', 'model', 'model/collections', 'vm', 'native',
   'openj9', 'openj9/anatomy', 'openj9/extents', 'openj9/threads', 'hotspot', 'hotspot/anatomy', 'hotspot/threads',
   'hotspot/heap', 'hotspot/roots', 'hotspot/memory',
   'heapfile', 'heapfile/hprof', 'heapfile/phd',

@@ -38,6 +38,8 @@ void cw_dump_close(struct cw_dump *dump)
 	pthread_mutex_destroy(&private->files_lock);
 	free(private->stretches);
 	CW_VECTOR_DEINIT(&private->file_ranges);
+	CW_VECTOR_DEINIT(&private->captured.times);
+	CW_VECTOR_DEINIT(&private->captured.resident);
 	cw_arena_deinit(&private->arena);
 	free(private);
 

@@ -97,8 +97,8 @@ const char *cw_file_kind_words(enum cw_file_kind kind)
 		[CW_FILE_UNKNOWN] = "not a core: it starts with neither an ELF header nor that of a zstd, gzip, xz, "
 				    "lz4, bzip2, zip or tar file",
 		[CW_FILE_EMPTY] = "empty: if a crash left it, the disk was full or `ulimit -c` was 0",
-		[CW_FILE_EXECUTABLE] =
-			"an ELF executable or library, not a core: take one of the running process with `gcore PID`",
+		[CW_FILE_EXECUTABLE] = "an ELF executable or library, not a core: take one of the running process with "
+				       "`corewalk capture PID FILE`",
 		[CW_FILE_CDS] = "a CDS archive, which opens only as a plain file: unpack it first",
 		[CW_FILE_HPROF] = "an HPROF heap dump",
 		[CW_FILE_PHD] = "an OpenJ9 portable heap dump (PHD)",
@@ -107,15 +107,15 @@ const char *cw_file_kind_words(enum cw_file_kind kind)
 		[CW_FILE_HS_ERR] = "a HotSpot error report (hs_err), not a core: it says where the core went; run with "
 				   "`ulimit -c unlimited` to get one",
 		[CW_FILE_MINIDUMP] = "a Windows minidump: only Linux ELF cores can be read, so use WinDbg, or take a "
-				     "core on Linux with `gcore PID`",
+				     "core on Linux with `corewalk capture PID FILE`",
 		[CW_FILE_MACH_O] = "a macOS Mach-O file: only Linux ELF cores can be read, so use lldb, or take a core "
-				   "on Linux with `gcore PID`",
+				   "on Linux with `corewalk capture PID FILE`",
 		[CW_FILE_AIX] = "an AIX core: only Linux ELF cores can be read, so use jdmpview, or take a core on "
-				"Linux with `gcore PID`",
-		[CW_FILE_CLASS] =
-			"a Java class file, not a core: read it with javap, or take a core of the JVM with `gcore PID`",
-		[CW_FILE_RECORDING] =
-			"a flight recording, not a core: read it with `jfr print`, or take a core with `gcore PID`",
+				"Linux with `corewalk capture PID FILE`",
+		[CW_FILE_CLASS] = "a Java class file, not a core: read it with javap, or take a core of the JVM with "
+				  "`corewalk capture PID FILE`",
+		[CW_FILE_RECORDING] = "a flight recording, not a core: read it with `jfr print`, or take a core with "
+				      "`corewalk capture PID FILE`",
 		[CW_FILE_APPORT] = "an apport crash report: `apport-unpack` takes the core out of it, as CoreDump",
 	};
 

@@ -43,7 +43,8 @@ bool cw_dump_find_file(const struct cw_dump *dump, const char *path, cw_try_path
 {
 	CW_SCOPED_MEMORY char *wanted = copy_without_deleted_mark(path);
 
-	return find_given_file(dump, path, try_path, context) || try_path(context, wanted);
+	return find_given_file(dump, path, try_path, context) || cw_find_in_own_root(dump, wanted, try_path, context) ||
+	       try_path(context, wanted);
 }
 
 struct search {

@@ -6,6 +6,7 @@
 #include <signal.h>
 
 #include "base/limits.h"
+#include "dump/capture_notes.h"
 #include "dump/private.h"
 
 struct note {
@@ -185,7 +186,7 @@ static bool read_note(struct cw_dump *dump, uint64_t type, struct note note)
 /* Each note is a header, its owner's name and a body, all padded to 4 bytes (gABI, "Note Section"). */
 void cw_core_read_notes(struct cw_dump *dump, const uint8_t *notes, uint64_t size)
 {
-	static const char owner[] = "CORE", kernel[] = "LINUX";
+	static const char owner[] = "CORE", kernel[] = "LINUX", ours[] = CW_CAPTURE_NOTE_OWNER;
 	struct note all = {notes, size};
 
 	for (uint64_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
@@ -199,6 +200,8 @@ void cw_core_read_notes(struct cw_dump *dump, const uint8_t *notes, uint64_t siz
 			is_sound = read_note(dump, type, (struct note){notes + body_at, body_size});
 		else if (is_sound && (type == NT_X86_XSTATE || type == NT_PRXFPREG) && name_size == sizeof kernel)
 			read_vectors(dump, (struct note){notes + body_at, body_size});
+		else if (is_sound && name_size == sizeof ours && memcmp(notes + name_at, ours, sizeof ours) == 0)
+			is_sound = cw_core_read_capture_note(dump, type, notes + body_at, body_size);
 
 		if (!is_sound) {
 			uint64_t offset = notes + at - dump->private->core->bytes;

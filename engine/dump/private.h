@@ -20,6 +20,16 @@ struct cw_saved_stretch {
 	uint64_t low, high;
 };
 
+/* From the notes of capture_notes.h. */
+struct cw_captured {
+	time_t time;
+	uint64_t own_root_pid;
+	const char *root;
+	cw_addresses times; /* in the order of the dump's threads */
+	CW_VECTOR(struct cw_resident_stretch { uint64_t low, high, bytes_before; }) resident;
+	bool knows_resident;
+};
+
 struct cw_dump_private {
 	struct cw_mapping *core;
 	struct cw_unpacked unpacked;
@@ -27,6 +37,7 @@ struct cw_dump_private {
 	struct cw_saved_stretch *stretches; /* the one around each segment */
 	uint32_t checksum;		    /* of the headers and notes */
 	char identity[40];
+	struct cw_captured captured;
 	struct cw_arena arena;
 
 	/* While the dump opens. */
@@ -46,6 +57,10 @@ bool cw_core_read(struct cw_dump *dump, struct cw_error *error);
 /* notes.c */
 void cw_core_read_notes(struct cw_dump *dump, const uint8_t *notes, uint64_t size);
 void cw_core_add_file_range(struct cw_dump *dump, struct cw_file_range range);
+/* captured.c: false if the note is damaged. */
+bool cw_core_read_capture_note(struct cw_dump *dump, uint64_t type, const uint8_t *bytes, uint64_t size);
+/* Tries the file as a captured process saw it, if that was in a container or a chroot. */
+bool cw_find_in_own_root(const struct cw_dump *dump, const char *path, cw_try_path *try_path, void *context);
 /* link_map.c: adds file ranges for the program and its libraries. It needs indexed segments. */
 void cw_core_follow_link_map(struct cw_dump *dump);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "dump/captured.h"
 #include "dump/mapped_files.h"
 #include "native/dwarf_types.h"
 #include "vm/processor.h"
@@ -79,6 +80,18 @@ static void guess_request(int signal, struct cw_cause *cause)
 		     signal ? cw_signal_name(signal).text : "none");
 }
 
+static void record_capture(const struct cw_dump *dump, struct cw_cause *cause)
+{
+	char when[40] = "";
+	struct tm parts;
+	if (gmtime_r(&(time_t){cw_dump_capture_time(dump)}, &parts))
+		strftime(when, sizeof when, "%Y-%m-%d %H:%M:%S UTC", &parts);
+
+	cause->reason = CW_REASON_REQUESTED;
+	cause->detail = "with `corewalk capture`, from the running process";
+	cw_facts_add(&cause->evidence, "captured", NULL, "%s", when);
+}
+
 /* The notes start with the thread that took the signal. */
 static void blame_first_thread(struct cw_runtime *runtime, struct cw_cause *cause)
 {
@@ -141,7 +154,9 @@ void cw_process_cause(struct cw_runtime *runtime, struct cw_cause *cause)
 {
 	const struct cw_dump *dump = runtime->dump;
 
-	if (runtime->vm_is_lost) {
+	if (cw_dump_capture_time(dump)) {
+		record_capture(dump, cause);
+	} else if (runtime->vm_is_lost) {
 		explain_lost_vm(runtime, cause);
 	} else if (dump->thread_count && !is_fault(dump->signal)) {
 		guess_request(dump->signal, cause);

@@ -5,21 +5,21 @@
 core=''
 
 test_layers_include_only_downwards() {
-	local layers=(base model dump types pointers vm native openj9 hotspot heapfile analyses session pages) index above
+	local layers=(base model dump capture types pointers vm native openj9 hotspot heapfile analyses session pages) index above
 	cd "$COREWALK_SOURCE"
 	for index in "${!layers[@]}"; do
 		above=$(IFS='|' && echo "${layers[*]:index+1}|browser|cli")
 		equal "$(grep -rE "#include \"(${above#|})/" "engine/${layers[index]}")" ''
 	done
 	equal "$(grep -rE '#include "(openj9|hotspot|heapfile/[a-z]+)/' engine/{analyses,pages} tui)" ''
-	equal "$(grep -rl 'curses.h' engine tui)" tui/browser/terminal.c
+	equal "$(grep -rl 'curses.h' engine tui/{browser,cli})" tui/browser/terminal.c
 }
 
 # What a page may reach besides the installed headers: subjects that the library does not offer, and never the inside of
 # one that it does.
 test_pages_use_the_installed_headers() {
 	local reached not_offered='^(pages|analyses|base|native|heapfile/heap_file.h|pointers/render.h|vm/(accounts|bytecode|machine_code|processor|records|classfile/class_file).h'
-	not_offered+='|dump/(open|scan|mapping|mapped_files).h|corewalk.h)'
+	not_offered+='|dump/(captured|open|scan|mapping|mapped_files).h|corewalk.h)'
 	cd "$COREWALK_SOURCE/engine"
 	reached=$(find pages -name '*.c' -print0 | xargs -0 cat | grep '^#include "' | sort -u | cc -MM -MG -I. -x c - |
 		grep -oE '[a-z0-9_/]+\.h' | sort -u)
@@ -30,7 +30,7 @@ test_pages_use_the_installed_headers() {
 test_only_analyses_of_memory_see_below_the_model() {
 	cd "$COREWALK_SOURCE/engine/analyses"
 	equal "$(grep -rlE '#include "(model/source.h|dump/(dump|reader).h|(types|pointers|vm|native)/)' . |
-		grep -vE '^./(whatis|memory|crash|offheap|map|expressions|classes/(footprint|method_search)|graph/check|growth/(growth|memory).c|limits|verdict)')" ''
+		grep -vE '^./(whatis|memory|crash|offheap|map|expressions|classes/(footprint|method_search)|graph/check|growth/(growth|memory).c|limits|verdict|threads/processor_time.c)')" ''
 }
 
 test_every_limit_and_command_is_in_the_docs() {

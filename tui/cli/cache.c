@@ -9,7 +9,7 @@
 
 bool cache_is_meant(const struct options *options)
 {
-	if (strcmp(options->dump, "cache") != 0)
+	if (!options->dump || strcmp(options->dump, "cache") != 0)
 		return false;
 
 	/* A dump may have that name. */

@@ -9,11 +9,13 @@ _corewalk() {
 			plain+=("${COMP_WORDS[index]}")
 		elif grep -qE -- "^  ${COMP_WORDS[index]} [A-Za-z]" <<<"$help"; then
 			# The next word is this option's value.
+			[ "${COMP_WORDS[index]}" != --pid ] || plain+=(process)
 			((++index))
 		fi
 	done
 	case ${COMP_WORDS[COMP_CWORD - 1]},$word in
 	--format,*) choices='text json tsv' ;;
+	--pid,* | capture,*) choices=$(cd /proc && compgen -G '[0-9]*') ;;
 	--theme,*) choices='dark light colour-blind mono' ;;
 	*,-*) choices=$(grep -E "^  (--|${plain[1]:---} )" <<<"$help" | grep -oE -- '--[a-z][a-z0-9-]*') ;;
 	*)

@@ -7,6 +7,7 @@
 
 #include "cli/batch.h"
 #include "cli/cache.h"
+#include "cli/capture.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "session/baseline.h"
@@ -82,13 +83,32 @@ static enum cw_status describe_program(const struct options *options)
 	return CW_FAILED;
 }
 
-static enum cw_status run(const struct options *options)
+static enum cw_status open_dump(const struct options *options)
+{
+	return wants_browser(options) ? browse(options) : run_batch(options);
+}
+
+static enum cw_status open_process(struct options *options)
+{
+	struct cw_cache_entry entry;
+	enum cw_status capture = capture_into_cache(options, &entry);
+	if (capture != CW_OK && capture != CW_PARTIAL)
+		return capture;
+
+	enum cw_status status = open_dump(options);
+	cw_cache_release(&entry);
+	return status == CW_OK ? capture : status;
+}
+
+static enum cw_status run(struct options *options)
 {
 	if (options->wants_help || options->wants_version)
 		return describe_program(options);
 	if (cache_is_meant(options))
 		return cache_run(options);
-	return wants_browser(options) ? browse(options) : run_batch(options);
+	if (options->capture_file)
+		return capture_run(options);
+	return options->pid ? open_process(options) : open_dump(options);
 }
 
 static void suit_the_locale(struct options *options)

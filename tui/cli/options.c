@@ -1,6 +1,8 @@
 #include "cli/options.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <sys/stat.h>
 
 #include "base/scope.h"
 #include "cli/cache.h"
@@ -9,6 +11,8 @@
 enum option_id {
 	SETTING,
 	BASELINE,
+	PID,
+	ALL_FILES,
 	FORMAT,
 	LIMIT,
 	THEME,
@@ -32,6 +36,8 @@ static const struct option {
 	{FORMAT, "format", "text|json|tsv", "How to print; text by default"},
 	{LIMIT, "limit", "N", "Print at most N rows of each command"},
 	{BASELINE, "baseline", "DUMP", "An earlier dump of the same program, to say what has grown since"},
+	{PID, "pid", "PID", "Capture that running process into the cache, and open it in place of a DUMP"},
+	{ALL_FILES, "all-files", NULL, "In a capture, save mapped data files however large"},
 	{THEME, "theme", "NAME|FILE", "dark, light, colour-blind, mono or your own"},
 	{ASCII, "ascii", NULL, "Draw and print with ASCII alone"},
 	{NO_MOUSE, "no-mouse", NULL, "Leave the mouse to the terminal"},
@@ -89,6 +95,21 @@ static bool set_format(struct options *options, const char *value, struct cw_err
 	return cw_error_set(error, CW_USAGE, "--format takes text, json or tsv, not %s", value);
 }
 
+static bool is_number(const char *word)
+{
+	return *word && !word[strspn(word, "0123456789")];
+}
+
+static bool set_pid(struct options *options, const char *value, struct cw_error *error)
+{
+	uint64_t pid = is_number(value) ? strtoull(value, NULL, 10) : 0;
+	if (!pid || pid > INT_MAX)
+		return cw_error_set(error, CW_USAGE, "a process is named by its number, not by \"%s\"", value);
+
+	options->pid = (int)pid;
+	return true;
+}
+
 static bool apply(struct parser *parser, const struct option *option, const char *value)
 {
 	struct options *options = parser->options;
@@ -97,6 +118,11 @@ static bool apply(struct parser *parser, const struct option *option, const char
 		return cw_settings_set(&options->settings, option->name, value, parser->error);
 	case BASELINE:
 		options->baseline = value;
+		break;
+	case PID:
+		return set_pid(options, value, parser->error);
+	case ALL_FILES:
+		options->saves_all_files = true;
 		break;
 	case FORMAT:
 		return set_format(options, value, parser->error);
@@ -151,11 +177,23 @@ static bool refuse_option(const char *argument, struct cw_error *error)
 			    near.count ? cw_near_names_words(&near).text : "; --help lists them");
 }
 
+/* A dump may have that name, but no command is a number. */
+static bool capture_is_meant(const struct parser *parser)
+{
+	const char *const *words = parser->words.items;
+	if (!parser->words.count || strcmp(words[0], "capture") != 0 || parser->core || parser->zip)
+		return false;
+
+	struct stat status;
+	bool is_file = stat(words[0], &status) == 0 && S_ISREG(status.st_mode);
+	return !is_file || (parser->words.count == 3 && is_number(words[1]));
+}
+
 /* NULL until the command's name has come. It follows the dump, unless an option has named that. */
 static const char *command_name(const struct parser *parser)
 {
-	size_t index = parser->core || parser->zip ? 0 : 1;
-	return index < parser->words.count ? parser->words.items[index] : NULL;
+	size_t index = parser->core || parser->zip || parser->options->pid ? 0 : 1;
+	return index < parser->words.count && !capture_is_meant(parser) ? parser->words.items[index] : NULL;
 }
 
 static bool take_own_option(struct parser *parser, const struct option *option, const char *argument)
@@ -250,14 +288,40 @@ static const char *with_earlier_options(struct options *options, const char *lin
 			       overwrites ? " --overwrite" : "", line + length);
 }
 
+/* Better said before a process is paused for nothing. */
+static bool names_dump(const struct parser *parser)
+{
+	const char *first = parser->words.count ? parser->words.items[0] : NULL;
+	return parser->options->dump || (first && !cw_command_named(first) && access(first, F_OK) == 0);
+}
+
+static bool interpret_capture(struct parser *parser)
+{
+	struct options *options = parser->options;
+	if (options->wants_help || options->wants_version)
+		return true;
+	if (parser->words.count != 3 || options->pid || options->command_file || options->output_file)
+		return cw_error_set(parser->error, CW_USAGE,
+				    "usage: corewalk capture PID FILE [--overwrite] [--all-files]");
+
+	options->capture_file = parser->words.items[2];
+	if (strcmp(options->capture_file, "-") == 0)
+		return cw_error_set(parser->error, CW_USAGE,
+				    "a capture is a sparse file, and cannot go to standard output");
+	return set_pid(options, parser->words.items[1], parser->error);
+}
+
 static bool interpret_words(struct parser *parser)
 {
+	if (capture_is_meant(parser))
+		return interpret_capture(parser);
+
 	struct options *options = parser->options;
 	size_t next = 0;
 	options->dump = parser->zip ? parser->zip : parser->core;
 	if (parser->zip && parser->core)
 		options->settings.member = parser->core;
-	if (!options->dump && parser->words.count)
+	if (!options->dump && !options->pid && parser->words.count)
 		options->dump = parser->words.items[next++];
 
 	if (next < parser->words.count)
@@ -267,7 +331,9 @@ static bool interpret_words(struct parser *parser)
 
 	if (options->wants_help || options->wants_version)
 		return true;
-	if (!options->dump)
+	if (options->pid && names_dump(parser))
+		return cw_error_set(parser->error, CW_USAGE, "give a dump or --pid, not both");
+	if (!options->dump && !options->pid)
 		return cw_error_set(parser->error, CW_USAGE, "name a core dump to open; --help says more");
 	if (options->command && options->command_file)
 		return cw_error_set(parser->error, CW_USAGE, "give a command or -cmdfile, not both");
@@ -291,7 +357,7 @@ void options_deinit(struct options *options)
 
 bool options_dump_is_piped(const struct options *options)
 {
-	return strcmp(options->dump, "-") == 0;
+	return options->dump && strcmp(options->dump, "-") == 0;
 }
 
 static void print_entry(FILE *stream, const char *dashes, const char *name, const char *rest, const char *help)
@@ -313,6 +379,8 @@ void options_print_help(FILE *stream)
 	      "  corewalk [OPTIONS] DUMP                   browse; press ? for the keys\n"
 	      "  corewalk [OPTIONS] DUMP COMMAND [ARG...]  run one command\n"
 	      "  corewalk [OPTIONS] DUMP < FILE            run one command a line\n"
+	      "  corewalk [OPTIONS] --pid PID [COMMAND]    the same, on a running process\n"
+	      "  corewalk capture PID FILE                 write a core of a running process\n"
 	      "  corewalk cache [list|clear]               show or empty the cache\n"
 	      "DUMP may be compressed, in a zip or tar, or - for standard input.\n"
 	      "\n"

@@ -10,6 +10,9 @@ struct options {
 	const char *baseline; /* an earlier dump, or NULL */
 	const char *command;  /* as one line; NULL if none was given */
 	const char *command_file, *output_file;
+	int pid;		  /* of the process to capture, or 0 */
+	const char *capture_file; /* where `capture` puts it; NULL with --pid */
+	bool saves_all_files;
 	bool overwrite, append;
 	bool wants_help, wants_version, has_format;
 	struct cw_settings settings;

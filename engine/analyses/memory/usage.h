@@ -9,6 +9,7 @@ struct cw_memory_share {
 	uint64_t reserved; /* and not committed: the two add up to the mappings' size */
 	uint64_t writable; /* of the committed bytes, those that the process could touch */
 	uint64_t unsaved;  /* of those, the ones that the core lacks */
+	uint64_t resident; /* 0 unless the core records it */
 	uint64_t touched;  /* 0 unless it was measured */
 };
 
@@ -16,7 +17,7 @@ struct cw_memory_share {
 struct cw_memory_usage {
 	struct cw_memory_share by_use[CW_MEMORY_USE_COUNT];
 	struct cw_memory_share all;
-	bool has_touched;
+	bool has_touched, has_resident;
 };
 
 /* Quick. `buffers` is as for cw_list_pieces(), and cw_layout_damage() says whether the sums can be trusted. */

@@ -14,6 +14,7 @@ engine_sources += files(
   'pile_ups.c',
   'places.c',
   'pools.c',
+  'processor_time.c',
   'queues.c',
   'read_write.c',
   'repeats.c',

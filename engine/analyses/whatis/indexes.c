@@ -31,11 +31,12 @@ static void add_module(struct cw_places *places, const struct cw_module *module)
 
 static void add_stacks(struct cw_places *places, const struct cw_thread *thread)
 {
+	bool is_named_by_id = cw_starts_with(thread->name, "thread ");
 	struct cw_place place = {
 		.low = thread->stack_low,
 		.high = thread->stack_high,
 		.kind = CW_PLACE_STACK,
-		.what = cw_arena_format(&places->arena, "stack of thread %s", thread->name),
+		.what = cw_arena_format(&places->arena, "stack of %s%s", is_named_by_id ? "" : "thread ", thread->name),
 		.owner = CW_OWNER_STACK,
 		.subject = thread->addr,
 		.use = CW_MEMORY_STACKS,

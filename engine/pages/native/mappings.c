@@ -1,5 +1,6 @@
 /* The process's mappings, modules and symbols. */
 #include "analyses/memory/layout.h"
+#include "dump/captured.h"
 #include "dump/mapped_files.h"
 #include "native/modules.h"
 #include "pages/native/native_memory.h"
@@ -12,6 +13,7 @@ static void add_permissions(struct cw_row *row, unsigned permissions)
 }
 
 struct listing {
+	const struct cw_dump *dump;
 	cw_pieces pieces;
 	uint64_t *touched; /* of each; NULL if that was not measured */
 };
@@ -49,6 +51,10 @@ static void fill_piece(void *data, uint64_t index, struct cw_row *row)
 		cw_row_skip(row);
 	cw_row_text(row, CW_ROLE_NAME, piece->what);
 	cw_row_address(row, segment->low);
+	if (cw_dump_knows_resident(listing->dump))
+		cw_row_bytes(row, cw_dump_resident(listing->dump, piece->low, piece->high));
+	else
+		cw_row_skip(row);
 	cw_row_text(row, CW_ROLE_NAME, segment->path ? segment->path : piece->what);
 
 	row->selection = (struct cw_selection){.addr = piece->low, .length = 1};
@@ -100,6 +106,7 @@ static struct cw_page *create_maps_page(struct cw_request *request, bool shows_t
 		{"touched", shows_touched ? 0 : CW_COLUMN_SCRIPT},
 		{"what", CW_COLUMN_SCRIPT},
 		{"mapping", CW_COLUMN_SCRIPT},
+		{"resident", cw_dump_knows_resident(request->session->dump) ? 0 : CW_COLUMN_SCRIPT},
 		{"holds", CW_COLUMN_SCREEN},
 	};
 	struct cw_page *page = CW_PAGE(request, columns, "%s", title);
@@ -117,7 +124,7 @@ static struct cw_page *run_maps(struct cw_request *request)
 
 	const struct cw_dump *dump = request->session->dump;
 	struct cw_page *page = create_maps_page(request, shows_touched, has_use ? cw_use_name(use) : "mappings");
-	struct listing listing = {0};
+	struct listing listing = {dump};
 	if (has_use)
 		list_pieces_of_use(request, page, use, &listing.pieces);
 	else

@@ -106,6 +106,9 @@ static struct cw_row *add_share(const struct table *table, const char *name, con
 
 	bool lacks_all = share->writable && share->unsaved == share->writable;
 	add_bytes_if(row, usage->has_touched && !lacks_all, share->touched);
+	cw_row_skip(row);
+	cw_row_skip(row);
+	add_bytes_if(row, usage->has_resident, share->resident);
 	if (share->unsaved)
 		cw_row_hint(row, "%s of it is not in the core, and does not count as touched",
 			    cw_figure_bytes(share->unsaved).text);
@@ -306,6 +309,7 @@ static struct cw_page *run_memory(struct cw_request *request)
 		{"touched"},
 		{"used", CW_COLUMN_OPTIONAL},
 		{"address", CW_COLUMN_SCRIPT},
+		{"resident"},
 	};
 	const char *wanted = request->arguments[0];
 	size_t first = 0;

@@ -1,5 +1,6 @@
 /* The list of threads. The browser folds those that stand at the same place. */
 #include "analyses/threads/groups.h"
+#include "analyses/threads/processor_time.h"
 #include "pages/threads/frames.h"
 
 enum column {
@@ -16,7 +17,8 @@ enum column {
 	HELD_BY,
 	CARRIER,
 	PLACE,
-	TIMED
+	TIMED,
+	PROCESSOR_TIME
 };
 
 static const struct cw_column columns[] = {
@@ -34,6 +36,7 @@ static const struct cw_column columns[] = {
 	[CARRIER] = {"carrier", CW_COLUMN_OPTIONAL},
 	[PLACE] = {"in", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
 	[TIMED] = {"timed", CW_COLUMN_SCRIPT},
+	[PROCESSOR_TIME] = {"cpu_ms"},
 };
 
 /* In a thread that could not all be read, 0 may be only what a failed read left. */
@@ -50,6 +53,16 @@ static enum cw_role state_role(enum cw_thread_state state)
 	if (state == CW_THREAD_BLOCKED)
 		return CW_ROLE_WARNING;
 	return state == CW_THREAD_RUNNABLE ? CW_ROLE_GOOD : CW_ROLE_PLAIN;
+}
+
+static void add_processor_time(struct cw_page *page, struct cw_row *row, const struct cw_thread *const *threads,
+			       size_t count)
+{
+	uint64_t milliseconds;
+	if (cw_processor_milliseconds(cw_session_runtime(page->session)->dump, threads, count, &milliseconds))
+		cw_row_count(row, milliseconds);
+	else
+		cw_row_skip(row);
 }
 
 static struct cw_row *add_thread(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread *thread,
@@ -73,6 +86,7 @@ static struct cw_row *add_thread(struct cw_page *page, const struct cw_waits *wa
 	cw_row_thread(row, waits->threads, thread->is_virtual ? thread->partner : 0);
 	cw_row_text(row, CW_ROLE_DIM, place);
 	cw_row_bool(row, thread->is_timed || thread->state == CW_THREAD_SLEEPING);
+	add_processor_time(page, row, &thread, 1);
 
 	cw_row_link(row, "stack 0x%" PRIx64, thread->addr);
 	row->selection = (struct cw_selection){.addr = thread->addr, .length = 1, .target = thread->object};
@@ -92,6 +106,9 @@ static void add_group_row(struct cw_page *page, const struct cw_waits *waits, co
 	row->cells[CARRIER].kind = CW_CELL_EMPTY;
 	if (!group->wait_alike)
 		row->cells[WAITS_FOR].kind = CW_CELL_EMPTY;
+
+	row->cell_count = PROCESSOR_TIME;
+	add_processor_time(page, row, group->members.items, group->members.count);
 }
 
 static void find_groups(struct cw_request *request, struct cw_page *page, const struct cw_waits *waits,
@@ -125,6 +142,7 @@ static const struct cw_column group_columns[] = {
 	{"waits_for", CW_COLUMN_OPTIONAL},
 	{"held_by", CW_COLUMN_OPTIONAL},
 	{"example", CW_COLUMN_SCRIPT},
+	{"cpu_ms"},
 };
 
 static void add_group(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread_group *group)
@@ -148,6 +166,7 @@ static void add_group(struct cw_page *page, const struct cw_waits *waits, const 
 		cw_row_skip(row);
 	}
 	cw_row_address(row, first->addr);
+	add_processor_time(page, row, group->members.items, group->members.count);
 
 	cw_row_link(row, "stack 0x%" PRIx64, first->addr);
 	row->selection = (struct cw_selection){.addr = first->addr, .length = 1, .target = first->object};

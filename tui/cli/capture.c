@@ -1,0 +1,187 @@
+#include "cli/capture.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+
+#include "base/scope.h"
+#include "capture/capture.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
+
+static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+static const int stopping_signals[] = {SIGTSTP, SIGTTIN, SIGTTOU};
+
+static struct progress progress;
+static volatile sig_atomic_t ending_signal;
+
+static void cancel(int number)
+{
+	ending_signal = number;
+	progress.job.cancel = true;
+}
+
+/* If memory runs out, the kernel should end us, and not the process that we came to look at. */
+static void offer_ourselves_first(void)
+{
+	CW_SCOPED_DESCRIPTOR int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+	if (score >= 0)
+		dprintf(score, "1000");
+}
+
+/* Were we stopped, by Ctrl-Z say, the process would stay paused. A signal to end waits until we have tidied up. */
+static bool capture_undisturbed(const struct cw_capture_request *request, struct cw_capture_report *report,
+				struct cw_error *error)
+{
+	struct sigaction on_end[CW_COUNT(ending_signals)], on_stop[CW_COUNT(stopping_signals)];
+	struct cw_job *job = progress_begin(&progress);
+	for (size_t i = 0; i < CW_COUNT(ending_signals); i++)
+		if (sigaction(ending_signals[i], NULL, &on_end[i]) == 0 && on_end[i].sa_handler != SIG_IGN)
+			signal(ending_signals[i], cancel);
+	for (size_t i = 0; i < CW_COUNT(stopping_signals); i++)
+		sigaction(stopping_signals[i], &(struct sigaction){.sa_handler = SIG_IGN}, &on_stop[i]);
+
+	offer_ourselves_first();
+	bool is_written = cw_capture(request, report, job, error);
+	progress_end(&progress);
+
+	for (size_t i = 0; i < CW_COUNT(ending_signals); i++)
+		sigaction(ending_signals[i], &on_end[i], NULL);
+	for (size_t i = 0; i < CW_COUNT(stopping_signals); i++)
+		sigaction(stopping_signals[i], &on_stop[i], NULL);
+	return is_written;
+}
+
+static void end_if_told_to(void)
+{
+	if (ending_signal)
+		raise(ending_signal);
+}
+
+static struct cw_capture_request request_of(const struct options *options, const char *path)
+{
+	return (struct cw_capture_request){
+		.pid = options->pid,
+		.path = path,
+		.may_replace = options->overwrite,
+		.saves_all_files = options->saves_all_files,
+		.workers = options->settings.workers ? options->settings.workers : cw_processor_count(),
+	};
+}
+
+static double pause_in_milliseconds(const struct cw_capture_report *report)
+{
+	uint64_t tenths = report->pause_nanoseconds / 100000;
+	return (double)tenths / 10;
+}
+
+/* To be freed. */
+static char *describe(const struct cw_capture_report *report, const char *path)
+{
+	return cw_new_string(
+		"Paused process %d (%s) for %.1f ms. Wrote %s: %s on disk, for %s resident and %s thread%s.",
+		report->pid, report->name, pause_in_milliseconds(report), path,
+		cw_figure_bytes(report->disk_bytes).text, cw_figure_bytes(report->resident_bytes).text,
+		cw_figure_count(report->threads).text, report->threads == 1 ? "" : "s");
+}
+
+static enum cw_status tell_what_is_missing(const struct cw_capture_report *report)
+{
+	/* A JVM maps its own modules, of which no answer needs a byte. */
+	enum { WORTH_TELLING = 256 << 20 };
+	if (report->omitted_file_bytes >= WORTH_TELLING)
+		say("%s of mapped data files is left out; --all-files keeps it",
+		    cw_figure_bytes(report->omitted_file_bytes).text);
+
+	if (report->unstopped_threads)
+		say("warning: the core lacks the registers of %" PRIu64
+		    " of the threads, which were stuck in the kernel",
+		    report->unstopped_threads);
+	if (report->unreadable_bytes)
+		say("warning: the core lacks %s of memory that the kernel would not let us read",
+		    cw_figure_bytes(report->unreadable_bytes).text);
+	return report->unstopped_threads || report->unreadable_bytes ? CW_PARTIAL : CW_OK;
+}
+
+static bool print_report(const struct cw_capture_report *report, const struct options *options)
+{
+	static const struct cw_column columns[] = {
+		{"file", CW_COLUMN_SCRIPT},	{"pid", CW_COLUMN_SCRIPT},   {"name", CW_COLUMN_SCRIPT},
+		{"pause_ms", CW_COLUMN_SCRIPT}, {"bytes", CW_COLUMN_SCRIPT}, {"resident", CW_COLUMN_SCRIPT},
+		{"threads", CW_COLUMN_SCRIPT},
+	};
+	CW_SCOPED_MEMORY char *sentence = describe(report, options->capture_file);
+	struct cw_page *page = cw_page_create(NULL, columns, CW_COUNT(columns), "capture");
+	page->command = page->title;
+	cw_page_add_line(page, CW_ROLE_PLAIN, "%s", sentence);
+
+	struct cw_row *row = cw_page_add_row(page);
+	row->flags |= CW_ROW_SCRIPT;
+	cw_row_text(row, CW_ROLE_PLAIN, options->capture_file);
+	cw_row_integer(row, report->pid);
+	cw_row_text(row, CW_ROLE_PLAIN, report->name);
+	cw_row_real(row, pause_in_milliseconds(report));
+	cw_row_bytes(row, report->disk_bytes);
+	cw_row_bytes(row, report->resident_bytes);
+	cw_row_count(row, report->threads);
+
+	bool is_written = cw_page_write(page, &options->print, stdout);
+	if (!is_written)
+		say("cannot write the output: %s", strerror(errno));
+	cw_page_destroy(page);
+	return is_written;
+}
+
+enum cw_status capture_run(const struct options *options)
+{
+	struct cw_capture_request request = request_of(options, options->capture_file);
+	if (!options->overwrite && access(request.path, F_OK) == 0) {
+		say("%s exists already; --overwrite replaces it", request.path);
+		return CW_FAILED;
+	}
+
+	struct cw_capture_report report;
+	struct cw_error error;
+	bool is_written = capture_undisturbed(&request, &report, &error);
+	end_if_told_to();
+	if (!is_written)
+		return say_error(&error);
+
+	return print_report(&report, options) ? tell_what_is_missing(&report) : CW_FAILED;
+}
+
+struct filling {
+	struct options *options;
+	struct cw_capture_report report;
+};
+
+static bool fill_entry(void *context, const char *folder, struct cw_error *error)
+{
+	struct filling *filling = context;
+	struct options *options = filling->options;
+	options->dump = cw_arena_format(&options->arena, "%s/core.%d", folder, options->pid);
+
+	struct cw_capture_request request = request_of(options, options->dump);
+	return capture_undisturbed(&request, &filling->report, error);
+}
+
+enum cw_status capture_into_cache(struct options *options, struct cw_cache_entry *entry)
+{
+	/* No two runs share a key, so each captures anew. */
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	CW_SCOPED_MEMORY char *key = cw_new_string("capture-%jd-%ld", (intmax_t)now.tv_sec, now.tv_nsec);
+	CW_SCOPED_MEMORY char *source = cw_new_string("process %d", options->pid);
+
+	struct filling filling = {options};
+	struct cw_error error;
+	bool is_held = cw_cache_hold(entry, key, source, fill_entry, &filling, NULL, &error);
+	end_if_told_to();
+	if (!is_held)
+		return say_error(&error);
+
+	CW_SCOPED_MEMORY char *sentence = describe(&filling.report, options->dump);
+	say("%s", sentence);
+	return tell_what_is_missing(&filling.report);
+}
