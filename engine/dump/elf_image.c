@@ -1,5 +1,14 @@
 #include "dump/elf_image.h"
 
+uint64_t cw_page_size(const struct cw_dump *dump)
+{
+	enum { LARGEST = 256 << 10 };
+	uint64_t size = 0;
+
+	cw_dump_auxv(dump, AT_PAGESZ, &size);
+	return size > CW_PAGE_BYTES && size <= LARGEST && !(size & (size - 1)) ? size : CW_PAGE_BYTES;
+}
+
 struct cw_elf_image cw_elf_image_at(const struct cw_dump *dump, uint64_t low, struct cw_fault *fault)
 {
 	enum { MOST_HEADERS = 256 };

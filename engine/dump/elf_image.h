@@ -22,6 +22,9 @@ static inline uint64_t cw_page_of(uint64_t addr)
 	return addr & ~(uint64_t)(CW_PAGE_BYTES - 1);
 }
 
+/* The process's own, which on ARM and POWER may be up to 64 KiB. The smallest, if the core does not say. */
+uint64_t cw_page_size(const struct cw_dump *dump);
+
 struct cw_elf_image {
 	const struct cw_dump *dump;
 	uint64_t bias; /* from the addresses in its file to those in the process */

@@ -45,14 +45,15 @@ static bool find_image_below(const struct cw_dump *dump, uint64_t addr, struct c
 /* Adds what NT_FILE would have said of the image. */
 static void add_ranges(struct cw_dump *dump, const struct cw_elf_image *image, const char *path)
 {
+	uint64_t page_size = cw_page_size(dump);
 	struct cw_elf_part part;
 
 	for (uint64_t i = 0; cw_elf_image_part(image, i, &part); i++) {
 		uint64_t size = CW_MIN(part.file_size, part.memory_size);
 		struct cw_file_range range = {
-			.low = cw_page_of(part.addr),
-			.high = CW_ALIGN_UP(part.addr + size, CW_PAGE_BYTES),
-			.offset = cw_page_of(part.file_offset),
+			.low = part.addr & -page_size,
+			.high = CW_ALIGN_UP(part.addr + size, page_size),
+			.offset = part.file_offset & -page_size,
 			.path = path,
 		};
 

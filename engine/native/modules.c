@@ -29,6 +29,21 @@ static const char *read_build_id(struct cw_module *module, const struct cw_elf_p
 	return NULL;
 }
 
+/* As happens to the dynamic linker on ARM, whose parts are aligned for larger pages than most kernels use. */
+static void look_for_hole(struct cw_module *module, uint64_t next_part)
+{
+	const struct cw_dump *dump = module->dump;
+	uint64_t low = CW_ALIGN_UP(module->high, cw_page_size(dump)), high = next_part & -cw_page_size(dump);
+	const struct cw_segment *segment = cw_dump_segment_from(dump, low);
+	if (low >= high || !segment || segment->low >= high || !dump->names_all_files)
+		return;
+
+	if (strcmp(cw_or_empty(segment->path), module->path) != 0) {
+		module->hole_low = low;
+		module->hole_high = high;
+	}
+}
+
 static void read_headers(struct cw_module *module)
 {
 	struct cw_elf_image image = cw_elf_image_at(module->dump, module->low, CW_IGNORE_FAULT);
@@ -36,6 +51,8 @@ static void read_headers(struct cw_module *module)
 
 	module->bias = image.bias;
 	for (uint64_t i = 0; cw_elf_image_part(&image, i, &part); i++) {
+		if (part.type == PT_LOAD && part.addr > module->high)
+			look_for_hole(module, part.addr);
 		if (part.type == PT_LOAD)
 			module->high = CW_MAX(module->high, part.addr + part.memory_size);
 		if (part.type == PT_LOAD && part.flags & PF_W && !module->data_low)
@@ -98,6 +115,11 @@ void cw_module_destroy(struct cw_module *module)
 	free(module);
 }
 
+bool cw_module_holds(const struct cw_module *module, uint64_t addr)
+{
+	return addr >= module->low && addr < module->high && (addr < module->hole_low || addr >= module->hole_high);
+}
+
 bool cw_module_is_vdso(const struct cw_module *module)
 {
 	return module->path == vdso_path;
@@ -150,7 +172,7 @@ static void add_segment(struct cw_modules *modules, const struct cw_dump *dump, 
 	if (!module)
 		return;
 
-	if (last)
+	if (last && cw_module_holds(last, module->low))
 		last->high = CW_MIN(last->high, module->low);
 	if (!module->dynamic)
 		module->high = CW_MAX(module->high, segment->high);
@@ -197,7 +219,7 @@ struct cw_module *cw_module_at(struct cw_runtime *runtime, uint64_t addr)
 	const struct cw_modules *modules = cw_modules(runtime);
 
 	CW_EACH (module, &modules->list)
-		if (addr >= (*module)->low && addr < (*module)->high)
+		if (cw_module_holds(*module, addr))
 			return *module;
 	return NULL;
 }

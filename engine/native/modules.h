@@ -26,6 +26,8 @@ struct cw_module {
 	const char *path, *name;
 	const char *build_id; /* in hexadecimal, or NULL */
 	const struct cw_dump *dump;
+	/* The kernel reserves nothing between the parts of what it loads, so others may have been put here. */
+	uint64_t hole_low, hole_high;
 
 	/* The rest is filled in on demand, under the lock, which is recursive. */
 	pthread_mutex_t lock;
@@ -49,6 +51,7 @@ struct cw_module *cw_module_named(struct cw_runtime *runtime, const char *name);
 /* The module whose ELF header is at `low`, for a dump with no runtime of its own. NULL if there is none. */
 struct cw_module *cw_module_create(const struct cw_dump *dump, uint64_t low, const char *path);
 void cw_module_destroy(struct cw_module *module);
+bool cw_module_holds(const struct cw_module *module, uint64_t addr);
 /* The code that the kernel maps into every process. */
 bool cw_module_is_vdso(const struct cw_module *module);
 

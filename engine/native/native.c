@@ -65,6 +65,20 @@ static bool is_fault(int signal)
 	return is_bad_instruction || signal == SIGABRT || signal == SIGSYS || limit_behind(signal);
 }
 
+/* On ARM and POWER a trap instruction stops at itself. A debugger's own are not there when it writes a core. */
+static bool stopped_at_trap(const struct cw_dump *dump)
+{
+	struct cw_registers registers;
+	struct cw_operation operation;
+	if (dump->signal != SIGTRAP || !dump->has_signal_code || dump->signal_code != TRAP_BRKPT ||
+	    !cw_thread_registers(dump, &(struct cw_thread){.os_id = dump->threads[0].id}, false, &registers))
+		return false;
+
+	const struct cw_processor *processor = cw_processor_of(dump);
+	return processor->code.examine(dump, registers.values[processor->pc], NULL, &operation) &&
+	       operation.kind == CW_DOES_TRAP;
+}
+
 static void guess_request(int signal, struct cw_cause *cause)
 {
 	cause->reason = CW_REASON_REQUESTED;
@@ -158,7 +172,7 @@ void cw_process_cause(struct cw_runtime *runtime, struct cw_cause *cause)
 		record_capture(dump, cause);
 	} else if (runtime->vm_is_lost) {
 		explain_lost_vm(runtime, cause);
-	} else if (dump->thread_count && !is_fault(dump->signal)) {
+	} else if (dump->thread_count && !is_fault(dump->signal) && !stopped_at_trap(dump)) {
 		guess_request(dump->signal, cause);
 	} else if (dump->thread_count) {
 		record_signal(runtime, cause);

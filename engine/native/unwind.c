@@ -372,7 +372,8 @@ static bool step_over_signal_return(struct unwinder *unwinder, struct cw_frame f
 	struct cw_module *module = cw_module_at(unwinder->runtime, frame.pc);
 	frame.high = frame.low;
 	frame.label = "return from a signal handler";
-	if (module)
+	frame.module = module ? module->name : NULL;
+	if (module && cw_module_symbol_at(module, frame.pc))
 		add_frames(unwinder, module, frame.pc, frame);
 	else
 		CW_PUSH(&unwinder->frames, frame);

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/scope.h"
+#include "dump/elf_image.h"
 #include "native/modules.h"
 
 /* A leaf function may use a little below the stack pointer, and a probe for the next frame rather more. */
@@ -117,6 +118,20 @@ static void find_cycle(const struct tally *tally, struct cw_overflow *overflow)
 	}
 }
 
+/* On POWER one store both makes a frame and links it. If that faults, the stack pointer has not yet moved. */
+static uint64_t size_of_unmade_frame(const struct cw_dump *dump, const struct cw_cause *cause,
+				     const struct cw_registers *registers)
+{
+	const struct cw_processor *processor = cw_processor_of(dump);
+	uint64_t size = registers->values[processor->sp] - cause->fault_address;
+	struct cw_operation operation;
+	if (processor->c.chain != processor->sp || !cause->has_fault_address || size >= LARGEST_FRAME ||
+	    !processor->code.examine(dump, cause->fault_pc, registers, &operation))
+		return 0;
+
+	return operation.base_register == processor->registers[processor->sp].name ? size : 0;
+}
+
 bool cw_find_overflow(struct cw_runtime *runtime, const struct cw_verdict *verdict,
 		      const struct cw_registers *registers, struct cw_overflow *overflow)
 {
@@ -130,18 +145,23 @@ bool cw_find_overflow(struct cw_runtime *runtime, const struct cw_verdict *verdi
 	if (!stack)
 		return false;
 
+	uint64_t unmade = size_of_unmade_frame(dump, &verdict->cause, registers);
+	sp -= unmade;
+
 	/*
 	 * HotSpot opens its guard pages, which are part of the stack, before it reports that they were touched. And
 	 * OpenJ9's cores call every mapping writable. So the bounds that the VM has recorded count too.
 	 */
-	enum { GUARD_PAGES = 4 << 12 };
+	uint64_t guard_size = CW_MAX(4 * CW_PAGE_BYTES, 3 * cw_page_size(dump));
 	bool is_recorded = thread->stack_high && thread->native_stack_high > sp &&
 			   thread->native_stack_low < sp + LARGEST_FRAME && thread->native_stack_low;
-	uint64_t usable_low = is_recorded ? CW_MAX(stack->low, thread->native_stack_low + GUARD_PAGES) : stack->low;
+	uint64_t usable_low = is_recorded ? CW_MAX(stack->low, thread->native_stack_low + guard_size) : stack->low;
 	if (!is_overflow(&verdict->cause, sp, usable_low))
 		return false;
 
 	struct tally largest = find_culprit(runtime, verdict);
+	if (unmade > largest.bytes && verdict->top_frame)
+		largest = (struct tally){.first = verdict->top_frame, .count = 1, .bytes = unmade};
 	*overflow = (struct cw_overflow){.frame_count = largest.count, .bytes = largest.bytes};
 	find_cycle(&largest, overflow);
 

@@ -44,6 +44,7 @@ static const struct known_code {
 	CODE(SIGILL, ILL_PRVREG, "a privileged register"),
 	CODE(SIGILL, ILL_COPROC, "a coprocessor error"),
 	CODE(SIGILL, ILL_BADSTK, "an internal stack error"),
+	CODE(SIGTRAP, TRAP_BRKPT, "a trap instruction or a breakpoint"),
 	{SIGSYS, 1, "SYS_SECCOMP", "a seccomp filter forbids the system call"},
 };
 

@@ -51,14 +51,14 @@ static void add_extent(void *context, const struct cw_extent *extent)
 }
 
 /* The rest of the last page of a library or an archive can be used for nothing else. */
-static void add_last_pages(struct cw_places *further, const struct cw_places *areas)
+static void add_last_pages(struct cw_places *further, const struct cw_places *areas, uint64_t page_size)
 {
 	CW_EACH (area, &areas->list) {
 		if (area->kind != CW_PLACE_MODULE && area->kind != CW_PLACE_ARCHIVE)
 			continue;
 		struct cw_place rest = *area;
 		rest.low = area->high;
-		rest.high = CW_ALIGN_UP(area->high, CW_PAGE_BYTES);
+		rest.high = CW_ALIGN_UP(area->high, page_size);
 		cw_places_add(further, rest);
 	}
 }
@@ -68,27 +68,27 @@ static void add_module_gaps(struct cw_places *uncommitted, const struct cw_modul
 {
 	struct cw_elf_image image = cw_elf_image_at(module->dump, module->low, CW_IGNORE_FAULT);
 	struct cw_elf_part part;
-	uint64_t reached = module->low;
+	uint64_t reached = module->low, page_size = cw_page_size(module->dump);
 
 	for (uint64_t i = 0; cw_elf_image_part(&image, i, &part); i++) {
 		if (part.type != PT_LOAD)
 			continue;
 
-		/* Where pages are larger than we know, the gap is a part of the mapping around it. */
 		const struct cw_segment *gap = cw_dump_segment_at(module->dump, reached);
-		if (gap && gap->low == reached && gap->high == cw_page_of(part.addr))
+		if (gap && gap->low == reached && gap->high == (part.addr & -page_size) &&
+		    cw_module_holds(module, reached))
 			cw_places_add(uncommitted, (struct cw_place){gap->low, gap->high});
-		reached = CW_ALIGN_UP(part.addr + part.memory_size, CW_PAGE_BYTES);
+		reached = CW_ALIGN_UP(part.addr + part.memory_size, page_size);
 	}
 }
 
 /* The kernel maps a few pages of data just below the vDSO's code. gdb leaves them out. */
 static void add_vdso_data(struct cw_places *further, const struct cw_module *vdso)
 {
-	enum { LARGEST = 64 << 10 };
-	uint64_t low = vdso->low;
+	enum { MOST_PAGES = 16 };
+	uint64_t low = vdso->low, largest = MOST_PAGES * cw_page_size(vdso->dump);
 	for (const struct cw_segment *below; (below = cw_dump_segment_at(vdso->dump, low - 1)); low = below->low)
-		if (below->path || below->permissions != CW_READ || vdso->low - below->low > LARGEST)
+		if (below->path || below->permissions != CW_READ || vdso->low - below->low > largest)
 			break;
 
 	cw_places_add(further, (struct cw_place){low, vdso->low, CW_PLACE_AREA, "[vvar]", .use = CW_MEMORY_LIBRARIES});
@@ -116,7 +116,7 @@ static void *build_claims(void *owner, struct cw_job *job, struct cw_error *erro
 
 	cw_damage_merge(&claims->damage, &cw_areas(runtime)->damage);
 	cw_damage_merge(&claims->damage, &cw_heap(runtime)->damage);
-	add_last_pages(&claims->further, cw_areas(runtime));
+	add_last_pages(&claims->further, cw_areas(runtime), cw_page_size(runtime->dump));
 	CW_EACH (module, &cw_modules(runtime)->list) {
 		add_module_gaps(&claims->uncommitted, *module);
 		if (cw_module_is_vdso(*module))

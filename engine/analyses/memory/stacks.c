@@ -4,42 +4,47 @@
  * `stackblock_size` in glibc (nptl/descr.h). This needs no registers, so it also finds the stacks that the library
  * keeps for reuse when their threads have ended.
  */
-#include <elf.h>
-
 #include "analyses/memory/layout.h"
+#include "dump/elf_image.h"
 
 enum {
 	LARGEST_GUARD = 1 << 20,
-	DESCRIPTOR_BYTES = 4096, /* more than any has */
-	SIZE_STEP = 64 << 10,	 /* of the sizes that are tried where the mapping does not end with the stack */
+	/* On ARM and POWER, thread-local variables lie above the descriptor; and HotSpot asks for 8K less than 2M. */
+	SEARCHED_BYTES = 16 << 10,
+	SIZE_STEP = 64 << 10, /* of the sizes that are tried where the mapping does not end with the stack */
 	LARGEST_TRIED = 16 << 20,
 };
 
-static bool ends_at(const struct cw_dump *dump, uint64_t low, uint64_t top)
+/* The top of the stack that starts at `low`, if its descriptor lies a little below `end`; else 0. */
+static uint64_t top_near(const struct cw_dump *dump, const struct cw_segment *body, uint64_t low, uint64_t end)
 {
 	const unsigned word = dump->word_size;
-	const uint8_t *bytes = cw_read_in_place(dump, top - DESCRIPTOR_BYTES, DESCRIPTOR_BYTES, CW_IGNORE_FAULT);
+	uint64_t size = end > body->low ? CW_MIN(end - body->low, SEARCHED_BYTES) : 0, start = end - size;
+	const uint8_t *bytes = cw_read_in_place(dump, start, size, CW_IGNORE_FAULT);
 
-	for (unsigned at = 0; bytes && at + 2 * word <= DESCRIPTOR_BYTES; at += word)
-		if (cw_load(bytes + at, word, dump->swapped) == low &&
-		    cw_load(bytes + at + word, word, dump->swapped) == top - low)
-			return true;
-	return false;
+	for (uint64_t after = size; bytes && after >= 2 * word; after -= word) {
+		if (cw_load(bytes + after - 2 * word, word, dump->swapped) != low)
+			continue;
+
+		uint64_t top = low + cw_load(bytes + after - word, word, dump->swapped);
+		if (top >= start + after && top <= end && top % CW_PAGE_BYTES == 0)
+			return top;
+	}
+	return 0;
 }
 
 /* 0 if the two are no stack. A size that was asked for may or may not include the guard. */
 static uint64_t top_of_stack(const struct cw_dump *dump, const struct cw_segment *guard, const struct cw_segment *body)
 {
-	if (ends_at(dump, guard->low, body->high))
-		return body->high;
+	uint64_t top = top_near(dump, body, guard->low, body->high);
 
-	for (uint64_t size = SIZE_STEP; size <= LARGEST_TRIED && size < body->high - guard->low; size += SIZE_STEP) {
-		if (ends_at(dump, guard->low, guard->low + size))
-			return guard->low + size;
-		if (ends_at(dump, guard->low, body->low + size))
-			return body->low + size;
+	for (uint64_t size = SIZE_STEP; !top && size <= LARGEST_TRIED && size < body->high - guard->low;
+	     size += SIZE_STEP) {
+		top = top_near(dump, body, guard->low, CW_MIN(guard->high + size, body->high));
+		if (!top && guard->high - guard->low > SEARCHED_BYTES / 2)
+			top = top_near(dump, body, guard->low, guard->low + size);
 	}
-	return 0;
+	return top;
 }
 
 static void add_stack(struct cw_places *places, uint64_t low, uint64_t high, const char *what)
@@ -53,8 +58,15 @@ void cw_find_native_stacks(const struct cw_dump *dump, struct cw_places *places)
 		const struct cw_segment *guard = &dump->segments[i - 1], *body = &dump->segments[i];
 		bool has_the_shape = guard->high == body->low && guard->high - guard->low <= LARGEST_GUARD &&
 				     !body->path && body->permissions & CW_WRITE && cw_is_inaccessible(dump, guard);
-		if (has_the_shape)
-			add_stack(places, guard->low, top_of_stack(dump, guard, body), "stack of a native thread");
+		if (!has_the_shape)
+			continue;
+
+		/* On ARM and POWER, HotSpot's own guard comes on top of the library's. */
+		uint64_t top = top_of_stack(dump, guard, body);
+		if (!top && i > 1 && guard[-1].high == guard->low && cw_is_inaccessible(dump, guard - 1) &&
+		    guard->low - guard[-1].low <= LARGEST_GUARD)
+			top = top_of_stack(dump, --guard, body);
+		add_stack(places, guard->low, top, "stack of a native thread");
 	}
 
 	/* The kernel puts these bytes on the stack that the process starts with. */

@@ -73,14 +73,15 @@ static const char *describe_site(struct cw_inquiry *inquiry, const struct cw_cra
 	const struct cw_crash_site *site = &crash->site;
 	const char *java = site->java ? cw_crash_frame_name(site->java, &inquiry->arena) : NULL;
 	const char *place, *name = "";
+	/* Once a return has been made, nothing tells from where. */
+	bool is_at_return = site->own && site->own->module && site->own->pc == inquiry->verdict->cause.fault_pc;
 
 	if (crash->unsafe == CW_UNSAFE_RUNNING && !is_generated(&crash->code)) {
 		place = crash->unsafe_method;
 	} else if (is_generated(&crash->code)) {
 		name = crash->code.name;
 		place = cw_inquiry_text(inquiry, "%s (%s)", name, crash->code.origin);
-	} else if (site->own &&
-		   (crash->kind != CW_CRASH_BAD_RETURN || site->own->pc == inquiry->verdict->cause.fault_pc)) {
+	} else if (site->own && (crash->kind != CW_CRASH_BAD_RETURN || is_at_return)) {
 		name = cw_crash_frame_name(site->own, &inquiry->arena);
 		place = describe_native_site(inquiry, crash);
 	} else {

@@ -25,8 +25,15 @@ static void add_extent(void *context, const struct cw_extent *extent)
 
 static void add_module(struct cw_places *places, const struct cw_module *module)
 {
-	cw_places_add(places, (struct cw_place){module->low, module->high, CW_PLACE_MODULE, module->name,
-						.use = CW_MEMORY_LIBRARIES});
+	struct cw_place place = {module->low, module->high, CW_PLACE_MODULE, module->name, .use = CW_MEMORY_LIBRARIES};
+
+	if (module->hole_low && module->hole_high < module->high) {
+		struct cw_place before_hole = place;
+		before_hole.high = module->hole_low;
+		cw_places_add(places, before_hole);
+		place.low = module->hole_high;
+	}
+	cw_places_add(places, place);
 }
 
 static void add_stacks(struct cw_places *places, const struct cw_thread *thread)

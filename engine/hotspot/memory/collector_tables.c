@@ -25,6 +25,7 @@ struct search {
 	CW_VECTOR(struct table_kind) kinds;
 	uint64_t heap_low, heap_high, cards_low, cards_high;
 	uint64_t stack_chunks; /* 0 but for G1 */
+	uint64_t page_size;
 	bool has_large_pages;
 	struct cw_table seen;
 };
@@ -79,9 +80,10 @@ static bool may_be_table(const struct search *search, uint64_t low, uint64_t hig
 	return low < high;
 }
 
-static void report_table(const struct cw_extent_visitor *visitor, uint64_t low, uint64_t size, const char *name)
+static void report_table(const struct cw_hs *hs, const struct cw_extent_visitor *visitor, uint64_t low, uint64_t size,
+			 const char *name)
 {
-	struct cw_extent extent = {low, CW_ALIGN_UP(low + size, CW_PAGE_BYTES), CW_PLACE_AREA,
+	struct cw_extent extent = {low, CW_ALIGN_UP(low + size, cw_page_size(hs->dump)), CW_PLACE_AREA,
 				   .use = CW_MEMORY_COLLECTOR};
 	cw_extent_report(visitor, extent, "%s", name);
 }
@@ -91,7 +93,7 @@ static bool is_size_of(const struct search *search, uint64_t size, const struct 
 {
 	if (search->has_large_pages && size == CW_ALIGN_UP(kind->size, LARGE_PAGE))
 		return true;
-	return size >= kind->size && size <= CW_ALIGN_UP(kind->size + 1, CW_PAGE_BYTES);
+	return size >= kind->size && size <= CW_ALIGN_UP(kind->size + 1, search->page_size);
 }
 
 /*
@@ -106,7 +108,7 @@ static void test_pair(const struct search *search, uint64_t low, uint64_t bound)
 	for (size_t i = 0; i < CW_COUNT(sizes); i++) {
 		CW_EACH (kind, &search->kinds) {
 			if (is_size_of(search, sizes[i], kind) && may_be_table(search, low, low + sizes[i])) {
-				report_table(search->visitor, low, sizes[i], kind->name);
+				report_table(search->hs, search->visitor, low, sizes[i], kind->name);
 				return;
 			}
 		}
@@ -131,7 +133,7 @@ static void test_chunk_allocator(const struct search *search, uint64_t addr)
 		uint64_t chunks = CW_MIN(before ? before : search->stack_chunks, capacity - before);
 		if (low % CW_PAGE_BYTES || !may_be_table(search, low, low + chunks * STACK_CHUNK_BYTES))
 			return;
-		report_table(search->visitor, low, chunks * STACK_CHUNK_BYTES, "mark stack");
+		report_table(search->hs, search->visitor, low, chunks * STACK_CHUNK_BYTES, "mark stack");
 		before += chunks;
 	}
 }
@@ -214,7 +216,7 @@ static void report_card_table(struct search *search, struct cw_fault *fault)
 	uint64_t low = cw_ptr_get(table, "_byte_map", fault), size = cw_ptr_get(table, "_byte_map_size", fault);
 	if (cw_failed(fault))
 		return;
-	report_table(search->visitor, low, size, "card table");
+	report_table(search->hs, search->visitor, low, size, "card table");
 	search->cards_low = low;
 	search->cards_high = low + size;
 }
@@ -238,7 +240,7 @@ static void report_z_mark_stacks(const struct cw_hs *hs, const struct cw_reserva
 		bool has_the_shape = start % CW_PAGE_BYTES == 0 && used <= committed && committed <= limit &&
 				     committed % GROWTH == 0;
 		if (start && has_the_shape && may_be_table(&search, start, start + limit))
-			report_table(&reservations->areas, start, limit, "mark stack");
+			report_table(hs, &reservations->areas, start, limit, "mark stack");
 	}
 }
 
@@ -249,9 +251,9 @@ static void report_z_tables(const struct cw_hs *hs, const struct cw_reservations
 	uint64_t pages = cw_ptr_has(map, "_map") ? cw_ptr_get(map, "_map", fault) : cw_ptr_word_at(map, 0, fault);
 	uint64_t size = hs->z.granules * hs->word;
 
-	report_table(&reservations->areas, pages, size, "page table");
+	report_table(hs, &reservations->areas, pages, size, "page table");
 	for (size_t i = 0; i < CW_COUNT(hs->z.forwardings); i++)
-		report_table(&reservations->areas, hs->z.forwardings[i], size, "forwarding table");
+		report_table(hs, &reservations->areas, hs->z.forwardings[i], size, "forwarding table");
 }
 
 void cw_hs_report_collector_tables(const struct cw_hs *hs, const struct cw_reservations *reservations)
@@ -261,7 +263,7 @@ void cw_hs_report_collector_tables(const struct cw_hs *hs, const struct cw_reser
 		report_z_tables(hs, reservations, &fault);
 		report_z_mark_stacks(hs, reservations, &fault);
 	} else if (hs->collector != CW_HS_EPSILON) {
-		struct search search = {.hs = hs, .visitor = &reservations->areas};
+		struct search search = {.hs = hs, .visitor = &reservations->areas, .page_size = cw_page_size(hs->dump)};
 		if (hs->collector != CW_HS_SHENANDOAH)
 			report_card_table(&search, &fault);
 

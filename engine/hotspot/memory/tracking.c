@@ -99,7 +99,7 @@ static uint64_t depth_of_stack(const struct cw_dump *dump, const struct cw_hs_tr
 		for (uint64_t page = cw_page_of(low); page < high; page += CW_PAGE_BYTES) {
 			const uint8_t *bytes = cw_read_in_place(dump, page, CW_PAGE_BYTES, CW_IGNORE_FAULT);
 			if (bytes && memcmp(bytes, zeroes, CW_PAGE_BYTES) != 0)
-				return stack->high - CW_MAX(page, stack->low);
+				return stack->high - CW_MAX(page & -cw_page_size(dump), stack->low);
 		}
 	}
 	return 0;

@@ -121,6 +121,20 @@ static void set_branch(const struct examination *examination, bool is_call, uint
 		*examination->operation = (struct cw_operation){examination->operation->next, CW_DOES_TRAP};
 }
 
+/* An entry of the table of linkage is `larl %r1, slot`, `lg %r1, 0(%r1)` and `br %r1`. The slot counts as the operand.
+ */
+static void examine_linkage(const struct examination *examination)
+{
+	const struct cw_dump *dump = examination->dump;
+	uint64_t start = examination->pc - 12;
+	if (cw_read_uint(dump, start, 2, CW_IGNORE_FAULT) != 0xc010 ||
+	    cw_read_uint(dump, start + 6, 8, CW_IGNORE_FAULT) != UINT64_C(0xe3101000000407f1))
+		return;
+
+	examination->operation->has_address = true;
+	examination->operation->address = start + 2 * (uint64_t)cw_read_int(dump, start + 2, 4, CW_IGNORE_FAULT);
+}
+
 /* `bcr` and `basr`, neither of which branches if its register is the first. */
 static void examine_register_branch(const struct examination *examination, bool is_call)
 {
@@ -131,7 +145,8 @@ static void examine_register_branch(const struct examination *examination, bool 
 	examination->operation->kind = through == CW_S390_LINK ? CW_DOES_RETURN : CW_DOES_JUMP;
 	if (is_call)
 		examination->operation->kind = CW_DOES_CALL;
-	read_part(examination, through, &examination->operation->target);
+	if (!read_part(examination, through, &examination->operation->target))
+		examine_linkage(examination);
 }
 
 /* Formats RI and RIL, whose opcodes end in their fourth half-byte. */
