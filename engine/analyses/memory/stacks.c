@@ -47,6 +47,12 @@ static uint64_t top_of_stack(const struct cw_dump *dump, const struct cw_segment
 	return top;
 }
 
+static bool is_guard_of(const struct cw_dump *dump, const struct cw_segment *guard, const struct cw_segment *above)
+{
+	return guard->high == above->low && guard->high - guard->low <= LARGEST_GUARD &&
+	       cw_is_inaccessible(dump, guard);
+}
+
 static void add_stack(struct cw_places *places, uint64_t low, uint64_t high, const char *what)
 {
 	cw_places_add(places, (struct cw_place){low, high, CW_PLACE_AREA, what, .use = CW_MEMORY_STACKS});
@@ -56,17 +62,16 @@ void cw_find_native_stacks(const struct cw_dump *dump, struct cw_places *places)
 {
 	for (size_t i = 1; i < dump->segment_count; i++) {
 		const struct cw_segment *guard = &dump->segments[i - 1], *body = &dump->segments[i];
-		bool has_the_shape = guard->high == body->low && guard->high - guard->low <= LARGEST_GUARD &&
-				     !body->path && body->permissions & CW_WRITE && cw_is_inaccessible(dump, guard);
-		if (!has_the_shape)
+		if (body->path || !(body->permissions & CW_WRITE) || !is_guard_of(dump, guard, body))
 			continue;
 
 		/* On ARM and POWER, HotSpot's own guard comes on top of the library's. */
-		uint64_t top = top_of_stack(dump, guard, body);
-		if (!top && i > 1 && guard[-1].high == guard->low && cw_is_inaccessible(dump, guard - 1) &&
-		    guard->low - guard[-1].low <= LARGEST_GUARD)
-			top = top_of_stack(dump, --guard, body);
-		add_stack(places, guard->low, top, "stack of a native thread");
+		const struct cw_segment *outer = i > 1 && is_guard_of(dump, guard - 1, guard) ? guard - 1 : NULL;
+		uint64_t top = outer ? top_of_stack(dump, outer, body) : 0;
+		if (top)
+			add_stack(places, outer->low, top, "stack of a native thread");
+		else
+			add_stack(places, guard->low, top_of_stack(dump, guard, body), "stack of a native thread");
 	}
 
 	/* The kernel puts these bytes on the stack that the process starts with. */

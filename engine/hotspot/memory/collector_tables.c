@@ -38,13 +38,13 @@ static void expect(struct search *search, uint64_t size, const char *name)
 
 static void expect_tables(struct search *search, struct cw_fault *fault)
 {
-	enum { DEFAULT_CARD = 512, BITS = 8 };
+	enum { DEFAULT_CARD = 512, BITS = 8, LEAST_ALIGNMENT = 8 };
 	const struct cw_hs *hs = search->hs;
 	uint64_t heap = search->heap_high - search->heap_low;
 	uint64_t old = heap - CW_MIN(heap, cw_hs_flag(hs, "MaxNewSize", hs->word, fault));
 	uint64_t card = cw_hs_flag(hs, "GCCardSizeInBytes", 4, fault);
 	card = card ? card : DEFAULT_CARD;
-	uint64_t per_mark_byte = BITS * CW_MAX(cw_hs_flag(hs, "ObjectAlignmentInBytes", 4, fault), hs->word);
+	uint64_t per_mark_byte = BITS * CW_MAX(cw_hs_flag(hs, "ObjectAlignmentInBytes", 4, fault), LEAST_ALIGNMENT);
 	uint64_t mark_stack = cw_hs_flag(hs, "MarkStackSize", hs->word, fault) * hs->word;
 	search->has_large_pages =
 		cw_hs_flag(hs, "UseLargePages", 1, fault) || cw_hs_flag(hs, "UseTransparentHugePages", 1, fault);
