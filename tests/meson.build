@@ -24,7 +24,7 @@ snapshot = executable('snapshot', 'support/snapshot.c', 'support/child.c')
 keys = executable('keys', 'browser/keys.c', dependencies: [engine, browser])
 foreach name : ['browser/screens', 'cli/java_tools', 'cli/native', 'cli/libraries', 'cli/inputs', 'cli/commands', 'cli/project',
   'browser/terminal', 'cli/holders', 'cli/moving', 'cli/queries', 'cli/heap_dumps', 'cli/values', 'cli/redaction',
-  'cli/hangs', 'browser/settings',
+  'cli/hangs', 'browser/settings', 'browser/layout',
   'cli/class_files', 'cli/crashes', 'cli/waste', 'cli/shortages', 'cli/leaks', 'cli/growth', 'cli/malloc', 'cli/memory', 'cli/records', 'cli/locals',
   'cli/capture']
   test(fs.name(name), files(name + '.sh'), suite: fs.parent(name), env: test_environment, depends: [corewalk, keys, snapshot],
@@ -41,4 +41,5 @@ executable('measure', 'bench/measure.c', dependencies: cc.find_library('util', r
 test('every-instruction', files('cli/stepping.sh'), suite: 'cli', env: test_environment, timeout: 900,
   depends: [corewalk, executable('stepper', 'support/stepper.c', 'support/child.c')])
 
-test('incidents', files('incidents'), args: '--quick', suite: 'cli', env: test_environment, timeout: 900, depends: corewalk)
+test('incidents', files('incidents'), args: '--quick', suite: 'cli', env: test_environment, timeout: 900,
+  depends: [corewalk, keys])

@@ -64,6 +64,13 @@ static bool __attribute__((format(printf, 2, 3))) stop(struct unwinder *unwinder
 	return false;
 }
 
+/* One that is about a file, and so holds for other threads too. */
+static void add_file_remark(struct unwinder *unwinder, const char *path, const char *label)
+{
+	add_remark(unwinder, label);
+	unwinder->frames.items[unwinder->frames.count - 1].file = cw_base_name(path);
+}
+
 /* Once in a stack: that a module's names are in doubt, or that they are missing although a file is there. */
 static void remark_on_files(struct unwinder *unwinder, struct cw_module *module)
 {
@@ -73,9 +80,9 @@ static void remark_on_files(struct unwinder *unwinder, struct cw_module *module)
 		return;
 
 	if (file->is_on_trust || (file->refusal && !cw_module_debug_file(module, NULL)))
-		add_remark(unwinder, cw_module_file_problem(module, &unwinder->stack->arena));
+		add_file_remark(unwinder, module->path, cw_module_file_problem(module, &unwinder->stack->arena));
 	if (!unwinder->stack->skips_native_lines && cw_module_debug_problem(module))
-		add_remark(unwinder, cw_module_debug_problem(module));
+		add_file_remark(unwinder, module->path, cw_module_debug_problem(module));
 }
 
 static const char *demangled(struct unwinder *unwinder, const char *name)
@@ -487,7 +494,8 @@ static void unwind_from_registers(struct unwinder *unwinder, const struct cw_thr
 	else if (!is_carrying && cw_thread_registers(unwinder->runtime->dump, thread, true, &unwinder->registers))
 		unwind(unwinder, unwinder->stack->frames.count > 0);
 	else if (!is_carrying && !thread->is_virtual)
-		add_remark(unwinder, "no native frames: the core has no registers for this thread");
+		add_file_remark(unwinder, unwinder->runtime->dump->path,
+				"no native frames: the core has no registers for this thread");
 }
 
 /* `activations` may be NULL. */

@@ -2,7 +2,8 @@
  * keys CORE WIDTHxHEIGHT SCRIPT [ascii]: feeds a key script through the browser's own dispatcher, waits for all work
  * after each key, and prints the screen. <Enter> and the like name keys; <Roles> adds a letter for each cell's role;
  * <Random N SEED> presses N keys at changing sizes without waiting. From <Hurry> to <Wait>, no finished work is taken
- * in, so that the keys meet it as if it were slow.
+ * in, so that the keys meet it as if it were slow. <Show> prints the screen so far, and <Size W H> changes its size.
+ * <Click X Y> and <Drag X Y> use the mouse.
  */
 #include <locale.h>
 
@@ -93,6 +94,26 @@ static void print_screen(const struct canvas *canvas, bool with_roles)
 	}
 }
 
+/* False if the name is none of those that take two numbers. */
+static bool use_place(struct browser *browser, const char *name)
+{
+	char *rest = strchr(name, ' ');
+	if (!rest)
+		return false;
+	int x = (int)strtol(rest, &rest, 10);
+	int y = (int)strtol(rest, NULL, 10);
+
+	if (cw_starts_with(name, "Size ")) {
+		width = x;
+		height = y;
+	} else if (cw_starts_with(name, "Click ") || cw_starts_with(name, "Drag ")) {
+		input_press(browser, (struct press){*name == 'C' ? PRESS_CLICK : PRESS_DRAG, x, y});
+	} else {
+		return false;
+	}
+	return true;
+}
+
 int main(int count, char **arguments)
 {
 	struct cw_error error = {CW_USAGE, "usage: keys CORE WIDTHxHEIGHT SCRIPT [ascii]"};
@@ -124,7 +145,9 @@ int main(int count, char **arguments)
 			hurries = *name == 'H';
 		else if (name && strcmp(name, "Roles") == 0)
 			print_screen(&browser->canvas, true);
-		else
+		else if (name && strcmp(name, "Show") == 0)
+			print_screen(&browser->canvas, false);
+		else if (!name || !use_place(browser, name))
 			input_press(browser, (struct press){name ? key_named(name) : *script++});
 	}
 	print_screen(&browser->canvas, false);

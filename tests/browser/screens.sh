@@ -4,14 +4,8 @@
 . "$(dirname "$0")/../support/lib.sh"
 # shellcheck source=tests/cli/cores.sh
 . "$COREWALK_SOURCE/tests/cli/cores.sh"
-keys=$(dirname "$COREWALK")/tests/keys
-core='' screen=''
-
-# press SIZE SCRIPT: leaves the last screen in $screen. A browser that dies, even as it quits, fails the test.
-press() {
-	screen=$("$keys" "$core" "$@") || fail "the browser ended with status $? after: $2"
-	[ -n "$screen" ] || fail "nothing was drawn after: $2"
-}
+# shellcheck source=tests/browser/lib.sh
+. "$COREWALK_SOURCE/tests/browser/lib.sh"
 
 # golden NAME DUMP SIZE SCRIPT [ascii]
 golden() {
@@ -154,7 +148,7 @@ test_cancelled_work_starts_again() {
 test_a_crowd_shows_only_the_wait_that_all_share() {
 	need_tangle
 	press 200x40 Tz
-	contains "$(grep '2 threads: twin' <<<"$screen")" CountDownLatch
+	contains "$(grep '2 threads: twin' <<<"$screen")" 'the latch Tangle.never'
 	contains "$screen" '2 threads: listener'
 	lacks "$(grep '2 threads: listener' <<<"$screen")" notify
 }

@@ -100,12 +100,16 @@ static void leave_columns_out(struct fitter *fitter, int room)
 	struct fit *fit = fitter->fit;
 	const struct cw_column *about = fitter->page->columns;
 
-	fit->has_second_line = total_width(fitter, false) > room;
-	for (int i = 0; i < fit->count; i++)
-		if (fit->has_second_line && about[i].flags & CW_COLUMN_BELOW)
+	fit->first_below = MOST_COLUMNS;
+	for (int i = fit->count - 1; i >= 0 && total_width(fitter, false) > room; i--) {
+		if (about[i].flags & CW_COLUMN_BELOW && fit->widths[i]) {
 			fit->widths[i] = 0;
+			fit->first_below = i;
+		}
+	}
 
-	for (int i = fit->count - 1; i >= 0 && total_width(fitter, true) > room; i--)
+	bool is_crowded = fit->first_below != MOST_COLUMNS;
+	for (int i = fit->count - 1; i >= 0 && (is_crowded || total_width(fitter, true) > room); i--)
 		if (is_optional(&about[i]))
 			fit->widths[i] = 0;
 	fit->has_bare_places = total_width(fitter, true) > room;
@@ -121,7 +125,7 @@ static void narrow_columns(struct fitter *fitter, int room)
 {
 	fitter->text_cap = CW_MAX(room, ROOMY);
 	fitter->fit->is_brief = false;
-	fitter->fit->is_brief = total_width(fitter, true) > room;
+	fitter->fit->is_brief = total_width(fitter, true) > room || fitter->columns->widest_heading > room;
 
 	/* A table with many columns must be scrolled anyway, and its texts may as well be legible. */
 	int shown = 0;

@@ -19,8 +19,11 @@ struct columns {
 	bool is_rigid[MOST_COLUMNS]; /* holds numbers or addresses, which are useless if cut */
 	bool is_numeric[MOST_COLUMNS];
 
+	int widest_heading; /* of those that stand between the rows, such as a frame's above its locals */
+
 	int last_passed; /* the columns from the second up to this one have been scrolled away; or 0 */
 	int room;	 /* as last drawn */
+	bool has_more;	 /* beyond the right edge, as last drawn */
 };
 
 struct fit {
@@ -28,7 +31,7 @@ struct fit {
 	int count;		  /* of the page's columns */
 	bool is_brief;
 	bool has_bare_places; /* lines without their files */
-	bool has_second_line; /* for the columns that may go below */
+	int first_below;      /* from this column on, those that may go below do; MOST_COLUMNS if none does */
 	int first_beyond;     /* the right edge, wholly or in part; MOST_COLUMNS if none is */
 };
 

@@ -3,6 +3,7 @@
 #include "base/file_places.h"
 #include "base/scope.h"
 #include "browser/explainer.h"
+#include "browser/shorten.h"
 #include "browser/state.h"
 #include "heapfile/heap_file.h"
 #include "vm/objects.h"
@@ -185,8 +186,8 @@ static void draw_line(struct browser *browser, struct area area, int row)
 
 	CW_SCOPED(cw_text_deinit) struct cw_text label = {0};
 	add_label(browser, first, &label);
-	canvas_raw(canvas, label_x, y, right - label_x, has_cursor ? CW_ROLE_PLAIN : CW_ROLE_DIM, "%s",
-		   cw_text_string(&label));
+	draw_shortened(canvas, label_x, y, right - label_x, has_cursor ? CW_ROLE_PLAIN : CW_ROLE_DIM,
+		       cw_text_string(&label));
 }
 
 static uint64_t first_address(struct cw_runtime *runtime)

@@ -88,7 +88,7 @@ void layout_arrange(struct layout *layout, int width, int height, enum room room
 	layout->areas[layout->middle] = rest;
 }
 
-void layout_add_preview(struct layout *layout, int needed_width)
+void layout_add_preview(struct layout *layout, int needed_width, int needed_height)
 {
 	struct area *middle = &layout->areas[layout->middle];
 	int spare = middle->width - needed_width - 1;
@@ -97,10 +97,12 @@ void layout_add_preview(struct layout *layout, int needed_width)
 	if (!is_wanted(layout, PANE_PREVIEW, layout->room == ROOM_WIDE && has_room))
 		return;
 
+	/* What a short page leaves is better spent on the preview. */
+	int left_over = middle->height - CW_MAX(needed_height + 1, middle->height / 4) - 1;
 	if (is_beside)
 		set_apart(layout, PANE_PREVIEW, SIDE_RIGHT, CW_MIN(spare, middle->width * 9 / 20), middle);
 	else
-		set_apart(layout, PANE_PREVIEW, SIDE_BOTTOM, middle->height * 2 / 5, middle);
+		set_apart(layout, PANE_PREVIEW, SIDE_BOTTOM, CW_MAX(middle->height * 2 / 5, left_over), middle);
 }
 
 enum pane layout_pane_at(const struct layout *layout, int x, int y)

@@ -42,8 +42,8 @@ void layout_deinit(struct layout *layout);
 /* Places all but the preview. A pinned pane stays in sight whatever the page. */
 void layout_arrange(struct layout *layout, int width, int height, enum room room, enum pane focus,
 		    const bool is_pinned[PANE_COUNT]);
-/* Takes its room from the middle: at the side if that leaves the `needed_width`, and else beneath. */
-void layout_add_preview(struct layout *layout, int needed_width);
+/* Takes its room from the middle: at the side if that leaves the width that is needed, and else beneath. */
+void layout_add_preview(struct layout *layout, int needed_width, int needed_height);
 
 /* Each gives PANE_COUNT if there is none. The border is the one that faces the middle. */
 enum pane layout_pane_at(const struct layout *layout, int x, int y);

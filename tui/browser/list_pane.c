@@ -1,6 +1,7 @@
 #include "browser/list_pane.h"
 
 #include "browser/state.h"
+#include "browser/view_size.h"
 #include "browser/view_tasks.h"
 
 static void fold(struct browser *browser, struct view *list, enum action move)
@@ -96,7 +97,13 @@ void list_pane_describe_cursor(struct browser *browser, struct cw_text *text)
 
 const char *list_pane_preview(struct view *list)
 {
-	return list ? row_preview(view_line(list, list->cursor).row) : NULL;
+	static char command[sizeof "object 0x" + 16];
+	const struct cw_row *row = list ? view_line(list, list->cursor).row : NULL;
+	if (row_preview(row) || !row_has_preview(row))
+		return row_preview(row);
+
+	snprintf(command, sizeof command, "object 0x%" PRIx64, row->selection.object);
+	return command;
 }
 
 void list_pane_add_title(const struct view *list, bool is_shown, struct cw_text *text)

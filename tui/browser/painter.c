@@ -5,7 +5,7 @@
 #include "pages/format.h"
 
 enum { FOLD_MARK_WIDTH = 2, INDENT_WIDTH = 2, DEEPEST_INDENT = 12, SECOND_LINE_INDENT = 4 };
-enum { TALLEST_PROSE = 12, TALLEST_NAME = 5, TALLEST_SECOND_LINE = 4 };
+enum { TALLEST_PROSE = 12, TALLEST_NAME = 5, TALLEST_SECOND_LINE = 4, LONGEST_KEY = 40 };
 
 void painter_deinit(struct painter *painter)
 {
@@ -78,7 +78,27 @@ static struct cell_widths widths_of(struct painter *painter, const struct cw_col
 	else
 		cw_text_truncate(text, name ? CW_MIN(name + strlen(" ~"), text->length) : 0);
 	widths.least = width_at_hand(painter);
+
+	/* A key or a message that tells the rows apart is no name, but the others give way to it all the same. */
+	if (!name && column_is_main(column))
+		widths.least = CW_MIN(widths.brief, LONGEST_KEY);
 	return widths;
+}
+
+/* A line of prose that heads some rows of the table, and loses its packages when they do. */
+static bool is_table_heading(const struct cw_row *row)
+{
+	return row->flags & CW_ROW_HANGING && row->cell_count > 1 && row->cells[1].role == CW_ROLE_HEADING;
+}
+
+static void measure_heading(struct painter *painter, const struct line *line)
+{
+	int width = FOLD_MARK_WIDTH;
+	for (unsigned i = 0; i < line->row->cell_count; i++)
+		width += cw_text_width(spell(painter, &line->row->cells[i]));
+
+	int *widest = &painter->root->columns.widest_heading;
+	*widest = CW_MAX(*widest, width);
 }
 
 void painter_measure(struct painter *painter, const struct line *line)
@@ -86,8 +106,11 @@ void painter_measure(struct painter *painter, const struct line *line)
 	struct view *table = table_of(painter, line);
 	const struct cw_page *page = table->page;
 	bool is_root = table == painter->root;
-	if (row_is_prose(line->row))
+	if (row_is_prose(line->row)) {
+		if (is_table_heading(line->row))
+			measure_heading(painter, line);
 		return;
+	}
 
 	for (unsigned i = 0; i < CW_MIN(line->row->cell_count, MOST_COLUMNS); i++) {
 		const struct cw_column *column = &page->columns[i];
@@ -197,8 +220,10 @@ static int draw_cell(struct painter *painter, const struct strip *strip, int ind
 	int end = x + strip->fit->widths[index];
 
 	if (column->flags & CW_COLUMN_TREE) {
+		/* The indent gives way to a text that would be left too little. */
 		int indent = strip->table == painter->root ? indent_of(strip->line) : 0;
-		x += CW_MIN(indent, CW_MAX(end - x - NARROWEST_COLUMN - FOLD_MARK_WIDTH, 0));
+		int kept = CW_MIN(strip->table->columns.widths[index] - indent, NARROWEST_COLUMN + FOLD_MARK_WIDTH);
+		x += CW_MIN(indent, CW_MAX(end - x - kept, 0));
 		if (strip->most_rows)
 			canvas_text(painter->canvas, x, strip->y, end - x, CW_ROLE_DIM,
 				    fold_mark(painter->canvas, strip->line));
@@ -249,7 +274,7 @@ static int draw_second_line(struct painter *painter, const struct strip *strip, 
 				      .x = left};
 
 	bool is_empty = true;
-	for (int i = 0; i < strip->fit->count; i++) {
+	for (int i = strip->fit->first_below; i < strip->fit->count; i++) {
 		const struct cw_column *column = &strip->table->page->columns[i];
 		const struct cw_cell *cell = &strip->line->row->cells[i];
 		if (!(column->flags & CW_COLUMN_BELOW) || !*spell(painter, cell))
@@ -299,7 +324,7 @@ static int draw_cells(struct painter *painter, const struct line *line, int y, i
 	}
 
 	int left = CW_MIN(main_x + SECOND_LINE_INDENT, painter->area.x + painter->area.width / 3);
-	return rows + (strip.fit->has_second_line ? draw_second_line(painter, &strip, left, rows) : 0);
+	return rows + draw_second_line(painter, &strip, left, rows);
 }
 
 static int draw_prose(struct painter *painter, const struct line *line, int y, int most_rows)
@@ -313,7 +338,8 @@ static int draw_prose(struct painter *painter, const struct line *line, int y, i
 				      .most_rows = most_rows,
 				      .tallest = CW_MAX(TALLEST_PROSE, area.height),
 				      .x = left};
-	if (line->fold != LEAF)
+	bool is_heading = is_table_heading(line->row);
+	if (line->fold != LEAF || is_heading)
 		paragraph_add_unbroken(&paragraph, CW_ROLE_DIM, fold_mark(painter->canvas, line));
 
 	for (unsigned i = 0; i < line->row->cell_count; i++) {
@@ -323,6 +349,8 @@ static int draw_prose(struct painter *painter, const struct line *line, int y, i
 			paragraph_make_room(&paragraph, CW_BAR_WIDTH);
 			paragraph_add_unbroken(&paragraph, cell->role, text);
 		} else {
+			if (is_heading && painter->fit.is_brief)
+				shorten_names(&painter->text, CW_ROLE_TYPE);
 			paragraph_add(&paragraph, cell->role, &painter->text);
 		}
 

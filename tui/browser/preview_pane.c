@@ -6,6 +6,7 @@
 #include "browser/list_pane.h"
 #include "browser/state.h"
 #include "browser/terminal.h"
+#include "browser/view_tasks.h"
 
 /* The first is longer than the time between the repeats of a held key. */
 enum { REST_MILLISECONDS = 60, STALE_MILLISECONDS = 90 };
@@ -43,6 +44,8 @@ static void deliver_preview(struct browser *browser, struct task *task)
 	else
 		preview->error = task->error;
 	self->page = NULL;
+	if (!task->job.cancel)
+		view_tasks_follow_up(browser);
 }
 
 static const struct task_kind previewing = {

@@ -5,6 +5,7 @@
 #include "browser/help.h"
 #include "browser/shorten.h"
 #include "browser/state.h"
+#include "browser/view_size.h"
 
 enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10 };
 
@@ -184,12 +185,17 @@ static void arrange(struct browser *browser, int width, int height)
 	layout_arrange(layout, width, height, room_for(step ? step->command : NULL), browser->focus,
 		       browser->is_pinned);
 
+	/* Help and the like are only read. */
+	bool is_passing = layout->middle == PANE_INSPECTOR && step && !step->is_replayable;
+
 	/* A pane that is no list leaves its preview a third of the width. */
 	const struct pane_ops *middle = panes[layout->middle];
 	struct view *list = pane_list(browser, layout->middle);
+	struct area area = layout->areas[layout->middle];
 	int needed_width = list ? view_needed_width(list, &browser->canvas) : width * 2 / 3;
-	if (middle->preview && (list ? list->has_previews : !middle->list))
-		layout_add_preview(layout, needed_width);
+	if (middle->preview && !is_passing && (list ? list->has_previews : !middle->list))
+		layout_add_preview(layout, needed_width,
+				   list ? view_needed_height(list, &browser->canvas, area) : area.height);
 
 	if (!layout_shows(layout, browser->focus))
 		browser->focus = layout->middle;

@@ -3,6 +3,7 @@
 
 #include "base/scope.h"
 #include "browser/painter.h"
+#include "browser/view_size.h"
 #include "pages/format.h"
 
 enum { ROWS_MEASURED = 400, SUPPLIED_ROWS_MEASURED = 20, PROSE_WIDTH = 76, NO_HEADER = INT_MAX };
@@ -10,7 +11,7 @@ enum { ROWS_MEASURED = 400, SUPPLIED_ROWS_MEASURED = 20, PROSE_WIDTH = 76, NO_HE
 static void measure_line(struct painter *painter, const struct line *line)
 {
 	painter_measure(painter, line);
-	painter->root->has_previews |= row_preview(line->row) != NULL;
+	painter->root->has_previews |= row_has_preview(line->row);
 }
 
 static void measure_lines(struct painter *painter, uint64_t first, int count)
@@ -51,6 +52,24 @@ static int height_of(struct painter *painter, uint64_t number)
 {
 	struct line line = view_line(painter->root, number);
 	return line.row ? painter_draw(painter, &line, 0, 0) : 1;
+}
+
+int view_needed_height(struct view *view, struct canvas *canvas, struct area area)
+{
+	CW_SCOPED(painter_deinit) struct painter painter = {.root = view, .canvas = canvas, .area = area};
+	uint64_t count = view_count(view);
+	if (count >= (uint64_t)area.height)
+		return area.height;
+
+	painter.area.width -= 2 + LINK_WIDTH;
+	measure_first_rows(&painter);
+	measure_lines(&painter, 0, (int)count);
+	painter_fit(&painter);
+
+	int height = !view->page->screen.hides_header;
+	for (uint64_t number = 0; number < count; number++)
+		height += height_of(&painter, number);
+	return CW_MIN(height, area.height);
 }
 
 /* The first line that can be at the top with the cursor still in sight. */
@@ -166,8 +185,9 @@ static void draw_cursor_and_matches(const struct view *view, struct canvas *canv
 /* In the margin beside the header. */
 static void mark_columns_beyond(const struct painter *painter)
 {
-	const struct view *view = painter->root;
+	struct view *view = painter->root;
 	int count = columns_count_beyond(&view->columns, view->page, &painter->fit);
+	view->columns.has_more = count;
 	if (count)
 		canvas_raw(painter->canvas, painter->area.x + painter->area.width + 1, view->drawn.header_y, LINK_WIDTH,
 			   ROLE_KEY, ">%d", count);

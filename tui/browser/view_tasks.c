@@ -7,7 +7,8 @@
 struct view_task {
 	struct command_task command;
 	uint64_t serial;
-	uint64_t row; /* to unfold */
+	uint64_t row;	 /* to unfold */
+	uint64_t cursor; /* when a follow-up was started */
 };
 
 static struct view *view_of(const struct browser *browser, const struct task *task)
@@ -48,10 +49,19 @@ void view_tasks_unfold(struct browser *browser, const struct line *line)
 static void place_follow_up(struct browser *browser, struct task *task, struct cw_page *page)
 {
 	struct view *view = view_of(browser, task);
-	if (view)
-		view_replace_page(view, page);
-	else
+	if (!view) {
 		cw_page_destroy(page);
+		return;
+	}
+
+	/* The cursor goes to a finding that has come late, unless the user has taken it elsewhere. */
+	bool is_astray = !view->page->screen.first_selected && view->cursor == ((struct view_task *)task)->cursor;
+	view_replace_page(view, page);
+	if (is_astray && page->screen.first_selected)
+		view_reveal(view, page->screen.first_selected);
+
+	/* The fuller page may have yet more to come. */
+	view->is_followed_up = strcmp(cw_or_empty(page->screen.follow_up), ((struct command_task *)task)->command) == 0;
 }
 
 static void deliver_follow_up(struct browser *browser, struct task *task)
@@ -79,6 +89,7 @@ static void start_follow_ups(struct browser *browser, struct view *view)
 		view->is_followed_up = true;
 		struct view_task *task = cw_alloc(1, sizeof *task);
 		task->serial = view->serial;
+		task->cursor = view->cursor;
 		command_task_start(&browser->tasks, &follow_up, &task->command, command);
 	}
 

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/scope.h"
+#include "model/objects.h"
 
 enum { DEEPEST = 24 };
 
@@ -12,9 +13,15 @@ enum { DEEPEST = 24 };
 #define END_OF_NAME "\2"
 #define GOES_LAST "\xff"
 
+/* Loaders of one class. */
+struct kin {
+	unsigned first, count; /* the index of the first of them that has a class */
+};
+
 struct entry {
 	const struct cw_class *class;
 	unsigned loader_rank, loader_index; /* 0 unless grouping by loader */
+	struct kin kin;
 	const char *key;
 	unsigned depth;
 };
@@ -67,9 +74,42 @@ static int by_key(const void *left, const void *right)
 	const struct entry *a = left, *b = right;
 	if (a->loader_rank != b->loader_rank)
 		return CW_ORDER(a->loader_rank, b->loader_rank);
+	if (a->kin.first != b->kin.first)
+		return CW_ORDER(a->kin.first, b->kin.first);
 	if (a->loader_index != b->loader_index)
 		return CW_ORDER(a->loader_index, b->loader_index);
 	return strcmp(a->key, b->key);
+}
+
+static uint64_t class_of_loader(struct cw_model *model, const struct cw_loader *loader)
+{
+	bool may_have_kin = loader->role == CW_LOADER_OTHER && loader->object;
+	const struct cw_class *class = may_have_kin ? cw_object_class(model, loader->object) : NULL;
+	return class ? class->addr : 0;
+}
+
+static void find_kin(struct cw_model *model, struct entry *entries, size_t count, struct cw_arena *arena)
+{
+	struct kin **by_loader = cw_arena_alloc(arena, cw_classes(model)->loader_count, sizeof *by_loader);
+	CW_SCOPED(cw_table_deinit) struct cw_table by_class = {0};
+
+	for (size_t i = 0; i < count; i++) {
+		const struct cw_loader *loader = entries[i].class->loader;
+		if (by_loader[loader->index])
+			continue;
+
+		uint64_t class = class_of_loader(model, loader);
+		struct kin *kin = class ? cw_table_get(&by_class, class) : NULL;
+		if (!kin)
+			kin = cw_arena_clone(arena, &(struct kin){loader->index, 0}, 1, sizeof *kin);
+		if (class)
+			cw_table_put(&by_class, class, kin);
+		kin->count++;
+		by_loader[loader->index] = kin;
+	}
+
+	for (size_t i = 0; i < count; i++)
+		entries[i].kin = *by_loader[entries[i].class->loader->index];
 }
 
 static bool share_group(const struct cw_class *a, const struct cw_class *b, enum cw_class_grouping grouping)
@@ -81,7 +121,7 @@ static bool share_group(const struct cw_class *a, const struct cw_class *b, enum
 
 static void sum_instances(cw_class_tree *tree, const struct cw_inventory *inventory)
 {
-	struct cw_class_node *way_down[DEEPEST + 1] = {0};
+	struct cw_class_node *way_down[DEEPEST + 2] = {0};
 	CW_EACH (node, tree) {
 		way_down[node->depth] = node;
 		if (node->is_group)
@@ -93,7 +133,7 @@ static void sum_instances(cw_class_tree *tree, const struct cw_inventory *invent
 	}
 }
 
-cw_class_tree cw_arrange_classes(struct cw_model *model, enum cw_class_grouping grouping,
+cw_class_tree cw_arrange_classes(struct cw_model *model, enum cw_class_grouping grouping, bool gathers_loaders,
 				 const struct cw_inventory *inventory)
 {
 	const struct cw_classes *classes = cw_classes(model);
@@ -108,15 +148,21 @@ cw_class_tree cw_arrange_classes(struct cw_model *model, enum cw_class_grouping 
 		else
 			CW_PUSH(&entries, place_under_super(class, grouping == CW_CLASSES_BY_LOADER, &keys));
 	}
+	if (gathers_loaders && grouping == CW_CLASSES_BY_LOADER)
+		find_kin(model, entries.items, entries.count, &keys);
 	cw_sort(entries.items, entries.count, sizeof *entries.items, by_key);
 
 	cw_class_tree tree = {0};
-	const struct cw_class *previous = NULL;
+	const struct entry *previous = NULL;
 	CW_EACH (entry, &entries) {
-		if (grouping != CW_CLASSES_BY_SUPER && !(previous && share_group(previous, entry->class, grouping)))
-			CW_PUSH(&tree, (struct cw_class_node){.class = entry->class, .is_group = true});
-		CW_PUSH(&tree, (struct cw_class_node){.class = entry->class, .depth = entry->depth});
-		previous = entry->class;
+		const struct cw_class *class = entry->class;
+		unsigned shift = entry->kin.count > 1;
+		if (shift && !(previous && previous->kin.first == entry->kin.first))
+			CW_PUSH(&tree, (struct cw_class_node){class, .is_group = true, .loaders = entry->kin.count});
+		if (grouping != CW_CLASSES_BY_SUPER && !(previous && share_group(previous->class, class, grouping)))
+			CW_PUSH(&tree, (struct cw_class_node){class, .is_group = true, .depth = shift});
+		CW_PUSH(&tree, (struct cw_class_node){class, .depth = entry->depth + shift});
+		previous = entry;
 	}
 
 	if (inventory)

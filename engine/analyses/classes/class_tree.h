@@ -13,13 +13,14 @@ enum cw_class_grouping {
 struct cw_class_node {
 	const struct cw_class *class; /* of a group, its first */
 	bool is_group;		      /* a loader or a package */
+	unsigned loaders;	      /* if not 0, it gathers so many loaders of one class, which are its groups */
 	unsigned depth;
 	uint64_t instances; /* its own and those of all beneath it */
 };
 typedef CW_VECTOR(struct cw_class_node) cw_class_tree;
 
 /* Each node comes before those beneath it. With no `inventory` the counts are 0. The caller releases the vector. */
-cw_class_tree cw_arrange_classes(struct cw_model *model, enum cw_class_grouping grouping,
+cw_class_tree cw_arrange_classes(struct cw_model *model, enum cw_class_grouping grouping, bool gathers_loaders,
 				 const struct cw_inventory *inventory);
 
 #endif

@@ -4,6 +4,13 @@
 #include "base/scope.h"
 #include "vm/accounts.h"
 
+const char *cw_class_part_name(const struct cw_runtime *runtime, enum cw_class_part part)
+{
+	if (strcmp(cw_runtime_names(runtime).name, "openj9") == 0)
+		return part == CW_CLASS_RAM ? "RAM class" : "ROM class";
+	return part == CW_CLASS_RAM ? "Metadata" : "Constants";
+}
+
 struct counter {
 	struct cw_totals *sections;
 	struct cw_table seen; /* classes share ROM classes and strings */

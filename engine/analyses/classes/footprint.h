@@ -5,6 +5,9 @@
 #include "analyses/tallies/totals.h"
 #include "vm/anatomy.h"
 
+/* "RAM class" and "ROM class" are OpenJ9's own terms, and mean nothing on another VM. Static text. */
+const char *cw_class_part_name(const struct cw_runtime *runtime, enum cw_class_part part);
+
 /* Starts as `{0}`. */
 struct cw_footprint {
 	struct cw_totals sections; /* the outermost ones by name, largest first */

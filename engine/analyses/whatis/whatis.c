@@ -1,5 +1,6 @@
 #include "analyses/whatis/whatis.h"
 
+#include "analyses/classes/footprint.h"
 #include "analyses/values/preview.h"
 #include "analyses/whatis/owners.h"
 #include "analyses/whatis/records.h"
@@ -217,9 +218,9 @@ bool cw_whatis_briefly(struct cw_runtime *runtime, uint64_t addr, struct cw_defe
 	if (addr != (place->owner == CW_OWNER_BLOCK ? place->subject : place->low))
 		cw_text_add(text, "in ");
 	if (place->kind == CW_PLACE_RAM_CLASS)
-		cw_text_add(text, "RAM class ");
+		cw_text_printf(text, "%s ", cw_class_part_name(runtime, CW_CLASS_RAM));
 	if (place->kind == CW_PLACE_ROM_CLASS)
-		cw_text_add(text, "ROM class ");
+		cw_text_printf(text, "%s ", cw_class_part_name(runtime, CW_CLASS_ROM));
 	cw_text_add(text, chain.list.count == 1 ? cw_base_name(place->what) : place->what);
 	if (place->kind == CW_PLACE_REGION)
 		cw_text_add(text, " region");

@@ -115,14 +115,18 @@ static void scan_exported_members(struct cw_hs_scanner *scanner, struct cw_ptr t
 	static const struct {
 		const char *name;
 		struct cw_hs_releases releases;
+		const char *words; /* the thread's own object needs none */
 	} members[] = {
-		{"_threadObj", {8, CW_HS_NEWEST}},	   {"_vthread", {21, CW_HS_NEWEST}},
-		{"_scopedValueCache", {21, CW_HS_NEWEST}}, {"_pending_exception", {8, CW_HS_NEWEST}},
-		{"_exception_oop", {8, CW_HS_NEWEST}},	   {"_pending_async_exception", {8, 17}},
+		{"_threadObj", {8, CW_HS_NEWEST}},
+		{"_vthread", {21, CW_HS_NEWEST}, "the current thread"},
+		{"_scopedValueCache", {21, CW_HS_NEWEST}, "the cache of scoped values"},
+		{"_pending_exception", {8, CW_HS_NEWEST}, "the pending exception"},
+		{"_exception_oop", {8, CW_HS_NEWEST}, "the exception being thrown"},
+		{"_pending_async_exception", {8, 17}, "an exception sent by another thread"},
 	};
 
 	for (size_t i = 0; i < CW_COUNT(members); i++) {
-		scanner->pattern.holder = members[i].name;
+		scanner->pattern.holder = members[i].words;
 		if (cw_hs_should_have(scanner->hs, "JavaThread", members[i].name, members[i].releases))
 			cw_hs_report_member(scanner, cw_ptr_member(thread, members[i].name));
 	}
@@ -138,7 +142,7 @@ static void scan_hidden_members(struct cw_hs_scanner *scanner, struct cw_ptr thr
 	if (cw_damage_note(scanner->damage, "roots", &fault))
 		return;
 
-	scanner->pattern.holder = "_vm_result";
+	scanner->pattern.holder = "the result of a call into the VM";
 	scanner->pattern.is_possible = !cw_ptr_has(thread, "_vm_result");
 	cw_hs_report_slot(scanner, landmark + RESULT_WORD * hs->word);
 
@@ -161,7 +165,7 @@ static void scan_compiler_members(struct cw_hs_scanner *scanner, struct cw_ptr t
 		uint64_t size =
 			cw_checked_count(high - low, CW_MIN(cw_ptr_target_size(thread), UINT16_MAX), low, &fault);
 
-		scanner->pattern.holder = "_jvmci_reserved_oop0";
+		scanner->pattern.holder = "the JVMCI compiler's own object";
 		scanner->pattern.is_possible = true;
 		for (uint64_t slot = CW_ALIGN_UP(low, hs->word); slot < low + size; slot += hs->word)
 			cw_hs_report_slot(scanner, slot);

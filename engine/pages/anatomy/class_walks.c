@@ -61,8 +61,8 @@ static struct cw_page *walk_page(struct cw_request *request, enum cw_class_part 
 	if (!class)
 		return NULL;
 
-	struct cw_page *page =
-		CW_PAGE(request, columns, "%s class %s", parts[part].name, cw_short_class_name(class->name));
+	struct cw_page *page = CW_PAGE(request, columns, "%s %s", cw_class_part_name(request->runtime, part),
+				       cw_short_class_name(class->name));
 	page->selection.class = class->addr;
 	page->screen.if_empty = "This class has no such part.";
 	page->screen.other_view =
@@ -92,7 +92,7 @@ static void add_footprint(struct cw_request *request, struct cw_page *page, cons
 	cw_footprint_measure(&footprint, request->runtime, classes, count, part, request->job);
 	const struct cw_totals *sections = &footprint.sections;
 
-	cw_page_add_line(page, CW_ROLE_HEADING, "%s: %s in %s classes", parts[part].name,
+	cw_page_add_line(page, CW_ROLE_HEADING, "%s: %s in %s classes", cw_class_part_name(request->runtime, part),
 			 cw_figure_bytes(sections->bytes).text, cw_figure_count(count).text);
 	CW_EACH (section, &sections->list) {
 		struct cw_row *row = cw_page_add_row(page);

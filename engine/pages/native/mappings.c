@@ -100,14 +100,14 @@ static struct cw_page *create_maps_page(struct cw_request *request, bool shows_t
 		{"permissions", CW_COLUMN_OPTIONAL},
 		{"size"},
 		{"saved", CW_COLUMN_OPTIONAL},
-		{"use"},
+		{"use", CW_COLUMN_OPTIONAL},
 		{"name", CW_COLUMN_SCRIPT},
 		{"state"},
 		{"touched", shows_touched ? 0 : CW_COLUMN_SCRIPT},
 		{"what", CW_COLUMN_SCRIPT},
 		{"mapping", CW_COLUMN_SCRIPT},
 		{"resident", cw_dump_knows_resident(request->session->dump) ? 0 : CW_COLUMN_SCRIPT},
-		{"holds", CW_COLUMN_SCREEN},
+		{"holds", CW_COLUMN_SCREEN | CW_COLUMN_MAIN},
 	};
 	struct cw_page *page = CW_PAGE(request, columns, "%s", title);
 	page->columns = cw_page_keep(page, columns, sizeof columns);

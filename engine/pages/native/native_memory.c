@@ -135,6 +135,7 @@ static void add_uses(const struct table *table)
 	}
 
 	add_heading(table, "The process's mappings, by use: bytes committed, and reserved beyond those", "maps");
+	page->screen.first_selected = page->rows.count;
 	for (enum cw_memory_use use = CW_MEMORY_OTHER + 1; use < CW_MEMORY_USE_COUNT; use++)
 		if (use != CW_MEMORY_DIRECT_BUFFERS || !page->screen.follow_up)
 			add_use(table, &usage, use);

@@ -1,5 +1,6 @@
 /* Classes and their statics. */
 
+#include "analyses/classes/footprint.h"
 #include "analyses/classes/listing.h"
 #include "analyses/expressions/lookup.h"
 #include "analyses/values/preview.h"
@@ -146,18 +147,21 @@ static void add_instances_note(struct cw_page *page, const struct cw_class *clas
 /* The VM's own structures for the class, where the dump holds a VM's memory. */
 static void add_anatomy_notes(struct cw_page *page, const struct cw_class *class)
 {
-	struct cw_runtime_names names = cw_runtime_names(&page->session->runtime);
+	const struct cw_runtime *runtime = &page->session->runtime;
+	struct cw_runtime_names names = cw_runtime_names(runtime);
 	if (!names.class_type)
 		return;
 
 	struct cw_row *row = cw_page_add_note(page, "Methods", "with their bytecode");
 	cw_row_link(row, "methods 0x%" PRIx64, class->addr);
 
-	row = cw_page_add_note(page, "RAM class", "%s 0x%" PRIx64, names.class_type, class->addr);
+	row = cw_page_add_note(page, cw_class_part_name(runtime, CW_CLASS_RAM), "%s 0x%" PRIx64, names.class_type,
+			       class->addr);
 	cw_row_link(row, "ramclass 0x%" PRIx64, class->addr);
 
 	if (class->description) {
-		row = cw_page_add_note(page, "ROM class", "%s 0x%" PRIx64, names.description_type, class->description);
+		row = cw_page_add_note(page, cw_class_part_name(runtime, CW_CLASS_ROM), "%s 0x%" PRIx64,
+				       names.description_type, class->description);
 		cw_row_link(row, "romclass 0x%" PRIx64, class->addr);
 	}
 }

@@ -5,7 +5,7 @@
 
 static const struct cw_column columns[] = {
 	{"name", CW_COLUMN_TREE},
-	{"instances"},
+	{"instances", .heading = "objects"},
 	{"depth", CW_COLUMN_SCRIPT},
 	{"class", CW_COLUMN_SCRIPT},
 };
@@ -20,12 +20,31 @@ static const char *const groupings[] = {
 	NULL,
 };
 
-static void add_group_name(struct cw_row *row, const struct cw_class *member, enum cw_class_grouping grouping)
+static void add_loader_name(struct cw_row *row, const struct cw_class_node *node)
 {
+	const struct cw_loader *loader = node->class->loader;
+	if (node->loaders) {
+		const struct cw_class *class = cw_object_class(row->page->session->model, loader->object);
+		cw_row_printf(row, CW_ROLE_NAME, "%s %ss", cw_figure_count(node->loaders).text,
+			      cw_short_class_name(class->name));
+		return;
+	}
+
+	/* The row above has named its class. */
+	if (node->depth)
+		cw_row_printf(row, CW_ROLE_NAME, "loader #%" PRIu32 "%s", loader->index,
+			      loader->is_dead ? ", dead" : "");
+	else
+		cw_row_loader(row, loader);
+	cw_row_link_object(row, loader->object);
+}
+
+static void add_group_name(struct cw_row *row, const struct cw_class_node *node, enum cw_class_grouping grouping)
+{
+	const struct cw_class *member = node->class;
 	int length_with_dot = (int)(cw_short_class_name(member->name) - member->name);
 	if (grouping == CW_CLASSES_BY_LOADER) {
-		cw_row_loader(row, member->loader);
-		cw_row_link_object(row, member->loader->object);
+		add_loader_name(row, node);
 	} else if (length_with_dot) {
 		cw_row_printf(row, CW_ROLE_NAME, "%.*s", length_with_dot - 1, member->name);
 	} else {
@@ -43,7 +62,7 @@ static void add_node(struct cw_page *page, const struct cw_class_node *node, enu
 	row->flags = node->is_group && !is_first ? CW_ROW_FOLDED : 0;
 
 	if (node->is_group)
-		add_group_name(row, class, grouping);
+		add_group_name(row, node, grouping);
 	else
 		cw_row_text(row, CW_ROLE_TYPE,
 			    grouping == CW_CLASSES_BY_PACKAGE ? cw_short_class_name(class->name) : class->name);
@@ -70,12 +89,13 @@ static struct cw_page *class_tree(struct cw_request *request, enum cw_class_grou
 		return NULL;
 
 	struct cw_page *page = CW_PAGE(request, columns, "Classes");
-	page->screen.hides_header = true;
+	page->screen.hides_header = !request->is_browsing;
 	page->screen.other_view = cw_arena_format(&page->arena, "tree --by %s", groupings[grouping + 1]);
 	if (!inventory && !why.status)
 		page->screen.follow_up = cw_arena_format(&page->arena, "tree --by %s --count", groupings[grouping]);
 
-	CW_SCOPED_MEMORY cw_class_tree tree = cw_arrange_classes(request->model, grouping, inventory);
+	CW_SCOPED_MEMORY cw_class_tree tree =
+		cw_arrange_classes(request->model, grouping, request->is_browsing, inventory);
 	CW_EACH (node, &tree)
 		add_node(page, node, grouping, inventory);
 

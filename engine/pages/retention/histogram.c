@@ -63,13 +63,15 @@ static void add_use_line(struct cw_page *page, const struct cw_inventory *invent
 			      inventory->filler_lookalike->name);
 }
 
-static void add_heading(struct cw_page *page, const struct cw_inventory *inventory, const struct cw_dominators *tree)
+static void add_heading(struct cw_page *page, const struct cw_inventory *inventory, const struct cw_dominators *tree,
+			bool is_browsing)
 {
 	struct cw_row *heading = cw_page_add_line(
 		page, CW_ROLE_HEADING, "%s%s objects take %s", inventory->damage.count ? "At least " : "",
 		cw_figure_count(inventory->total.count).text, cw_figure_bytes(inventory->total.bytes).text);
 	if (!tree) {
-		cw_row_text(heading, CW_ROLE_DIM, "; --retained adds live, dead and retained");
+		cw_row_printf(heading, CW_ROLE_DIM, "; %s adds live, dead and retained",
+			      is_browsing ? "the other view" : "--retained");
 		heading->link = page->screen.other_view;
 		return;
 	}
@@ -111,7 +113,7 @@ static struct cw_page *run_histogram(struct cw_request *request)
 	const char *pattern = cw_as_type_name(cw_or_empty(request->arguments[0]), &request->arena);
 	page->screen.other_view = other_view(&page->arena, pattern, table.tree);
 	page->screen.if_empty = "No class with instances matches.";
-	add_heading(page, inventory, table.tree);
+	add_heading(page, inventory, table.tree, request->is_browsing);
 	page->screen.first_selected = page->rows.count;
 
 	table.histogram = cw_make_histogram(inventory, pattern, &page->arena);

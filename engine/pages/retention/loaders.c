@@ -91,14 +91,14 @@ static struct cw_page *groups_page(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {
 		{"name", CW_COLUMN_SCRIPT},
-		{"loader", CW_COLUMN_SCREEN},
+		{"loader", CW_COLUMN_SCREEN | CW_COLUMN_MAIN},
 		{"count"},
 		{"classes"},
 		{"duplicate_classes", CW_COLUMN_SCRIPT},
 		{"duplicates", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
 		{"metadata", CW_COLUMN_OPTIONAL},
 		{"retained", CW_COLUMN_OPTIONAL},
-		{"held_by"},
+		{"held_by", CW_COLUMN_BELOW},
 	};
 	struct cw_model *model = request->model;
 	CW_SCOPED(cw_loader_groups_deinit) struct cw_loader_groups groups = {0};

@@ -3,6 +3,15 @@
 #include "pages/native/offheap.h"
 #include "pages/retention/holders.h"
 
+static void add_root(struct cw_row *row, const struct cw_root *root)
+{
+	const char *kind = cw_root_kind_name(root->kind), *words = cw_root_words(row, root);
+	if (root->kind == CW_ROOT_THREAD && cw_starts_with(words, "thread "))
+		cw_row_printf(row, CW_ROLE_GOOD, "root: %s", words);
+	else
+		cw_row_printf(row, CW_ROLE_GOOD, "root: %s %s", kind, words);
+}
+
 static void fill_step(void *path, uint64_t index, struct cw_row *row)
 {
 	struct cw_path_step step = cw_path_step(path, index);
@@ -11,8 +20,7 @@ static void fill_step(void *path, uint64_t index, struct cw_row *row)
 	cw_row_address(row, step.addr);
 	cw_row_text(row, CW_ROLE_TYPE, class ? class->name : NULL);
 	if (step.root)
-		cw_row_printf(row, CW_ROLE_GOOD, "root: %s %s", cw_root_kind_name(step.root->kind),
-			      cw_root_words(row, step.root));
+		add_root(row, step.root);
 	else if (step.edge.target)
 		cw_row_edge(row, &step.edge);
 	else
@@ -43,7 +51,8 @@ static void say_unreached(struct cw_page *page, const struct cw_object *object, 
 	}
 }
 
-static void offer_weak_path(struct cw_page *page, const struct cw_object *object, enum cw_strength strength)
+static void offer_weak_path(struct cw_page *page, const struct cw_object *object, enum cw_strength strength,
+			    bool is_browsing)
 {
 	static const char *const adverbs[] = {
 		[CW_SOFT] = "softly",
@@ -51,7 +60,8 @@ static void offer_weak_path(struct cw_page *page, const struct cw_object *object
 		[CW_FINAL] = "for finalization",
 		[CW_PHANTOM] = "by phantom references",
 	};
-	cw_page_warn(page, "this %s is only held %s; --weak shows how", object->class->name, adverbs[strength]);
+	cw_page_warn(page, "this %s is only held %s; %s shows how", object->class->name, adverbs[strength],
+		     is_browsing ? "the other view" : "--weak");
 	page->screen.other_view = cw_arena_format(&page->arena, "path 0x%" PRIx64 " --weak", object->addr);
 
 	struct cw_row *row = cw_page_add_line(page, CW_ROLE_PLAIN, "Only held %s: no strong path.", adverbs[strength]);
@@ -61,10 +71,10 @@ static void offer_weak_path(struct cw_page *page, const struct cw_object *object
 static struct cw_page *run_path(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {
-		{"address"},
+		{"address", CW_COLUMN_OPTIONAL},
 		{"name", CW_COLUMN_SCRIPT},
-		{"via"},
-		{"preview", CW_COLUMN_SCREEN},
+		{"via", CW_COLUMN_MAIN},
+		{"preview", CW_COLUMN_SCREEN, "object"},
 	};
 	uint64_t addr;
 	if (!cw_argument_address(request, request->arguments[0], &addr))
@@ -96,7 +106,7 @@ static struct cw_page *run_path(struct cw_request *request)
 	if (!path->length)
 		say_unreached(page, &object, cw_graph_is_whole(&paths->wholeness));
 	else if (path->strength != CW_STRONG && !cw_request_option(request, "weak"))
-		offer_weak_path(page, &object, path->strength);
+		offer_weak_path(page, &object, path->strength, request->is_browsing);
 	else
 		page->supply.count = path->length;
 	return cw_request_finish(request, page);

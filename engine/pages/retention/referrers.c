@@ -134,7 +134,9 @@ static struct cw_page *run_referrers(struct cw_request *request)
 		page->screen.if_empty = "No object or root of the file points here.";
 	} else if (graph_can_answer && !cw_request_option(request, "raw")) {
 		page->screen.follow_up = cw_arena_format(&page->arena, "referrers 0x%" PRIx64 " --raw", addr);
-		page->screen.if_empty = "No object or root points here; --raw searches all other memory.";
+		page->screen.if_empty = request->is_browsing
+						? "No object or root points here; searching all other memory..."
+						: "No object or root points here; --raw searches all other memory.";
 	} else {
 		add_raw_words(request, page, addr, edges, &found);
 		page->screen.if_empty = "Nothing in the dump points here.";

@@ -21,9 +21,9 @@ static struct cw_page *run_roots(struct cw_request *request)
 		{"target"},
 		{"kind"},
 		{"strength", CW_COLUMN_OPTIONAL},
-		{"holder"},
+		{"holder", CW_COLUMN_MAIN},
 		{"slot", CW_COLUMN_SCRIPT},
-		{"preview", CW_COLUMN_SCREEN},
+		{"preview", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL, "object"},
 	};
 	const struct cw_edges *edges = cw_edges(request->model, request->job, request->error);
 	if (!edges)

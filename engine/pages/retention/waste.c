@@ -62,7 +62,12 @@ static void add_rest(struct cw_page *page, const struct cw_waste *waste, enum cw
 static struct cw_page *run_waste(struct cw_request *request)
 {
 	static const struct cw_column columns[] = {
-		{"kind"}, {"name"}, {"count"}, {"wasted"}, {"held_by"}, {"example", CW_COLUMN_OPTIONAL},
+		{"kind"},
+		{"name"},
+		{"count"},
+		{"wasted"},
+		{"held_by", CW_COLUMN_BELOW},
+		{"example", CW_COLUMN_OPTIONAL},
 	};
 	int choice = cw_option_choice(request, "kind", cw_waste_kind_names);
 	if (choice < 0 || !cw_needs_java(request, "heap"))

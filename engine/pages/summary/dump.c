@@ -11,9 +11,10 @@ static void add_runtime(struct cw_summary *summary, const struct cw_facts *facts
 				version ? " " : "", cw_or_empty(version), cw_dump_machine_name(runtime->dump));
 
 	const char *collector = cw_facts_value(facts, "gc");
-	const char *references = cw_facts_value(facts, "references");
-	if (collector && references)
-		cw_row_printf(row, CW_ROLE_PLAIN, ", %s, %s references", collector, references);
+	if (collector)
+		cw_row_printf(row, CW_ROLE_PLAIN, ", %s", collector);
+	if (collector && cw_starts_with(cw_or_empty(cw_facts_value(facts, "references")), "compressed"))
+		cw_row_text(row, CW_ROLE_PLAIN, ", compressed references");
 
 	if (!runtime->dump->is_core)
 		cw_row_link(row, "cds");

@@ -80,6 +80,20 @@ void cw_row_wait(struct cw_row *row, const struct cw_waits *waits, const struct 
 		cw_row_text(row, CW_ROLE_PLAIN, text.length ? text.bytes : NULL);
 }
 
+void cw_name_wait(struct cw_row *row, unsigned column, const struct cw_waits *waits, const struct cw_thread *thread)
+{
+	const struct cw_awaited *awaited = cw_awaited_by(waits, thread);
+	struct cw_cell *cell = &row->cells[column];
+	if (!awaited->kind || cell->kind != CW_CELL_TEXT)
+		return;
+
+	if (awaited->kind >= CW_AWAITS_CONDITION && cw_thread_pace(waits->model, thread) == CW_PACE_IN_POOL)
+		cell->text = "a task";
+	else
+		cell->text = cw_arena_format(row->arena, "%s%s", cw_wait_in_words(waits, thread, row->arena),
+					     awaited->is_guess ? " (a guess)" : "");
+}
+
 void cw_row_holders(struct cw_row *row, const struct cw_awaited *awaited)
 {
 	enum { MOST_NAMED = 20 };

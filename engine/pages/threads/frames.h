@@ -18,14 +18,18 @@ const char *cw_frame_place(const struct cw_frame *frame, struct cw_arena *arena)
 struct cw_selection cw_frame_selection(const struct cw_frame *frame);
 /* Adds the name of the thread with that `addr`. */
 void cw_row_thread(struct cw_row *row, const struct cw_threads *threads, uint64_t addr);
-/* Each adds a cell: what the thread waits for, and the names of those who hold that. */
+/* Adds a cell: what the thread waits for. */
 void cw_row_wait(struct cw_row *row, const struct cw_waits *waits, const struct cw_thread *thread);
+/* Puts the programmer's names in a cell that cw_row_wait has made. That takes a search. */
+void cw_name_wait(struct cw_row *row, unsigned column, const struct cw_waits *waits, const struct cw_thread *thread);
+/* Adds the names of those who hold it. */
 void cw_row_holders(struct cw_row *row, const struct cw_awaited *awaited);
 /* The waits of those threads. The page says what is damaged. */
 const struct cw_waits *cw_waits_for(struct cw_page *page, const struct cw_threads *threads);
 
 /* headings.c. `waits` is NULL for a thread that is in no list. The second looks at every thread. */
-void cw_add_thread_heading(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread *thread);
+void cw_add_thread_heading(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread *thread,
+			   bool names_wait);
 void cw_add_held_up(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread *thread);
 
 /* slots.c and registers.c, for the table of commands in stacks.c. */

@@ -36,7 +36,7 @@ static void add_holder(struct cw_page *page, const struct cw_keyholder *holder)
 		cw_row_link_object(row, holder->addr);
 }
 
-static void add_wait(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread *thread)
+static void add_wait(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread *thread, bool is_named)
 {
 	const struct cw_awaited *awaited = cw_awaited_by(waits, thread);
 	if (!awaited->kind)
@@ -44,6 +44,8 @@ static void add_wait(struct cw_page *page, const struct cw_waits *waits, const s
 
 	struct cw_row *row = cw_page_add_line(page, CW_ROLE_DIM, "waits for ");
 	cw_row_wait(row, waits, thread);
+	if (is_named)
+		cw_name_wait(row, row->cell_count - 1, waits, thread);
 	cw_row_link_object(row, awaited->object);
 
 	for (size_t i = 0; i < CW_MIN(awaited->holder_count, MOST_LINES); i++)
@@ -88,7 +90,8 @@ void cw_add_held_up(struct cw_page *page, const struct cw_waits *waits, const st
 	}
 }
 
-void cw_add_thread_heading(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread *thread)
+void cw_add_thread_heading(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread *thread,
+			   bool names_wait)
 {
 	add_name_line(page, thread);
 	if (cw_failed(&thread->fault))
@@ -96,7 +99,7 @@ void cw_add_thread_heading(struct cw_page *page, const struct cw_waits *waits, c
 	if (!waits)
 		return;
 
-	add_wait(page, waits, thread);
+	add_wait(page, waits, thread, names_wait);
 	if (thread->partner) {
 		struct cw_row *row =
 			cw_page_add_line(page, CW_ROLE_DIM, "%s ", thread->is_virtual ? "is mounted on" : "carries");

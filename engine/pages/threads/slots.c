@@ -126,6 +126,7 @@ static void add_frame_line(struct cw_page *page, const struct cw_frame *frame, u
 	bool is_java = cw_frame_is_java(frame);
 	struct cw_row *row = cw_page_add_line(page, CW_ROLE_DIM, is_java ? "%" PRIu64 " " : "", depth);
 
+	row->flags |= CW_ROW_HANGING;
 	cw_row_text(row, frame->kind == CW_FRAME_BROKEN ? CW_ROLE_FAULT : CW_ROLE_HEADING,
 		    cw_frame_title(frame, row->arena));
 	cw_row_printf(row, CW_ROLE_DIM, "  %s", cw_frame_place(frame, row->arena));
@@ -277,7 +278,8 @@ struct cw_page *cw_run_slots(struct cw_request *request)
 	if (listing.native.is_asked_for && !cw_model_is_memory(request->model))
 		return cw_request_fail(request, CW_FAILED, "`slots --native-frame` needs a core");
 
-	struct cw_page *page = listing.page = CW_PAGE(request, columns, "slots");
+	struct cw_page *page = listing.page =
+		CW_PAGE(request, columns, "%s", request->is_browsing ? "locals" : "slots");
 	bool has_java = cw_model_has_java(request->model);
 	listing.wants_all_native = cw_request_option(request, "native") || listing.native.is_asked_for || !has_java;
 	page->screen.hides_header = true;

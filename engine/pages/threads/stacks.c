@@ -19,16 +19,22 @@ struct lister {
 	struct cw_stack stack;
 	struct cw_activations activations;
 	int64_t depth;
-	size_t folded_locks; /* in the frames that are being folded */
+	size_t folded_locks;	       /* in the frames that are being folded */
+	struct cw_name_table warnings; /* those that have been shown, as struct shown_warning */
 };
 
+/* The program's own frames stand out from a library's, and those from the JDK's. */
 static enum cw_role role_of(const struct cw_frame *frame)
 {
 	if (frame->kind == CW_FRAME_BROKEN)
 		return CW_ROLE_FAULT;
-	if (frame->is_hidden)
+	if (!cw_frame_is_java(frame))
+		return CW_ROLE_PLAIN;
+
+	enum cw_author author = cw_class_author(frame->method.class);
+	if (frame->is_hidden || author == CW_BY_JDK)
 		return CW_ROLE_DIM;
-	return cw_frame_is_java(frame) ? CW_ROLE_TYPE : CW_ROLE_PLAIN;
+	return author == CW_BY_LIBRARY ? CW_ROLE_PLAIN : CW_ROLE_TYPE;
 }
 
 /* What the thread waits for, at its innermost Java frame; else 0. */
@@ -125,6 +131,8 @@ static struct cw_row *add_frame(struct lister *lister, const struct cw_frame *fr
 	cw_row_text(row, CW_ROLE_DIM, cw_frame_place(frame, row->arena));
 	add_lock_cells(row, lister, frame);
 
+	if (!lister->page->screen.first_selected)
+		lister->page->screen.first_selected = lister->page->rows.count - 1;
 	row->selection = cw_frame_selection(frame);
 	if (is_java)
 		cw_row_link(row, "slots 0x%" PRIx64 " --frame %" PRId64, thread->addr, depth);
@@ -135,9 +143,37 @@ static struct cw_row *add_frame(struct lister *lister, const struct cw_frame *fr
 	return row;
 }
 
-static void add_warning(struct cw_page *page, const struct cw_frame *warning)
+struct shown_warning {
+	struct cw_row *row;
+	size_t repeats;
+};
+
+static void count_repeat(struct shown_warning *shown)
 {
-	cw_page_add_line(page, CW_ROLE_GUESS, "%s", warning->label);
+	shown->repeats++;
+	shown->row->cell_count = 1;
+	cw_row_printf(shown->row, CW_ROLE_DIM, " (and so in %s more thread%s)", cw_figure_count(shown->repeats).text,
+		      shown->repeats > 1 ? "s" : "");
+}
+
+/* Each is given in full once. After that, one about a file is only counted, and one about frames loses its reason. */
+static void add_warning(struct lister *lister, const struct cw_frame *warning)
+{
+	struct cw_page *page = lister->page;
+	const char *label = warning->label, *reason = strstr(label, ": ");
+	struct shown_warning *shown = cw_name_table_get(&lister->warnings, label);
+
+	if (!shown) {
+		struct shown_warning first = {cw_page_add_line(page, CW_ROLE_GUESS, "%s", label)};
+		cw_name_table_put(&lister->warnings, first.row->cells[0].text,
+				  cw_page_keep(page, &first, sizeof first));
+	} else if (warning->file) {
+		count_repeat(shown);
+	} else if (reason) {
+		cw_page_add_line(page, CW_ROLE_GUESS, "%.*s, as above", (int)(reason - label), label);
+	} else {
+		cw_page_add_line(page, CW_ROLE_GUESS, "%s", label);
+	}
 
 	if (warning->is_gap)
 		cw_page_warn_partial(page, "%s", warning->label);
@@ -148,7 +184,7 @@ static void add_warning(struct cw_page *page, const struct cw_frame *warning)
 static void add_entry(struct lister *lister, const struct cw_frame *frame, bool is_folded)
 {
 	if (frame->is_warning) {
-		add_warning(lister->page, frame);
+		add_warning(lister, frame);
 	} else if (is_folded) {
 		add_frame(lister, frame)->flags |= CW_ROW_SCRIPT;
 		for (size_t i = 0; i < frame->slot_count; i++)
@@ -210,11 +246,9 @@ static void add_stack(struct lister *lister, const struct cw_waits *waits, const
 	if (lister->with_native)
 		cw_stack_add_activations(request->runtime, thread, &lister->stack, &lister->activations);
 
-	cw_add_thread_heading(page, waits, thread);
+	cw_add_thread_heading(page, waits, thread, lister->is_of_one && request->is_browsing);
 	if (waits && lister->is_of_one)
 		cw_add_held_up(page, waits, thread);
-	if (!page->screen.first_selected && lister->stack.frames.count)
-		page->screen.first_selected = page->rows.count;
 
 	add_frames(lister);
 	cw_page_add_damage(page, &lister->stack.damage);
@@ -331,6 +365,7 @@ static struct cw_page *run_stack(struct cw_request *request)
 		add_one_stack(&lister, thread);
 	else
 		add_all_stacks(&lister);
+	cw_name_table_deinit(&lister.warnings);
 	return page;
 }
 

@@ -8,6 +8,7 @@ enum column {
 	NAME,
 	OBJECT,
 	STATE,
+	PLACE,
 	BLOCKED_ON,
 	VIRTUAL,
 	JVMTI_STATE,
@@ -16,7 +17,6 @@ enum column {
 	WAITS_FOR,
 	HELD_BY,
 	CARRIER,
-	PLACE,
 	TIMED,
 	PROCESSOR_TIME
 };
@@ -26,15 +26,15 @@ static const struct cw_column columns[] = {
 	[NAME] = {"name", CW_COLUMN_TREE},
 	[OBJECT] = {"object", CW_COLUMN_SCRIPT},
 	[STATE] = {"state"},
+	[PLACE] = {"where", CW_COLUMN_SCREEN | CW_COLUMN_BELOW, "stands in"},
 	[BLOCKED_ON] = {"blocked_on", CW_COLUMN_SCRIPT},
 	[VIRTUAL] = {"virtual", CW_COLUMN_SCRIPT},
 	[JVMTI_STATE] = {"jvmti_state", CW_COLUMN_SCRIPT},
 	[DAEMON] = {"daemon", CW_COLUMN_SCRIPT},
 	[OS_ID] = {"os_id", CW_COLUMN_RIGHT | CW_COLUMN_OPTIONAL},
-	[WAITS_FOR] = {"waits_for"},
-	[HELD_BY] = {"held_by"},
+	[WAITS_FOR] = {"waits_for", CW_COLUMN_BELOW},
+	[HELD_BY] = {"held_by", CW_COLUMN_BELOW},
 	[CARRIER] = {"carrier", CW_COLUMN_OPTIONAL},
-	[PLACE] = {"in", CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
 	[TIMED] = {"timed", CW_COLUMN_SCRIPT},
 	[PROCESSOR_TIME] = {"cpu_ms"},
 };
@@ -73,6 +73,7 @@ static struct cw_row *add_thread(struct cw_page *page, const struct cw_waits *wa
 	cw_row_copied_text(row, CW_ROLE_NAME, thread->name);
 	add_address(row, thread, thread->object);
 	cw_row_text(row, state_role(thread->state), cw_thread_state_name(thread));
+	cw_row_text(row, CW_ROLE_TYPE, place);
 	add_address(row, thread, thread->blocked_on);
 	cw_row_bool(row, thread->is_virtual);
 	cw_row_printf(row, CW_ROLE_DIM, "0x%" PRIx32, thread->jvmti_state);
@@ -84,7 +85,6 @@ static struct cw_row *add_thread(struct cw_page *page, const struct cw_waits *wa
 	cw_row_wait(row, waits, thread);
 	cw_row_holders(row, cw_awaited_by(waits, thread));
 	cw_row_thread(row, waits->threads, thread->is_virtual ? thread->partner : 0);
-	cw_row_text(row, CW_ROLE_DIM, place);
 	cw_row_bool(row, thread->is_timed || thread->state == CW_THREAD_SLEEPING);
 	add_processor_time(page, row, &thread, 1);
 
@@ -93,19 +93,29 @@ static struct cw_row *add_thread(struct cw_page *page, const struct cw_waits *wa
 	return row;
 }
 
+/* The browser has a wait in the programmer's names. Each takes a search, so only the first rows get them. */
+static void name_wait(struct cw_row *row, unsigned column, const struct cw_waits *waits, const struct cw_thread *thread)
+{
+	enum { MOST_NAMED = 300 };
+	if (row->page->rows.count <= MOST_NAMED)
+		cw_name_wait(row, column, waits, thread);
+}
+
 /* Its first member's row, less what the others do not share. */
 static void add_group_row(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread_group *group)
 {
 	const struct cw_thread *first = group->members.items[0];
 	struct cw_row *row = add_thread(page, waits, first, group->place);
 	row->flags = CW_ROW_FOLDED;
-	row->cells[NAME].text = cw_arena_format(row->arena, "%zu threads: %s, ...", group->members.count, first->name);
+	row->cells[NAME].text = cw_arena_format(row->arena, "%zu threads: %s", group->members.count,
+						cw_thread_group_name(group, row->arena));
 
 	row->cells[THREAD].kind = CW_CELL_EMPTY;
 	row->cells[OS_ID].kind = CW_CELL_EMPTY;
 	row->cells[CARRIER].kind = CW_CELL_EMPTY;
 	if (!group->wait_alike)
 		row->cells[WAITS_FOR].kind = CW_CELL_EMPTY;
+	name_wait(row, WAITS_FOR, waits, first);
 
 	row->cell_count = PROCESSOR_TIME;
 	add_processor_time(page, row, group->members.items, group->members.count);
@@ -128,24 +138,33 @@ static void add_folded(struct cw_request *request, struct cw_page *page, const s
 		bool is_several = group->members.count > 1;
 		if (is_several)
 			add_group_row(page, waits, group);
-		CW_EACH (member, &group->members)
-			add_thread(page, waits, *member, group->place)->depth = is_several ? 1 : 0;
+		const struct cw_row *heading = is_several ? page->rows.items[page->rows.count - 1] : NULL;
+
+		CW_EACH (member, &group->members) {
+			struct cw_row *row = add_thread(page, waits, *member, group->place);
+			row->depth = is_several ? 1 : 0;
+			if (heading && group->wait_alike)
+				row->cells[WAITS_FOR] = heading->cells[WAITS_FOR];
+			else
+				name_wait(row, WAITS_FOR, waits, *member);
+		}
 	}
 }
 
 static const struct cw_column group_columns[] = {
 	{"count"},
-	{"name"},
+	{"name", CW_COLUMN_MAIN},
 	{"state"},
-	{"where"},
+	{"where", CW_COLUMN_BELOW, "stands in"},
 	{"stack_bytes", CW_COLUMN_OPTIONAL},
-	{"waits_for", CW_COLUMN_OPTIONAL},
-	{"held_by", CW_COLUMN_OPTIONAL},
+	{"waits_for", CW_COLUMN_BELOW},
+	{"held_by", CW_COLUMN_BELOW},
 	{"example", CW_COLUMN_SCRIPT},
 	{"cpu_ms"},
 };
 
-static void add_group(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread_group *group)
+static void add_group(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread_group *group,
+		      bool is_browsing)
 {
 	const struct cw_thread *first = group->members.items[0];
 	struct cw_row *row = cw_page_add_row(page);
@@ -160,6 +179,8 @@ static void add_group(struct cw_page *page, const struct cw_waits *waits, const 
 
 	if (group->wait_alike) {
 		cw_row_wait(row, waits, first);
+		if (is_browsing)
+			name_wait(row, row->cell_count - 1, waits, first);
 		cw_row_holders(row, cw_awaited_by(waits, first));
 	} else {
 		cw_row_skip(row);
@@ -179,7 +200,7 @@ static void add_groups(struct cw_request *request, struct cw_page *page, const s
 
 	cw_sort_thread_groups(&groups);
 	CW_EACH (group, &groups.list)
-		add_group(page, waits, group);
+		add_group(page, waits, group, request->is_browsing);
 }
 
 static struct cw_page *run_threads(struct cw_request *request)

@@ -1,4 +1,7 @@
 // finding: 12 threads wait in HikariLeak\.balance .*HikariLeak\.database.*4 connections.*leak
+// keys: <Enter>
+// screen: › +12 +request-\* +parked
+// screen: in HikariLeak\.database
 // hprof: yes
 // jars: HikariCP h2 slf4j-api slf4j-nop
 // jdks: 11 17 21 25

@@ -1,4 +1,7 @@
 // finding: Metaspace.* [\d,]+ JobLoaders.* LoaderLeak.Job.* pinned by ThreadLocal LoaderLeak.Job\.current on thread "main"
+// keys: <Enter>
+// screen: threadLocals
+// screen: value +LoaderLeak\$Job
 // exhausted: metaspace
 // dump: death
 // hprof: yes

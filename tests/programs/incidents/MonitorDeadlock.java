@@ -1,4 +1,7 @@
 // finding: ^Deadlock: (?=.*pays-rent)(?=.*refunds)(?=.*Account\.deposit)(?=.*MonitorDeadlock\.tenant)(?=.*MonitorDeadlock\.landlord)
+// keys: <Enter><Enter>
+// screen: MonitorDeadlock\$Account\.deposit +\S*:\d+
+// screen: held by (refunds|pays-rent)
 // hprof: yes
 import java.util.concurrent.*;
 

@@ -1,4 +1,7 @@
 // finding: ^A stack overflowed, which ended thread "reporter": Recursion\$(Order|Customer)\.describe and Recursion\$(Order|Customer)\.describe call each other
+// keys: <Enter>
+// screen: at Recursion\$Order\.describe
+// screen: at Recursion\$Customer\.describe
 // exhausted: stack
 // ci: 17
 

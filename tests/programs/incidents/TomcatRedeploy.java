@@ -1,4 +1,8 @@
 // finding: ^3 stopped ParallelWebappClassLoaders of /shop .*pinned by ApplicationShutdownHooks\.hooks
+// keys: <Enter>
+// screen: static hooks
+// screen: Thread "shop-cleanup"
+// screen: contextClassLoader
 // hprof: yes
 // jars: tomcat10-embed-core tomcat10-annotations-api
 // jdks: 11 17 21 25

@@ -1,4 +1,7 @@
 // finding: StandardManager\.sessions holds [89]\d%.* [\d,]+ entries, with keys such as "[0-9A-F]{32}"
+// keys: <Enter>r
+// screen: manager +StandardManager
+// screen: sessions +ConcurrentHashMap, [\d,]+ entries
 // exhausted: heap
 // dump: death
 // hprof: yes

@@ -1,4 +1,7 @@
 // finding: ^15 threads wait in TomcatSlowLock\$Prices\.doGet .*Prices\.rates.*exec-\d+.*network.*Prices\.fetchRates.*8 tasks are queued
+// keys: <Enter>
+// screen: TomcatSlowLock\$Prices\.fetchRates +\S*:\d+
+// screen: holds up http-nio-\S+ and 14 more
 // hprof: yes
 // jars: tomcat10-embed-core tomcat10-annotations-api
 // jdks: 11 17 21 25

@@ -1,4 +1,6 @@
 // finding: ^Most memory is outside the heap .*: UnendedDeflaters\.open holds 128M in 500 Deflaters on which end\(\) was not called
+// keys: <Enter>
+// screen: › *zlib +500 +128M .*UnendedDeflaters\.open
 // options: -Xmx32m
 // ci: 25
 import java.util.*;

@@ -1,4 +1,6 @@
 // finding: read at 0x7000bad0.* in UnsafeCompiled\.peek \(compiled by C2.*Unsafe\.getLong
+// keys: <Enter><Enter>
+// screen: ›.*UnsafeCompiled\.peek .*compiled
 // dump: death
 // options: -Xbatch -XX:-TieredCompilation -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,UnsafeCompiled::peek
 import java.lang.reflect.Field;
