@@ -20,7 +20,8 @@ foreach name : ['zoo', 'damage', 'openj9', 'anatomy', 'openj9_busy', 'openj9_thr
     suite: 'engine', env: test_environment, timeout: 900)
 endforeach
 
-snapshot = executable('snapshot', 'support/snapshot.c', 'support/child.c')
+child = files('support/child.c', 'support/recording.c')
+snapshot = executable('snapshot', 'support/snapshot.c', child)
 keys = executable('keys', 'browser/keys.c', dependencies: [engine, browser])
 foreach name : ['browser/screens', 'cli/java_tools', 'cli/native', 'cli/libraries', 'cli/inputs', 'cli/commands', 'cli/project',
   'browser/terminal', 'cli/holders', 'cli/moving', 'cli/queries', 'cli/heap_dumps', 'cli/values', 'cli/redaction',
@@ -39,7 +40,8 @@ endif
 executable('measure', 'bench/measure.c', dependencies: cc.find_library('util', required: false))
 
 test('every-instruction', files('cli/stepping.sh'), suite: 'cli', env: test_environment, timeout: 900,
-  depends: [corewalk, executable('stepper', 'support/stepper.c', 'support/child.c')])
+  depends: [corewalk, executable('stepper', 'support/stepper.c', 'support/stepping.c', child)])
+executable('replayer', 'support/replayer.c')
 
 test('incidents', files('incidents'), args: '--quick', suite: 'cli', env: test_environment, timeout: 900,
   depends: [corewalk, keys])

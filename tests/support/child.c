@@ -20,7 +20,15 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, MOST_MAPPINGS = 8192, PAGES_AT_ONCE = 4096 };
+#include "recording.h"
+
+enum { MOST_MAPPINGS = 8192, PAGES_AT_ONCE = 4096 };
+
+#ifdef __x86_64__
+enum { VECTOR_NOTE = NT_X86_XSTATE };
+#else
+enum { VECTOR_NOTE = NT_PRFPREG };
+#endif
 
 /* Bits of an entry in /proc/PID/pagemap. */
 #define IS_PRESENT (UINT64_C(1) << 63)
@@ -39,6 +47,8 @@ static Elf64_Ehdr program;		       /* only as far as both classes agree */
 static Elf64_Phdr segments[MOST_MAPPINGS + 1]; /* of the last core: the notes, and one for each mapping */
 static struct mapping mappings[MOST_MAPPINGS];
 static size_t mapping_count;
+static char *mapped_core; /* the one that is kept up to date */
+static size_t core_size;
 
 bool is_child_narrow(void)
 {
@@ -114,8 +124,8 @@ static void add_registers(FILE *notes, pid_t thread)
 	else
 		add_note(notes, NT_PRSTATUS, &status, sizeof status);
 
-	if (!ptrace(PTRACE_GETREGSET, thread, (void *)NT_X86_XSTATE, &extended))
-		add_note(notes, NT_X86_XSTATE, vectors, extended.iov_len);
+	if (!ptrace(PTRACE_GETREGSET, thread, (void *)VECTOR_NOTE, &extended))
+		add_note(notes, VECTOR_NOTE, vectors, extended.iov_len);
 }
 
 bool trace_thread(pid_t thread)
@@ -346,7 +356,15 @@ void write_core(const char *path)
 }
 
 /* Writing only what differs leaves the file's other pages clean. */
-static void refresh_pages(char *saved, uint64_t addr, size_t size)
+static void change_core(uint64_t offset, const char *bytes, size_t size)
+{
+	if (memcmp(mapped_core + offset, bytes, size) == 0)
+		return;
+	memcpy(mapped_core + offset, bytes, size);
+	record(offset, bytes, size);
+}
+
+static void refresh_pages(uint64_t offset, uint64_t addr, size_t size)
 {
 	static char bytes[64 * PAGE];
 
@@ -357,12 +375,11 @@ static void refresh_pages(char *saved, uint64_t addr, size_t size)
 		ssize_t count = process_vm_readv(child, &local, 1, &remote, 1, 0);
 
 		for (ssize_t at = 0; at < count; at += PAGE)
-			if (memcmp(saved + done + at, bytes + at, PAGE) != 0)
-				memcpy(saved + done + at, bytes + at, PAGE);
+			change_core(offset + done + at, bytes + at, PAGE);
 	}
 }
 
-static void refresh_segment(struct copier *copier, char *core, const Elf64_Phdr *segment)
+static void refresh_segment(struct copier *copier, const Elf64_Phdr *segment)
 {
 	for (uint64_t done = 0; done < segment->p_filesz;) {
 		size_t count = read_pagemap(copier, segment->p_vaddr + done, segment->p_vaddr + segment->p_filesz);
@@ -370,8 +387,7 @@ static void refresh_segment(struct copier *copier, char *core, const Elf64_Phdr 
 			for (end = first; end < count && (copier->entries[end] & (IS_PRESENT | IS_SWAPPED));)
 				end++;
 			uint64_t offset = done + first * PAGE;
-			refresh_pages(core + segment->p_offset + offset, segment->p_vaddr + offset,
-				      (end - first) * PAGE);
+			refresh_pages(segment->p_offset + offset, segment->p_vaddr + offset, (end - first) * PAGE);
 		}
 		done += count * PAGE;
 	}
@@ -390,46 +406,61 @@ static bool has_same_mappings(void)
 }
 
 /* Writes the whole core, and maps it. */
-static char *map_new_core(const char *path, size_t *size)
+static void map_new_core(const char *path)
 {
+	if (mapped_core)
+		munmap(mapped_core, core_size);
 	unlink(path);
 	write_core(path);
 
 	int file = open(path, O_RDWR);
-	*size = (size_t)lseek(file, 0, SEEK_END);
-	char *core = mmap(NULL, *size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-	if (core == MAP_FAILED)
+	core_size = (size_t)lseek(file, 0, SEEK_END);
+	mapped_core = mmap(NULL, core_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	if (mapped_core == MAP_FAILED)
 		err(1, "%s", path);
+
+	record(RECORD_NEW_CORE, &(uint64_t){core_size}, sizeof(uint64_t));
+	for (off_t data, hole = 0; (data = lseek(file, hole, SEEK_DATA)) >= 0;) {
+		hole = lseek(file, data, SEEK_HOLE);
+		record(data, mapped_core + data, hole - data);
+	}
 	close(file);
-	return core;
+}
+
+static void refresh_registers(void)
+{
+	char *note_bytes;
+	size_t note_size;
+	FILE *notes = open_memstream(&note_bytes, &note_size);
+	add_registers(notes, traced);
+	fclose(notes);
+	change_core(segments[0].p_offset + traced_notes_at, note_bytes, note_size);
+	free(note_bytes);
 }
 
 void refresh_core(const char *path, pid_t thread)
 {
-	static char *core;
-	static size_t size;
 	traced = thread;
-
-	if (!core || !has_same_mappings()) {
-		if (core)
-			munmap(core, size);
-		core = map_new_core(path, &size);
+	if (!mapped_core || !has_same_mappings()) {
+		map_new_core(path);
 		return;
 	}
 
 	struct copier copier = {.pagemap = open_about_child("pagemap")};
 	for (const Elf64_Phdr *segment = segments + 1; segment <= segments + mapping_count; segment++)
 		if (segment->p_flags & PF_W)
-			refresh_segment(&copier, core, segment);
+			refresh_segment(&copier, segment);
 	close(copier.pagemap);
+	refresh_registers();
+}
 
-	char *note_bytes;
-	size_t note_size;
-	FILE *notes = open_memstream(&note_bytes, &note_size);
-	add_registers(notes, thread);
-	fclose(notes);
-	memcpy(core + segments[0].p_offset + traced_notes_at, note_bytes, note_size);
-	free(note_bytes);
+void refresh_pages_of_core(const uint64_t *pages, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		for (const Elf64_Phdr *segment = segments + 1; segment <= segments + mapping_count; segment++)
+			if (pages[i] - segment->p_vaddr < segment->p_filesz)
+				refresh_pages(segment->p_offset + pages[i] - segment->p_vaddr, pages[i], PAGE);
+	refresh_registers();
 }
 
 static long milliseconds_used(void)

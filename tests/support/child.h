@@ -8,7 +8,10 @@
 #define CW_TESTS_SUPPORT_CHILD_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
+
+enum { PAGE = 4096 };
 
 pid_t start_child(char **arguments, int input, int output);
 void end_child(void);
@@ -25,5 +28,7 @@ bool trace_thread(pid_t thread);
 void write_core(const char *path);
 /* Writes a core the first time, and later only what has changed, given that no other thread than this one has run. */
 void refresh_core(const char *path, pid_t thread);
+/* The same again, given also that it has changed no other pages than these. */
+void refresh_pages_of_core(const uint64_t *pages, size_t count);
 
 #endif

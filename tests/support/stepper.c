@@ -1,16 +1,18 @@
 /*
  * stepper CORE START STRIDE PROGRAM [ARGUMENT...]: single-steps the second thread of a program, which is a JVM's main
- * one, while all others stand still. It keeps CORE up to date with each step. For x86 of both widths.
+ * one, while all others stand still. It keeps CORE up to date with each step. For x86 of both widths, and aarch64.
  *
- * If START is a number, stepping starts after that many milliseconds of processor time, and every step is shown. If it
- * is "input", the program is to print a bell and read a byte. Stepping starts in that read, and ends when it prints
- * again. An instruction then counts only the first time that it runs with a given stack pointer. One in STRIDE of those
- * is shown, and in libraries a sixteenth of that. Whatever the stride, each change of Java frame is shown too.
+ * If START is a number, stepping starts after that many milliseconds of processor time, and every step is shown. In an
+ * emulated machine time says little, and with "loop" it starts once the thread keeps to generated code.
+ *
+ * If START is "input", the program is to print a bell and read a byte. Stepping starts in that read, and ends when it
+ * prints again. An instruction then counts only the first time that it runs with a given stack pointer. One in STRIDE
+ * of those is shown, and in libraries a sixteenth of that. Whatever the stride, each change of Java frame is shown too.
  *
  * Each line of input asks for the next step; if it is "skip", the core is left as it is.
  * The answer is "NUMBER PC CALLS LINKS", or "end". The last two are kept
  * with no knowledge of the VM: how many more calls than returns there have been, and how long the chain of frame
- * pointers is.
+ * pointers is. If $RECORDING names a file, the cores and the answers are kept there for replayer.c.
  */
 #include <dirent.h>
 #include <err.h>
@@ -22,31 +24,26 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "child.h"
+#include "recording.h"
+#include "stepping.h"
 
-#ifdef __x86_64__
+#ifdef CAN_STEP
 
-enum { LONGEST_CALL = 7, RETURN = 0xc3, SECONDS_FOR_A_STEP = 60, STACK_SIZE = 1 << 20, SEEN_SIZE = 1 << 20 };
+enum { SECONDS_FOR_A_STEP = 60, STACK_SIZE = 1 << 20, SEEN_SIZE = 1 << 20, MOST_CHANGED = 256 };
 
 static pid_t thread;
-static struct user_regs_struct registers;
-static uint64_t code; /* the bytes of the next instruction */
+static struct place place;
 static long step_count, call_depth;
 static bool has_returned; /* in the last step */
 
-static uint64_t bytes_at(uint64_t addr)
-{
-	return (uint64_t)ptrace(PTRACE_PEEKDATA, thread, addr, NULL);
-}
-
-static uint64_t word_at(uint64_t addr)
-{
-	return is_child_narrow() ? (uint32_t)bytes_at(addr) : bytes_at(addr);
-}
+/* The pages that the thread may have written since the last core. */
+static uint64_t changed[MOST_CHANGED];
+static size_t changed_count;
+static bool may_have_changed_any = true;
 
 static pid_t second_thread(void)
 {
@@ -62,36 +59,67 @@ static pid_t second_thread(void)
 	return found;
 }
 
+static void note_changed_page(uint64_t page)
+{
+	for (size_t i = 0; i < changed_count; i++)
+		if (changed[i] == page)
+			return;
+
+	if (changed_count == MOST_CHANGED)
+		may_have_changed_any = true;
+	else
+		changed[changed_count++] = page;
+}
+
+static void note_changes(void)
+{
+	uint64_t low, high;
+
+	if (!foresee_stores(&place, &low, &high))
+		may_have_changed_any = true;
+	else if (low != high)
+		for (uint64_t page = low - low % PAGE; page < high; page += PAGE)
+			note_changed_page(page);
+}
+
+static void update_core(const char *path)
+{
+	if (may_have_changed_any)
+		refresh_core(path, thread);
+	else
+		refresh_pages_of_core(changed, changed_count);
+
+	changed_count = 0;
+	may_have_changed_any = false;
+}
+
 /* Runs one instruction. A fault that it raises goes to the program's handler, whose first instruction is then next. */
 static void step(void)
 {
-	struct user_regs_struct before = registers;
-	has_returned = (code & UINT8_MAX) == RETURN;
+	struct place before = place;
+	has_returned = role_of(before.code) == RETURN;
+	note_changes();
 
 	for (long signal = 0; signal != SIGTRAP;) {
 		int status;
+		may_have_changed_any |= signal != 0;
 		if (ptrace(PTRACE_SINGLESTEP, thread, NULL, signal) || waitpid(thread, &status, __WALL) != thread ||
 		    !WIFSTOPPED(status))
 			errx(1, "the thread has ended");
 		signal = WSTOPSIG(status) == SIGSTOP ? 0 : WSTOPSIG(status);
 	}
-	ptrace(PTRACE_GETREGS, thread, NULL, &registers);
-	code = bytes_at(registers.rip);
+	read_place(thread, &place);
 	step_count++;
-
-	bool has_pushed_next = registers.rsp == before.rsp - (is_child_narrow() ? 4 : 8) &&
-			       word_at(registers.rsp) - before.rip <= LONGEST_CALL;
-	bool is_call = has_pushed_next && registers.rip - before.rip > LONGEST_CALL;
-	call_depth += is_call - has_returned;
+	call_depth += has_called(thread, &before, &place) - has_returned;
 }
 
 static int count_links(void)
 {
 	int count = 0;
 
-	for (uint64_t fp = registers.rbp, below = registers.rsp; fp >= below && fp - below < STACK_SIZE; count++) {
+	for (uint64_t fp = place.fp, below = place.sp; fp >= below && fp - below < STACK_SIZE; count++) {
 		below = fp + 1;
-		fp = word_at(fp);
+		fp = word_at(thread, fp);
 	}
 	return count;
 }
@@ -100,8 +128,7 @@ static int count_links(void)
 static bool is_new_place(void)
 {
 	static bool is_seen[SEEN_SIZE];
-	bool *entry =
-		&is_seen[((registers.rip ^ registers.rsp << 24) * UINT64_C(0x9e3779b97f4a7c15) >> 32) % SEEN_SIZE];
+	bool *entry = &is_seen[((place.pc ^ place.sp << 24) * UINT64_C(0x9e3779b97f4a7c15) >> 32) % SEEN_SIZE];
 
 	bool is_new = !*entry;
 	*entry = true;
@@ -109,11 +136,13 @@ static bool is_new_place(void)
 }
 
 /* The code cache is the only memory that can be both written and run. It may come in parts, with no library between. */
-static bool is_in_library(void)
+static bool is_in_library(uint64_t pc)
 {
 	static uint64_t low, high;
 
-	if (!low) {
+	bool may_grow = !thread;
+	if (!low || may_grow) {
+		low = 0;
 		FILE *maps = fdopen(open_about_child("maps"), "r");
 		for (char line[1024], *rest; fgets(line, sizeof line, maps);) {
 			if (!strstr(line, " rwxp "))
@@ -124,7 +153,7 @@ static bool is_in_library(void)
 		}
 		fclose(maps);
 	}
-	return registers.rip < low || registers.rip >= high;
+	return pc < low || pc >= high;
 }
 
 /*
@@ -133,22 +162,19 @@ static bool is_in_library(void)
  */
 static bool is_in_other_frame(void)
 {
-	enum { PREFIX = 0x40, CALL = 0xe8, INDIRECT = 0xff, CALL_REGISTER = 0xd0, TABLE_JUMP = 0x24 };
 	static uint64_t last_sp, last_fp;
-	uint64_t bytes = (code & 0xf0) == PREFIX && !is_child_narrow() ? code >> 8 : code;
-	uint8_t opcode = bytes, operand = bytes >> 8;
+	enum role role = role_of(place.code);
 
-	if (opcode == INDIRECT && operand == TABLE_JUMP) {
-		bool is_other = registers.rbp != last_fp;
-		last_fp = registers.rbp;
+	if (role == DISPATCH) {
+		bool is_other = place.fp != last_fp;
+		last_fp = place.fp;
 		last_sp = 0;
 		return is_other;
 	}
 
-	bool is_call = opcode == CALL || (opcode == INDIRECT && (operand & ~7) == CALL_REGISTER);
-	bool is_other = (is_call || opcode == RETURN || has_returned) && registers.rsp != last_sp;
+	bool is_other = (role == CALL || role == RETURN || has_returned) && place.sp != last_sp;
 	if (is_other) {
-		last_sp = registers.rsp;
+		last_sp = place.sp;
 		last_fp = 0;
 	}
 	return is_other;
@@ -162,14 +188,13 @@ static bool has_printed(int output)
 /* False once the program has printed. */
 static bool step_to_new_place(int output, long stride)
 {
-	enum { LIBRARY_THINNING = 16, SYSTEM_CALL = 0x050f, SYSTEM_ENTER = 0x340f, INTERRUPT = 0x80cd };
+	enum { LIBRARY_THINNING = 16 };
 	static long library_count, generated_count;
 
 	for (;;) {
-		uint16_t opcode = code;
-		bool may_print = opcode == SYSTEM_CALL || opcode == SYSTEM_ENTER || opcode == INTERRUPT;
+		bool may_print = role_of(place.code) == SYSTEM_CALL;
 		step();
-		if (!is_in_library()) {
+		if (!is_in_library(place.pc)) {
 			bool is_due = is_new_place() && ++generated_count % stride == 0;
 			if (is_in_other_frame() || is_due)
 				return true;
@@ -195,6 +220,35 @@ static void stop_in_read(int input, int output)
 		err(1, "writing to the program");
 }
 
+/* Of a thread that is stopped. It is the last number of its file `syscall`. */
+static uint64_t pc_of_second_thread(void)
+{
+	char name[64], line[256] = "";
+	snprintf(name, sizeof name, "task/%d/syscall", second_thread());
+	FILE *file = fdopen(open_about_child(name), "r");
+	const char *last = fgets(line, sizeof line, file) ? strrchr(line, ' ') : NULL;
+
+	fclose(file);
+	return last ? strtoull(last, NULL, 16) : 0;
+}
+
+/* A JVM that is starting, or waiting for its compiler, is soon found in a library. */
+static void stop_in_loop(void)
+{
+	enum { MILLISECONDS = 100, TIMES_IN_A_ROW = 25 };
+
+	for (int times = 0; times < TIMES_IN_A_ROW;) {
+		run_for(MILLISECONDS);
+		times = is_in_library(pc_of_second_thread()) ? 0 : times + 1;
+	}
+}
+
+static void answer(const char *line)
+{
+	fputs(line, stdout);
+	record(RECORD_ANSWER, line, strlen(line));
+}
+
 int main(int count, char **arguments)
 {
 	int input[2], output[2];
@@ -209,29 +263,34 @@ int main(int count, char **arguments)
 	close(output[1]);
 	if (starts_on_input)
 		stop_in_read(input[1], output[0]);
+	else if (strcmp(arguments[2], "loop") == 0)
+		stop_in_loop();
 	else
 		run_for(strtol(arguments[2], NULL, 10));
 
 	thread = second_thread();
-	if (!trace_thread(thread) || ptrace(PTRACE_GETREGS, thread, NULL, &registers))
+	if (!trace_thread(thread) || !read_place(thread, &place))
 		errx(77, "ptrace is not allowed here");
-	code = bytes_at(registers.rip);
+	start_recording(getenv("RECORDING"));
 
-	for (char line[16]; fgets(line, sizeof line, stdin); fflush(stdout)) {
+	for (char line[96]; fgets(line, sizeof line, stdin); fflush(stdout)) {
 		/* The thread would wait for ever for a lock that a stopped one holds. */
 		alarm(SECONDS_FOR_A_STEP);
 		if (!starts_on_input) {
 			step();
 		} else if (!step_to_new_place(output[0], stride > 0 ? stride : 1)) {
-			puts("end");
+			answer("end\n");
 			break;
 		}
 		alarm(0);
 
 		if (strcmp(line, "skip\n") != 0)
-			refresh_core(arguments[1], thread);
-		printf("%ld 0x%llx %ld %d\n", step_count, registers.rip, call_depth, count_links());
+			update_core(arguments[1]);
+		snprintf(line, sizeof line, "%ld 0x%" PRIx64 " %ld %d\n", step_count, place.pc, call_depth,
+			 count_links());
+		answer(line);
 	}
+	end_recording();
 	end_child();
 	return 0;
 }
@@ -240,7 +299,7 @@ int main(int count, char **arguments)
 
 int main(void)
 {
-	errx(77, "stepping needs x86-64");
+	errx(77, "stepping needs x86-64 or aarch64");
 }
 
 #endif
