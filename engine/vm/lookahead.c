@@ -29,16 +29,27 @@ void cw_future_set(struct cw_future *future, unsigned number, struct cw_foreseen
 	future->registers.known |= (uint64_t)content.is_known << number;
 }
 
+static const struct cw_pending_write *last_write(const struct cw_future *future, uint64_t addr)
+{
+	for (size_t i = future->write_count; i--;)
+		if (future->lookahead->writes.items[i].addr == addr)
+			return &future->lookahead->writes.items[i];
+	return NULL;
+}
+
+bool cw_future_has_stored(const struct cw_future *future, uint64_t addr)
+{
+	return last_write(future, addr);
+}
+
 struct cw_foreseen cw_future_load(const struct cw_future *future, struct cw_foreseen addr)
 {
 	if (!addr.is_known)
 		return (struct cw_foreseen){0};
 
-	for (size_t i = future->write_count; i--;) {
-		const struct cw_pending_write *write = &future->lookahead->writes.items[i];
-		if (write->addr == addr.bits)
-			return (struct cw_foreseen){.bits = write->value, .is_known = write->is_known};
-	}
+	const struct cw_pending_write *write = last_write(future, addr.bits);
+	if (write)
+		return (struct cw_foreseen){.bits = write->value, .is_known = write->is_known};
 
 	struct cw_fault fault = {0};
 	uint64_t bits = cw_read_word(future->lookahead->dump, addr.bits, &fault);

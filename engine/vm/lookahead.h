@@ -32,6 +32,8 @@ struct cw_future {
 /* Both give 0 for what cannot be foreseen. */
 uint64_t cw_future_register(const struct cw_future *future, unsigned number);
 uint64_t cw_future_word(const struct cw_future *future, uint64_t addr);
+/* Whether the path that leads to it has stored that word. */
+bool cw_future_has_stored(const struct cw_future *future, uint64_t addr);
 void cw_future_set_register(struct cw_future *future, unsigned number, uint64_t value);
 
 /* An instruction that tells how the stack stands. */

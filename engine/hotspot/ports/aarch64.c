@@ -7,13 +7,13 @@
 
 /*
  * The entry barrier, just before the frame is complete, starts by loading the colour from among the method's
- * instructions: gc/shared/barrierSetNMethod_aarch64.cpp. A native method has more code in between.
+ * instructions: gc/shared/barrierSetNMethod_aarch64.cpp.
  */
 static uint64_t code_colour(const struct cw_hs_blob *blob)
 {
 	enum { FURTHEST_BACK = 24 * CW_A64_SIZE, COLOUR_SIZE = 4, SCRATCH = 8 };
 	const struct cw_dump *dump = blob->hs->dump;
-	uint64_t complete = blob->code + cw_ptr_get(blob->header, "_frame_complete_offset", CW_IGNORE_FAULT);
+	uint64_t complete = cw_hs_frame_complete(blob);
 
 	for (uint64_t pc = CW_MAX(blob->code, complete - FURTHEST_BACK); pc < complete; pc += CW_A64_SIZE) {
 		struct cw_a64_instruction load;
@@ -28,8 +28,15 @@ const struct cw_hs_port cw_hs_aarch64 = {
 	.machine = EM_AARCH64,
 
 	.frames = &cw_hs_linked_frames,
-	.linked = &(const struct cw_hs_linked_shape){.call_wrapper = -8, .lowest_cache = -7, .flagless_words = 6},
+	.linked =
+		&(const struct cw_hs_linked_shape){
+			.call_wrapper = -8,
+			.lowest_cache = -7,
+			.flagless_words = 6,
+			.registers = {.bytecode = 22, .throwing_pc = 3}, /* the sender's has moved, from x13 to x19 */
+		},
 	.stack_alignment = 16,
+	.find_top = cw_hs_linked_find_top,
 
 	/* Each register has two VMRegs (vmreg_aarch64.inline.hpp). The arguments are in x0 to x7. */
 	.registers = {.fp_number = 2 * CW_A64_FP, .arguments = 0x5555, .argument_count = 8},

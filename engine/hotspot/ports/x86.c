@@ -1,5 +1,5 @@
 /* HotSpot on x86: see cpu/x86. */
-#include "hotspot/ports/x86.h"
+#include "hotspot/ports/linked.h"
 
 #include <elf.h>
 
@@ -27,7 +27,7 @@ static uint64_t code_colour(const struct cw_hs_blob *blob)
 	static const uint8_t compare[] = {0x41, 0x81, 0x7f};
 	const struct cw_dump *dump = blob->hs->dump;
 
-	uint64_t complete = blob->code + cw_ptr_get(blob->header, "_frame_complete_offset", CW_IGNORE_FAULT);
+	uint64_t complete = cw_hs_frame_complete(blob);
 	for (uint64_t back = INSTRUCTION_SIZE; back <= FURTHEST_BACK; back++) {
 		const uint8_t *bytes = cw_read_in_place(dump, complete - back, INSTRUCTION_SIZE, CW_IGNORE_FAULT);
 		if (bytes && memcmp(bytes, compare, sizeof compare) == 0)
@@ -63,9 +63,14 @@ const struct cw_hs_port cw_hs_x86_64 = {
 	.machine = EM_X86_64,
 
 	.frames = &cw_hs_linked_frames,
-	.linked = &(const struct cw_hs_linked_shape){.call_wrapper = -6, .lowest_cache = -6},
+	.linked =
+		&(const struct cw_hs_linked_shape){
+			.call_wrapper = -6,
+			.lowest_cache = -6,
+			.registers = {.bytecode = 13, .sender_sp = 13, .throwing_pc = 1}, /* r13 and rdx */
+		},
 	.stack_alignment = 16,
-	.find_top = cw_hs_x86_find_top,
+	.find_top = cw_hs_linked_find_top,
 
 	/* The arguments are j_rarg0 to j_rarg5, of assembler_x86.hpp. */
 	.registers =
@@ -86,9 +91,14 @@ const struct cw_hs_port cw_hs_i386 = {
 	.machine = EM_386,
 
 	.frames = &cw_hs_linked_frames,
-	.linked = &(const struct cw_hs_linked_shape){.call_wrapper = 2, .lowest_cache = -6},
+	.linked =
+		&(const struct cw_hs_linked_shape){
+			.call_wrapper = 2,
+			.lowest_cache = -6,
+			.registers = {.bytecode = 6, .sender_sp = 6, .throwing_pc = 2}, /* esi and edx */
+		},
 	.stack_alignment = 4, /* a stub's frame takes in the arguments that it has pushed */
-	.find_top = cw_hs_x86_find_top,
+	.find_top = cw_hs_linked_find_top,
 
 	.registers = {.fp_number = RBP, .arguments = 1 << RCX | 1 << RDX, .argument_count = 2},
 	.operands = {.format_bits = 1, .format_bits_from_21 = 1, .locate = locate_operand},

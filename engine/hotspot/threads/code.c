@@ -160,6 +160,11 @@ bool cw_hs_is_in_stubs(const struct cw_hs_blob *blob, uint64_t pc)
 	return pc >= stubs && !cw_failed(&fault);
 }
 
+uint64_t cw_hs_frame_complete(const struct cw_hs_blob *blob)
+{
+	return blob->code + cw_ptr_get(blob->header, "_frame_complete_offset", CW_IGNORE_FAULT);
+}
+
 uint64_t cw_hs_osr_entry(const struct cw_hs_blob *blob)
 {
 	enum { INVOCATION_ENTRY_BCI = -1 };

@@ -31,6 +31,8 @@ uint64_t cw_hs_part_of_blob(struct cw_ptr blob, const char *address, const char 
 bool cw_hs_is_deopt_handler(const struct cw_hs_blob *blob, uint64_t pc);
 /* Whether `pc` is past a method's own code, where its handlers and the stubs of its calls are. */
 bool cw_hs_is_in_stubs(const struct cw_hs_blob *blob, uint64_t pc);
+/* The instruction from which the blob has its frame; its first, if that is not known. */
+uint64_t cw_hs_frame_complete(const struct cw_hs_blob *blob);
 /* Where the interpreter hands a running loop over to the blob; 0 unless it was compiled for that. */
 uint64_t cw_hs_osr_entry(const struct cw_hs_blob *blob);
 

@@ -9,12 +9,11 @@ static bool is_addition(const struct cw_a64_instruction *instruction, unsigned r
 static bool step_plainly(struct cw_paths *paths, struct cw_future *future, const struct cw_a64_instruction *instruction,
 			 uint64_t pc)
 {
-	bool goes_on = true;
-
-	if (is_addition(instruction, CW_A64_FP, CW_A64_SP))
-		goes_on = cw_paths_visit(paths, future, (struct cw_landmark){.kind = CW_AT_FRAME_SETUP, .pc = pc});
-	else if (is_addition(instruction, CW_A64_SP, CW_A64_FP) && !instruction->right.constant)
-		goes_on = cw_paths_visit(paths, future, (struct cw_landmark){.kind = CW_AT_FRAME_TEARDOWN, .pc = pc});
+	/* A bare record, which only keeps the link register across a call, is no frame. */
+	bool pops_frame = is_addition(instruction, CW_A64_SP, CW_A64_FP) && !instruction->right.constant &&
+			  cw_future_register(future, CW_A64_SP) != cw_future_register(future, CW_A64_FP);
+	bool goes_on = !pops_frame ||
+		       cw_paths_visit(paths, future, (struct cw_landmark){.kind = CW_AT_FRAME_TEARDOWN, .pc = pc});
 
 	cw_a64_apply(future, instruction);
 	return goes_on;

@@ -1,16 +1,15 @@
 /*
- * The top of a stack whose thread stopped between two safepoints, on x86.
+ * The top of a stack whose thread stopped between two safepoints, where frames are linked.
  *
  * We look ahead in the code (vm/lookahead.h) to see where it returns to, and so on from there, through C functions,
  * stubs and at most one compiled method, until we come to a frame that the VM's own tables describe. Each reading is a
  * candidate only: it is taken once the frames from there to the thread's entry bear it out.
+ *
+ * A call on x86 pushes its return address. On aarch64 it leaves that in the link register, so code may run and return
+ * without ever moving the stack pointer.
  */
-#include "hotspot/ports/x86.h"
-#include "vm/x86/effects.h"
-
-/* As instructions number them. */
-enum { THROWING_PC = CW_RDX }; /* the return address that an exception passes, in place of the one on the stack */
-enum { R13 = 13 };
+#include "hotspot/ports/linked.h"
+#include "vm/lookahead.h"
 
 enum { MOST_INSTRUCTIONS = 1 << 17, MOST_HOPS = 128, COST_OF_A_TRIAL = 64 };
 
@@ -42,52 +41,88 @@ static uint64_t link_size(const struct cw_future *future)
 	return 2 * word_of(future);
 }
 
-static unsigned pc_number(const struct cw_future *future)
+static const struct cw_processor *processor_of(const struct cw_future *future)
 {
-	return cw_processor_of(future->lookahead->dump)->pc;
+	return cw_processor_of(future->lookahead->dump);
+}
+
+static bool has_link_register(const struct cw_future *future)
+{
+	return processor_of(future)->link;
 }
 
 static uint64_t pc_of(const struct cw_future *future)
 {
-	return cw_future_register(future, pc_number(future));
+	return cw_future_register(future, processor_of(future)->pc);
 }
 
 static uint64_t sp_of(const struct cw_future *future)
 {
-	return cw_x86_get(future, CW_RSP).bits;
+	return cw_future_register(future, processor_of(future)->sp);
 }
 
 static uint64_t fp_of(const struct cw_future *future)
 {
-	return cw_x86_get(future, CW_RBP).bits;
+	return cw_future_register(future, processor_of(future)->fp);
 }
 
-/* One register has the caller's stack pointer as an interpreted method is entered, and then the current bytecode. */
-static uint64_t sender_sp_or_bytecode(const struct cw_future *future)
+static const struct cw_hs_linked_shape *shape_of(const struct search *search)
 {
-	return cw_x86_get(future, word_of(future) == 8 ? R13 : CW_RSI).bits;
+	return search->area->hs->port->linked;
 }
 
-/* Whether C may have been called with that stack pointer. The VM's 32-bit code does not align it. */
-static bool is_aligned_for_c(const struct cw_future *future, uint64_t sp)
+/* Of an interpreted method that is being entered; 0 if the port does not say where that is. */
+static uint64_t sender_sp_of(const struct search *search, const struct cw_future *future)
 {
-	return sp % (word_of(future) == 8 ? 16 : 4) == 0;
+	unsigned number = shape_of(search)->registers.sender_sp;
+	return number ? cw_future_register(future, number) : 0;
+}
+
+static bool is_aligned_for_c(const struct search *search, uint64_t sp)
+{
+	return sp % search->area->hs->port->stack_alignment == 0;
 }
 
 static struct cw_future moved(struct cw_future future, uint64_t pc, uint64_t sp)
 {
-	cw_future_set_register(&future, pc_number(&future), pc);
-	cw_x86_set(&future, CW_RSP, cw_known(sp));
+	cw_future_set_register(&future, processor_of(&future)->pc, pc);
+	cw_future_set_register(&future, processor_of(&future)->sp, sp);
 	return future;
+}
+
+/* After a return, the link register says nothing of the next one. */
+static struct cw_future back_at(const struct cw_future *future, uint64_t pc, uint64_t sp)
+{
+	struct cw_future caller = moved(*future, cw_without_signature(future->lookahead->dump, pc), sp);
+
+	if (has_link_register(future))
+		cw_future_set(&caller, processor_of(future)->link, (struct cw_foreseen){0});
+	return caller;
+}
+
+/* After the return from code that has no frame. */
+static struct cw_future returned_at_once(const struct cw_future *future)
+{
+	uint64_t sp = sp_of(future);
+
+	if (has_link_register(future))
+		return back_at(future, cw_future_register(future, processor_of(future)->link), sp);
+	return back_at(future, cw_future_word(future, sp), sp + word_of(future));
 }
 
 /* After the return from a frame that ends at `high`, with the return address and the frame pointer at its end. */
 static struct cw_future returned(const struct cw_future *future, uint64_t high)
 {
-	struct cw_future caller = moved(*future, cw_future_word(future, high - word_of(future)), high);
+	struct cw_future caller = back_at(future, cw_future_word(future, high - word_of(future)), high);
 
-	cw_x86_set(&caller, CW_RBP, cw_known(cw_future_word(future, high - link_size(future))));
+	cw_future_set_register(&caller, processor_of(future)->fp, cw_future_word(future, high - link_size(future)));
 	return caller;
+}
+
+/* Whether the stack pointer of `caller` may be that of the code which `callee` returns to. */
+static bool lies_above(const struct cw_future *caller, const struct cw_future *callee)
+{
+	return sp_of(caller) >= sp_of(callee) + (has_link_register(callee) ? 0 : word_of(callee));
 }
 
 /* Of the signal whose handler has just returned, or 0. */
@@ -151,8 +186,12 @@ static uint64_t whole_frame_at_call(const struct search *search, const struct cw
 				    const struct cw_hs_blob *blob, const struct cw_landmark *call)
 {
 	const struct cw_hs *hs = search->area->hs;
+
+	/* C2's stubs push the address that a link register is about to get (aarch64_enc_java_to_runtime). */
+	bool has_pushed_link = has_link_register(future) && !blob->method &&
+			       cw_future_word(future, sp_of(future) + word_of(future)) == call->target;
 	if (cw_hs_has_oop_map(hs, blob, call->target))
-		return sp_of(future);
+		return sp_of(future) + (has_pushed_link ? link_size(future) : 0);
 
 	struct cw_ptr anchor = cw_ptr_member(cw_hs_ptr(hs, "JavaThread", search->area->thread), "_anchor");
 	uint64_t pc = cw_future_word(future, cw_ptr_member(anchor, "_last_Java_pc").addr);
@@ -177,22 +216,21 @@ enum { MOST_CALLERS = 3 };
 
 /*
  * A jump to a computed address either is a return, or passes on the duty to return: to a method, with the return
- * address on the stack, or to an exception handler, with that in a register.
+ * address where a call leaves it, or to an exception handler, with that in a register of its own.
  */
 static void callers_at_jump(const struct search *search, const struct cw_future *future, const struct cw_landmark *jump,
 			    struct cw_future callers[MOST_CALLERS])
 {
 	uint64_t sp = sp_of(future);
-	uint64_t on_stack = cw_future_word(future, sp);
-
-	/* See gen_c2i_adapter in sharedRuntime_x86_*.cpp: it moves the return address down, below the arguments. */
-	bool has_made_room = !cw_hs_is_interpreted(search->area, on_stack) &&
-			     on_stack != search->area->call_stub_return &&
-			     is_in_blob_named(search, jump->pc, "I2C/C2I adapters");
-
 	callers[0] = moved(*future, jump->target, sp);
-	callers[1] = moved(*future, on_stack, has_made_room ? sender_sp_or_bytecode(future) : sp + word_of(future));
-	callers[2] = moved(*future, cw_x86_get(future, THROWING_PC).bits, sp);
+	callers[1] = returned_at_once(future);
+	callers[2] = back_at(future, cw_future_register(future, shape_of(search)->registers.throwing_pc), sp);
+
+	/* See gen_c2i_adapter in sharedRuntime_*.cpp: it has lowered the stack pointer, to lay out the arguments. */
+	uint64_t pc = pc_of(&callers[1]);
+	if (!cw_hs_is_interpreted(search->area, pc) && pc != search->area->call_stub_return &&
+	    is_in_blob_named(search, jump->pc, "I2C/C2I adapters"))
+		callers[1] = moved(callers[1], pc, sender_sp_of(search, future));
 }
 
 static bool accept_compiled(struct hop *hop, const struct cw_future *caller, uint64_t pc)
@@ -224,7 +262,7 @@ static bool accept_whole(struct hop *hop, const struct cw_future *future, uint64
 /* A method's handlers for exceptions and for deoptimisation go through a stub, which comes back to the same frame. */
 static bool leave_method(struct hop *hop, const struct cw_future *next)
 {
-	bool has_popped = sp_of(next) > sp_of(hop->arrival);
+	bool has_popped = lies_above(next, hop->arrival);
 
 	/* A call of an interpreted method first lands among the caller's own stubs (emit_to_interp_stub). */
 	if (has_popped && cw_hs_is_in_stubs(hop->method, pc_of(hop->arrival)))
@@ -305,7 +343,7 @@ static enum cw_next_step visit_generated(void *context, const struct cw_future *
 
 	if (landmark->kind == CW_AT_RETURN) {
 		struct cw_future caller =
-			moved(*future, back_to_poll(hop->search, landmark->pc, landmark->target), sp_of(future));
+			back_at(future, back_to_poll(hop->search, landmark->pc, landmark->target), sp_of(future));
 		return found_if(leave_for(hop, &caller));
 	}
 
@@ -314,12 +352,25 @@ static enum cw_next_step visit_generated(void *context, const struct cw_future *
 	return found_if(landmark->kind == CW_AT_JUMP && !is_switch && follow_jump(hop, future, landmark));
 }
 
+static bool resolve_stub(struct search *search, const struct cw_future *future)
+{
+	return cw_look_ahead(future, visit_generated, &(struct hop){.search = search, .arrival = future});
+}
+
 static bool resolve_method(struct search *search, const struct cw_future *future, const struct cw_hs_blob *method)
 {
 	struct hop hop = {.search = search, .arrival = future, .method = method};
+	uint64_t pc = pc_of(future);
 
-	/* Code with no way out, such as an endless loop or a call that throws, is past its prologue. */
-	return cw_look_ahead(future, visit_generated, &hop) || accept_whole(&hop, future, pc_of(future));
+	/* With a link register, the stack pointer does not tell a method's own stubs from its entry. */
+	bool is_like_a_stub = has_link_register(future) && cw_hs_is_in_stubs(method, pc);
+	if (is_like_a_stub ? resolve_stub(search, future) : cw_look_ahead(future, visit_generated, &hop))
+		return true;
+
+	/* What is left has no way out, as in an endless loop. At its entry, the caller's frame could pass for its own.
+	 */
+	bool may_lack_frame = has_link_register(future) && pc < cw_hs_frame_complete(method);
+	return !may_lack_frame && accept_whole(&hop, future, pc);
 }
 
 /* The caller of the interpreted frame that is about to start at `fp`. Its arguments are all that it has so far. */
@@ -329,8 +380,18 @@ static bool accept_sender(struct search *search, const struct cw_future *future,
 
 	if (cw_hs_is_interpreted(search->area, pc_of(&caller)))
 		return resolve(search, &caller);
-	cw_x86_set(&caller, CW_RSP, cw_known(sender_sp));
+	caller = moved(caller, pc_of(&caller), sender_sp);
 	return accept(search, &caller);
+}
+
+/* From a call until the frame is back from it, the register is the callee's, which may be the same method. */
+static void note_bytecode(struct search *search, const struct cw_future *future)
+{
+	struct cw_hs_frame frame;
+	bool is_own =
+		cw_hs_frame_at(search->area, search->top->next, &frame, CW_IGNORE_FAULT) && !frame.interpreted.last_sp;
+
+	search->top->bytecode = is_own ? cw_future_register(future, shape_of(search)->registers.bytecode) : 0;
 }
 
 /* The frame at the frame pointer of `future` is the one that the interpreter is working on. */
@@ -339,48 +400,67 @@ static bool accept_interpreted(struct hop *hop, const struct cw_future *future)
 	struct search *search = hop->search;
 	uint64_t fp = fp_of(future);
 	uint64_t sp = sp_of(hop->arrival);
+	uint64_t sender_sp_at = fp - word_of(future);
+
+	/* On aarch64 the whole frame is reserved at once. The caller's stack pointer is the last that a walk needs. */
+	if (has_link_register(future) && cw_future_has_stored(future, sender_sp_at))
+		return accept_sender(search, future, fp, cw_future_word(future, sender_sp_at));
 	if (!fp || sp > fp)
 		return false;
 
-	if (cw_hs_is_unbuilt(search->area, fp, sp)) {
+	if (!has_link_register(future) && cw_hs_is_unbuilt(search->area, fp, sp)) {
 		bool has_pushed_sender = sp < fp;
 		return accept_sender(search, future, fp,
-				     has_pushed_sender ? cw_future_word(future, fp - word_of(future))
-						       : sender_sp_or_bytecode(hop->arrival));
+				     has_pushed_sender ? cw_future_word(future, sender_sp_at)
+						       : sender_sp_of(search, hop->arrival));
 	}
 
 	struct cw_future own = moved(*future, pc_of(hop->arrival), sp);
-	if (!accept(search, &own))
-		return false;
+	search->top->next_is_running = accept(search, &own);
+	if (search->top->next_is_running)
+		note_bytecode(search, hop->arrival);
+	return search->top->next_is_running;
+}
 
-	search->top->next_is_running = true;
-	search->top->bytecode = sender_sp_or_bytecode(hop->arrival);
-	return true;
+static enum cw_next_step visit_frame_in_use(void *context, const struct cw_future *future,
+					    const struct cw_landmark *landmark)
+{
+	struct hop *hop = context;
+	bool is_found;
+
+	if (landmark->kind == CW_AT_FRAME_SETUP)
+		is_found = accept_sender(hop->search, future, sp_of(future), sender_sp_of(hop->search, future));
+	else if (landmark->kind == CW_AT_FRAME_TEARDOWN || landmark->kind == CW_AT_TABLE_JUMP)
+		is_found = accept_interpreted(hop, future);
+	else
+		return CW_GO_ON;
+	return is_found ? CW_FOUND : CW_GIVE_UP;
 }
 
 static enum cw_next_step visit_interpreter(void *context, const struct cw_future *future,
 					   const struct cw_landmark *landmark)
 {
-	struct hop *hop = context;
-
-	switch (landmark->kind) {
-	case CW_AT_FRAME_SETUP:
-		return accept_sender(hop->search, future, sp_of(future), sender_sp_or_bytecode(future)) ? CW_FOUND
-													: CW_GIVE_UP;
-	case CW_AT_FRAME_TEARDOWN:
-	case CW_AT_TABLE_JUMP:
-		return accept_interpreted(hop, future) ? CW_FOUND : CW_GIVE_UP;
-	default:
-		return visit_generated(context, future, landmark);
-	}
+	enum cw_next_step step = visit_frame_in_use(context, future, landmark);
+	return step == CW_GO_ON ? visit_generated(context, future, landmark) : step;
 }
 
 static bool resolve_interpreter(struct search *search, const struct cw_future *future)
 {
 	struct hop hop = {.search = search, .arrival = future};
+	const struct cw_hs_top *top = search->top;
+
+	/* A way to the next bytecode says more than the ways of exceptions, which often come first. */
+	if (cw_look_ahead(future, visit_frame_in_use, &hop))
+		return true;
 
 	/* The search for an exception's handler ends in a jump that cannot be foreseen, with the frame in place. */
-	return cw_look_ahead(future, visit_interpreter, &hop) || accept_interpreted(&hop, future);
+	if (!cw_look_ahead(future, visit_interpreter, &hop))
+		return accept_interpreted(&hop, future);
+
+	bool is_about_to_call = top->next_is_running && top->next.fp == fp_of(future);
+	if (is_about_to_call)
+		note_bytecode(search, future);
+	return true;
 }
 
 /* Where a C function returns to: after a call, or to the kernel's frame for a signal, which has the registers. */
@@ -405,19 +485,17 @@ static bool is_return_from_c(const struct cw_future *caller)
 static enum cw_next_step visit_c(void *context, const struct cw_future *future, const struct cw_landmark *landmark)
 {
 	struct hop *hop = context;
-	uint64_t sp = sp_of(future);
-	struct cw_future caller;
-
-	bool is_tail_call = landmark->kind == CW_AT_JUMP && is_aligned_for_c(future, sp + word_of(future));
-	if (is_tail_call)
-		caller = moved(*future, cw_future_word(future, sp), sp + word_of(future));
-	else if (landmark->kind == CW_AT_RETURN)
-		caller = moved(*future, landmark->target, sp);
-	else
+	if (landmark->kind != CW_AT_RETURN && landmark->kind != CW_AT_JUMP)
 		return CW_GO_ON;
 
-	if (sp_of(&caller) <= sp_of(hop->arrival) || !is_return_from_c(&caller))
+	bool is_tail_call = landmark->kind == CW_AT_JUMP;
+	struct cw_future caller =
+		is_tail_call ? returned_at_once(future) : back_at(future, landmark->target, sp_of(future));
+	if (is_tail_call && !is_aligned_for_c(hop->search, sp_of(&caller)))
 		return CW_GO_ON;
+	if (!lies_above(&caller, hop->arrival) || !is_return_from_c(&caller))
+		return CW_GO_ON;
+
 	hop->tried_sp = sp_of(&caller);
 	hop->is_resolved = return_from_c(hop->search, &caller);
 	return CW_FOUND;
@@ -440,11 +518,15 @@ static bool resolve_without_code(struct hop *hop)
 	uint64_t sp = sp_of(future);
 	uint64_t fp = fp_of(future);
 
-	struct cw_future unsaved = moved(*future, cw_future_word(future, sp), sp + word_of(future));
+	/* On aarch64 the link may lie anywhere in a frame of C's, and so does not tell where the caller's starts. */
+	if (has_link_register(future))
+		return false;
+
+	struct cw_future unsaved = returned_at_once(future);
 	struct cw_future only_pushed = returned(future, sp + link_size(future));
 	const struct cw_future *frameless = fp_of(&only_pushed) == fp ? &only_pushed : &unsaved;
 	struct cw_hs_blob blob;
-	bool was_called_by_vm = is_aligned_for_c(future, sp_of(frameless)) &&
+	bool was_called_by_vm = is_aligned_for_c(search, sp_of(frameless)) &&
 				blob_at(search, pc_of(frameless), &blob) && is_return_from_c(frameless);
 	if (search->hops == 1 && was_called_by_vm && arrive(search, frameless))
 		return true;
@@ -461,7 +543,8 @@ static bool resolve_c(struct search *search, const struct cw_future *future)
 	struct hop hop = {.search = search, .arrival = future};
 
 	/* On the way back to the kernel, the handler's return address has been popped already. */
-	if (search->hops == 1 && context_of(future))
+	bool may_be_leaving = !has_link_register(future) || cw_is_signal_return(future->lookahead->dump, pc_of(future));
+	if (search->hops == 1 && may_be_leaving && context_of(future))
 		return return_from_c(search, future);
 
 	cw_look_ahead(future, visit_c, &hop);
@@ -480,7 +563,7 @@ static bool resolve_code(struct search *search, const struct cw_future *future)
 	/* The methods that link method handles have no frame, and only jump. */
 	if (blob.method && blob.frame_size)
 		return resolve_method(search, future, &blob);
-	return cw_look_ahead(future, visit_generated, &(struct hop){.search = search, .arrival = future});
+	return resolve_stub(search, future);
 }
 
 static bool resolve(struct search *search, const struct cw_future *future)
@@ -496,7 +579,7 @@ static bool resolve(struct search *search, const struct cw_future *future)
 	return is_resolved;
 }
 
-bool cw_hs_x86_find_top(const struct cw_hs_area *area, const struct cw_registers *registers, struct cw_hs_top *top)
+bool cw_hs_linked_find_top(const struct cw_hs_area *area, const struct cw_registers *registers, struct cw_hs_top *top)
 {
 	struct cw_lookahead lookahead = {.dump = area->hs->dump, .budget = MOST_INSTRUCTIONS};
 	struct cw_future now = {.lookahead = &lookahead, .registers = *registers};
