@@ -10,10 +10,19 @@
 
 #include "base/alloc.h"
 #include "base/files.h"
+#include "base/scope.h"
 #include "base/text.h"
 
-/* Holds the mapping's size, and keeps what follows aligned. */
-enum { HEADER = 64 };
+/* Lies at the start of a mapping, in CW_FLAT_OVERHEAD bytes. */
+struct header {
+	size_t size;
+	bool is_file;
+};
+
+enum {
+	SMALL_BYTES = 128 << 10, /* not worth a look at the machine's figures, nor a file */
+	LEFT_FOR_OTHERS = 64 << 20,
+};
 
 /* UINT64_MAX if the file has no such line. */
 static uint64_t figure_in(const char *path, const char *label, uint64_t unit)
@@ -59,6 +68,7 @@ static uint64_t room_in_group(const char *mount, const struct accounts *accounts
 uint64_t cw_room_in_groups(const char *membership, const char *mount)
 {
 	static const struct accounts versions[] = {{"::", "", "memory.max", "anon "},
+						   {"::", "", "memory.high", "anon "},
 						   {":memory:", "/memory", "memory.limit_in_bytes", "total_rss "}};
 
 	FILE *stream = fopen(membership, "re");
@@ -77,13 +87,28 @@ uint64_t cw_room_in_groups(const char *membership, const char *mount)
 	return room;
 }
 
+static uint64_t room_under_ulimit(void)
+{
+	struct rlimit data;
+	if (getrlimit(RLIMIT_DATA, &data) != 0 || data.rlim_cur == RLIM_INFINITY)
+		return UINT64_MAX;
+
+	uint64_t used = figure_in("/proc/self/status", "VmData:", 1024);
+	return used == UINT64_MAX ? data.rlim_cur : data.rlim_cur - CW_MIN(used, data.rlim_cur);
+}
+
 uint64_t cw_available_memory(void)
 {
-	struct rlimit data = {RLIM_INFINITY, RLIM_INFINITY};
-	getrlimit(RLIMIT_DATA, &data);
 	uint64_t machine = figure_in("/proc/meminfo", "MemAvailable:", 1024);
-	uint64_t group = cw_room_in_groups("/proc/self/cgroup", "/sys/fs/cgroup");
-	return CW_MIN(CW_MIN(machine, group), data.rlim_cur);
+	uint64_t group = cw_room_in_groups("/proc/self/cgroup", "/sys/fs/cgroup"), process = room_under_ulimit();
+	return CW_MIN(CW_MIN(machine, group), process);
+}
+
+/* Some is left for the small allocations, which have nowhere else to go. */
+static uint64_t spare_memory(void)
+{
+	uint64_t room = cw_available_memory();
+	return room - CW_MIN(room / 4 * 3, LEFT_FOR_OTHERS);
 }
 
 /* A nameless file with all its room taken, so that writing through a mapping cannot fail later. -1 on failure. */
@@ -103,44 +128,99 @@ static int make_file(const char *folder, size_t size)
 	return -1;
 }
 
-static void *map_file(size_t size, uint64_t whole_job, struct cw_error *error)
+/* These two give NULL on failure. */
+static struct header *map_memory(size_t size)
 {
-	char *folder = cw_folder_make(CW_FOLDER_CACHE, "", error);
+	struct header *header = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (header == MAP_FAILED)
+		return NULL;
+
+	madvise(header, size, MADV_HUGEPAGE);
+	*header = (struct header){.size = size};
+	return header;
+}
+
+static struct header *map_file(size_t size, struct cw_error *problem)
+{
+	CW_SCOPED_MEMORY char *folder = cw_folder_make(CW_FOLDER_CACHE, "", problem);
 	if (!folder)
-		return MAP_FAILED;
+		return NULL;
 
-	int descriptor = make_file(folder, size);
-	void *block = descriptor < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-	if (block == MAP_FAILED)
-		cw_error_set(error, CW_FAILED, "this needs about %s, which neither memory nor %s can give (%s)",
-			     cw_figure_bytes(whole_job).text, folder, strerror(errno));
+	CW_SCOPED_DESCRIPTOR int descriptor = make_file(folder, size);
+	struct header *header =
+		descriptor < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+	if (header == MAP_FAILED) {
+		cw_error_set(problem, CW_FAILED, "%s: %s", folder, strerror(errno));
+		return NULL;
+	}
 
-	if (descriptor >= 0)
-		close(descriptor);
-	free(folder);
-	return block;
+	madvise(header, size, MADV_HUGEPAGE);
+	*header = (struct header){.size = size, .is_file = true};
+	return header;
+}
+
+static struct header *header_of(void *block)
+{
+	return (struct header *)((char *)block - CW_FLAT_OVERHEAD);
 }
 
 void *cw_flat_alloc(size_t size, uint64_t whole_job, struct cw_error *error)
 {
-	size += HEADER;
-	void *block = MAP_FAILED;
-	if (whole_job <= cw_available_memory())
-		block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size += CW_FLAT_OVERHEAD;
+	whole_job = CW_MAX(whole_job, size);
+	uint64_t spare = whole_job <= SMALL_BYTES ? whole_job : spare_memory();
 
-	if (block != MAP_FAILED)
-		madvise(block, size, MADV_HUGEPAGE);
-	else
-		block = map_file(size, whole_job, error);
-	if (block == MAP_FAILED)
-		return NULL;
+	struct cw_error problem = {0};
+	struct header *header = whole_job <= spare ? map_memory(size) : NULL;
+	if (!header)
+		header = map_file(size, &problem);
+	/* The rest of the job may have its room already. */
+	if (!header && size <= spare)
+		header = map_memory(size);
+	if (header)
+		return (char *)header + CW_FLAT_OVERHEAD;
 
-	*(size_t *)block = size;
-	return (char *)block + HEADER;
+	cw_error_set(error, CW_FAILED, "this needs about %s, which neither memory nor the cache folder can give (%s)",
+		     cw_figure_bytes(whole_job).text, problem.message);
+	return NULL;
 }
 
 void cw_flat_free(void *block)
 {
 	if (block)
-		munmap((char *)block - HEADER, *(size_t *)((char *)block - HEADER));
+		munmap(header_of(block), header_of(block)->size);
+}
+
+/* Memory moves without being copied. */
+static void *enlarge(void *block, size_t size, struct cw_error *error)
+{
+	struct header *header = block ? header_of(block) : NULL;
+	bool can_move = header && !header->is_file && size <= spare_memory();
+	struct header *moved = can_move ? mremap(header, header->size, size, MREMAP_MAYMOVE) : MAP_FAILED;
+	if (moved != MAP_FAILED) {
+		moved->size = size;
+		return (char *)moved + CW_FLAT_OVERHEAD;
+	}
+
+	void *larger = cw_flat_alloc(size - CW_FLAT_OVERHEAD, size, error);
+	if (larger && header) {
+		memcpy(larger, block, header->size - CW_FLAT_OVERHEAD);
+		cw_flat_free(block);
+	}
+	return larger;
+}
+
+bool cw_flat_grow(void *items_member, size_t count, size_t *capacity, size_t item_size, struct cw_error *error)
+{
+	/* The member is a pointer of some other type, so it is read and written as bytes. */
+	void *items;
+	memcpy(&items, items_member, sizeof items);
+	size_t size = CW_ALIGN_UP(2 * count * item_size + CW_FLAT_OVERHEAD, SMALL_BYTES);
+	items = enlarge(items, size, error);
+	if (!items)
+		return false;
+
+	memcpy(items_member, &items, sizeof items);
+	*capacity = (size - CW_FLAT_OVERHEAD) / item_size;
+	return true;
 }

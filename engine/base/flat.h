@@ -4,12 +4,30 @@
 
 #include <stddef.h>
 
+#include "base/alloc.h"
 #include "base/fault.h"
+
+/* What each block takes besides its size, for those who want whole pages. */
+enum { CW_FLAT_OVERHEAD = 64 };
 
 /* `whole_job` is all that the caller is about to need, in bytes; a refusal quotes it. NULL on failure. */
 void *cw_flat_alloc(size_t size, uint64_t whole_job, struct cw_error *error);
 /* `block` may be NULL. */
 void cw_flat_free(void *block);
+
+/*
+ * For a CW_VECTOR that may grow as large as the heap, and whose items are such a block. False, with `error` set and the
+ * vector as it was, if there is no room.
+ */
+#define CW_FLAT_RESERVE(vector, more, error)                                                                           \
+	(!CW_RARELY((vector)->capacity - (vector)->count < (more)) ||                                                  \
+	 cw_flat_grow(&(vector)->items, (vector)->count + (more), &(vector)->capacity,                                 \
+		      sizeof(__typeof__(*(vector)->items)), error))
+#define CW_FLAT_PUSH(vector, error, ...)                                                                               \
+	(CW_FLAT_RESERVE(vector, 1, error) && ((vector)->items[(vector)->count++] = (__VA_ARGS__), true))
+#define CW_FLAT_DEINIT(vector)                                                                                         \
+	(cw_flat_free((vector)->items), (vector)->items = NULL, (void)((vector)->count = (vector)->capacity = 0))
+bool cw_flat_grow(void *items_member, size_t count, size_t *capacity, size_t item_size, struct cw_error *error);
 
 /* What this process could still take, within the machine, its control groups and `ulimit -d`. */
 uint64_t cw_available_memory(void);

@@ -45,7 +45,7 @@ static uint64_t retained_by(struct cw_session *session, uint64_t addr)
 {
 	const struct cw_dominators *tree = cw_dominators(session->model, NULL, NULL);
 	assert_int_not_equal(cw_node_at(tree, addr), 0);
-	return tree->retained[cw_node_at(tree, addr)];
+	return cw_node_retains(tree, cw_node_at(tree, addr));
 }
 
 static enum cw_status status_of(struct cw_session *session, const char *command)

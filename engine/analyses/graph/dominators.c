@@ -1,166 +1,108 @@
-/* The depth-first search that tells the graph to idoms.c, and the adding up of sizes along the tree that it gives. */
+/*
+ * The steps from a heap to its tree: its edges are copied (link_reading.h), the copy is searched (search.h), the
+ * dominators are found (idoms.h), and sizes are added up along them.
+ */
 #include "analyses/graph/dominators.h"
 
 #include "analyses/graph/idoms.h"
 #include "analyses/graph/kept_tree.h"
-#include "analyses/graph/unseen.h"
+#include "analyses/graph/link_reading.h"
 #include "base/flat.h"
+#include "base/scope.h"
 
-enum { BYTES_PER_OBJECT = 20, CHECK_EVERY = 1 << 16 };
+enum { SEARCH_BYTES_PER_OBJECT = 9, TREE_BYTES_PER_OBJECT = 14, CHECK_EVERY = 1 << 16, WORD_BITS = 64 };
 
-/* An array of which only some elements have been followed. */
-struct unfinished {
-	struct cw_holder array;
-	uint32_t next_element;
-	size_t stack_height; /* it goes on when the stack is down to this */
-};
-
-struct search {
-	struct cw_dominators *tree;
-	struct cw_numbering numbering; /* these two are the tree's, one load nearer */
-	uint32_t *node_of;
-	struct cw_idoms idoms;
-
-	/* Its targets are the stack of edges to follow, each tagged with the node that it comes from. */
-	struct cw_edge_reader reader;
-	CW_VECTOR(struct unfinished) unfinished;
-	unsigned steps;
-	bool lacks_memory;
-
-	enum cw_strength strength;
-	bool is_guessing;    /* it started from a root that was read conservatively; those come after the others */
-	uint32_t first_node; /* of this strength */
-	CW_VECTOR(struct cw_target) deferred[CW_PHANTOM + 1];
-};
-
-CW_HOT void push_targets(struct search *search, struct cw_holder holder)
+static uint64_t most_bytes_needed(const struct cw_dominators *tree)
 {
-	struct cw_edge_reader *reader = &search->reader;
-	size_t height = reader->targets.count;
-	search->lacks_memory |= !CW_TRY_RESERVE(&reader->targets, CW_MOST_FIELD_TARGETS);
-	if (search->lacks_memory || cw_read_targets(reader, &holder, 1))
-		return;
-
-	search->lacks_memory =
-		!CW_TRY_PUSH(&search->unfinished, (struct unfinished){holder, reader->next_element, height});
-	reader->next_element = 0;
+	uint64_t objects = tree->numbering->count, edges = cw_estimate_edges(tree->numbering->inventory, tree->edges);
+	return CW_MAX(SEARCH_BYTES_PER_OBJECT * objects + sizeof(uint32_t) * edges, TREE_BYTES_PER_OBJECT * objects);
 }
 
-CW_HOT void follow(struct search *search, struct cw_target target)
+static cw_search_roots number_roots(struct cw_dominators *tree)
 {
-	if (CW_RARELY(target.strength > search->strength)) {
-		search->lacks_memory |= !CW_TRY_PUSH(&search->deferred[target.strength], target);
-		return;
+	cw_search_roots roots = {0};
+	CW_EACH (root, &tree->edges->roots) {
+		uint32_t number = cw_number_of(tree->numbering, root->target);
+		struct cw_target target = {.addr = root->target, .is_possible = root->is_possible};
+		if (number == CW_NO_OBJECT)
+			cw_wholeness_note_dangling(&tree->wholeness, &target, root->strength);
+		else
+			CW_PUSH(&roots, (struct cw_search_root){number, root->strength, root->is_possible});
 	}
-	uint32_t number = cw_number_of(&search->numbering, target.addr);
-	if (CW_RARELY(number == CW_NO_OBJECT)) {
+	return roots;
+}
+
+/* A target's tag is its holder's node. */
+static void note_dangling(void *context, const struct cw_target *targets, size_t count)
+{
+	struct cw_dominators *tree = context;
+	for (size_t i = 0; i < count; i++) {
+		struct cw_target target = targets[i];
+		if (cw_number_of(tree->numbering, target.addr) != CW_NO_OBJECT)
+			continue;
+
 		/* What only a guess reaches may be dead, or not yet initialised, and its fields are then stale. */
-		target.is_possible |= search->is_guessing;
-		cw_wholeness_note_dangling(&search->tree->wholeness, &target, search->strength);
-		return;
+		target.is_possible |= target.tag >= tree->sure_end && target.tag < tree->ends[CW_STRONG];
+		enum cw_strength of_holder = cw_node_strength(tree, target.tag), of_edge = target.strength;
+		cw_wholeness_note_dangling(&tree->wholeness, &target, CW_MAX(of_holder, of_edge));
 	}
-
-	uint32_t mark = search->node_of[number];
-	if (!(mark & CW_UNSEEN)) {
-		if (mark >= search->first_node)
-			cw_idoms_add_edge(&search->idoms, target.tag, mark);
-		return;
-	}
-
-	uint32_t node = cw_idoms_add_node(&search->idoms, target.tag), class_index = mark & ~CW_UNSEEN;
-	search->node_of[number] = node;
-	if (cw_plan_has_edges(&search->reader.edges->plans[class_index]))
-		push_targets(search, (struct cw_holder){target.addr, class_index, node});
 }
 
-/* By members, as they were just stored: one wide load of narrow stores would wait for them to reach the cache. */
-CW_HOT struct cw_target pop_target(struct cw_edge_reader *reader)
+/* Reads again those that were reached: garbage may hold anything. */
+static bool look_into_doubts(struct cw_dominators *tree, const uint64_t *doubtful, struct cw_job *job,
+			     struct cw_error *error)
 {
-	const struct cw_target *top = &reader->targets.items[--reader->targets.count];
-	return (struct cw_target){
-		.addr = top->addr, .tag = top->tag, .strength = top->strength, .is_possible = top->is_possible};
-}
-
-/* Follows the stack down to `height`. False if cancelled. */
-static bool follow_down_to(struct search *search, size_t height, struct cw_job *job)
-{
-	size_t unfinished = search->unfinished.count;
-	while (search->reader.targets.count > height && search->unfinished.count == unfinished) {
-		follow(search, pop_target(&search->reader));
-		if (++search->steps % CHECK_EVERY || !job)
-			continue;
-		job->done = search->idoms.count;
-		if (cw_job_cancelled(job))
-			return false;
-	}
-	return true;
-}
-
-static bool search_from(struct search *search, struct cw_target root, struct cw_job *job)
-{
-	root.tag = 0;
-	CW_PUSH(&search->reader.targets, root);
-
-	while (search->reader.targets.count || search->unfinished.count) {
-		size_t waiting = search->unfinished.count;
-		struct unfinished newest = waiting ? search->unfinished.items[waiting - 1] : (struct unfinished){0};
-		if (search->reader.targets.count > newest.stack_height) {
-			if (!follow_down_to(search, newest.stack_height, job))
-				return false;
-			continue;
+	CW_SCOPED(cw_edge_reader_deinit) struct cw_edge_reader reader = {.edges = tree->edges};
+	for (size_t word = 0; word <= tree->numbering->count / WORD_BITS; word++) {
+		for (uint64_t bits = doubtful[word]; bits && !cw_job_cancelled(job); bits &= bits - 1) {
+			uint32_t number = word * WORD_BITS + __builtin_ctzll(bits), node = tree->node_of[number];
+			struct cw_object object;
+			if (!(node & CW_UNSEEN) &&
+			    cw_object_at(tree->edges->model, cw_address_of(tree->numbering, number), &object,
+					 &reader.fault))
+				cw_visit_targets(&reader, &(struct cw_holder){object.addr, object.class->index, node},
+						 1, note_dangling, tree);
 		}
-		search->unfinished.count--;
-		search->reader.next_element = newest.next_element;
-		push_targets(search, newest.array);
 	}
-	return true;
+	cw_wholeness_note_fault(&tree->wholeness, &reader.fault);
+	return cw_job_goes_on(job, error);
 }
 
-/* What only weaker edges reach is searched later, so that those edges never cut what a strong holder retains. */
-static bool search_all(struct search *search, struct cw_job *job, struct cw_error *error)
+/* The tree gets its `node_of`, which is still the links'. */
+static bool search_heap(struct cw_dominators *tree, struct cw_links *links, struct cw_search_tree *searched,
+			struct cw_job *job, struct cw_error *error)
 {
-	CW_EACH (root, &search->reader.edges->roots)
-		CW_PUSH(&search->deferred[root->strength],
-			(struct cw_target){.addr = root->target, .is_possible = root->is_possible});
+	uint64_t *doubtful =
+		cw_flat_alloc((links->object_count / WORD_BITS + 1) * sizeof *doubtful, links->whole_job, error);
+	CW_SCOPED_MEMORY cw_search_roots roots = number_roots(tree);
+	bool is_searched = doubtful && cw_read_links(links, tree->numbering, tree->edges, doubtful, job, error) &&
+			   cw_search_links(links, &roots, searched, job, error);
 
-	cw_job_stage(job, "following references", search->numbering.count);
-	for (search->strength = CW_STRONG; search->strength <= CW_PHANTOM; search->strength++) {
-		search->first_node = search->idoms.count;
-		CW_EACH (root, &search->deferred[search->strength]) {
-			search->is_guessing = search->strength == CW_STRONG && root->is_possible;
-			if (!search_from(search, *root, job))
-				return cw_job_goes_on(job, error);
-			if (search->strength == CW_STRONG && !search->is_guessing)
-				search->tree->sure_end = search->idoms.count;
-		}
-		search->tree->ends[search->strength] = search->idoms.count;
-	}
-	cw_wholeness_note_fault(&search->tree->wholeness, &search->reader.fault);
-	return !search->lacks_memory || cw_error_no_memory(error, "the search of the graph");
+	tree->node_of = links->marks;
+	tree->count = searched->count;
+	tree->sure_end = searched->sure_end;
+	memcpy(tree->ends, searched->ends, sizeof tree->ends);
+
+	is_searched = is_searched && look_into_doubts(tree, doubtful, job, error);
+	cw_flat_free(doubtful);
+	return is_searched;
 }
 
-static bool find_tree(struct cw_dominators *tree, uint64_t whole_job, struct cw_job *job, struct cw_error *error)
+static bool find_tree(struct cw_dominators *tree, struct cw_job *job, struct cw_error *error)
 {
-	struct search search = {
-		.tree = tree, .numbering = *tree->numbering, .node_of = tree->node_of, .reader.edges = tree->edges};
-	bool is_searched = cw_idoms_init(&search.idoms, tree->numbering->count, whole_job, error) &&
-			   search_all(&search, job, error);
-
-	cw_edge_reader_deinit(&search.reader);
-	CW_VECTOR_DEINIT(&search.unfinished);
-	for (size_t i = 0; i < CW_COUNT(search.deferred); i++)
-		CW_VECTOR_DEINIT(&search.deferred[i]);
-
-	if (!is_searched || !cw_idoms_solve(&search.idoms, job, error)) {
-		cw_idoms_deinit(&search.idoms);
+	CW_SCOPED(cw_search_tree_deinit) struct cw_search_tree searched = {0};
+	CW_SCOPED(cw_links_deinit)
+	struct cw_links links = {.object_count = tree->numbering->count,
+				 .slab_shift = CW_USUAL_SLAB_SHIFT,
+				 .workers = cw_model_workers(tree->edges->model),
+				 .whole_job = most_bytes_needed(tree)};
+	if (!cw_links_init(&links, error))
 		return false;
-	}
 
-	/* The forest is spent, and has just the room for the sizes. */
-	tree->count = search.idoms.count;
-	tree->idom = search.idoms.idom;
-	tree->retained = (uint64_t *)search.idoms.forest;
-	return true;
+	if (search_heap(tree, &links, &searched, job, error))
+		tree->idom = cw_find_idoms(&links, &searched, job, error);
+	links.marks = NULL;
+	return tree->idom;
 }
 
 struct sizing {
@@ -179,7 +121,7 @@ static void note_sizes(void *context, unsigned worker, uint32_t first, const str
 		uint32_t node = tree->node_of[first + i];
 		if (node & CW_UNSEEN)
 			continue;
-		tree->retained[node] = objects[i].size;
+		cw_size_set(tree->retained, node, objects[i].size);
 		if (node < tree->ends[CW_STRONG] || cw_node_is_live(tree, node))
 			cw_tally_add(&live[objects[i].class->index], (struct cw_tally){1, objects[i].size});
 	}
@@ -187,6 +129,10 @@ static void note_sizes(void *context, unsigned worker, uint32_t first, const str
 
 static bool add_up(struct cw_model *model, struct cw_dominators *tree, struct cw_job *job, struct cw_error *error)
 {
+	uint64_t heap_bytes = tree->numbering->inventory->total.bytes;
+	if (!cw_sizes_init(&tree->retained, tree->count, heap_bytes, most_bytes_needed(tree), error))
+		return false;
+
 	size_t class_count = cw_classes(model)->count, tally_count = cw_model_workers(model) * class_count;
 	tree->live = cw_alloc(tally_count, sizeof *tree->live);
 	struct sizing sizing = {tree, class_count, tree->live};
@@ -200,11 +146,10 @@ static bool add_up(struct cw_model *model, struct cw_dominators *tree, struct cw
 		cw_tally_add(&tree->total_live, tree->live[i]);
 
 	/* A dominator comes before its nodes, so one pass backwards does it. The top counts only the strongly held. */
-	tree->retained[0] = 0;
-	for (uint32_t node = tree->count - 1; node; node--)
+	for (uint32_t node = tree->count - 1; node && (node % CHECK_EVERY || !cw_job_cancelled(job)); node--)
 		if (node < tree->ends[CW_STRONG] || tree->idom[node])
-			tree->retained[tree->idom[node]] += tree->retained[node];
-	return true;
+			cw_size_add(tree->retained, tree->idom[node], cw_node_retains(tree, node));
+	return cw_job_goes_on(job, error);
 }
 
 static void destroy_dominators(void *result)
@@ -213,7 +158,7 @@ static void destroy_dominators(void *result)
 	if (!tree->kept->mapping) {
 		cw_flat_free(tree->node_of);
 		cw_flat_free(tree->idom);
-		cw_flat_free(tree->retained);
+		cw_sizes_deinit(&tree->retained);
 		free(tree->live);
 	}
 	cw_kept_index_deinit(tree->kept);
@@ -236,9 +181,7 @@ static void *build_dominators(void *owner, struct cw_job *job, struct cw_error *
 	if (cw_load_tree(owner, tree))
 		return tree;
 
-	uint64_t whole_job = (uint64_t)BYTES_PER_OBJECT * numbering->count;
-	tree->node_of = cw_unseen_objects(numbering, whole_job, job, error);
-	if (tree->node_of && find_tree(tree, whole_job, job, error) && add_up(owner, tree, job, error)) {
+	if (find_tree(tree, job, error) && add_up(owner, tree, job, error)) {
 		cw_keep_tree(owner, tree);
 		return tree;
 	}

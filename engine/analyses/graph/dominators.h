@@ -9,6 +9,7 @@
 #define CW_ANALYSES_GRAPH_DOMINATORS_H
 
 #include "analyses/graph/marks.h"
+#include "analyses/graph/sizes.h"
 #include "analyses/graph/wholeness.h"
 
 struct cw_dominators {
@@ -17,7 +18,7 @@ struct cw_dominators {
 	uint32_t *node_of; /* by number; CW_UNSEEN is set in that of garbage */
 	uint32_t count;
 	uint32_t *idom;		       /* by node, and always an earlier one */
-	uint64_t *retained;	       /* by node, in bytes; that of the top counts the strongly held */
+	struct cw_sizes retained;      /* by node */
 	uint32_t ends[CW_PHANTOM + 1]; /* nodes come in order of how strongly they are held */
 	uint32_t sure_end; /* from here to ends[CW_STRONG], only roots that were read conservatively reach them */
 	struct cw_tally *live, total_live; /* by class: what would outlive a collection */
@@ -35,6 +36,11 @@ static inline uint32_t cw_node_at(const struct cw_dominators *tree, uint64_t add
 {
 	uint32_t number = cw_number_of(tree->numbering, addr);
 	return number == CW_NO_OBJECT || tree->node_of[number] & CW_UNSEEN ? 0 : tree->node_of[number];
+}
+/* In bytes, with its own. That of the top counts the strongly held. */
+static inline uint64_t cw_node_retains(const struct cw_dominators *tree, uint32_t node)
+{
+	return cw_size_at(tree->retained, node);
 }
 /* 0 for the top. It takes a pass over all objects. */
 uint64_t cw_node_address(const struct cw_dominators *tree, uint32_t node);

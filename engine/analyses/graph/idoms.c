@@ -1,141 +1,150 @@
 #include "analyses/graph/idoms.h"
 
-#include <string.h>
-
-#include "base/alloc.h"
+#include "analyses/graph/late_edges.h"
 #include "base/flat.h"
 
-enum { CHECK_EVERY = 1 << 16 };
+enum { CHECK_EVERY = 1 << 16, WORD_BITS = 64, EDGES_AHEAD = 16 };
 
-bool cw_idoms_init(struct cw_idoms *idoms, uint32_t most, uint64_t whole_job, struct cw_error *error)
-{
-	/* Edge 0 ends every list. */
-	*idoms = (struct cw_idoms){
-		.count = 1, .other_count = 1, .other_capacity = most / 2 + 16, .whole_job = whole_job};
+struct solver {
+	const struct cw_search_tree *tree;
+	uint64_t whole_job;
+	struct cw_job *job;
+	struct cw_error *error;
 
-	size_t nodes = (size_t)most + 1;
-	idoms->idom = cw_flat_alloc(nodes * sizeof *idoms->idom, whole_job, error);
-	if (idoms->idom)
-		idoms->forest = cw_flat_alloc(nodes * sizeof *idoms->forest, whole_job, error);
-	if (idoms->forest)
-		idoms->others = cw_flat_alloc(idoms->other_capacity * sizeof *idoms->others, whole_job, error);
-	return idoms->others;
-}
+	/*
+	 * The forest, by node. Until a node's turn these are its parent, and the least semidominator found so far. From
+	 * then on the first is a short cut up, and the second the least semidominator on the way that it skips.
+	 */
+	uint32_t *ancestors, *labels;
 
-void cw_idoms_deinit(struct cw_idoms *idoms)
-{
-	cw_flat_free(idoms->idom);
-	cw_flat_free(idoms->forest);
-	cw_flat_free(idoms->others);
-}
-
-bool cw_idoms_grow(struct cw_idoms *idoms)
-{
-	uint64_t capacity = CW_MIN(2 * (uint64_t)idoms->other_capacity, UINT32_MAX);
-	uint64_t size = capacity * sizeof *idoms->others;
-	if (capacity == idoms->other_capacity)
-		cw_error_set(&idoms->problem, CW_FAILED,
-			     "the heap has more than 4 billion references to shared objects");
-	if (idoms->problem.status)
-		return false;
-
-	struct cw_other_edge *others = cw_flat_alloc(size, idoms->whole_job + size, &idoms->problem);
-	if (!others)
-		return false;
-
-	memcpy(others, idoms->others, idoms->other_count * sizeof *others);
-	cw_flat_free(idoms->others);
-	idoms->others = others;
-	idoms->other_capacity = capacity;
-	return true;
-}
+	/* A bit for each node whose semidominator is not its parent; and those semidominators, the last node's first.
+	 */
+	uint64_t *is_shared;
+	uint32_t *semidominators;
+	size_t shared_count;
+};
 
 /* The least semidominator on the way up from `node` through the nodes after `turn`. It halves the way as it goes. */
-static uint32_t least_above(struct cw_forest_node *forest, uint32_t node, uint32_t turn)
+CW_HOT uint32_t least_above(uint32_t *ancestors, uint32_t *labels, uint32_t node, uint32_t turn)
 {
 	uint32_t least = node;
-	for (; node > turn; node = forest[node].ancestor) {
-		uint32_t above = forest[node].ancestor;
+	for (; node > turn; node = ancestors[node]) {
+		uint32_t above = ancestors[node];
 		if (above > turn) {
-			forest[node].label = CW_MIN(forest[node].label, forest[above].label);
-			forest[node].ancestor = forest[above].ancestor;
+			labels[node] = CW_MIN(labels[node], labels[above]);
+			ancestors[node] = ancestors[above];
 		}
-		least = CW_MIN(least, forest[node].label);
+		least = CW_MIN(least, labels[node]);
 	}
 	return least;
 }
 
-/* Where that of a node is not its parent, one of its spent edges keeps the two; the other edges' `from` become 0. */
-static bool find_semidominators(struct cw_idoms *idoms, struct cw_job *job)
+CW_HOT void end_turn(struct solver *solver, uint32_t node)
 {
-	struct cw_forest_node *forest = idoms->forest;
-	for (uint32_t node = idoms->count - 1; node; node--) {
-		uint32_t least = idoms->idom[node], first = forest[node].label;
-		for (uint32_t edge = first; edge; edge = idoms->others[edge].next) {
-			uint32_t found = least_above(forest, idoms->others[edge].from, node);
-			least = CW_MIN(least, found);
-			idoms->others[edge].from = 0;
-		}
-
-		if (least != idoms->idom[node])
-			idoms->others[first] = (struct cw_other_edge){node, least};
-		forest[node].label = least;
-
-		if (node % CHECK_EVERY)
-			continue;
-		cw_job_advance(job, CHECK_EVERY);
-		if (cw_job_cancelled(job))
-			return false;
-	}
-	return true;
+	if (solver->labels[node] == solver->ancestors[node])
+		return;
+	solver->is_shared[node / WORD_BITS] |= UINT64_C(1) << node % WORD_BITS;
+	solver->semidominators[solver->shared_count++] = solver->labels[node];
 }
 
-/* Moves each semidominator from the edge that kept it to its node's `label`, and lets the edges go. */
-static void gather_semidominators(struct cw_idoms *idoms)
+static void find_semidominators(void *context, const struct cw_late_batch *batch)
 {
-	for (uint32_t node = 1; node < idoms->count; node++)
-		idoms->forest[node].label = idoms->idom[node];
-	for (uint32_t edge = 1; edge < idoms->other_count; edge++)
-		if (idoms->others[edge].from)
-			idoms->forest[idoms->others[edge].from].label = idoms->others[edge].next;
+	struct solver *solver = context;
+	uint32_t *ancestors = solver->ancestors, *labels = solver->labels;
+	const uint32_t low = batch->low, *starts = batch->starts, *sources = batch->sources;
+	uint32_t edge = starts ? starts[batch->high - low] : 0;
 
-	cw_flat_free(idoms->others);
-	idoms->others = NULL;
+	for (uint32_t node = batch->high; node-- > low;) {
+		for (uint32_t first = starts ? starts[node - low] : 0; edge > first;) {
+			edge--;
+			if (edge >= EDGES_AHEAD) {
+				__builtin_prefetch(&ancestors[sources[edge - EDGES_AHEAD]]);
+				__builtin_prefetch(&labels[sources[edge - EDGES_AHEAD]]);
+			}
+			uint32_t found = least_above(ancestors, labels, sources[edge], node);
+			labels[node] = CW_MIN(labels[node], found);
+			if (CW_RARELY(edge % CHECK_EVERY == 0) && cw_job_cancelled(solver->job))
+				return;
+		}
+		if (!batch->is_part)
+			end_turn(solver, node);
+	}
+}
+
+static bool make_forest(struct solver *solver)
+{
+	size_t count = solver->tree->count, bit_words = count / WORD_BITS + 1;
+	solver->ancestors = cw_flat_alloc(count * sizeof *solver->ancestors, solver->whole_job, solver->error);
+	if (!solver->ancestors)
+		return false;
+
+	/* Most semidominators are parents, and their room is never touched. */
+	size_t size = bit_words * sizeof *solver->is_shared + count * sizeof *solver->semidominators;
+	solver->is_shared = cw_flat_alloc(size, solver->whole_job, solver->error);
+	if (!solver->is_shared)
+		return false;
+
+	solver->semidominators = (uint32_t *)(solver->is_shared + bit_words);
+	return cw_search_parents(solver->tree, solver->ancestors, solver->job);
 }
 
 /*
- * A node's dominator is the first at or above its semidominator, on the way up from its parent. Once a node is done,
- * its `ancestor` is a short cut up the finished tree, and its `label` is its depth.
+ * A node's dominator is the first at or above its semidominator, on the way up from its parent. Skew-binary jumps up
+ * the finished tree keep that climb logarithmic on a long list: two of one order make one of the next.
  */
-static void climb_to_dominators(struct cw_idoms *idoms)
+static void climb(struct solver *solver, uint32_t *idom, uint32_t *jumps, uint8_t *orders)
 {
-	struct cw_forest_node *forest = idoms->forest;
-	forest[0] = (struct cw_forest_node){0};
+	const uint32_t count = solver->tree->count, *semidominator = solver->semidominators + solver->shared_count;
+	const uint64_t *is_shared = solver->is_shared;
+	jumps[0] = 0;
 
-	for (uint32_t node = 1; node < idoms->count; node++) {
-		uint32_t above = idoms->idom[node], semidominator = forest[node].label;
-		while (above > semidominator)
-			above = forest[above].ancestor >= semidominator ? forest[above].ancestor : idoms->idom[above];
-		idoms->idom[node] = above;
+	for (uint32_t node = 1; node < count; node++) {
+		if (node % CHECK_EVERY == 0 && cw_job_cancelled(solver->job))
+			return;
 
-		/* Skew-binary jumps keep the climb logarithmic on a long list: two of one length make the next. */
-		uint32_t jump = forest[above].ancestor, further = forest[jump].ancestor;
-		bool are_equal = forest[above].label - forest[jump].label == forest[jump].label - forest[further].label;
-		forest[node] = (struct cw_forest_node){.ancestor = are_equal ? further : above,
-						       .label = forest[above].label + 1};
+		uint32_t above = idom[node];
+		if (is_shared[node / WORD_BITS] >> node % WORD_BITS & 1) {
+			for (uint32_t highest = *--semidominator; above > highest;)
+				above = jumps[above] >= highest ? jumps[above] : idom[above];
+			idom[node] = above;
+		}
+
+		bool is_leaf = node + 1 == count || idom[node + 1] != node;
+		if (is_leaf)
+			continue;
+		uint32_t jump = jumps[above];
+		bool are_equal = above && orders[above] == orders[jump];
+		jumps[node] = are_equal ? jumps[jump] : above;
+		orders[node] = are_equal ? orders[above] + 1 : 1;
 	}
 }
 
-bool cw_idoms_solve(struct cw_idoms *idoms, struct cw_job *job, struct cw_error *error)
+/* The forest is spent: its ancestors become the dominators, and its labels the jumps. */
+static bool find_dominators(struct solver *solver)
 {
-	if (idoms->problem.status)
-		return cw_error_set(error, idoms->problem.status, "%s", idoms->problem.message);
+	uint8_t *orders = cw_flat_alloc(solver->tree->count, solver->whole_job, solver->error);
+	if (orders && cw_search_parents(solver->tree, solver->ancestors, solver->job))
+		climb(solver, solver->ancestors, solver->labels, orders);
+	cw_flat_free(orders);
+	return orders;
+}
 
-	cw_job_stage(job, "finding dominators", idoms->count);
-	if (!find_semidominators(idoms, job))
-		return cw_job_goes_on(job, error);
+uint32_t *cw_find_idoms(struct cw_links *links, struct cw_search_tree *tree, struct cw_job *job, struct cw_error *error)
+{
+	struct solver solver = {
+		.tree = tree, .whole_job = links->whole_job, .job = job, .error = error, .labels = tree->earliest};
+	struct cw_late_edges *late = cw_late_edges_create(links, tree, job, error);
 
-	gather_semidominators(idoms);
-	climb_to_dominators(idoms);
-	return true;
+	cw_job_stage(job, "finding dominators", tree->count);
+	bool is_solved = late && make_forest(&solver) && cw_late_edges_visit(late, find_semidominators, &solver, job);
+	cw_late_edges_destroy(late);
+	is_solved = is_solved && find_dominators(&solver);
+
+	cw_flat_free(solver.is_shared);
+	cw_search_tree_deinit(tree);
+	if (cw_job_goes_on(job, error) && is_solved)
+		return solver.ancestors;
+
+	cw_flat_free(solver.ancestors);
+	return NULL;
 }

@@ -5,7 +5,7 @@
 #include "base/scope.h"
 #include "model/traits.h"
 
-enum { SHAPE, NODE_OF, IDOM, RETAINED, LIVE, DANGLING };
+enum { SHAPE, NODE_OF, IDOM, RETAINED_LOW, RETAINED_HIGH, LIVE, DANGLING };
 
 static const char kept_name[] = "dominators";
 
@@ -29,7 +29,8 @@ bool cw_load_tree(struct cw_model *model, struct cw_dominators *tree)
 	memcpy(tree->ends, shape->ends, sizeof tree->ends);
 	tree->node_of = arrays[NODE_OF].items;
 	tree->idom = arrays[IDOM].items;
-	tree->retained = arrays[RETAINED].items;
+	tree->retained.low = arrays[RETAINED_LOW].items;
+	tree->retained.high = arrays[RETAINED_HIGH].size ? arrays[RETAINED_HIGH].items : NULL;
 	tree->live = arrays[LIVE].items;
 
 	const uint64_t *dangling = arrays[DANGLING].items;
@@ -62,7 +63,10 @@ void cw_keep_tree(struct cw_model *model, const struct cw_dominators *tree)
 	kept.arrays[SHAPE] = (struct cw_kept_array){&shape, sizeof shape};
 	kept.arrays[NODE_OF] = (struct cw_kept_array){tree->node_of, tree->numbering->count * sizeof *tree->node_of};
 	kept.arrays[IDOM] = (struct cw_kept_array){tree->idom, tree->count * sizeof *tree->idom};
-	kept.arrays[RETAINED] = (struct cw_kept_array){tree->retained, tree->count * sizeof *tree->retained};
+	kept.arrays[RETAINED_LOW] = (struct cw_kept_array){tree->retained.low, tree->count * sizeof(uint32_t)};
+	if (tree->retained.high)
+		kept.arrays[RETAINED_HIGH] =
+			(struct cw_kept_array){tree->retained.high, tree->count * sizeof(uint16_t)};
 	kept.arrays[LIVE] = (struct cw_kept_array){tree->live, cw_classes(model)->count * sizeof *tree->live};
 	kept.arrays[DANGLING] = (struct cw_kept_array){dangling.items, dangling.count * sizeof *dangling.items};
 	cw_index_cache_keep(cw_model_index_cache(model), kept_name, &kept);

@@ -17,6 +17,11 @@ struct finder {
 	struct cw_namer *namer;
 	struct cw_leaks *leaks;
 	struct cw_job *job;
+	struct cw_error *error;
+	CW_VECTOR(struct sampled {
+		const struct cw_hoard *hoard;
+		uint64_t sample;
+	}) sampled; /* by suspect */
 };
 
 static bool lies_under(const struct cw_paths *paths, uint64_t addr, uint64_t top)
@@ -67,11 +72,14 @@ static const char *qualified(struct cw_arena *arena, const struct cw_holder_name
 	return cw_arena_format(arena, "static %.*s%s", package_length, name->class->name, words);
 }
 
-static void add_suspect(struct finder *finder, const struct cw_hoards *hoards, const struct cw_hoard *hoard)
+static bool add_suspect(struct finder *finder, const struct cw_hoards *hoards, const struct cw_hoard *hoard)
 {
 	struct cw_arena *arena = &finder->leaks->arena;
 	CW_SCOPED(cw_text_deinit) struct cw_text made_of = {0}, name = {0};
-	struct cw_contents contents = cw_hoard_contents(finder->namer, hoards, hoard, &made_of, finder->job);
+	struct cw_contents contents;
+	if (!cw_hoard_contents(finder->namer, hoards, hoard, &contents, &made_of, finder->error))
+		return false;
+
 	if (hoard->hoarders.count == 1)
 		cw_holder_spell(finder->namer, contents.focus, &name);
 	else
@@ -85,11 +93,34 @@ static void add_suspect(struct finder *finder, const struct cw_hoards *hoards, c
 		.name = cw_arena_copy(arena, name.bytes),
 		.contents = cw_arena_copy(arena, cw_text_string(&made_of)),
 		.entries = contents.entries,
-		.also_held_by = other_holder(finder, hoard, contents.sample),
 	};
 	suspect.held_by = qualified(arena, hoard->name, suspect.name);
-	if (suspect.class)
+	if (suspect.class) {
 		CW_PUSH(&finder->leaks->list, suspect);
+		CW_PUSH(&finder->sampled, (struct sampled){hoard, contents.sample});
+	}
+	return true;
+}
+
+/* The dominators come last, when the room that the search for hoards takes is free again. */
+static bool find_suspects(struct finder *finder)
+{
+	struct cw_leaks *leaks = finder->leaks;
+	CW_SCOPED(cw_hoards_deinit) struct cw_hoards hoards = {0};
+	if (!cw_find_hoards(finder->namer, LEAST_SHARE, &hoards, finder->job, finder->error))
+		return false;
+
+	leaks->total = hoards.total;
+	CW_EACH (hoard, &hoards.list)
+		if (!add_suspect(finder, &hoards, hoard))
+			return false;
+
+	leaks->tree = cw_dominators(finder->model, finder->job, finder->error);
+	for (size_t i = 0; leaks->tree && i < finder->sampled.count; i++) {
+		const struct sampled *sampled = &finder->sampled.items[i];
+		leaks->list.items[i].also_held_by = other_holder(finder, sampled->hoard, sampled->sample);
+	}
+	return leaks->tree && cw_job_goes_on(finder->job, finder->error);
 }
 
 static void destroy_leaks(void *result)
@@ -102,20 +133,12 @@ static void destroy_leaks(void *result)
 
 static void *build_leaks(void *owner, struct cw_job *job, struct cw_error *error)
 {
-	/* The hoards come first, so that the room that their search takes is free again for the dominators. */
-	CW_SCOPED(cw_scoped_namer) struct cw_namer *namer = cw_namer_create(owner, job, error);
-	CW_SCOPED(cw_hoards_deinit) struct cw_hoards hoards = {0};
-	bool are_found = namer && cw_find_hoards(namer, LEAST_SHARE, &hoards, job, error);
-	const struct cw_dominators *tree = are_found ? cw_dominators(owner, job, error) : NULL;
-	if (!tree)
-		return NULL;
-
 	struct cw_leaks *leaks = cw_alloc(1, sizeof *leaks);
-	*leaks = (struct cw_leaks){.tree = tree, .total = hoards.total};
-	struct finder finder = {.model = owner, .namer = namer, .leaks = leaks, .job = job};
-	CW_EACH (hoard, &hoards.list)
-		add_suspect(&finder, &hoards, hoard);
-	if (cw_job_goes_on(job, error))
+	CW_SCOPED(cw_scoped_namer) struct cw_namer *namer = cw_namer_create(owner, job, error);
+	struct finder finder = {.model = owner, .namer = namer, .leaks = leaks, .job = job, .error = error};
+	bool are_found = namer && find_suspects(&finder);
+	CW_VECTOR_DEINIT(&finder.sampled);
+	if (are_found)
 		return leaks;
 
 	destroy_leaks(leaks);

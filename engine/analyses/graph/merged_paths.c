@@ -2,10 +2,16 @@
 
 #include <string.h>
 
+#include "analyses/graph/unseen.h"
+#include "base/flat.h"
 #include "base/scope.h"
+
+enum { BYTES_PER_OBJECT = 8, WORD_BITS = 64 };
 
 struct node {
 	struct cw_merged_branch branch;
+	const char *class_name; /* shared */
+	uint32_t index;
 	unsigned level; /* 0 for the top, which stands for no branch */
 	struct node *parent, *first_child, *next_sibling;
 };
@@ -14,23 +20,32 @@ struct merger {
 	const struct cw_paths *paths;
 	struct cw_merged_paths *result;
 	struct node top;
-	struct cw_table by_number; /* the node of each object met, by its number + 1 */
+	CW_VECTOR(struct node *) nodes;
+
+	uint32_t *marks;	      /* by number: its node's index; until it is placed, as in unseen.h */
+	uint64_t *is_wanted;	      /* a bit for each number */
+	CW_VECTOR(uint32_t) unplaced; /* of base/flat.h */
+
+	const char **class_names; /* by cw_class.index: the shared one, or NULL until it is needed */
 	struct cw_table by_key;
 	struct cw_table shared_by_address; /* from any name to the one copy that stands for all like it */
 	struct cw_name_table shared_names;
-	CW_VECTOR(uint32_t) unplaced;
 	struct cw_arena arena;
 };
 
-static const char *via_of(const struct cw_paths *paths, const struct node *parent, uint32_t number, uint64_t addr)
+static const char *via_of(const struct cw_paths *paths, const struct node *parent, uint32_t number)
 {
+	/* Elements all count as one, and finding which it is would take a pass over the array. */
+	if (parent->level && parent->branch.class->element)
+		return "[]";
+
+	uint64_t addr = cw_address_of(paths->numbering, number);
 	const struct cw_root *root = parent->level ? NULL : cw_table_get(&paths->roots, addr);
 	if (root)
 		return cw_root_kind_name(root->kind);
 
-	/* Elements all count as one, and finding which it is would take a pass over the array. */
 	struct cw_edge edge = {0};
-	if (parent->branch.class && !parent->branch.class->element)
+	if (parent->level)
 		cw_edge_between(paths->edges, cw_address_of(paths->numbering, paths->before[number]), addr, &edge);
 
 	if (edge.field)
@@ -58,7 +73,9 @@ static const char *shared_name(struct merger *merger, const char *name)
 
 static const char *shared_class_name(struct merger *merger, const struct cw_class *class)
 {
-	return class ? shared_name(merger, class->name) : NULL;
+	if (class && !merger->class_names[class->index])
+		merger->class_names[class->index] = shared_name(merger, class->name);
+	return class ? merger->class_names[class->index] : NULL;
 }
 
 /* Shared names are compared by their addresses. Never 0. */
@@ -72,14 +89,15 @@ static uint64_t key_of(const struct node *parent, const char *via, const char *c
 /* The node of an object that is held by one of `parent`'s. */
 static struct node *node_under(struct merger *merger, struct node *parent, uint32_t number)
 {
-	struct cw_model *model = merger->paths->edges->model;
-	uint64_t addr = cw_address_of(merger->paths->numbering, number);
-	const struct cw_class *class = cw_object_class(model, addr);
+	const struct cw_paths *paths = merger->paths;
+	const struct cw_edge_plan *plan = &paths->edges->plans[merger->marks[number] & ~CW_UNSEEN];
+	const struct cw_class *class = plan->class, *mirrored = NULL;
+	if (plan->is_class_or_loader)
+		mirrored = cw_class_mirrored_by(paths->edges->model, cw_address_of(paths->numbering, number));
 
 	/* A linked list is one branch, however long it is. */
-	const struct cw_class *mirrored = cw_class_mirrored_by(model, addr);
 	const char *class_name = shared_class_name(merger, class);
-	if (!mirrored && parent->level > 1 && class_name == shared_class_name(merger, parent->branch.class))
+	if (!mirrored && parent->level > 1 && class_name == parent->class_name)
 		return parent;
 	if (parent->level == CW_MERGED_DEEPEST) {
 		merger->result->is_too_deep = true;
@@ -87,7 +105,7 @@ static struct node *node_under(struct merger *merger, struct node *parent, uint3
 	}
 
 	/* A java.lang.Class goes by the class that it stands for, since it matters whose static it is. */
-	const char *via = via_of(merger->paths, parent, number, addr);
+	const char *via = via_of(paths, parent, number);
 	uint64_t key = key_of(parent, shared_name(merger, via), class_name, shared_class_name(merger, mirrored));
 	struct node *node = cw_table_get(&merger->by_key, key);
 	if (node)
@@ -99,37 +117,85 @@ static struct node *node_under(struct merger *merger, struct node *parent, uint3
 
 	node = cw_arena_alloc(&merger->arena, 1, sizeof *node);
 	*node = (struct node){
-		.branch = {.class = class, .via = via, .depth = parent->level, .example = addr},
+		.branch = {.class = class,
+			   .via = via,
+			   .depth = parent->level,
+			   .example = cw_address_of(paths->numbering, number)},
+		.class_name = class_name,
+		.index = merger->nodes.count,
 		.level = parent->level + 1,
 		.parent = parent,
 		.next_sibling = parent->first_child,
 	};
 	parent->first_child = node;
+	CW_PUSH(&merger->nodes, node);
 	cw_table_put(&merger->by_key, key, node);
 	return node;
 }
 
-static void merge(struct merger *merger, uint32_t number)
+/* False if there is no room. */
+static bool merge(struct merger *merger, uint32_t number, struct cw_job *job, struct cw_error *error)
 {
 	/* Up, as far as the first object that an earlier path has placed. */
-	struct node *node = &merger->top;
-	for (; number != CW_FROM_ROOT; number = merger->paths->before[number]) {
-		struct node *placed = cw_table_get(&merger->by_number, number + 1);
-		if (placed) {
-			node = placed;
-			break;
-		}
-		CW_PUSH(&merger->unplaced, number);
+	for (; number != CW_FROM_ROOT && merger->marks[number] & CW_UNSEEN; number = merger->paths->before[number]) {
+		if (cw_job_cancelled(job))
+			return true;
+		if (!CW_FLAT_PUSH(&merger->unplaced, error, number))
+			return false;
 	}
 
+	struct node *node = number == CW_FROM_ROOT ? &merger->top : merger->nodes.items[merger->marks[number]];
 	while (merger->unplaced.count) {
+		if (cw_job_cancelled(job))
+			return true;
 		number = merger->unplaced.items[--merger->unplaced.count];
 		node = node_under(merger, node, number);
-		cw_table_put(&merger->by_number, number + 1, node);
+		merger->marks[number] = node->index;
+	}
+	node->branch.instances++;
+	return true;
+}
+
+/* Merging overwrites the classes in the marks, so the instances are picked out first. */
+static void pick_instances(struct merger *merger, const struct cw_class *const *classes, size_t class_count,
+			   struct cw_job *job)
+{
+	const struct cw_paths *paths = merger->paths;
+	CW_SCOPED_MEMORY bool *is_chosen = cw_alloc(cw_classes(paths->edges->model)->count, sizeof *is_chosen);
+	for (size_t i = 0; i < class_count; i++) {
+		if (!is_chosen[classes[i]->index])
+			merger->result->total += paths->numbering->inventory->by_class[classes[i]->index].count;
+		is_chosen[classes[i]->index] = true;
 	}
 
-	for (; node; node = node->parent)
-		node->branch.instances++;
+	for (uint32_t number = 0; number < paths->numbering->count; number++) {
+		uint64_t bit = is_chosen[merger->marks[number] & ~CW_UNSEEN];
+		merger->is_wanted[number / WORD_BITS] |= bit << number % WORD_BITS;
+		if (number % UINT16_MAX == 0 && cw_job_cancelled(job))
+			return;
+	}
+}
+
+static bool merge_instances(struct merger *merger, bool takes_weak, struct cw_job *job, struct cw_error *error)
+{
+	const struct cw_paths *paths = merger->paths;
+	cw_job_stage(job, "merging paths", merger->result->total);
+
+	for (size_t word = 0; word <= paths->numbering->count / WORD_BITS && !cw_job_cancelled(job); word++) {
+		for (uint64_t bits = merger->is_wanted[word]; bits; bits &= bits - 1) {
+			uint32_t number = word * WORD_BITS + __builtin_ctzll(bits);
+			bool is_held =
+				cw_is_reached(paths, number) && (takes_weak || paths->strength[number] == CW_STRONG);
+			if (is_held && !merge(merger, number, job, error))
+				return false;
+		}
+		cw_job_advance(job, __builtin_popcountll(merger->is_wanted[word]));
+	}
+
+	/* Each node was made after its parent, and the top first. */
+	for (size_t i = merger->nodes.count - 1; i; i--)
+		merger->nodes.items[i]->parent->branch.instances += merger->nodes.items[i]->branch.instances;
+	return true;
 }
 
 static int largest_first(const void *left, const void *right)
@@ -154,11 +220,14 @@ static void list_beneath(const struct node *parent, struct cw_merged_paths *merg
 
 static void merger_deinit(struct merger *merger)
 {
-	cw_table_deinit(&merger->by_number);
+	CW_VECTOR_DEINIT(&merger->nodes);
+	cw_flat_free(merger->marks);
+	cw_flat_free(merger->is_wanted);
+	free(merger->class_names);
 	cw_table_deinit(&merger->by_key);
 	cw_table_deinit(&merger->shared_by_address);
 	cw_name_table_deinit(&merger->shared_names);
-	CW_VECTOR_DEINIT(&merger->unplaced);
+	CW_FLAT_DEINIT(&merger->unplaced);
 	cw_arena_deinit(&merger->arena);
 }
 
@@ -168,21 +237,21 @@ bool cw_merge_paths(struct cw_model *model, const struct cw_class *const *classe
 	const struct cw_paths *paths = cw_paths(model, job, error);
 	if (!paths)
 		return false;
-	struct cw_instances *instances =
-		cw_instances_create(paths->numbering->inventory, classes, class_count, job, error);
-	if (!instances)
-		return false;
 
 	CW_SCOPED(merger_deinit) struct merger merger = {.paths = paths, .result = merged};
-	merged->total = cw_instances_count(instances);
-	cw_job_stage(job, "merging paths", merged->total);
-	for (uint64_t i = 0; i < merged->total && !cw_job_cancelled(job); i++) {
-		uint32_t number = cw_number_of(paths->numbering, cw_instances_get(instances, i).addr);
-		if (cw_is_reached(paths, number) && (takes_weak || paths->strength[number] == CW_STRONG))
-			merge(&merger, number);
-		cw_job_advance(job, 1);
-	}
-	cw_instances_destroy(instances);
+	CW_PUSH(&merger.nodes, &merger.top);
+	merger.class_names = cw_alloc(cw_classes(model)->count, sizeof *merger.class_names);
+
+	uint64_t count = paths->numbering->count, whole_job = BYTES_PER_OBJECT * count;
+	merger.marks = cw_unseen_objects(paths->numbering, whole_job, job, error);
+	if (merger.marks)
+		merger.is_wanted = cw_flat_alloc((count / WORD_BITS + 1) * sizeof(uint64_t), whole_job, error);
+	if (!merger.is_wanted)
+		return false;
+
+	pick_instances(&merger, classes, class_count, job);
+	if (!merge_instances(&merger, takes_weak, job, error))
+		return false;
 
 	merged->held = merger.top.branch.instances;
 	merged->wholeness = &paths->wholeness;

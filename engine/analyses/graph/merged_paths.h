@@ -8,8 +8,8 @@ enum { CW_MERGED_DEEPEST = 40, CW_MERGED_MOST_BRANCHES = 100000 };
 
 /* The objects that are held in one way by those of the branch above. Their classes have one name, in any loaders. */
 struct cw_merged_branch {
-	const struct cw_class *class; /* NULL if it could not be read */
-	const char *via;	      /* a field's name, "[]" or the like; at depth 0, a kind of root */
+	const struct cw_class *class;
+	const char *via; /* a field's name, "[]" or the like; at depth 0, a kind of root */
 	unsigned depth;
 	uint64_t instances; /* whose paths go through it */
 	uint64_t example;   /* one of its objects */

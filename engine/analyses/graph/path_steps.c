@@ -1,7 +1,8 @@
 /* One path, step by step. The search keeps only who came before whom, so each edge is read again for its name. */
 #include "analyses/graph/paths.h"
 
-enum { LARGE_OBJECT_BYTES = 4096 };
+/* A path may lead through the whole heap, so only one step in STRIDE is kept. */
+enum { LARGE_OBJECT_BYTES = 4096, STRIDE = 32 };
 
 static uint64_t holder_of(const struct cw_paths *paths, uint32_t number)
 {
@@ -30,12 +31,14 @@ void cw_path_init(struct cw_path *path, const struct cw_paths *paths, uint64_t a
 		return;
 
 	path->strength = paths->strength[number];
-	for (; number != CW_FROM_ROOT; number = paths->before[number])
-		CW_PUSH(&path->numbers, number);
-	path->length = path->numbers.count;
-
-	for (size_t i = 0; i + 1 < path->length && !cw_job_cancelled(job); i++)
-		keep_edge_if_slow(path, path->numbers.items[i]);
+	for (; number != CW_FROM_ROOT && !cw_job_cancelled(job); number = paths->before[number]) {
+		if (path->length++ % STRIDE == 0)
+			CW_PUSH(&path->numbers, number);
+		if (paths->before[number] != CW_FROM_ROOT)
+			keep_edge_if_slow(path, number);
+	}
+	if (number != CW_FROM_ROOT)
+		path->length = 0;
 }
 
 void cw_path_deinit(struct cw_path *path)
@@ -48,7 +51,11 @@ void cw_path_deinit(struct cw_path *path)
 struct cw_path_step cw_path_step(const struct cw_path *path, size_t index)
 {
 	const struct cw_paths *paths = path->paths;
-	uint32_t number = path->numbers.items[path->length - 1 - index];
+	size_t from_end = path->length - 1 - index;
+	uint32_t number = path->numbers.items[from_end / STRIDE];
+	for (size_t left = from_end % STRIDE; left; left--)
+		number = paths->before[number];
+
 	struct cw_path_step step = {.addr = cw_address_of(paths->numbering, number)};
 
 	const struct cw_edge *kept = cw_table_get(&path->slow_edges, number + 1);

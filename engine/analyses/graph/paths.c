@@ -7,7 +7,7 @@
 #include "base/flat.h"
 #include "base/scope.h"
 
-enum { BYTES_PER_OBJECT = 8 };
+enum { BYTES_PER_OBJECT = 8, HOLDERS_AT_ONCE = 128, TARGETS_AT_ONCE = 256 };
 
 /* Edges are tried by tiers: the stronger first, and of one strength, the sure before those read conservatively. */
 enum { TIERS = 2 * (CW_PHANTOM + 1) };
@@ -17,27 +17,30 @@ static inline unsigned tier_of(const struct cw_target *target)
 	return 2 * target->strength + target->is_possible;
 }
 
-typedef CW_VECTOR(struct cw_holder) holders;
+/* One level of the search may hold nearly all objects, so these vectors are of base/flat.h, and their items small. */
+typedef CW_VECTOR(struct __attribute__((packed)) waiting {
+	uint64_t addr;
+	uint32_t class_index;
+}) holders;
 
 /* Holders and targets are tagged with the holder's number. */
 struct search {
 	struct cw_paths *paths;
 	struct cw_edge_reader reader;
-	holders next_level;
+	holders level, next_level;
 	holders threads, latecomers; /* reached, but waiting for their turn to be searched */
 	bool latecomers_must_wait;
 	uint32_t cleanable_index; /* of the class with which a Cleaner keeps its actions */
-	bool lacks_memory;
+	struct cw_error problem;
 
 	unsigned tier;
 	CW_VECTOR(struct cw_target) deferred[TIERS];
 };
 
-CW_HOT void arrive(struct search *search, const struct cw_target *target)
+CW_HOT void arrive_at(struct search *search, const struct cw_target *target, uint32_t number)
 {
 	struct cw_paths *paths = search->paths;
 	enum cw_strength strength = search->tier / 2;
-	uint32_t number = cw_number_of(paths->numbering, target->addr);
 	if (CW_RARELY(number == CW_NO_OBJECT)) {
 		/* What only a guess reaches may be dead, or not yet initialised, and its fields are then stale. */
 		bool is_guessing = search->tier % 2;
@@ -54,7 +57,7 @@ CW_HOT void arrive(struct search *search, const struct cw_target *target)
 		bool is_latecomer = plan->has_inner || class_index == search->cleanable_index;
 		bool must_wait = CW_RARELY(is_latecomer) && search->latecomers_must_wait;
 		holders *queue = must_wait ? &search->latecomers : &search->next_level;
-		search->lacks_memory |= !CW_TRY_PUSH(queue, (struct cw_holder){target->addr, class_index, number});
+		(void)CW_FLAT_PUSH(queue, &search->problem, (struct waiting){target->addr, class_index});
 	}
 	paths->before[number] = target->tag;
 
@@ -63,30 +66,71 @@ CW_HOT void arrive(struct search *search, const struct cw_target *target)
 		paths->strength[number] = strength;
 }
 
-static void see_targets(void *context, const struct cw_target *targets, size_t count)
+static void arrive(struct search *search, const struct cw_target *target)
 {
-	struct search *search = context;
-	for (const struct cw_target *target = targets; target < targets + count; target++) {
-		if (CW_RARELY(tier_of(target) > search->tier))
-			search->lacks_memory |= !CW_TRY_PUSH(&search->deferred[tier_of(target)], *target);
-		else
-			arrive(search, target);
+	arrive_at(search, target, cw_number_of(search->paths->numbering, target->addr));
+}
+
+/* The targets are looked up in a loop of their own, so that many can be on their way from memory at once. */
+static void see_targets(struct search *search, const struct cw_target *targets, size_t count)
+{
+	const struct cw_paths *paths = search->paths;
+	uint32_t numbers[TARGETS_AT_ONCE];
+	for (size_t i = 0; i < count; i++) {
+		numbers[i] = cw_number_of(paths->numbering, targets[i].addr);
+		__builtin_prefetch(&paths->before[numbers[i] == CW_NO_OBJECT ? 0 : numbers[i]]);
+	}
+
+	for (size_t i = 0; i < count; i++) {
+		unsigned tier = tier_of(&targets[i]);
+		if (!CW_RARELY(tier > search->tier))
+			arrive_at(search, &targets[i], numbers[i]);
+		else if (!cw_is_reached(paths, numbers[i]))
+			(void)CW_FLAT_PUSH(&search->deferred[tier], &search->problem, targets[i]);
+	}
+}
+
+static bool goes_on(const struct search *search, const struct cw_job *job)
+{
+	return !search->problem.status && !cw_job_cancelled(job);
+}
+
+static void read_holders(struct search *search, const struct waiting *waiting, size_t count, struct cw_job *job)
+{
+	struct cw_holder batch[HOLDERS_AT_ONCE];
+	for (size_t i = 0; i < count; i++)
+		batch[i] = (struct cw_holder){waiting[i].addr, waiting[i].class_index,
+					      cw_number_of(search->paths->numbering, waiting[i].addr)};
+
+	struct cw_edge_reader *reader = &search->reader;
+	for (size_t done = 0; done < count && goes_on(search, job);) {
+		reader->targets.count = 0;
+		done += cw_read_targets(reader, batch + done, count - done);
+		for (size_t i = 0; i < reader->targets.count; i += TARGETS_AT_ONCE)
+			see_targets(search, reader->targets.items + i,
+				    CW_MIN(reader->targets.count - i, TARGETS_AT_ONCE));
 	}
 }
 
 static void spread(struct search *search, struct cw_job *job)
 {
-	holders level = {0};
-	while (search->next_level.count && !search->lacks_memory && !cw_job_cancelled(job)) {
-		holders spent = level;
-		level = search->next_level;
-		search->next_level = spent;
+	size_t unreported = 0;
+	while (search->next_level.count && goes_on(search, job)) {
+		holders level = search->next_level;
+		search->next_level = search->level;
 		search->next_level.count = 0;
+		search->level = level;
 
-		cw_visit_targets(&search->reader, level.items, level.count, see_targets, search);
-		cw_job_advance(job, level.count);
+		for (size_t i = 0; i < level.count && goes_on(search, job); i += HOLDERS_AT_ONCE) {
+			size_t count = CW_MIN(level.count - i, HOLDERS_AT_ONCE);
+			read_holders(search, level.items + i, count, job);
+			unreported += count;
+			if (unreported >= HOLDERS_AT_ONCE) {
+				cw_job_advance(job, unreported);
+				unreported = 0;
+			}
+		}
 	}
-	CW_VECTOR_DEINIT(&level);
 }
 
 static struct cw_target target_of(const struct cw_root *root)
@@ -107,8 +151,8 @@ static void start_at(struct search *search, const struct cw_root *root)
 static void resume(struct search *search, holders *waiting)
 {
 	CW_EACH (holder, waiting)
-		search->lacks_memory |= !CW_TRY_PUSH(&search->next_level, *holder);
-	CW_VECTOR_DEINIT(waiting);
+		(void)CW_FLAT_PUSH(&search->next_level, &search->problem, *holder);
+	CW_FLAT_DEINIT(waiting);
 }
 
 static void search_turn(struct search *search, const cw_ordered_roots *roots, enum cw_root_turn turn,
@@ -161,10 +205,10 @@ static void search_tier(struct search *search, struct cw_job *job)
 		if (tier_of(&target) == search->tier)
 			start_at(search, root);
 	}
-	CW_EACH (target, &search->deferred[search->tier])
-		arrive(search, target);
+	for (size_t i = 0; i < search->deferred[search->tier].count && goes_on(search, job); i++)
+		arrive(search, &search->deferred[search->tier].items[i]);
+	CW_FLAT_DEINIT(&search->deferred[search->tier]);
 	spread(search, job);
-	CW_VECTOR_DEINIT(&search->deferred[search->tier]);
 }
 
 static bool search_all(struct cw_paths *paths, struct cw_job *job, struct cw_error *error)
@@ -177,8 +221,11 @@ static bool search_all(struct cw_paths *paths, struct cw_job *job, struct cw_err
 
 	cw_wholeness_note_fault(&paths->wholeness, &search.reader.fault);
 	cw_edge_reader_deinit(&search.reader);
-	CW_VECTOR_DEINIT(&search.next_level);
-	return search.lacks_memory ? cw_error_no_memory(error, "the search for paths") : cw_job_goes_on(job, error);
+	CW_FLAT_DEINIT(&search.level);
+	CW_FLAT_DEINIT(&search.next_level);
+	if (search.problem.status)
+		return cw_error_set(error, search.problem.status, "%s", search.problem.message);
+	return cw_job_goes_on(job, error);
 }
 
 static void destroy_paths(void *result)

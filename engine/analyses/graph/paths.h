@@ -45,7 +45,7 @@ struct cw_path {
 	size_t length;		   /* in steps; 0 if no root reaches the object */
 	enum cw_strength strength; /* of its weakest edge */
 
-	CW_VECTOR(uint32_t) numbers; /* from the object back to the root */
+	CW_VECTOR(uint32_t) numbers; /* of one step in every few, from the object back to the root */
 	struct cw_table slow_edges;  /* those out of large objects, found beforehand; by number + 1 */
 	struct cw_arena arena;
 };
@@ -57,7 +57,7 @@ struct cw_path_step {
 	struct cw_edge edge;	    /* from the one before; its `target` is 0 in the first, or if it is unreadable */
 };
 
-/* It cannot fail: where no object starts, the path is empty. Cancelling only leaves some steps slower to get. */
+/* It cannot fail: where no object starts, or if the job is cancelled, the path is empty. */
 void cw_path_init(struct cw_path *path, const struct cw_paths *paths, uint64_t addr, struct cw_job *job);
 /* Frees what the path holds, but not the structure, which is the caller's. */
 void cw_path_deinit(struct cw_path *path);

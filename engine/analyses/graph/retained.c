@@ -27,8 +27,8 @@ cw_dominated_list cw_dominated_by(const struct cw_dominators *tree, uint32_t nod
 	for (uint32_t number = 0; number < tree->numbering->count; number++) {
 		uint32_t child = tree->node_of[number];
 		bool is_child = child > node && child < end && tree->idom[child] == node;
-		if (is_child && tree->retained[child] >= least)
-			CW_PUSH(&found, (struct cw_dominated){tree->retained[child], number, child});
+		if (is_child && cw_node_retains(tree, child) >= least)
+			CW_PUSH(&found, (struct cw_dominated){cw_node_retains(tree, child), number, child});
 	}
 
 	cw_sort(found.items, found.count, sizeof *found.items, by_retained);
@@ -46,74 +46,93 @@ uint8_t *cw_retained_set(const struct cw_dominators *tree, uint32_t node)
 	return set;
 }
 
+enum { CHECK_EVERY = 1 << 16, LOW_CLASS_BITS = 16 };
+
 /* By node. */
-struct family {
-	uint32_t first_child, next_sibling, class;
+struct tour {
+	const struct cw_dominators *tree;
+	uint32_t *next; /* in a depth-first walk of the tree; 0 after the last */
+	uint16_t *low_classes;
+	uint8_t *high_classes; /* its pages are touched only in a heap with so many classes */
 };
 
-struct classifying {
-	const struct cw_dominators *tree;
-	struct family *families;
-};
+static uint32_t class_at(const struct tour *tour, uint32_t node)
+{
+	return tour->low_classes[node] | (uint32_t)tour->high_classes[node] << LOW_CLASS_BITS;
+}
 
 static void note_classes(void *context, unsigned worker, uint32_t first, const struct cw_object *objects, size_t count)
 {
 	(void)worker;
-	struct classifying *work = context;
+	const struct tour *tour = context;
 	for (size_t i = 0; i < count; i++) {
-		uint32_t node = work->tree->node_of[first + i];
-		if (!(node & CW_UNSEEN))
-			work->families[node].class = objects[i].class->index;
+		uint32_t node = tour->tree->node_of[first + i], index = objects[i].class->index;
+		if (node & CW_UNSEEN)
+			continue;
+		tour->low_classes[node] = (uint16_t)index;
+		if (index >> LOW_CLASS_BITS)
+			tour->high_classes[node] = index >> LOW_CLASS_BITS;
 	}
 }
 
-static void link_children(const struct cw_dominators *tree, struct family *families)
+static bool goes_on(uint32_t step, struct cw_job *job)
 {
-	for (uint32_t node = 1; node < tree->count; node++) {
-		struct family *parent = &families[tree->idom[node]];
-		families[node].next_sibling = parent->first_child;
-		parent->first_child = node;
+	return step % CHECK_EVERY || !cw_job_cancelled(job);
+}
+
+/* A node comes before all that it dominates, so it has nothing beneath it yet when it is put behind its dominator. */
+static void plan_tour(const struct tour *tour, struct cw_job *job)
+{
+	for (uint32_t node = 1; node < tour->tree->count && goes_on(node, job); node++) {
+		tour->next[node] = tour->next[tour->tree->idom[node]];
+		tour->next[tour->tree->idom[node]] = node;
 	}
 }
 
-/* An instance counts unless another of its class lies above it. The walk is depth first, and needs no stack. */
-static uint64_t *sum_outermost(const struct cw_dominators *tree, const struct family *families, size_t class_count)
+/* An instance counts unless another of its class lies above it. */
+static void sum_outermost(const struct tour *tour, uint64_t *sums, size_t class_count, struct cw_job *job)
 {
-	uint64_t *sums = cw_alloc(class_count, sizeof *sums);
+	const struct cw_dominators *tree = tour->tree;
 	CW_SCOPED_MEMORY uint32_t *instances_above = cw_alloc(class_count, sizeof *instances_above);
 
-	for (uint32_t node = families[0].first_child; node;) {
-		uint32_t class = families[node].class;
-		if (!instances_above[class] && cw_node_is_live(tree, node))
-			sums[class] += tree->retained[node];
-		instances_above[class]++;
-
-		/* Down if it can; else up, out of each finished node, to the first that has a sibling. */
-		uint32_t next = families[node].first_child;
-		for (; !next && node; node = tree->idom[node]) {
-			instances_above[families[node].class]--;
-			next = families[node].next_sibling;
+	for (uint32_t step = 0, at = 0, node = tour->next[0]; node && goes_on(step, job); step++) {
+		if (at != tree->idom[node]) {
+			instances_above[class_at(tour, at)]--;
+			at = tree->idom[at];
+			continue;
 		}
-		node = next;
+
+		uint32_t class = class_at(tour, node);
+		if (!instances_above[class]++ && cw_node_is_live(tree, node))
+			sums[class] += cw_node_retains(tree, node);
+		at = node;
+		node = tour->next[node];
 	}
-	return sums;
 }
 
 static uint64_t *find_sums(struct cw_model *model, const struct cw_dominators *tree, struct cw_job *job,
 			   struct cw_error *error)
 {
-	size_t size = tree->count * sizeof(struct family);
-	struct classifying work = {tree, cw_flat_alloc(size, size, error)};
-	if (!work.families)
+	struct tour tour = {tree};
+	size_t size = tree->count * (sizeof *tour.next + sizeof *tour.low_classes + sizeof *tour.high_classes);
+	tour.next = cw_flat_alloc(size, size, error);
+	if (!tour.next)
 		return NULL;
+	tour.low_classes = (uint16_t *)(tour.next + tree->count);
+	tour.high_classes = (uint8_t *)(tour.low_classes + tree->count);
 
-	uint64_t *sums = NULL;
-	if (cw_walk_numbered(tree->numbering->inventory, note_classes, &work, "adding up classes", job, error)) {
-		link_children(tree, work.families);
-		sums = sum_outermost(tree, work.families, cw_classes(model)->count);
+	size_t class_count = cw_classes(model)->count;
+	uint64_t *sums = cw_alloc(class_count, sizeof *sums);
+	if (cw_walk_numbered(tree->numbering->inventory, note_classes, &tour, "adding up classes", job, error)) {
+		plan_tour(&tour, job);
+		sum_outermost(&tour, sums, class_count, job);
 	}
-	cw_flat_free(work.families);
-	return sums;
+	cw_flat_free(tour.next);
+	if (cw_job_goes_on(job, error))
+		return sums;
+
+	free(sums);
+	return NULL;
 }
 
 static void *build_sums(void *owner, struct cw_job *job, struct cw_error *error)

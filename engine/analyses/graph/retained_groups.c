@@ -10,22 +10,24 @@ static int largest_first(const void *left, const void *right)
 	return CW_ORDER(a->class->index, b->class->index);
 }
 
-cw_retained_groups cw_group_dominated(const struct cw_dominators *tree, const cw_dominated_list *members)
+cw_retained_groups cw_group_dominated(const struct cw_dominators *tree, const struct cw_children *members,
+				      struct cw_job *job)
 {
 	struct cw_model *model = tree->edges->model;
 	size_t most = cw_classes(model)->count;
 	CW_SCOPED_MEMORY struct cw_retained_group *by_index = cw_alloc(most, sizeof *by_index);
 
-	CW_EACH (member, members) {
+	for (size_t i = 0; i < members->count && !cw_job_cancelled(job); i++) {
+		uint32_t number = members->numbers[i];
 		struct cw_object object;
-		if (!cw_object_at(model, cw_address_of(tree->numbering, member->number), &object, CW_IGNORE_FAULT))
+		if (!cw_object_at(model, cw_address_of(tree->numbering, number), &object, CW_IGNORE_FAULT))
 			continue;
 
 		struct cw_retained_group *group = &by_index[object.class->index];
 		group->class = object.class;
 		group->count++;
 		group->size += object.size;
-		group->retained += member->retained;
+		group->retained += cw_node_retains(tree, tree->node_of[number]);
 	}
 
 	cw_retained_groups groups = {0};

@@ -63,8 +63,8 @@ static uint64_t *share_out_heap(struct cw_growth_work *work, const struct cw_dom
 		if (!own) {
 			marking.marks[node] = inherited;
 		} else if (own != inherited && cw_node_is_live(tree, node)) {
-			bytes[own] += tree->retained[node];
-			bytes[inherited] -= tree->retained[node];
+			bytes[own] += cw_node_retains(tree, node);
+			bytes[inherited] -= cw_node_retains(tree, node);
 		}
 	}
 	cw_flat_free(marking.marks);

@@ -20,7 +20,7 @@ static struct cw_amendment *amend(struct cw_owned_tree *ownership, uint32_t node
 		return cw_table_get(&ownership->amendments, node);
 
 	struct cw_amendment *amendment = cw_arena_alloc(&ownership->arena, 1, sizeof *amendment);
-	*amendment = (struct cw_amendment){ownership->tree->idom[node], ownership->tree->retained[node]};
+	*amendment = (struct cw_amendment){ownership->tree->idom[node], cw_node_retains(ownership->tree, node)};
 	cw_table_put(&ownership->amendments, node, amendment);
 	return amendment;
 }

@@ -53,7 +53,7 @@ static inline uint32_t cw_owner_of(const struct cw_owned_tree *ownership, uint32
 static inline uint64_t cw_weight_of(const struct cw_owned_tree *ownership, uint32_t node)
 {
 	const struct cw_amendment *amendment = cw_amendment_of(ownership, node);
-	return amendment ? amendment->weight : ownership->tree->retained[node];
+	return amendment ? amendment->weight : cw_node_retains(ownership->tree, node);
 }
 
 static inline uint8_t *cw_node_set_create(const struct cw_dominators *tree)

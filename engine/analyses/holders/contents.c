@@ -243,15 +243,18 @@ static void add_makeup(struct describer *describer, const struct cw_makeup *make
 	}
 }
 
-struct cw_contents cw_hoard_contents(struct cw_namer *namer, const struct cw_hoards *hoards,
-				     const struct cw_hoard *hoard, struct cw_text *text, struct cw_job *job)
+bool cw_hoard_contents(struct cw_namer *namer, const struct cw_hoards *hoards, const struct cw_hoard *hoard,
+		       struct cw_contents *contents, struct cw_text *text, struct cw_error *error)
 {
 	struct describer describer = {namer, namer->model, text, .result.focus = hoard->hoarders.items[0].addr};
 	bool is_miscellany = hoard->name->kind == CW_HELD_BY_FINALIZER ||
 			     (hoard->name->kind == CW_HELD_BY_ROOT && hoard->hoarders.count > 1);
 	if (is_miscellany || !add_collections(&describer, hoard)) {
-		struct cw_makeup makeup = cw_hoard_makeup(namer, hoards, hoard, job);
+		struct cw_makeup makeup;
+		if (!cw_hoard_makeup(namer, hoards, hoard, &makeup, error))
+			return false;
 		add_makeup(&describer, &makeup, hoard);
 	}
-	return describer.result;
+	*contents = describer.result;
+	return true;
 }

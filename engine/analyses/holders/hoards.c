@@ -16,6 +16,7 @@ enum {
 	/* So many steps under one name are a linked list, whose head stands for it all. */
 	MOST_STEPS_INSIDE = 64,
 	MOST_STEPS = 4096,
+	CHECK_EVERY = 1 << 16,
 };
 
 struct share {
@@ -38,6 +39,11 @@ static uint64_t address_of(const struct search *search, uint32_t number)
 	return cw_address_of(search->loads.paths->numbering, number);
 }
 
+static uint64_t load_of(const struct search *search, uint32_t number)
+{
+	return cw_size_at(search->loads.bytes, number);
+}
+
 static void keep_share(struct search *search, struct cw_hoarder hoarder)
 {
 	if (hoarder.addr && hoarder.bytes)
@@ -53,7 +59,7 @@ static uint64_t set_forks_aside(struct search *search, uint32_t number)
 	CW_EACH (fork, &search->forks) {
 		if (search->loads.paths->before[*fork] != number)
 			continue;
-		bytes += search->loads.bytes[*fork];
+		bytes += load_of(search, *fork);
 		CW_PUSH(&search->starts, *fork);
 	}
 	return bytes;
@@ -87,14 +93,13 @@ static bool has_both_ends(const struct search *search, uint32_t number)
 
 static bool is_worth_following(const struct search *search, uint32_t from, uint32_t to)
 {
-	const uint64_t *bytes = search->loads.bytes;
 	if (to == CW_NO_OBJECT)
 		return false;
-	if (bytes[from] >= search->least)
-		return bytes[to] >= search->least && !has_both_ends(search, from);
+	if (load_of(search, from) >= search->least)
+		return load_of(search, to) >= search->least && !has_both_ends(search, from);
 
 	/* One of many small siblings, such as the threads of a pool. */
-	return bytes[to] >= bytes[from] / 2;
+	return load_of(search, to) >= load_of(search, from) / 2;
 }
 
 static void follow(struct search *search, uint32_t number)
@@ -105,9 +110,9 @@ static void follow(struct search *search, uint32_t number)
 		bool has_gone_far = steps == MOST_STEPS || steps_inside == MOST_STEPS_INSIDE;
 		bool goes_on = !has_gone_far && is_worth_following(search, number, next);
 
-		uint64_t left_here = search->loads.bytes[number];
+		uint64_t left_here = load_of(search, number);
 		if (goes_on)
-			left_here -= search->loads.bytes[next] + set_forks_aside(search, number);
+			left_here -= load_of(search, next) + set_forks_aside(search, number);
 		hoarder.bytes += left_here;
 		if (!goes_on)
 			break;
@@ -122,16 +127,18 @@ static void follow(struct search *search, uint32_t number)
 	keep_share(search, hoarder);
 }
 
-static void find_forks(struct search *search)
+static void find_forks(struct search *search, struct cw_job *job)
 {
 	const struct cw_loads *loads = &search->loads;
 	CW_SCOPED(cw_table_deinit) struct cw_table apart = {0};
 	CW_EACH (number, &loads->apart)
-		if (loads->bytes[*number] >= search->least)
+		if (load_of(search, *number) >= search->least)
 			cw_table_visit(&apart, *number + 1);
 
 	for (uint32_t number = 0; number < loads->paths->numbering->count; number++) {
-		if (loads->bytes[number] < search->least)
+		if (number % CHECK_EVERY == 0 && cw_job_cancelled(job))
+			return;
+		if (load_of(search, number) < search->least)
 			continue;
 		uint32_t before = loads->paths->before[number];
 		if (before != CW_FROM_ROOT && loads->heaviest[before] != number && !cw_table_get(&apart, number + 1))
@@ -149,7 +156,7 @@ static void find_starts(struct search *search)
 			continue;
 
 		bool is_slow_to_name = root->kind == CW_ROOT_STACK || root->kind == CW_ROOT_CLASS;
-		if (loads->bytes[number] > (is_slow_to_name ? loads->total / FINEST_PARTS : 0))
+		if (load_of(search, number) > (is_slow_to_name ? loads->total / FINEST_PARTS : 0))
 			CW_PUSH(&search->starts, number);
 	}
 	CW_EACH (number, &loads->apart)
@@ -185,7 +192,7 @@ static void find_spot(struct search *search, struct cw_hoarder *hoarder)
 	uint32_t number = cw_number_of(loads->paths->numbering, hoarder->addr);
 	for (unsigned steps = 0; steps < MOST_STEPS_INSIDE; steps++) {
 		uint32_t next = loads->heaviest[number];
-		if (next == CW_NO_OBJECT || loads->bytes[next] <= hoarder->bytes / 2 ||
+		if (next == CW_NO_OBJECT || load_of(search, next) <= hoarder->bytes / 2 ||
 		    cw_label_of(search->namer, next).passage == CW_PASSED_NOTHING)
 			break;
 		number = next;
@@ -247,12 +254,13 @@ bool cw_find_hoards(struct cw_namer *namer, unsigned parts, struct cw_hoards *ho
 	search.least = hoards->total / parts + 1;
 
 	cw_job_stage(job, "looking for leaks", 0);
-	find_forks(&search);
+	find_forks(&search, job);
 	find_starts(&search);
 	for (size_t i = 0; i < search.starts.count && !cw_job_cancelled(job); i++)
 		follow(&search, search.starts.items[i]);
 
-	gather(&search, hoards);
+	if (!cw_job_cancelled(job))
+		gather(&search, hoards);
 	return cw_job_goes_on(job, error);
 }
 

@@ -1,8 +1,9 @@
 /* Labels the objects of a path from the top down, and remembers each. */
 #include "analyses/holders/namer.h"
 #include "base/flat.h"
+#include "base/scope.h"
 
-enum { PASSAGE_BITS = 2, PASSAGE_MASK = (1 << PASSAGE_BITS) - 1 };
+enum { PASSAGE_BITS = 2, PASSAGE_MASK = (1 << PASSAGE_BITS) - 1, STEPS_AT_ONCE = 4096 };
 
 struct cw_namer *cw_namer_create(struct cw_model *model, struct cw_job *job, struct cw_error *error)
 {
@@ -18,6 +19,7 @@ struct cw_namer *cw_namer_create(struct cw_model *model, struct cw_job *job, str
 		.paths = paths,
 		.threads = cw_threads_so_far(model),
 		.main_class = cw_main_class_name(model),
+		.job = job,
 		.marks = marks,
 		.roles = cw_alloc(cw_classes(model)->count, sizeof *namer->roles),
 	};
@@ -87,7 +89,7 @@ static struct cw_label *own_label(struct cw_namer *namer, uint32_t number)
 	return read_step_to(namer, number, &step) ? cw_fresh_label(namer, &step) : NULL;
 }
 
-struct cw_labelled cw_label_of(struct cw_namer *namer, uint32_t number)
+static struct cw_labelled label_stretch(struct cw_namer *namer, uint32_t number)
 {
 	/* Naming a ThreadLocal comes here again, and leaves what is waiting as it was. */
 	size_t waiting = namer->unlabelled.count;
@@ -110,6 +112,27 @@ struct cw_labelled cw_label_of(struct cw_namer *namer, uint32_t number)
 			mark(namer, at, (struct cw_labelled){above.label, CW_PASSED_OTHERS});
 	}
 	return marked(namer, number);
+}
+
+/* A path may lead through the whole heap, so it is labelled one stretch at a time. */
+struct cw_labelled cw_label_of(struct cw_namer *namer, uint32_t number)
+{
+	CW_SCOPED_MEMORY CW_VECTOR(uint32_t) stops = {0};
+	uint32_t steps = 0;
+	for (uint32_t at = number; at != CW_FROM_ROOT && !namer->marks[at]; at = namer->paths->before[at]) {
+		if (++steps % STEPS_AT_ONCE)
+			continue;
+		CW_PUSH(&stops, at);
+		if (cw_job_cancelled(namer->job))
+			break;
+	}
+
+	while (stops.count) {
+		if (cw_job_cancelled(namer->job))
+			return (struct cw_labelled){cw_plain_label(namer, CW_HELD_BY_ROOT, "(cancelled)")};
+		label_stretch(namer, stops.items[--stops.count]);
+	}
+	return label_stretch(namer, number);
 }
 
 static bool is_alive(const struct cw_paths *paths, uint32_t number)

@@ -39,7 +39,10 @@ struct cw_holder_name {
 
 /* For one thread at a time. It remembers each path, so that naming many objects costs little more than naming one. */
 struct cw_namer;
-/* The first takes a search of the whole graph. NULL, with `error` set, as for cw_paths. */
+/*
+ * The first takes a search of the whole graph. NULL, with `error` set, as for cw_paths. The job must outlive it: once
+ * that is cancelled, what lies at the end of a very long path is left unnamed.
+ */
 struct cw_namer *cw_namer_create(struct cw_model *model, struct cw_job *job, struct cw_error *error);
 /* `namer` may be NULL. */
 void cw_namer_destroy(struct cw_namer *namer);

@@ -8,6 +8,8 @@
 #define IS_APART UINT32_C(0x80000000)
 #define IS_DONE UINT32_C(0x7fffffff)
 
+enum { BYTES_PER_OBJECT = 10, CHECK_EVERY = 1 << 16 };
+
 struct weighing {
 	struct cw_loads *loads;
 	const struct cw_class *thread_local_entry;
@@ -27,7 +29,7 @@ static void note_sizes(void *context, unsigned worker, uint32_t first, const str
 	for (size_t i = 0; i < count; i++) {
 		if (!counts(loads->paths, first + i))
 			continue;
-		loads->bytes[first + i] = objects[i].size;
+		cw_size_set(loads->bytes, first + i, objects[i].size);
 		if (objects[i].class == weighing->thread_local_entry)
 			loads->heaviest[first + i] = IS_APART;
 	}
@@ -49,10 +51,15 @@ static uint32_t bearer_of(const struct cw_loads *loads, uint32_t number)
 	return before >= CW_FROM_ROOT || loads->heaviest[number] & IS_APART ? CW_NO_OBJECT : before;
 }
 
-static void count_borne(struct cw_loads *loads)
+static bool goes_on(uint32_t step, const struct cw_job *job)
 {
-	for (uint32_t number = 0; number < loads->paths->numbering->count; number++) {
-		loads->total += loads->bytes[number];
+	return step % CHECK_EVERY || !cw_job_cancelled(job);
+}
+
+static void count_borne(struct cw_loads *loads, struct cw_job *job)
+{
+	for (uint32_t number = 0; number < loads->paths->numbering->count && goes_on(number, job); number++) {
+		loads->total += cw_size_at(loads->bytes, number);
 		uint32_t bearer = bearer_of(loads, number);
 		if (bearer != CW_NO_OBJECT)
 			loads->heaviest[bearer]++;
@@ -62,48 +69,53 @@ static void count_borne(struct cw_loads *loads)
 }
 
 /* From the ends of the paths upwards: an object passes its load on when the last of those after it has. */
-static void add_up(struct cw_loads *loads)
+static void add_up(struct cw_loads *loads, struct cw_job *job)
 {
-	uint32_t *waiting = loads->heaviest;
-	for (uint32_t first = 0; first < loads->paths->numbering->count; first++) {
+	uint32_t *waiting = loads->heaviest, steps = 0;
+	for (uint32_t first = 0; first < loads->paths->numbering->count && goes_on(first, job); first++) {
 		for (uint32_t number = first; !waiting[number];) {
+			if (!goes_on(++steps, job))
+				return;
 			uint32_t bearer = bearer_of(loads, number);
 			waiting[number] = IS_DONE;
 			if (bearer == CW_NO_OBJECT)
 				break;
-			loads->bytes[bearer] += loads->bytes[number];
+			cw_size_add(loads->bytes, bearer, cw_size_at(loads->bytes, number));
 			waiting[bearer]--;
 			number = bearer;
 		}
 	}
 }
 
-static void choose_heaviest(struct cw_loads *loads)
+static void choose_heaviest(struct cw_loads *loads, struct cw_job *job)
 {
 	uint32_t count = loads->paths->numbering->count;
-	memset(loads->heaviest, 0xff, count * sizeof *loads->heaviest);
+	for (uint32_t first = 0; first < count && goes_on(first, job); first += CHECK_EVERY)
+		memset(loads->heaviest + first, 0xff, CW_MIN(count - first, CHECK_EVERY) * sizeof *loads->heaviest);
 
 	size_t next_apart = 0;
-	for (uint32_t number = 0; number < count; number++) {
+	for (uint32_t number = 0; number < count && goes_on(number, job); number++) {
 		bool is_apart = next_apart < loads->apart.count && loads->apart.items[next_apart] == number;
 		uint32_t before = loads->paths->before[number];
+		uint64_t bytes = cw_size_at(loads->bytes, number);
 		next_apart += is_apart;
-		if (is_apart || before >= CW_FROM_ROOT || !loads->bytes[number])
+		if (is_apart || before >= CW_FROM_ROOT || !bytes)
 			continue;
 
 		uint32_t rival = loads->heaviest[before];
-		if (rival == CW_NO_OBJECT || loads->bytes[number] > loads->bytes[rival])
+		if (rival == CW_NO_OBJECT || bytes > cw_size_at(loads->bytes, rival))
 			loads->heaviest[before] = number;
 	}
 }
 
 bool cw_loads_init(struct cw_loads *loads, const struct cw_paths *paths, struct cw_job *job, struct cw_error *error)
 {
-	size_t count = paths->numbering->count, size = count * (sizeof *loads->bytes + sizeof *loads->heaviest);
-	*loads = (struct cw_loads){.paths = paths, .bytes = cw_flat_alloc(size, size, error)};
-	if (!loads->bytes)
+	uint64_t count = paths->numbering->count, whole_job = BYTES_PER_OBJECT * count;
+	*loads = (struct cw_loads){.paths = paths};
+	if (cw_sizes_init(&loads->bytes, count, paths->numbering->inventory->total.bytes, whole_job, error))
+		loads->heaviest = cw_flat_alloc(count * sizeof *loads->heaviest, whole_job, error);
+	if (!loads->heaviest)
 		return false;
-	loads->heaviest = (uint32_t *)(loads->bytes + count);
 
 	struct weighing weighing = {loads,
 				    cw_class_named(paths->edges->model, "java.lang.ThreadLocal$ThreadLocalMap$Entry")};
@@ -111,14 +123,15 @@ bool cw_loads_init(struct cw_loads *loads, const struct cw_paths *paths, struct 
 		return false;
 
 	set_threads_apart(loads);
-	count_borne(loads);
-	add_up(loads);
-	choose_heaviest(loads);
+	count_borne(loads, job);
+	add_up(loads, job);
+	choose_heaviest(loads, job);
 	return cw_job_goes_on(job, error);
 }
 
 void cw_loads_deinit(struct cw_loads *loads)
 {
-	cw_flat_free(loads->bytes);
+	cw_sizes_deinit(&loads->bytes);
+	cw_flat_free(loads->heaviest);
 	CW_VECTOR_DEINIT(&loads->apart);
 }

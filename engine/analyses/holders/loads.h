@@ -6,20 +6,21 @@
 #define CW_ANALYSES_HOLDERS_LOADS_H
 
 #include "analyses/graph/paths.h"
+#include "analyses/graph/sizes.h"
 
 /* Only what a collection could not free counts: the strongly held, and what waits to be finalized. */
 struct cw_loads {
 	const struct cw_paths *paths;
 	uint64_t total;
-	uint64_t *bytes;    /* by number */
-	uint32_t *heaviest; /* by number: of those that come after it, that with the most bytes; or CW_NO_OBJECT */
+	struct cw_sizes bytes; /* by number */
+	uint32_t *heaviest;    /* by number: of those that come after it, that with the most bytes; or CW_NO_OBJECT */
 
 	/* Threads and the entries of their ThreadLocals. They bear their own loads, and add nothing to what holds them.
 	 */
 	CW_VECTOR(uint32_t) apart;
 };
 
-/* It takes a walk of the heap, and 12 bytes an object. False if cancelled or short of room. Release it either way. */
+/* It takes a walk of the heap, and 8 bytes an object. False if cancelled or short of room. Release it either way. */
 bool cw_loads_init(struct cw_loads *loads, const struct cw_paths *paths, struct cw_job *job, struct cw_error *error);
 void cw_loads_deinit(struct cw_loads *loads);
 

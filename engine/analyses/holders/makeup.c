@@ -1,6 +1,7 @@
 #include "analyses/holders/makeup.h"
 
 #include "analyses/holders/namer.h"
+#include "base/flat.h"
 #include "base/scope.h"
 
 struct class_count {
@@ -8,16 +9,18 @@ struct class_count {
 	struct cw_makeup_part all, as_entry, finalized;
 };
 
-struct pending {
+/* One array may put nearly all objects in waiting. */
+struct __attribute__((packed)) pending {
 	uint64_t addr;
 	bool is_in_entry, follows_entry;
 };
 
 struct survey {
 	struct cw_namer *namer;
-	struct class_count *classes; /* by cw_class.index */
-	uint8_t *seen;		     /* a bit for each number */
-	CW_VECTOR(struct pending) pending;
+	struct class_count *classes;	   /* by cw_class.index */
+	uint8_t *seen;			   /* a bit for each number */
+	CW_VECTOR(struct pending) pending; /* of base/flat.h */
+	struct cw_error problem;
 	uint64_t bytes_in_entries;
 	struct pending next; /* what those after the object in hand are */
 };
@@ -40,9 +43,8 @@ static void add_to(struct cw_makeup_part *part, const struct cw_object *object)
 }
 
 /* A target's tag is its holder's number. */
-static void see_targets(void *context, const struct cw_target *targets, size_t count)
+static void see_targets(struct survey *survey, const struct cw_target *targets, size_t count)
 {
-	struct survey *survey = context;
 	const struct cw_paths *paths = survey->namer->paths;
 	for (const struct cw_target *target = targets; target < targets + count; target++) {
 		uint32_t number = cw_number_of(paths->numbering, target->addr);
@@ -52,7 +54,7 @@ static void see_targets(void *context, const struct cw_target *targets, size_t c
 
 		survey->next.addr = target->addr;
 		if (see(survey, number))
-			CW_PUSH(&survey->pending, survey->next);
+			(void)CW_FLAT_PUSH(&survey->pending, &survey->problem, survey->next);
 	}
 }
 
@@ -62,6 +64,11 @@ static bool awaits_finalize(const struct cw_paths *paths, uint32_t number, uint6
 	if (root)
 		return root->kind == CW_ROOT_FINALIZABLE || root->kind == CW_ROOT_UNFINALIZED;
 	return paths->strength[number] == CW_FINAL && paths->strength[paths->before[number]] != CW_FINAL;
+}
+
+static bool goes_on(const struct survey *survey)
+{
+	return !survey->problem.status && !cw_job_cancelled(survey->namer->job);
 }
 
 static void count_object(struct survey *survey, struct cw_edge_reader *reader, struct pending at)
@@ -90,9 +97,13 @@ static void count_object(struct survey *survey, struct cw_edge_reader *reader, s
 		add_to(&count->finalized, &object);
 
 	survey->next = (struct pending){.is_in_entry = is_in_entry, .follows_entry = count->is_entry};
-	if (cw_plan_has_edges(&paths->edges->plans[object.class->index]))
-		cw_visit_targets(reader, &(struct cw_holder){at.addr, object.class->index, number}, 1, see_targets,
-				 survey);
+	struct cw_holder holder = {at.addr, object.class->index, number};
+	for (bool is_done = !cw_plan_has_edges(&paths->edges->plans[holder.class_index]);
+	     !is_done && goes_on(survey);) {
+		reader->targets.count = 0;
+		is_done = cw_read_targets(reader, &holder, 1);
+		see_targets(survey, reader->targets.items, reader->targets.count);
+	}
 }
 
 static void keep_if_more_numerous(struct cw_makeup_part *best, const struct cw_makeup_part *part)
@@ -121,26 +132,34 @@ static struct cw_makeup sum_up(struct survey *survey)
 	return makeup;
 }
 
-struct cw_makeup cw_hoard_makeup(struct cw_namer *namer, const struct cw_hoards *hoards, const struct cw_hoard *hoard,
-				 struct cw_job *job)
+bool cw_hoard_makeup(struct cw_namer *namer, const struct cw_hoards *hoards, const struct cw_hoard *hoard,
+		     struct cw_makeup *makeup, struct cw_error *error)
 {
 	const struct cw_numbering *numbering = namer->paths->numbering;
 	CW_SCOPED_MEMORY struct class_count *classes = cw_alloc(cw_classes(namer->model)->count, sizeof *classes);
-	CW_SCOPED_MEMORY uint8_t *seen = cw_alloc(numbering->count / 8 + 1, 1);
 	CW_SCOPED(cw_edge_reader_deinit) struct cw_edge_reader reader = {.edges = namer->paths->edges};
-	struct survey survey = {.namer = namer, .classes = classes, .seen = seen};
+	struct survey survey = {
+		.namer = namer, .classes = classes, .seen = cw_flat_alloc(numbering->count / 8 + 1, 0, error)};
+	if (!survey.seen)
+		return false;
 
 	/* It ends where another hoard begins. */
 	CW_EACH (each, &hoards->list) {
 		CW_EACH (hoarder, &each->hoarders) {
 			see(&survey, cw_number_of(numbering, hoarder->addr));
 			if (each == hoard)
-				CW_PUSH(&survey.pending, (struct pending){.addr = hoarder->addr});
+				(void)CW_FLAT_PUSH(&survey.pending, &survey.problem,
+						   (struct pending){.addr = hoarder->addr});
 		}
 	}
 
-	while (survey.pending.count && !cw_job_cancelled(job))
+	while (survey.pending.count && goes_on(&survey))
 		count_object(&survey, &reader, survey.pending.items[--survey.pending.count]);
-	CW_VECTOR_DEINIT(&survey.pending);
-	return sum_up(&survey);
+	CW_FLAT_DEINIT(&survey.pending);
+	cw_flat_free(survey.seen);
+
+	*makeup = sum_up(&survey);
+	if (survey.problem.status)
+		return cw_error_set(error, survey.problem.status, "%s", survey.problem.message);
+	return cw_job_goes_on(namer->job, error);
 }

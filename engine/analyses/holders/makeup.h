@@ -21,9 +21,9 @@ struct cw_makeup {
 	uint64_t bytes_in_entries; /* with their keys and values */
 };
 
-/* It reads every object of the hoard. If the job is cancelled, it has the counts so far. */
-struct cw_makeup cw_hoard_makeup(struct cw_namer *namer, const struct cw_hoards *hoards, const struct cw_hoard *hoard,
-				 struct cw_job *job);
+/* It reads every object of the hoard. False if cancelled or short of room. */
+bool cw_hoard_makeup(struct cw_namer *namer, const struct cw_hoards *hoards, const struct cw_hoard *hoard,
+		     struct cw_makeup *makeup, struct cw_error *error);
 
 #define CW_ENTRY_KEY "key|k"
 

@@ -43,6 +43,7 @@ struct cw_namer {
 	const struct cw_paths *paths;
 	const struct cw_threads *threads;
 	const char *main_class;
+	struct cw_job *job;
 
 	uint32_t *marks; /* by number: a label's index and a passage, packed; 0 until it is known */
 	CW_VECTOR(uint32_t) unlabelled;

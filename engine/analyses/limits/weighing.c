@@ -60,8 +60,8 @@ static uint64_t weigh_heap(struct cw_shortages *shortages, struct cw_shortage *s
 		return 0;
 
 	/* Large objects that are garbage take their slack with them. */
-	double live_share = (double)tree->retained[0] / (double)CW_MAX(gauge->used, 1);
-	gauge->used = tree->retained[0];
+	double live_share = (double)cw_node_retains(tree, 0) / (double)CW_MAX(gauge->used, 1);
+	gauge->used = cw_node_retains(tree, 0);
 	return gauge->used + (uint64_t)((double)slack * CW_MIN(live_share, 1));
 }
 

@@ -49,7 +49,7 @@ static void share_out(const struct sharing *sharing, uint32_t top, struct cw_loa
 			continue;
 		}
 
-		uint64_t bytes = tree->retained[node];
+		uint64_t bytes = cw_node_retains(tree, node);
 		if (above > top) {
 			uint32_t owner = owners[above] & ~begins;
 			if (owners[above] & begins)

@@ -115,7 +115,7 @@ static struct cw_term give_retained(const struct call *call)
 {
 	const struct cw_dominators *tree = cw_query_tree(call->query);
 	uint32_t node = tree ? cw_node_at(tree, call->object.addr) : 0;
-	return cw_integer_term(node ? (int64_t)tree->retained[node] : 0);
+	return cw_integer_term(node ? (int64_t)cw_node_retains(tree, node) : 0);
 }
 
 static struct cw_term give_dominator(const struct call *call)
@@ -217,7 +217,7 @@ static uint64_t weigh(struct cw_query *query, const cw_addresses *members)
 		return 0;
 	if (members->count == 1) {
 		uint32_t node = cw_node_at(tree, members->items[0]);
-		return node ? tree->retained[node] : 0;
+		return node ? cw_node_retains(tree, node) : 0;
 	}
 
 	uint64_t bytes = 0;

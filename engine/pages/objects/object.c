@@ -8,7 +8,7 @@ static void add_retention(struct cw_text *text, const struct cw_dominators *tree
 {
 	uint32_t node = cw_node_at(tree, addr);
 	if (node)
-		cw_text_printf(text, ", retains %s", cw_figure_bytes(tree->retained[node]).text);
+		cw_text_printf(text, ", retains %s", cw_figure_bytes(cw_node_retains(tree, node)).text);
 	else
 		cw_text_add(text, cw_graph_is_whole(&tree->wholeness) ? ", garbage" : ", " CW_NOT_REACHED);
 }

@@ -12,12 +12,13 @@ struct level {
 	uint64_t parent; /* 0 for the top */
 	uint32_t node;
 	bool is_unreached; /* the parent is, and so has no children */
-	cw_dominated_list children;
+	struct cw_children children;
 };
 
-static cw_dominated_list children_of(const struct level *level)
+static bool find_children(struct cw_request *request, struct level *level)
 {
-	return level->is_unreached ? (cw_dominated_list){0} : cw_dominated_by(level->tree, level->node, 0);
+	return level->is_unreached ||
+	       cw_children_init(&level->children, level->tree, level->node, request->job, request->error);
 }
 
 /* Puts the name of the parent's field before the preview, where it holds the child directly. */
@@ -42,12 +43,13 @@ static void fill_child(void *data, uint64_t index, struct cw_row *row)
 {
 	const struct level *level = data;
 	const struct cw_dominators *tree = level->tree;
-	const struct cw_dominated *child = &level->children.items[index];
-	struct cw_object object = {.addr = cw_address_of(tree->numbering, child->number)};
+	uint32_t number = level->children.numbers[index];
+	uint64_t retained = cw_node_retains(tree, tree->node_of[number]);
+	struct cw_object object = {.addr = cw_address_of(tree->numbering, number)};
 	bool is_read = cw_object_at(tree->edges->model, object.addr, &object, CW_IGNORE_FAULT);
 
-	cw_row_bytes(row, child->retained);
-	cw_row_bar(row, child->retained, tree->retained[level->node]);
+	cw_row_bytes(row, retained);
+	cw_row_bar(row, retained, cw_node_retains(tree, level->node));
 	cw_row_text(row, CW_ROLE_TYPE, is_read ? object.class->name : NULL);
 	cw_row_preview(row, object.addr);
 	if (!row->page->reader.is_script)
@@ -56,7 +58,7 @@ static void fill_child(void *data, uint64_t index, struct cw_row *row)
 	cw_row_bytes(row, object.size);
 
 	cw_row_link_object(row, object.addr);
-	bool has_children = child->retained > object.size;
+	bool has_children = retained > object.size;
 	if (has_children) {
 		cw_row_link(row, "dominators 0x%" PRIx64, object.addr);
 		row->unfold = row->link;
@@ -66,13 +68,13 @@ static void fill_child(void *data, uint64_t index, struct cw_row *row)
 static void release_level(void *data)
 {
 	struct level *level = data;
-	CW_VECTOR_DEINIT(&level->children);
+	cw_children_deinit(&level->children);
 }
 
 static void add_top_heading(struct cw_page *page, const struct cw_dominators *tree)
 {
 	cw_page_add_line(page, CW_ROLE_HEADING, "%s is held strongly, of %s in the heap",
-			 cw_figure_bytes(tree->retained[0]).text,
+			 cw_figure_bytes(cw_node_retains(tree, 0)).text,
 			 cw_figure_bytes(tree->numbering->inventory->total.bytes).text);
 }
 
@@ -81,7 +83,7 @@ static void add_parent_heading(struct cw_page *page, const struct level *level)
 	const struct cw_dominators *tree = level->tree;
 	enum cw_strength strength = cw_node_strength(tree, level->node);
 	struct cw_row *row = cw_page_add_line(page, CW_ROLE_HEADING, "%s is retained by ",
-					      cw_figure_bytes(tree->retained[level->node]).text);
+					      cw_figure_bytes(cw_node_retains(tree, level->node)).text);
 	cw_row_preview(row, level->parent);
 	if (strength != CW_STRONG)
 		cw_row_printf(row, CW_ROLE_DIM, " (held by a %s link only)", cw_strength_name(strength));
@@ -108,13 +110,15 @@ static struct cw_page *objects_page(struct cw_request *request, struct level lev
 		{"address", CW_COLUMN_OPTIONAL},
 		{"size", CW_COLUMN_OPTIONAL},
 	};
+	if (!find_children(request, &level))
+		return NULL;
+
 	struct cw_page *page = CW_PAGE(request, columns, "dominators");
 	if (!level.parent)
 		add_top_heading(page, level.tree);
 	else if (!level.is_unreached)
 		add_parent_heading(page, &level);
 
-	level.children = children_of(&level);
 	page->screen.first_selected = level.children.count ? page->rows.count : 0;
 	page->supply = (struct cw_row_supply){
 		.count = level.children.count,
@@ -138,15 +142,19 @@ static struct cw_row *start_group(struct cw_page *page, const struct level *leve
 {
 	struct cw_row *row = cw_page_add_row(page);
 	cw_row_bytes(row, retained);
-	cw_row_bar(row, retained, level->tree->retained[level->node]);
+	cw_row_bar(row, retained, cw_node_retains(level->tree, level->node));
 	cw_row_count(row, count);
 	return row;
 }
 
-static struct cw_page *classes_page(struct cw_request *request, const struct level *level)
+static struct cw_page *classes_page(struct cw_request *request, struct level *level)
 {
-	CW_SCOPED_MEMORY cw_dominated_list children = children_of(level);
-	CW_SCOPED_MEMORY cw_retained_groups groups = cw_group_dominated(level->tree, &children);
+	if (!find_children(request, level))
+		return NULL;
+	CW_SCOPED_MEMORY cw_retained_groups groups = cw_group_dominated(level->tree, &level->children, request->job);
+	cw_children_deinit(&level->children);
+	if (!cw_job_goes_on(request->job, request->error))
+		return NULL;
 
 	struct cw_page *page = CW_PAGE(request, group_columns, "dominators by class");
 	CW_EACH (group, &groups) {

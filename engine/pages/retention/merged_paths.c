@@ -16,7 +16,7 @@ static void add_branch(struct cw_page *page, const struct cw_merged_branch *bran
 	if (mirrored)
 		cw_row_printf(row, CW_ROLE_TYPE, "class %s", mirrored->name);
 	else
-		cw_row_text(row, CW_ROLE_TYPE, branch->class ? branch->class->name : "?");
+		cw_row_text(row, CW_ROLE_TYPE, branch->class->name);
 
 	cw_row_address(row, branch->example);
 	cw_row_link_object(row, branch->example);

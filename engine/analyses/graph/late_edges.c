@@ -1,0 +1,322 @@
+#include "analyses/graph/late_edges.h"
+
+#include <string.h>
+
+#include "base/flat.h"
+
+/*
+ * An entry has the target's place in its bin in the low bits, and above them how far the source's number lies past that
+ * of the entry before. If that is too far, it says so, and the number is the next word.
+ */
+enum { PLACE_BITS = 20, PLACE_MASK = (1 << PLACE_BITS) - 1, TOO_FAR = (1 << (32 - PLACE_BITS)) - 1 };
+
+enum {
+	USUAL_BINS = 256,
+	MOST_DEALERS = 8, /* each has a block under way for every bin */
+	BLOCK_WORDS = 1020,
+	BLOCKS_AT_ONCE = 511,
+	SORTED_SHARE = 64, /* no more than one part in so many of the edges is sorted at once */
+};
+
+struct block {
+	struct block *older;
+	uint32_t used, first_source;
+	uint32_t words[BLOCK_WORDS];
+};
+
+/* One dealer's part of a bin. */
+struct pile {
+	struct block *newest;
+	uint32_t *next, *end;
+	uint32_t last_source;
+};
+
+struct dealer {
+	struct pile *piles; /* by bin */
+	CW_VECTOR(struct block *) supplies;
+	size_t blocks_left; /* in the last of those */
+	uint64_t edge_count;
+	struct cw_error problem;
+};
+
+struct cw_late_edges {
+	struct cw_links *links;
+	const uint32_t *node_of, *earliest;
+	uint32_t node_count;
+	unsigned bin_shift;
+	size_t bin_count;
+	struct dealer *dealers;
+	unsigned dealer_count;
+
+	/* For the bin in hand, by place. */
+	uint64_t *counts;
+	uint32_t *starts;
+	uint32_t *sources;
+	size_t most_sorted;
+};
+
+static void close_block(struct pile *pile)
+{
+	if (pile->newest)
+		pile->newest->used = pile->next - pile->newest->words;
+}
+
+CW_COLD bool add_block(const struct cw_late_edges *late, struct dealer *dealer, struct pile *pile, uint32_t source)
+{
+	if (!dealer->blocks_left) {
+		size_t size = (BLOCKS_AT_ONCE + 1) * sizeof(struct block) - CW_FLAT_OVERHEAD;
+		struct block *supply =
+			dealer->problem.status ? NULL : cw_flat_alloc(size, late->links->whole_job, &dealer->problem);
+		if (!supply)
+			return false;
+		CW_PUSH(&dealer->supplies, supply);
+		dealer->blocks_left = BLOCKS_AT_ONCE;
+	}
+
+	struct block *block = dealer->supplies.items[dealer->supplies.count - 1] + --dealer->blocks_left;
+	block->older = pile->newest;
+	block->first_source = source;
+	close_block(pile);
+	*pile = (struct pile){block, block->words, block->words + BLOCK_WORDS, source};
+	return true;
+}
+
+struct found {
+	uint32_t source, target; /* a number, and a node */
+};
+
+static void deal(const struct cw_late_edges *late, struct dealer *dealer, const struct found *edges, size_t count)
+{
+	const unsigned bin_shift = late->bin_shift;
+	for (const struct found *edge = edges; edge < edges + count; edge++) {
+		/* The lists of garbage still hold numbers. And nothing but the top dominates what the top holds. */
+		if (late->node_of[edge->source] & CW_UNSEEN || !late->earliest[edge->target])
+			continue;
+
+		struct pile *pile = &dealer->piles[edge->target >> bin_shift];
+		if (CW_RARELY(pile->end - pile->next < 2) && !add_block(late, dealer, pile, edge->source))
+			return;
+
+		uint32_t distance = CW_MIN(edge->source - pile->last_source, TOO_FAR);
+		*pile->next++ = distance << PLACE_BITS | (edge->target & ((UINT32_C(1) << bin_shift) - 1));
+		if (CW_RARELY(distance == TOO_FAR))
+			*pile->next++ = edge->source;
+		pile->last_source = edge->source;
+		dealer->edge_count++;
+	}
+}
+
+static void deal_slab(void *context, unsigned worker, size_t index)
+{
+	const struct cw_late_edges *late = context;
+	struct cw_slab *slab = &late->links->slabs.items[index];
+	struct found found[512];
+	size_t count = 0;
+
+	/* Whether a word is late, and whether it is the last, are too hard to foresee for a branch. */
+	for (const uint32_t *word = slab->words, *end = word + slab->used; word < end;) {
+		uint32_t first = *word++, holders = *word++;
+		for (; holders; word++) {
+			uint32_t target = *word & ~CW_LINK_LAST;
+			found[count] = (struct found){first + __builtin_ctz(holders), target};
+			count += target < CW_LINK_WEAKER;
+			holders &= holders - (*word >= CW_LINK_LAST);
+			if (CW_RARELY(count == CW_COUNT(found))) {
+				deal(late, &late->dealers[worker], found, count);
+				count = 0;
+			}
+		}
+	}
+	deal(late, &late->dealers[worker], found, count);
+
+	cw_flat_free(slab->words);
+	*slab = (struct cw_slab){0};
+}
+
+/* Takes in what the dealers have done, and makes room to sort it. */
+static bool finish_dealing(struct cw_late_edges *late, struct cw_error *error)
+{
+	uint64_t edge_count = 0;
+	for (struct dealer *dealer = late->dealers; dealer < late->dealers + late->dealer_count; dealer++) {
+		if (dealer->problem.status)
+			return cw_error_set(error, dealer->problem.status, "%s", dealer->problem.message);
+		for (size_t bin = 0; bin < late->bin_count; bin++)
+			close_block(&dealer->piles[bin]);
+		edge_count += dealer->edge_count;
+	}
+
+	size_t places = ((size_t)1 << late->bin_shift) + 1;
+	late->most_sorted = CW_MIN(edge_count / SORTED_SHARE + 2 * places, INT32_MAX);
+	size_t size =
+		places * (sizeof *late->counts + sizeof *late->starts) + late->most_sorted * sizeof *late->sources;
+	late->counts = cw_flat_alloc(size, late->links->whole_job, error);
+	if (!late->counts)
+		return false;
+
+	late->starts = (uint32_t *)(late->counts + places);
+	late->sources = late->starts + places;
+	return true;
+}
+
+struct cw_late_edges *cw_late_edges_create(struct cw_links *links, const struct cw_search_tree *tree,
+					   struct cw_job *job, struct cw_error *error)
+{
+	enum { LEAST_BIN_SHIFT = 4 };
+	struct cw_late_edges *late = cw_alloc(1, sizeof *late);
+	*late = (struct cw_late_edges){.links = links,
+				       .node_of = links->marks,
+				       .earliest = tree->earliest,
+				       .node_count = tree->count,
+				       .bin_shift = LEAST_BIN_SHIFT,
+				       .dealer_count = CW_MIN(links->workers, MOST_DEALERS)};
+	while (tree->count >> late->bin_shift >= USUAL_BINS && late->bin_shift < PLACE_BITS)
+		late->bin_shift++;
+	late->bin_count = ((tree->count - 1) >> late->bin_shift) + 1;
+
+	late->dealers = cw_alloc(late->dealer_count, sizeof *late->dealers);
+	for (unsigned i = 0; i < late->dealer_count; i++)
+		late->dealers[i].piles = cw_alloc(late->bin_count, sizeof(struct pile));
+
+	cw_job_stage(job, "turning references round", 0);
+	cw_parallel(late->dealer_count, links->slabs.count, deal_slab, late, job);
+	if (cw_job_goes_on(job, error) && finish_dealing(late, error))
+		return late;
+
+	cw_late_edges_destroy(late);
+	return NULL;
+}
+
+void cw_late_edges_destroy(struct cw_late_edges *late)
+{
+	if (!late)
+		return;
+
+	for (struct dealer *dealer = late->dealers; dealer < late->dealers + late->dealer_count; dealer++) {
+		CW_EACH (supply, &dealer->supplies)
+			cw_flat_free(*supply);
+		CW_VECTOR_DEINIT(&dealer->supplies);
+		free(dealer->piles);
+	}
+	free(late->dealers);
+	cw_flat_free(late->counts);
+	free(late);
+}
+
+/* The work on one bin. */
+struct sorting {
+	struct cw_late_edges *late;
+	size_t bin;
+	uint32_t first_node;
+	cw_late_visit *visit;
+	void *context;
+	struct cw_job *job;
+
+	/* A round sorts the places [low, high). If `streams`, the edges into place `high` are passed on as they come.
+	 */
+	uint32_t low, high;
+	bool streams;
+};
+
+static void each_block(struct sorting *sorting, void (*read)(struct sorting *, const struct block *))
+{
+	const struct cw_late_edges *late = sorting->late;
+	for (unsigned i = 0; i < late->dealer_count; i++)
+		for (const struct block *block = late->dealers[i].piles[sorting->bin].newest;
+		     block && !cw_job_cancelled(sorting->job); block = block->older)
+			read(sorting, block);
+}
+
+static void count_block(struct sorting *sorting, const struct block *block)
+{
+	uint64_t *counts = sorting->late->counts;
+	for (const uint32_t *word = block->words, *end = word + block->used; word < end; word++) {
+		counts[*word & PLACE_MASK]++;
+		if (CW_RARELY(*word >> PLACE_BITS == TOO_FAR))
+			word++;
+	}
+}
+
+static void pass_on_one(const struct sorting *sorting, const uint32_t *sources, uint32_t count, bool is_part)
+{
+	uint32_t node = sorting->first_node + sorting->high;
+	sorting->visit(sorting->context,
+		       &(struct cw_late_batch){node, node + 1, (uint32_t[]){0, count}, sources, is_part});
+}
+
+/* Each of `starts` begins as the end of its place's sources. */
+static void sort_block(struct sorting *sorting, const struct block *block)
+{
+	const uint32_t *node_of = sorting->late->node_of, low = sorting->low, width = sorting->high - low;
+	uint32_t *starts = sorting->late->starts, *sources = sorting->late->sources;
+	uint32_t source = block->first_source, streamed[BLOCK_WORDS], streamed_count = 0;
+
+	for (const uint32_t *word = block->words, *end = word + block->used; word < end; word++) {
+		uint32_t place = (*word & PLACE_MASK) - low, distance = *word >> PLACE_BITS;
+		source = CW_RARELY(distance == TOO_FAR) ? *++word : source + distance;
+		if (place < width)
+			sources[--starts[place]] = node_of[source];
+		else if (place == width)
+			streamed[streamed_count++] = node_of[source];
+	}
+	if (sorting->streams && streamed_count)
+		pass_on_one(sorting, streamed, streamed_count, true);
+}
+
+/* Does as many places below `end` as there is room for. */
+static void sort_round(struct sorting *sorting, uint32_t end)
+{
+	struct cw_late_edges *late = sorting->late;
+	sorting->streams = late->counts[end - 1] > late->most_sorted;
+	sorting->low = sorting->high = end - sorting->streams;
+
+	uint64_t total = 0;
+	while (sorting->low && total + late->counts[sorting->low - 1] <= late->most_sorted)
+		total += late->counts[--sorting->low];
+
+	uint32_t width = sorting->high - sorting->low, sum = 0;
+	for (uint32_t i = 0; i < width; i++)
+		late->starts[i] = sum += late->counts[sorting->low + i];
+	late->starts[width] = sum;
+
+	each_block(sorting, sort_block);
+	if (cw_job_cancelled(sorting->job))
+		return;
+
+	if (sorting->streams)
+		pass_on_one(sorting, late->sources, 0, false);
+	sorting->visit(sorting->context,
+		       &(struct cw_late_batch){sorting->first_node + sorting->low, sorting->first_node + sorting->high,
+					       late->starts, late->sources});
+}
+
+static bool is_empty(const struct cw_late_edges *late, size_t bin)
+{
+	for (unsigned i = 0; i < late->dealer_count; i++)
+		if (late->dealers[i].piles[bin].newest)
+			return false;
+	return true;
+}
+
+static void visit_bin(struct sorting *sorting)
+{
+	struct cw_late_edges *late = sorting->late;
+	uint32_t places = CW_MIN(UINT32_C(1) << late->bin_shift, late->node_count - sorting->first_node);
+	cw_job_advance(sorting->job, places);
+	if (is_empty(late, sorting->bin)) {
+		sorting->visit(sorting->context,
+			       &(struct cw_late_batch){sorting->first_node, sorting->first_node + places});
+		return;
+	}
+
+	memset(late->counts, 0, places * sizeof *late->counts);
+	each_block(sorting, count_block);
+	for (uint32_t end = places; end && !cw_job_cancelled(sorting->job); end = sorting->low)
+		sort_round(sorting, end);
+}
+
+bool cw_late_edges_visit(struct cw_late_edges *late, cw_late_visit *visit, void *context, struct cw_job *job)
+{
+	for (size_t bin = late->bin_count; bin-- && !cw_job_cancelled(job);)
+		visit_bin(&(struct sorting){late, bin, bin << late->bin_shift, visit, context, job});
+	return !cw_job_cancelled(job);
+}
