@@ -115,6 +115,7 @@ struct cw_processor {
 		const uint8_t *vector_order; /* their places in the first row, by DWARF's order; NULL if the same */
 		/* The 32 bits, such as a float, that one holds, given its word. NULL if they are the low ones. */
 		uint64_t (*single_in)(uint64_t word);
+		unsigned long_double_size; /* 10 for the x87's format, 16 for IEEE's, and 0 if it may be another */
 		unsigned frame_bias;   /* how far the canonical frame address lies above the caller's stack pointer */
 		unsigned linkage_base; /* the register in which a call of another library passes DT_PLTGOT, or 0 */
 		/*

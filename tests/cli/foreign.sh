@@ -16,7 +16,7 @@ ways=(null_read null_write null_call read_only trap failed_assert thrown data_ca
 [ "$processor" = s390x ] || ways+=(smashed)
 
 jobs=("${zoos[@]/%/:idle}" default:NativeLocals "${ways[@]/#/O0:crashes:}" O2:unwinding:{leaf,realigned,signalled}
-	O2+bare:unwinding:realigned)
+	O2+bare:unwinding:realigned O0:locals O2:locals)
 [ -n "$quick" ] || jobs+=("${incidents[@]/#/default:}")
 
 # One boot makes them all. Each test says for itself if its core is missing.
@@ -173,6 +173,31 @@ test_code_with_no_rules_for_unwinding() {
 		ask 3 stack
 		contains "$err" 'does not say how to unwind'
 	fi
+}
+
+# has_locals LINE...: each is "FUNCTION NAME VALUE PREVIEW".
+has_locals() {
+	local found line
+	ask 0 slots thread
+	found=$(paste -d ' ' <(column function) <(column name) <(column value) <(column preview) | sed 's/ $//')
+	for line; do
+		contains $'\n'"$found"$'\n' $'\n'"$line"$'\n'
+	done
+}
+
+# Optimised, they lie in registers, in pieces and in constants, where the byte order and the format of floats matter.
+test_locals_of_c() {
+	local level
+	for level in O2 O0; do
+		open_core "$level:locals"
+		has_locals 'blocks limit -12' 'blocks name {...} "name 7"' 'main numbers {...} {7, -7, 3}' \
+			'main record {...} {low = -2, high = 300, title = "a title", code = "code", pair = {first = 1, second = 2}}'
+		[[ $processor != @(ppc64le|s390x) ]] || has_locals 'innermost share 0.25' 'innermost ratio 3.5' \
+			'blocks mood -3 SULKY' "blocks letter 120 'x'" 'forgetful pair {...} {first = 11, second = 7000}'
+	done
+
+	# POWER has two formats by that name.
+	[ "$processor" = ppc64le ] || has_locals 'main wide 7.5'
 }
 
 test_disassembly() {

@@ -13,8 +13,9 @@ static bool saves_registers(const struct cw_processor *processor, const struct c
 }
 
 /*
- * Clang says where it saved registers once the whole frame is built. If it saves none, it builds the frame in one step,
- * unless that is so large that each page is probed. 0 if the rules do not tell.
+ * Clang says where it saved registers once the whole frame is built; or, where they go in the caller's frame, before it
+ * has begun. If it saves none, it builds the frame in one step, unless that is so large that each page is probed. 0 if
+ * the rules do not tell.
  */
 static uint64_t measure_built_frame(const struct cw_activation *activation)
 {
@@ -32,7 +33,7 @@ static uint64_t measure_built_frame(const struct cw_activation *activation)
 		if (!cw_module_unwind_row(module, module->bias + pc, cw_numbered_count(processor), &row) ||
 		    row.frame.kind != CW_RULE_REGISTER || row.frame.from != processor->sp)
 			return 0;
-		if (saves_registers(processor, &row))
+		if (saves_registers(processor, &row) && (uint64_t)row.frame.offset != empty)
 			return row.frame.offset;
 		if (after_first_step == empty)
 			after_first_step = row.frame.offset;

@@ -1,10 +1,10 @@
 /* A C value in words, from bits that may be in no memory and may be partly unknown. They are in the dump's order. */
-#include <elf.h>
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/scope.h"
 #include "native/locals/locals.h"
+#include "vm/processor.h"
 
 enum { MOST_ITEMS = 8, DEEPEST = 2, WIDEST_NUMBER = 16 };
 
@@ -70,23 +70,33 @@ static bool is_plain_scalar(const struct cw_type *type)
 	return cw_type_is_scalar(type) && (type->kind != CW_TYPE_FLOAT || type->size >= sizeof(float));
 }
 
-/* The x87's format has 64 bits of mantissa, 15 of exponent and a sign. It is shown to a double's precision. */
+/*
+ * Both formats start with a sign and 15 bits of exponent. Then the x87's has 64 bits of mantissa, and IEEE's has 112
+ * and leaves the first 1 out. It is shown to a double's precision.
+ */
 static bool add_long_double(const struct part *part, struct cw_text *text)
 {
-	enum { SIZE = 10, BIAS = 16383, EXPONENT_MASK = 0x7fff, LARGEST_EXPONENT = 1000 };
-	const struct cw_type *type = part->type;
+	enum { BIAS = 16383, EXPONENT_MASK = 0x7fff, LARGEST_EXPONENT = 1000, QUADRUPLE_SIZE = 16 };
+	const struct cw_processor *processor = cw_processor_of(part->type->types->dump);
+	uint64_t size = processor ? processor->c.long_double_size : 0;
 
-	if (type->types->dump->machine != EM_X86_64 || strcmp(type->name, "long double") != 0 || !is_known(part, SIZE))
+	if (!size || size > part->type->size || strcmp(part->type->name, "long double") != 0 || !is_known(part, size))
 		return false;
 
-	uint64_t mantissa = number_in(part, part->bits->bytes, 8);
-	uint64_t rest = number_in(part, part->bits->bytes + 8, 2);
-	int exponent = (int)(rest & EXPONENT_MASK) - BIAS;
+	uint64_t head = 0, mantissa = 0;
+	for (uint64_t rank = size; rank > size - 2; rank--)
+		head = head << 8 | part->bits->bytes[index_of_byte(part, size, rank - 1)];
+	for (uint64_t rank = size - 2; rank > size - 10; rank--)
+		mantissa = mantissa << 8 | part->bits->bytes[index_of_byte(part, size, rank - 1)];
+	if (size == QUADRUPLE_SIZE && head & EXPONENT_MASK)
+		mantissa = mantissa >> 1 | UINT64_C(1) << 63;
+
+	int exponent = (int)(head & EXPONENT_MASK) - BIAS;
 	if (mantissa && abs(exponent) > LARGEST_EXPONENT)
 		return false;
 
 	double value = ldexp((double)mantissa, exponent - 63);
-	cw_text_add(text, cw_figure_real(rest > EXPONENT_MASK ? -value : value, false).text);
+	cw_text_add(text, cw_figure_real(head > EXPONENT_MASK ? -value : value, false).text);
 	return true;
 }
 

@@ -104,5 +104,5 @@ const struct cw_processor cw_aarch64 = {
 		},
 
 	/* x19 to x29 and sp, as AAPCS64 says; and the pc. */
-	.c = {.preserved = 0x1bff80000, .first_vector = 64, .chain = FP},
+	.c = {.preserved = 0x1bff80000, .first_vector = 64, .long_double_size = 16, .chain = FP},
 };

@@ -133,6 +133,7 @@ const struct cw_processor cw_s390x = {
 			.first_vector = 16,
 			.vector_order = (const uint8_t[]){0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15},
 			.single_in = single_in,
+			.long_double_size = 16,
 			.frame_bias = SAVE_AREA_SIZE,
 			.leave_frame = leave_frame,
 		},

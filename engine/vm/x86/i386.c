@@ -103,5 +103,5 @@ const struct cw_processor cw_i386 = {
 		},
 
 	/* ebx, esp, ebp, esi and edi, as the psABI says; and the return address. */
-	.c = {.preserved = 0x1f8, .first_vector = 21, .linkage_base = CW_RBX},
+	.c = {.preserved = 0x1f8, .first_vector = 21, .long_double_size = 10, .linkage_base = CW_RBX},
 };

@@ -84,5 +84,5 @@ const struct cw_processor cw_x86_64 = {
 		},
 
 	/* rbx, rbp, rsp and r12 to r15, as the psABI says; and the return address. */
-	.c = {.preserved = 0x1f0c8, .first_vector = 17},
+	.c = {.preserved = 0x1f0c8, .first_vector = 17, .long_double_size = 10},
 };
