@@ -27,6 +27,8 @@ static const struct signature {
 	{CW_FILE_CLASS, 0, "\xca\xfe\xba\xbe"},
 	{CW_FILE_CDS, 0, "\xa2\xab\x0b\xf0"},
 	{CW_FILE_CDS, 0, "\xa8\xab\x0b\xf0"},
+	{CW_FILE_BIG_ENDIAN_CDS, 0, "\xf0\x0b\xab\xa2"},
+	{CW_FILE_BIG_ENDIAN_CDS, 0, "\xf0\x0b\xab\xa8"},
 	{CW_FILE_RECORDING, 0, "FLR"},
 	{CW_FILE_APPORT, 0, "ProblemType: Crash"},
 };
@@ -100,6 +102,7 @@ const char *cw_file_kind_words(enum cw_file_kind kind)
 		[CW_FILE_EXECUTABLE] = "an ELF executable or library, not a core: take one of the running process with "
 				       "`corewalk capture PID FILE`",
 		[CW_FILE_CDS] = "a CDS archive, which opens only as a plain file: unpack it first",
+		[CW_FILE_BIG_ENDIAN_CDS] = "a big-endian CDS archive, which is read only in a core that has it mapped",
 		[CW_FILE_HPROF] = "an HPROF heap dump",
 		[CW_FILE_PHD] = "an OpenJ9 portable heap dump (PHD)",
 		[CW_FILE_JAVACORE] = "an OpenJ9 javacore, a text report: look for core.*.dmp beside it, or run `jcmd "

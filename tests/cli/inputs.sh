@@ -77,8 +77,9 @@ test_files_of_other_kinds_are_named() {
 	printf '0SECTION       TITLE subcomponent dump routine\n' >javacore
 	printf '#\n# A fatal error has been detected by the Java Runtime Environment:\n' >hs_err
 	printf 'MDMP\223\247\0\0' >minidump
+	printf '\360\013\253\242\0\0\0\0' >big-endian
 	printf '\317\372\355\376\7\0\0\1\3\0\0\0\4\0\0\0' >Mach-O
-	for kind in empty HPROF PHD javacore hs_err minidump Mach-O; do
+	for kind in empty HPROF PHD javacore hs_err minidump big-endian Mach-O; do
 		mv "$kind" file
 		expect 1 file summary
 		contains "${err,,}" "${kind,,}"
