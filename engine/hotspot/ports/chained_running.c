@@ -247,14 +247,18 @@ static bool accept_unwinding(struct search *search, const struct cw_future *futu
 }
 
 /* A stub that jumps passes on its duty to return, with the address in the link register; or it is itself returning. */
-static bool leave_stub_by_jump(struct search *search, const struct cw_future *future, uint64_t target)
+static bool leave_stub_by_jump(struct search *search, const struct cw_future *future,
+			       const struct cw_landmark *landmark)
 {
+	uint64_t target = landmark->target;
 	uint64_t sp = sp_of(search, future);
 	uint64_t link = link_of(search, future);
 	struct cw_future at_target = returned(search, *future, target, sp);
 	struct cw_future caller = returned(search, *future, link, sp);
 
-	if (is_generated(search, link))
+	/* After a call of its own, the register is of no use. */
+	struct cw_hs_blob blob;
+	if (blob_at(search, link, &blob) && !is_in(&blob, landmark->pc))
 		return arrive(search, &caller);
 	return (!cw_hs_is_interpreted(search->area, target) && accept(search, &at_target)) ||
 	       accept_unwinding(search, future);
@@ -266,7 +270,7 @@ static enum cw_next_step visit_stub(void *context, const struct cw_future *futur
 	struct search *search = hop->search;
 
 	if (hop->takes_jumps)
-		return found_if(landmark->kind != CW_AT_CALL && leave_stub_by_jump(search, future, landmark->target));
+		return found_if(landmark->kind != CW_AT_CALL && leave_stub_by_jump(search, future, landmark));
 
 	struct cw_hs_blob blob;
 	struct cw_future caller;
