@@ -78,6 +78,45 @@ static size_t stop_threads(pid_t process, pid_t *threads)
 	return count;
 }
 
+static void wake(int number)
+{
+	(void)number;
+}
+
+/* False if it is still running after that long. */
+static bool await_stop(pid_t thread, long microseconds)
+{
+	setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = microseconds}, NULL);
+	bool has_stopped = waitpid(thread, NULL, __WALL) == thread;
+	setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+	return has_stopped;
+}
+
+#ifdef __s390x__
+/* The emulator's single steps miss branches here. So the thread runs to a breakpoint a little further on, if it can. */
+static void step(pid_t thread, unsigned count)
+{
+	enum { PC_IN_USER_AREA = 8, BREAKPOINT = 0x0001, LONGEST_RUN = 8 };
+	static const uint8_t lengths[] = {2, 4, 4, 6};
+	uintptr_t goal = ptrace(PTRACE_PEEKUSER, thread, PC_IN_USER_AREA, 0);
+	for (count %= LONGEST_RUN; count; count--)
+		goal += lengths[(uint64_t)ptrace(PTRACE_PEEKTEXT, thread, goal, 0) >> 62];
+
+	uint64_t code = ptrace(PTRACE_PEEKTEXT, thread, goal, 0);
+	ptrace(PTRACE_POKETEXT, thread, goal, (uint64_t)BREAKPOINT << 48 | (code & UINT64_MAX >> 16));
+	ptrace(PTRACE_CONT, thread, 0, 0);
+	if (!await_stop(thread, 20000)) {
+		ptrace(PTRACE_INTERRUPT, thread, 0, 0);
+		waitpid(thread, NULL, __WALL);
+	}
+
+	ptrace(PTRACE_POKETEXT, thread, goal, code);
+	siginfo_t info = {0};
+	ptrace(PTRACE_GETSIGINFO, thread, 0, &info);
+	if (info.si_signo == SIGTRAP && info.si_code == TRAP_BRKPT)
+		ptrace(PTRACE_POKEUSER, thread, PC_IN_USER_AREA, goal);
+}
+#else
 /* The signal that stopped it and is the program's own, as HotSpot's traps on POWER are; else 0. */
 static intptr_t own_signal(pid_t thread)
 {
@@ -90,21 +129,13 @@ static intptr_t own_signal(pid_t thread)
 	return info.si_signo == SIGTRAP ? 0 : info.si_signo;
 }
 
-static void wake(int number)
-{
-	(void)number;
-}
-
 /* A thread that comes to wait for another is left there. */
 static void step(pid_t thread, unsigned count)
 {
-	while (count--) {
-		setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 300000}, NULL);
-		ptrace(PTRACE_SINGLESTEP, thread, 0, own_signal(thread));
-		if (waitpid(thread, NULL, __WALL) != thread)
-			return;
-	}
+	while (count-- && !ptrace(PTRACE_SINGLESTEP, thread, 0, own_signal(thread)) && await_stop(thread, 300000))
+		continue;
 }
+#endif
 
 JNIEXPORT void JNICALL Java_Scatter_scatter(JNIEnv *env, jclass class, jint seed)
 {
@@ -128,7 +159,6 @@ JNIEXPORT void JNICALL Java_Scatter_scatter(JNIEnv *env, jclass class, jint seed
 	/* Only the launcher's thread goes on, to take the signal. */
 	kill(process, SIGABRT);
 	ptrace(PTRACE_DETACH, process, 0, 0);
-	setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
 	while (waitpid(-1, NULL, __WALL) > 0)
 		continue;
 	_exit(0);

@@ -1,4 +1,4 @@
-// options: -Xbatch -XX:CompileThresholdScaling=0.05 -XX:Tier0BackedgeNotifyFreqLog=6 -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Scatter*::* -XX:CompileCommand=inline,Scatter::inlined -XX:CompileCommand=exclude,Scatter::interpreted* -XX:CompileCommand=exclude,Scatter::warmUp -XX:-OmitStackTraceInFastThrow -Xmn48m
+// options: -Xbatch -XX:CompileThresholdScaling=0.05 -XX:CompileCommand=quiet -XX:CompileCommand=dontinline,Scatter*::* -XX:CompileCommand=inline,Scatter::inlined -XX:CompileCommand=exclude,Scatter::interpreted* -XX:CompileCommand=exclude,Scatter::warmUp -XX:CompileCommand=exclude,Scatter::work -XX:CompileCommand=CompileThresholdScaling,Scatter::work,1000.0 -XX:-OmitStackTraceInFastThrow -Xmn48m
 import java.lang.reflect.Method;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
