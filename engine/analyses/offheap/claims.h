@@ -129,4 +129,11 @@ void cw_claim_from_roots(struct cw_search *search);
 /* groups.c. It also gives the blocks that are left to claims of their own. */
 void cw_form_groups(struct cw_search *search);
 
+/* C that casts a 32-bit pointer to a jlong extends its sign, as the JDK's ptr_to_jlong does. */
+static inline uint64_t cw_address_in_long(const struct cw_search *search, uint64_t value)
+{
+	bool is_extended = search->runtime->dump->word_size == 4 && cw_sign_extend(value, 32) == (int64_t)value;
+	return is_extended ? (uint32_t)value : value;
+}
+
 #endif

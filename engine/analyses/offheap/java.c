@@ -194,7 +194,7 @@ static void claim_for_zlib(struct java *java, uint64_t object, uint64_t stream, 
 	/* What zconf.h says that they need, with the JDK's settings. */
 	enum { DEFLATER_BYTES = 262 << 10, INFLATER_BYTES = 39 << 10 };
 	struct cw_search *search = java->search;
-	uint64_t addr = stream ? cw_inspect(&java->inspector, stream, "address") : 0;
+	uint64_t addr = stream ? cw_address_in_long(search, cw_inspect(&java->inspector, stream, "address")) : 0;
 	if (!is_read(java) || !addr)
 		return;
 

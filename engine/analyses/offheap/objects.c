@@ -76,6 +76,7 @@ static void read_longs(struct cw_search *search, struct finder *finder, uint64_t
 		cw_read_fields(model, &finder->hint, object, plan->longs + first, count, values, CW_IGNORE_FAULT);
 
 		for (size_t i = 0; i < count; i++) {
+			values[i] = cw_address_in_long(search, values[i]);
 			if (!cw_block_holding(search->index, values[i]))
 				continue;
 			const struct cw_java_field *field = plan->longs[first + i];
@@ -93,6 +94,7 @@ static void read_array(struct cw_search *search, struct finder *finder, const st
 	for (uint64_t first = 0; count == CW_COUNT(values); first += count) {
 		count = cw_read_elements(model, &finder->hint, array, first, CW_COUNT(values), values, CW_IGNORE_FAULT);
 		for (size_t i = 0; i < count; i++) {
+			values[i] = cw_address_in_long(search, values[i]);
 			if (!cw_block_holding(search->index, values[i]))
 				continue;
 			struct cw_long found = {cw_element_slot(model, array, first + i, CW_IGNORE_FAULT), array->addr,
@@ -125,6 +127,7 @@ static void read_statics(struct cw_search *search, struct finder *finder, const 
 	for (size_t i = 0; i < layout->static_count; i++) {
 		const struct cw_java_field *field = &layout->statics[i];
 		uint64_t value = may_own(field) && field->offset ? cw_field_value(model, 0, field, CW_IGNORE_FAULT) : 0;
+		value = cw_address_in_long(search, value);
 		if (cw_block_holding(search->index, value))
 			finder->lacks_memory |=
 				!CW_TRY_PUSH(&finder->found.longs,
