@@ -9,6 +9,7 @@
 #include "native/cfi_expression.h"
 #include "native/frame_chain.h"
 #include "native/native.h"
+#include "vm/lookahead.h"
 
 _Static_assert((int)CW_MOST_REGISTERS <= (int)CW_MOST_UNWIND_RULES, "each register needs a rule");
 
@@ -345,6 +346,29 @@ static bool is_at_entry_point(const struct cw_dump *dump, uint64_t instruction)
 	return cw_dump_auxv(dump, AT_ENTRY, &entry) && instruction - entry < LONGEST_ENTRY_CODE;
 }
 
+static enum cw_next_step take_return(void *context, const struct cw_future *future, const struct cw_landmark *landmark)
+{
+	struct unwinder *unwinder = context;
+	if (landmark->kind != CW_AT_RETURN || !landmark->target)
+		return CW_GIVE_UP;
+
+	unwinder->registers = future->registers;
+	cw_set_register(&unwinder->registers, unwinder->processor->pc, landmark->target);
+	unwinder->was_interrupted = false;
+	return CW_FOUND;
+}
+
+/* A function that is about to return needs no rules. Those that tell 32-bit code where it lies often have none. */
+static bool step_by_return(struct unwinder *unwinder)
+{
+	struct cw_lookahead lookahead = {.dump = unwinder->runtime->dump, .budget = 2};
+	struct cw_future now = {.lookahead = &lookahead, .registers = unwinder->registers};
+
+	bool has_returned = unwinder->was_interrupted && cw_look_ahead(&now, take_return, unwinder);
+	cw_lookahead_deinit(&lookahead);
+	return has_returned;
+}
+
 /* Moves the registers to the caller. False at the end of the stack, or with a remark on why not. */
 static bool step(struct unwinder *unwinder, struct cw_module *module, uint64_t instruction)
 {
@@ -361,6 +385,8 @@ static bool step(struct unwinder *unwinder, struct cw_module *module, uint64_t i
 	uint64_t context = cw_signal_context_at(module->dump, unwinder->registers.values[processor->sp]);
 	if (context)
 		return step_out_of_signal(unwinder, context);
+	if (step_by_return(unwinder))
+		return true;
 
 	return !is_at_entry_point(module->dump, instruction) && step_by_chain(unwinder, module);
 }

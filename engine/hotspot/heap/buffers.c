@@ -17,14 +17,19 @@ static uint64_t end_of(const struct cw_hs *hs, struct cw_ptr buffer, struct cw_f
 	return CW_MAX(sampled, real);
 }
 
-/* Room for the filler that will close the buffer: CollectedHeap::lab_alignment_reserve, or else an empty int[]. */
+/*
+ * Room for the filler that will close the buffer: CollectedHeap::lab_alignment_reserve, or tlab_alloc_reserve before
+ * that. It is for a bare object of two words, unless any rest must be as large. Up to JDK 11 it is for an empty int[].
+ */
 static uint64_t filler_reserve(const struct cw_hs_heap *walker, struct cw_fault *fault)
 {
 	const struct cw_hs *hs = walker->hs;
 	struct cw_ptr words = cw_ptr_static(hs->types, "CollectedHeap", "_lab_alignment_reserve");
 	if (words.type)
 		return cw_ptr_value(words, fault) * hs->word;
-	return CW_ALIGN_UP((uint64_t)hs->header_size + 4, walker->alignment);
+	if (cw_hs_release(hs, fault) <= 11)
+		return CW_ALIGN_UP((uint64_t)hs->header_size + 4, walker->alignment);
+	return 2 * hs->word > walker->alignment ? 2 * hs->word : 0;
 }
 
 /* How many of the buffers would end where something is known to begin, if each had this reserve. */
@@ -51,7 +56,7 @@ static uint64_t reserve_of(const struct cw_hs_heap *walker, const struct cw_heap
 					    "_reserve_for_allocation_prefetch");
 	if (words.type) {
 		uint64_t exported = cw_ptr_value(words, fault) * hs->word;
-		return CW_MAX(least, exported);
+		return CW_ALIGN_UP(CW_MAX(least, exported), (uint64_t)walker->alignment);
 	}
 
 	uint64_t array_lines = cw_hs_flag(hs, "AllocatePrefetchLines", 4, fault);

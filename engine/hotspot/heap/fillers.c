@@ -13,13 +13,14 @@ struct lineup {
 	size_t count;
 };
 
-/* A filler is never locked, hashed or copied, and covers whole words. */
+/* A filler is never locked, hashed or copied, and its elements reach its end. */
 static bool is_untouched(const struct lineup *lineup, const struct cw_lookalike *suspect)
 {
 	const struct cw_hs *hs = lineup->walker->hs;
 	uint64_t mark = cw_read_word(hs->dump, suspect->low, CW_IGNORE_FAULT);
 	uint64_t length = cw_read_uint(hs->dump, suspect->low + hs->header_size, 4, CW_IGNORE_FAULT);
-	return mark == CW_HS_UNLOCKED && length * 4 % hs->word == 0;
+	uint64_t elements = suspect->low + CW_ALIGN_UP((uint64_t)hs->header_size + 4, hs->word);
+	return mark == CW_HS_UNLOCKED && elements + length * 4 == suspect->high;
 }
 
 static struct cw_lookalike *suspect_ending_at(const struct lineup *lineup, uint64_t end)
