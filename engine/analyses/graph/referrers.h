@@ -21,4 +21,10 @@ typedef CW_VECTOR(struct cw_referrer) cw_referrers;
 bool cw_find_referrers(struct cw_model *model, uint64_t low, uint64_t high, cw_referrers *found,
 		       struct cw_wholeness *wholeness, struct cw_job *job, struct cw_error *error);
 
+/*
+ * One walk, which keeps at most three bytes for each reference. From then on, cw_find_referrers reads only about a
+ * thousandth of the heap for a single address. False, with `error` set, if cancelled or if there is no heap.
+ */
+bool cw_prepare_referrers(struct cw_model *model, struct cw_job *job, struct cw_error *error);
+
 #endif

@@ -116,7 +116,7 @@ static struct cw_page *run_referrers(struct cw_request *request)
 	struct found found = {.subject = addr};
 	struct cw_error why = {0};
 	CW_SCOPED(cw_wholeness_deinit) struct cw_wholeness wholeness = {0};
-	bool is_walked = cw_model_has_java(model) &&
+	bool is_walked = cw_model_has_java(model) && cw_prepare_referrers(model, request->job, &why) &&
 			 cw_find_referrers(model, addr, addr + 1, &found.objects, &wholeness, request->job, &why);
 	const struct cw_edges *edges = is_walked ? cw_edges(model, NULL, NULL) : NULL;
 
