@@ -1,6 +1,8 @@
 /* What is learnt once for the whole graph: the roots, a plan for each class, and what classes and loaders hold. */
 #include "model/edges.h"
 
+#include <string.h>
+
 #include "model/source.h"
 
 static uint64_t current(const struct cw_edges *edges, uint64_t object)
@@ -8,11 +10,22 @@ static uint64_t current(const struct cw_edges *edges, uint64_t object)
 	return edges->model->source->edges.current(edges->model, object);
 }
 
+struct gathering {
+	struct cw_edges *edges;
+	struct cw_name_table holders; /* a crowd of threads has millions of roots with a few dozen names */
+};
+
 static void add_root(void *context, const struct cw_root *root)
 {
-	struct cw_edges *edges = context;
+	struct gathering *gathering = context;
+	struct cw_edges *edges = gathering->edges;
 	struct cw_root copy = *root;
-	copy.holder = root->holder ? cw_arena_copy(&edges->arena, root->holder) : NULL;
+
+	copy.holder = root->holder ? cw_name_table_get(&gathering->holders, root->holder) : NULL;
+	if (root->holder && !copy.holder) {
+		copy.holder = cw_arena_copy(&edges->arena, root->holder);
+		cw_name_table_put(&gathering->holders, copy.holder, copy.holder);
+	}
 	CW_PUSH(&edges->roots, copy);
 	edges->possible_roots += root->is_possible;
 }
@@ -26,20 +39,29 @@ static unsigned rank_of(const struct cw_root *root)
 	return ROOT_ORDERS * root->strength + (root->is_possible ? POSSIBLE_ROOT : order);
 }
 
-/* A counting sort, so that roots of one rank stay as the source gave them. */
+/* Roots of one rank stay as the source gave them. Most have the same rank, so only the others need room to wait in. */
 static void order_roots(struct cw_edges *edges)
 {
-	size_t next_place[ROOT_ORDERS * (CW_PHANTOM + 1)] = {0};
+	size_t counts[ROOT_ORDERS * (CW_PHANTOM + 1)] = {0}, next_place[CW_COUNT(counts)] = {0};
+	unsigned commonest = 0;
 	CW_EACH (root, &edges->roots)
-		for (size_t later = rank_of(root) + 1; later < CW_COUNT(next_place); later++)
-			next_place[later]++;
+		counts[rank_of(root)]++;
+	for (unsigned rank = 1; rank < CW_COUNT(counts); rank++) {
+		next_place[rank] = next_place[rank - 1] + counts[rank - 1];
+		commonest = counts[rank] > counts[commonest] ? rank : commonest;
+	}
 
-	struct cw_root *given = edges->roots.items, *sorted = cw_alloc(edges->roots.count, sizeof *sorted);
+	struct cw_root *roots = edges->roots.items;
+	struct cw_root *others = cw_alloc(edges->roots.count - counts[commonest], sizeof *others);
+	size_t kept = 0, other_count = 0;
 	CW_EACH (root, &edges->roots)
-		sorted[next_place[rank_of(root)]++] = *root;
-	edges->roots.items = sorted;
-	edges->roots.capacity = edges->roots.count;
-	free(given);
+		*(rank_of(root) == commonest ? &roots[kept++] : &others[other_count++]) = *root;
+
+	if (kept)
+		memmove(roots + next_place[commonest], roots, kept * sizeof *roots);
+	for (size_t i = 0; i < other_count; i++)
+		roots[next_place[rank_of(&others[i])]++] = others[i];
+	free(others);
 }
 
 static void plan_fields(struct cw_edges *edges, struct cw_edge_plan *plan)
@@ -187,7 +209,11 @@ static void *build_edges(void *owner, struct cw_job *job, struct cw_error *error
 {
 	struct cw_edges *edges = cw_alloc(1, sizeof *edges);
 	edges->model = owner;
-	if (!cw_roots_visit(owner, &(struct cw_root_visitor){add_root, edges}, &edges->damage, job, error)) {
+	struct gathering gathering = {.edges = edges};
+	bool has_roots =
+		cw_roots_visit(owner, &(struct cw_root_visitor){add_root, &gathering}, &edges->damage, job, error);
+	cw_name_table_deinit(&gathering.holders);
+	if (!has_roots) {
 		destroy_edges(edges);
 		return NULL;
 	}

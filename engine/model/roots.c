@@ -18,73 +18,96 @@ void cw_stack_report_edges(const struct cw_stack *stack, const struct cw_edge_vi
 		cw_damage_merge(damage, &stack->damage);
 }
 
-/* A frame, as the holder of roots. */
-struct holding_frame {
+/* The visit of all stacks. */
+struct frame_visit {
+	const struct cw_root_visitor *visitor;
+	struct cw_table holders; /* by the name of a pattern's slot, what its roots are called */
+	struct cw_table titles;	 /* by method */
+	struct cw_arena arena;
+
 	const struct cw_thread *thread;
-	const struct cw_frame *frame;
-	const char *title;
+	struct cw_stack stack;
 	uint32_t depth;
 };
 
-/* A class that could be unloaded is kept by any frame that runs its code. */
-static void visit_running_class(const struct holding_frame *holder, const struct cw_root_visitor *visitor)
+static const char *title_of(const struct cw_frame *frame, struct cw_arena *arena)
 {
-	const struct cw_class *class = holder->frame->method.class;
+	return frame->method.class ? cw_method_title(&frame->method, arena) : cw_or_empty(frame->label);
+}
+
+/* A class that could be unloaded is kept by any frame that runs its code. */
+static void visit_running_class(struct frame_visit *visit, const struct cw_frame *frame)
+{
+	const struct cw_class *class = frame->method.class;
 	bool can_be_unloaded = class && (class->loader->role == CW_LOADER_OTHER || class->flags & CW_CLASS_ANONYMOUS);
 	if (!can_be_unloaded || !class->class_object)
 		return;
 
-	visitor->visit(visitor->context, &(struct cw_root){.target = class->class_object,
-							   .kind = CW_ROOT_RUNNING_CLASS,
-							   .thread = holder->thread->addr,
-							   .holder = holder->title});
+	const char *title = cw_table_get(&visit->titles, frame->method.addr);
+	if (!title) {
+		title = title_of(frame, &visit->arena);
+		cw_table_put(&visit->titles, frame->method.addr, title);
+	}
+
+	struct cw_root root = {.target = class->class_object,
+			       .kind = CW_ROOT_RUNNING_CLASS,
+			       .thread = visit->thread->addr,
+			       .holder = title};
+	visit->visitor->visit(visit->visitor->context, &root);
 }
 
-static void visit_slots(const struct holding_frame *holder, const struct cw_stack *stack,
-			const struct cw_root_visitor *visitor)
+static const char *holder_of(struct frame_visit *visit, const struct cw_frame *frame, const struct cw_frame_slot *slot)
 {
-	const struct cw_thread *thread = holder->thread;
-	struct cw_text name = {0};
+	const char *holder = slot->is_of_pattern ? cw_table_get(&visit->holders, (uintptr_t)slot->name) : NULL;
+	if (holder)
+		return holder;
 
-	for (size_t i = 0; i < holder->frame->slot_count; i++) {
-		const struct cw_frame_slot *slot = &stack->slots.items[holder->frame->first_slot + i];
+	struct cw_arena *arena = slot->is_of_pattern ? &visit->arena : &visit->stack.arena;
+	holder = cw_arena_format(arena, "%s, %s", title_of(frame, &visit->stack.arena), slot->name);
+	if (slot->is_of_pattern)
+		cw_table_put(&visit->holders, (uintptr_t)slot->name, holder);
+	return holder;
+}
+
+static void visit_slots(struct frame_visit *visit, const struct cw_frame *frame)
+{
+	const struct cw_thread *thread = visit->thread;
+
+	for (size_t i = 0; i < frame->slot_count; i++) {
+		const struct cw_frame_slot *slot = &visit->stack.slots.items[frame->first_slot + i];
 
 		/* A reference to an object in a frame is no root: that object's own fields are slots too. */
 		bool leads_into_stack = slot->value >= thread->stack_low && slot->value < thread->stack_high;
 		if (!holds_object(slot) || leads_into_stack)
 			continue;
 
-		cw_text_truncate(&name, 0);
-		cw_text_printf(&name, "%s, %s", holder->title, slot->name);
-		visitor->visit(visitor->context, &(struct cw_root){.target = slot->value,
-								   .slot = slot->addr,
-								   .kind = CW_ROOT_STACK,
-								   .is_possible = slot->holds != CW_VALUE_REFERENCE,
-								   .thread = thread->addr,
-								   .holder = name.bytes,
-								   .depth = holder->depth});
+		struct cw_root root = {.target = slot->value,
+				       .slot = slot->addr,
+				       .kind = CW_ROOT_STACK,
+				       .is_possible = slot->holds != CW_VALUE_REFERENCE,
+				       .thread = thread->addr,
+				       .holder = holder_of(visit, frame, slot),
+				       .depth = visit->depth};
+		visit->visitor->visit(visit->visitor->context, &root);
 	}
-	cw_text_deinit(&name);
 }
 
-static void visit_frames(struct cw_model *model, const struct cw_thread *thread, const struct cw_root_visitor *visitor,
+static void visit_frames(struct cw_model *model, struct frame_visit *visit, const struct cw_thread *thread,
 			 struct cw_damage_log *damage)
 {
-	struct cw_stack stack = {.may_walk_heap = true};
-	cw_thread_stack(model, thread, true, &stack);
+	visit->thread = thread;
+	visit->stack = (struct cw_stack){.may_walk_heap = true, .skips_remarks = true};
+	visit->depth = 0;
+	cw_thread_stack(model, thread, true, &visit->stack);
 
-	struct holding_frame holder = {.thread = thread};
-	CW_EACH (frame, &stack.frames) {
-		holder.frame = frame;
-		holder.title =
-			frame->method.class ? cw_method_title(&frame->method, &stack.arena) : cw_or_empty(frame->label);
-		visit_running_class(&holder, visitor);
-		visit_slots(&holder, &stack, visitor);
-		holder.depth += cw_frame_is_java(frame);
+	CW_EACH (frame, &visit->stack.frames) {
+		visit_running_class(visit, frame);
+		visit_slots(visit, frame);
+		visit->depth += cw_frame_is_java(frame);
 	}
 
-	cw_damage_merge(damage, &stack.damage);
-	cw_stack_deinit(&stack);
+	cw_damage_merge(damage, &visit->stack.damage);
+	cw_stack_deinit(&visit->stack);
 }
 
 bool cw_roots_visit(struct cw_model *model, const struct cw_root_visitor *visitor, struct cw_damage_log *damage,
@@ -100,13 +123,16 @@ bool cw_roots_visit(struct cw_model *model, const struct cw_root_visitor *visito
 	model->source->edges.roots(model, visitor, damage);
 
 	cw_job_stage(job, "reading stacks", threads->list.count);
-	CW_EACH (thread, &threads->list) {
-		if (!cw_job_goes_on(job, error))
-			return false;
-		visit_frames(model, thread, visitor, damage);
+	struct frame_visit visit = {.visitor = visitor};
+	for (size_t i = 0; i < threads->list.count && !cw_job_cancelled(job); i++) {
+		visit_frames(model, &visit, &threads->list.items[i], damage);
 		cw_job_advance(job, 1);
 	}
-	return true;
+
+	cw_table_deinit(&visit.holders);
+	cw_table_deinit(&visit.titles);
+	cw_arena_deinit(&visit.arena);
+	return cw_job_goes_on(job, error);
 }
 
 void cw_root_describe(struct cw_model *model, const struct cw_root *root, struct cw_text *text)

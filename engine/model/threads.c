@@ -37,35 +37,57 @@ const char *cw_thread_state_name(const struct cw_thread *thread)
 	return names[thread->state];
 }
 
+static const struct {
+	const char *name;
+	uint32_t bits;
+} virtual_states[] = {
+	{"NEW", 0},
+	{"TERMINATED", CW_STATE_ENDED},
+	{"PARKED", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_UNTIMED | CW_STATE_PARKED},
+	{"PINNED", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_UNTIMED | CW_STATE_PARKED},
+	{"TIMED_PARKED", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_TIMED | CW_STATE_PARKED},
+	{"TIMED_PINNED", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_TIMED | CW_STATE_PARKED},
+	{"BLOCKED", CW_STATE_ALIVE | CW_STATE_BLOCKED},
+	{"WAIT", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_UNTIMED | CW_STATE_IN_WAIT},
+	{"TIMED_WAIT", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_TIMED | CW_STATE_IN_WAIT},
+};
+
 /* The states are the class's own constants, whose numbers change between releases. */
-static uint32_t virtual_state(struct cw_model *model, uint64_t object, struct cw_fault *fault)
+struct state_numbers {
+	uint64_t numbers[CW_COUNT(virtual_states)];
+	bool exists[CW_COUNT(virtual_states)];
+	uint64_t suspended;
+	struct cw_fault fault;
+};
+
+static void *read_state_numbers(void *owner, struct cw_job *job, struct cw_error *error)
 {
-	static const struct {
-		const char *name;
-		uint32_t bits;
-	} states[] = {
-		{"NEW", 0},
-		{"TERMINATED", CW_STATE_ENDED},
-		{"PARKED", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_UNTIMED | CW_STATE_PARKED},
-		{"PINNED", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_UNTIMED | CW_STATE_PARKED},
-		{"TIMED_PARKED", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_TIMED | CW_STATE_PARKED},
-		{"TIMED_PINNED", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_TIMED | CW_STATE_PARKED},
-		{"BLOCKED", CW_STATE_ALIVE | CW_STATE_BLOCKED},
-		{"WAIT", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_UNTIMED | CW_STATE_IN_WAIT},
-		{"TIMED_WAIT", CW_STATE_ALIVE | CW_STATE_WAITING | CW_STATE_TIMED | CW_STATE_IN_WAIT},
-	};
+	(void)job, (void)error;
+	static const char class_name[] = "java.lang.VirtualThread";
+	struct state_numbers *states = cw_alloc(1, sizeof *states);
 
-	/* Every release has this one. Without it, no match below would wrongly mean "running". */
-	cw_static_get(model, "java.lang.VirtualThread", "PARKED", fault);
+	/* Every release has this one. Without it, no match would wrongly mean "running". */
+	cw_static_get(owner, class_name, "PARKED", &states->fault);
 
-	uint64_t state = cw_object_get(model, object, "state", fault);
-	state &= ~cw_static_get(model, "java.lang.VirtualThread", "SUSPENDED", CW_IGNORE_FAULT);
-	for (size_t i = 0; i < CW_COUNT(states); i++) {
+	states->suspended = cw_static_get(owner, class_name, "SUSPENDED", CW_IGNORE_FAULT);
+	for (size_t i = 0; i < CW_COUNT(virtual_states); i++) {
 		struct cw_fault absent = {0};
-		if (cw_static_get(model, "java.lang.VirtualThread", states[i].name, &absent) == state &&
-		    !cw_failed(&absent))
-			return states[i].bits;
+		states->numbers[i] = cw_static_get(owner, class_name, virtual_states[i].name, &absent);
+		states->exists[i] = !cw_failed(&absent);
 	}
+	return states;
+}
+
+static uint32_t virtual_state(struct cw_inspector *inspector, uint64_t object)
+{
+	static const struct cw_recipe recipe = {read_state_numbers, free};
+	const struct state_numbers *states = cw_store_get(inspector->model->store, &recipe, NULL, NULL);
+	cw_fail_like(&inspector->fault, &states->fault);
+
+	uint64_t state = cw_inspect(inspector, object, "state") & ~states->suspended;
+	for (size_t i = 0; i < CW_COUNT(virtual_states); i++)
+		if (states->exists[i] && states->numbers[i] == state)
+			return virtual_states[i].bits;
 	return CW_STATE_ALIVE | CW_STATE_RUNNABLE;
 }
 
@@ -89,25 +111,31 @@ static void mount(struct cw_thread *thread, struct cw_thread *carrier)
 }
 
 /* Most virtual threads have no name, and go by their id. */
-static const char *virtual_name(struct cw_model *model, uint64_t object, struct cw_arena *arena, struct cw_fault *fault)
+static const char *virtual_name(struct cw_inspector *inspector, uint64_t object, struct cw_threads *threads)
 {
-	const char *name = cw_string_copy(model, cw_object_get(model, object, "name", fault), arena, fault);
-	if (name && *name)
-		return name;
-	return cw_arena_format(arena, "#%" PRIu64, cw_object_get(model, object, "tid", fault));
+	uint64_t string = cw_inspect(inspector, object, "name");
+	if (!string || string != threads->empty_name) {
+		const char *name = cw_string_copy(inspector->model, string, &threads->arena, &inspector->fault);
+		if (name && *name)
+			return name;
+		threads->empty_name = name ? string : 0;
+	}
+	return cw_arena_format(&threads->arena, "#%" PRIu64, cw_inspect(inspector, object, "tid"));
 }
 
 void cw_threads_add_virtual(struct cw_model *model, struct cw_threads *threads, uint64_t object,
 			    struct cw_thread *carrier)
 {
 	struct cw_thread thread = {.addr = object, .object = object, .is_virtual = true, .is_daemon = true};
-	thread.name = virtual_name(model, object, &threads->arena, &thread.fault);
+	struct cw_inspector inspector = cw_inspector_for(model);
+	thread.name = virtual_name(&inspector, object, threads);
+	thread.fault = inspector.fault;
 
-	struct cw_fault unread = {0};
-	cw_thread_set_state(&thread, virtual_state(model, object, &unread));
-	if (cw_failed(&unread))
+	inspector.fault = (struct cw_fault){0};
+	cw_thread_set_state(&thread, virtual_state(&inspector, object));
+	if (cw_failed(&inspector.fault))
 		thread.state = CW_THREAD_UNKNOWN;
-	cw_fail_like(&thread.fault, &unread);
+	cw_fail_like(&thread.fault, &inspector.fault);
 
 	if (carrier)
 		mount(&thread, carrier);
@@ -126,7 +154,8 @@ static void find_park_owner(struct cw_model *model, struct cw_thread *thread)
 {
 	thread->blocked_on = cw_inherited_get(model, thread->object, "java.lang.Thread", "parkBlocker", &thread->fault);
 	thread->wait = thread->blocked_on ? CW_WAIT_PARK : CW_WAIT_NONE;
-	if (cw_object_is(model, thread->blocked_on, "java.util.concurrent.locks.AbstractOwnableSynchronizer"))
+	if (thread->blocked_on &&
+	    cw_object_is(model, thread->blocked_on, "java.util.concurrent.locks.AbstractOwnableSynchronizer"))
 		thread->held_by = cw_object_get(model, thread->blocked_on, "exclusiveOwnerThread", &thread->fault);
 }
 
@@ -146,7 +175,7 @@ static void finish(struct cw_model *model, struct cw_threads *threads)
 {
 	CW_EACH (thread, &threads->list) {
 		cw_table_put(&threads->by_address, thread->addr, thread);
-		if (thread->object)
+		if (thread->object != thread->addr)
 			cw_table_put(&threads->by_address, thread->object, thread);
 	}
 

@@ -66,6 +66,7 @@ struct cw_threads {
 	struct cw_table by_address; /* and by object; filled in after `load` */
 	struct cw_damage_log damage;
 	struct cw_arena arena;
+	uint64_t empty_name; /* while it is loaded: the String that threads with no name share */
 };
 
 enum cw_frame_kind {
@@ -92,6 +93,7 @@ struct cw_frame_slot {
 	unsigned size;
 	enum cw_frame_slot_kind kind;
 	enum cw_frame_value holds;
+	bool is_of_pattern;    /* `name` lives as long as the model, and only this slot of frames like this has it */
 	const char *name;      /* "mine", "local 2", "rbx"; never NULL */
 	const char *signature; /* from debug information, or NULL */
 	uint64_t value;	       /* a reference is decoded */
@@ -106,6 +108,7 @@ struct cw_frame {
 	bool is_hidden;		 /* the VM leaves it out of stack traces */
 	bool is_warning;	 /* no frame, but a remark in `label` on those that follow */
 	bool is_gap;		 /* a warning that Java frames may be missing here; what they hold is not */
+	bool has_sought_line;	 /* `file` and `line` are as they will stay */
 	struct cw_method method; /* addr is 0 unless it is a Java frame */
 	const char *label;	 /* for any other: the symbol, or the VM's word for the frame */
 	const char *module;	 /* of a machine frame */
@@ -126,6 +129,8 @@ struct cw_stack {
 	bool may_walk_heap;	 /* to find the objects that untyped slots point into the middle of */
 	bool skips_native_lines; /* and inlined functions: they cost the loading of DWARF */
 	bool narrow_references;	 /* while walking frames in which the collector has compressed every reference */
+	bool skips_remarks;	 /* on eliminated objects, which cost a reading of their fields */
+	bool rests_on_values;	 /* while walking: which slots the frame has depends on what they hold */
 	struct cw_damage_log damage;
 	struct cw_arena arena;
 };

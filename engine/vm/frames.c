@@ -73,8 +73,7 @@ static unsigned size_of(const struct cw_runtime *runtime, const struct cw_stack 
 /* Turns the bits of a reference into an address, and drops a possible one that leads to no object. */
 static void decode_reference(struct cw_runtime *runtime, struct cw_frame_slot *slot)
 {
-	bool is_narrow = slot->size < runtime->dump->word_size;
-	uint64_t addr = cw_decode_reference(&runtime->encoding, slot->value, is_narrow ? slot->size : 8);
+	uint64_t addr = cw_slot_reference(runtime, slot);
 
 	if (slot->holds == CW_VALUE_REFERENCE || cw_is_object_start(runtime, addr))
 		slot->value = addr;
@@ -92,6 +91,7 @@ void cw_stack_add_slot(struct cw_runtime *runtime, struct cw_stack *stack, struc
 	if (!stack->wants_slots || !stack->frames.count)
 		return;
 
+	stack->rests_on_values |= slot.holds == CW_VALUE_POSSIBLE_REFERENCE;
 	slot.size = size_of(runtime, stack, &slot);
 	if (slot.addr)
 		slot.value = cw_read_uint(runtime->dump, slot.addr, slot.size, &slot.fault);
@@ -232,22 +232,30 @@ void cw_stack_add_interpreted(struct cw_runtime *runtime, struct cw_stack *stack
 	add_operands(runtime, stack, map, first_operand, operand_count);
 }
 
-static void add_file_and_line(struct cw_runtime *runtime, struct cw_stack *stack, struct cw_frame *frame)
+bool cw_frame_add_line(struct cw_runtime *runtime, struct cw_stack *stack, struct cw_frame *frame,
+		       struct cw_fault *fault)
 {
+	if (!frame->method.addr)
+		return true;
+
 	CW_SCOPED(cw_method_tables_deinit) struct cw_method_tables tables = {0};
 	if (frame->bytecode_index >= 0)
 		runtime->ops->anatomy->tables(runtime, &frame->method, CW_TABLE_LINES, &tables);
-	cw_damage_note(&stack->damage, "line table", &tables.fault);
+	cw_fail_like(fault, &tables.fault);
 
 	frame->line = cw_line_at(&tables, frame->bytecode_index);
 	frame->file = runtime->ops->anatomy->source_file(runtime, frame->method.class, &stack->arena);
+	frame->has_sought_line = !cw_failed(&tables.fault);
+	return frame->has_sought_line;
 }
 
 void cw_stack_add_lines(struct cw_runtime *runtime, struct cw_stack *stack)
 {
-	CW_EACH (frame, &stack->frames)
-		if (frame->method.addr)
-			add_file_and_line(runtime, stack, frame);
+	CW_EACH (frame, &stack->frames) {
+		struct cw_fault fault = {0};
+		if (!frame->has_sought_line && !cw_frame_add_line(runtime, stack, frame, &fault))
+			cw_damage_note(&stack->damage, "line table", &fault);
+	}
 }
 
 void cw_vm_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack)

@@ -19,6 +19,12 @@ bool cw_stack_has_room(struct cw_stack *stack);
  * object. `slot.name` must last as long as the stack.
  */
 void cw_stack_add_slot(struct cw_runtime *runtime, struct cw_stack *stack, struct cw_frame_slot slot);
+/* The object that the bits in a slot's `value` stand for. */
+static inline uint64_t cw_slot_reference(const struct cw_runtime *runtime, const struct cw_frame_slot *slot)
+{
+	bool is_narrow = slot->size < runtime->dump->word_size;
+	return cw_decode_reference(&runtime->encoding, slot->value, is_narrow ? slot->size : 8);
+}
 /* Whether a sound header lies there, in the heap. It never walks the heap. */
 bool cw_is_object_start(struct cw_runtime *runtime, uint64_t addr);
 /* A local of the newest frame, named from its tables, for the caller to place and add. */
@@ -47,7 +53,9 @@ void cw_stack_scan_value(struct cw_runtime *runtime, struct cw_stack *stack, con
 struct cw_frame *cw_stack_add_gap(struct cw_runtime *runtime, struct cw_stack *stack, uint64_t low, uint64_t high,
 				  const char *why);
 
-/* Fills in the file and line of each Java frame. */
+/* Fills in the file and line of a Java frame, and of each. The first is false if the lines cannot be read. */
+bool cw_frame_add_line(struct cw_runtime *runtime, struct cw_stack *stack, struct cw_frame *frame,
+		       struct cw_fault *fault);
 void cw_stack_add_lines(struct cw_runtime *runtime, struct cw_stack *stack);
 /* The model's cw_thread_stack: the VM's own walk, with files and lines filled in. */
 void cw_vm_thread_stack(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack);

@@ -96,6 +96,7 @@ void cw_stack_scan_memory(struct cw_runtime *runtime, struct cw_stack *stack, ui
 	if (!stack->wants_slots || !stack->frames.count)
 		return;
 
+	stack->rests_on_values = true;
 	unsigned word = runtime->dump->word_size;
 	size_t first = stack->frames.items[stack->frames.count - 1].first_slot;
 	size_t end = stack->slots.count;

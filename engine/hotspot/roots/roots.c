@@ -77,7 +77,7 @@ static bool carries_frames(struct cw_runtime *runtime, const struct cw_class *cl
 static void frame_edges(struct cw_runtime *runtime, const struct cw_object *object,
 			const struct cw_edge_visitor *visitor, struct cw_damage_log *damage)
 {
-	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {.wants_slots = true};
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {.wants_slots = true, .skips_remarks = true};
 	cw_hs_walk_chunk(runtime->vm, object->addr, &stack);
 	cw_stack_report_edges(&stack, visitor, damage);
 }

@@ -171,7 +171,7 @@ static bool is_native(const struct cw_hs_blob *blob)
 	return cw_starts_with(blob->name, "native");
 }
 
-void cw_hs_add_compiled(struct cw_hs_walker *walker, const struct cw_hs_frame *frame)
+static void read_frame(struct cw_hs_walker *walker, const struct cw_hs_frame *frame)
 {
 	struct cw_stack *stack = walker->stack;
 	const struct cw_hs_blob *blob = &frame->blob;
@@ -194,6 +194,33 @@ void cw_hs_add_compiled(struct cw_hs_walker *walker, const struct cw_hs_frame *f
 	walker->callee.argument_slots = newest_frame(walker)->method.argument_slots;
 	if (!blob->method)
 		add_arguments_in_transit(walker, frame);
+}
+
+void cw_hs_add_compiled(struct cw_hs_walker *walker, const struct cw_hs_frame *frame)
+{
+	/* Only a stub saves registers or leaves arguments, and few frames lie beneath one. */
+	if (walker->callee.saved.count || walker->callee.leaves_arguments) {
+		read_frame(walker, frame);
+		return;
+	}
+
+	struct cw_pattern_search search;
+	cw_pattern_begin(&search, walker->hs->runtime, walker->area.memo, walker->stack, frame->at.own_sp);
+	cw_pattern_add_word(&search, frame->at.pc);
+	cw_pattern_add_word(&search, frame->blob.block);
+	cw_pattern_add_place(&search, frame->high);
+	cw_pattern_add_place(&search, frame->at.fp_saved_at);
+
+	if (cw_pattern_recall(&search)) {
+		cw_hs_forget_callee(walker);
+		if (walker->stack->wants_slots)
+			walker->callee.argument_slots = newest_frame(walker)->method.argument_slots;
+		return;
+	}
+
+	read_frame(walker, frame);
+	if (!cw_failed(&walker->fault) && !walker->callee.saved.count && !walker->callee.leaves_arguments)
+		cw_pattern_keep(&search);
 }
 
 /*

@@ -1,5 +1,6 @@
 /* What is the same about frames on every processor. Their shapes are the port's: see ports/port.h. */
 #include "hotspot/ports/port.h"
+#include "vm/frame_patterns.h"
 #include "vm/lookahead.h"
 
 static uint64_t word_at(const struct cw_hs_area *area, uint64_t addr, struct cw_fault *fault)
@@ -23,24 +24,55 @@ bool cw_hs_fail_outside(uint64_t addr, struct cw_fault *fault)
 	return cw_fail(fault, CW_FAULT_CORRUPT, addr, "a frame outside its stack");
 }
 
-bool cw_hs_area_init(struct cw_hs_area *area, const struct cw_hs *hs, struct cw_arena *arena, struct cw_fault *fault)
-{
-	struct cw_ptr interpreter = cw_ptr_load(cw_ptr_static(hs->types, "AbstractInterpreter", "_code"));
-	*area = (struct cw_hs_area){.hs = hs, .processor = cw_processor_of(hs->dump), .arena = arena};
-	if (!area->processor || !hs->port->frames)
-		return cw_fail(fault, CW_FAULT_UNSUPPORTED, 0, "frames on this processor");
+/* What is the same for every area. */
+struct blank_area {
+	struct cw_hs_area area;
+	struct cw_fault fault;
+};
 
+static void *read_blank_area(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	(void)job, (void)error;
+	struct cw_runtime *runtime = owner;
+	const struct cw_hs *hs = runtime->vm;
+	struct blank_area *blank = cw_alloc(1, sizeof *blank);
+	struct cw_hs_area *area = &blank->area;
+	struct cw_fault *fault = &blank->fault;
+
+	*area = (struct cw_hs_area){.hs = hs, .processor = cw_processor_of(hs->dump), .memo = cw_stack_memo(runtime)};
+	if (!area->processor || !hs->port->frames)
+		cw_fail(fault, CW_FAULT_UNSUPPORTED, 0, "frames on this processor");
+
+	struct cw_ptr interpreter = cw_ptr_load(cw_ptr_static(hs->types, "AbstractInterpreter", "_code"));
 	area->interpreter = cw_ptr_get(interpreter, "_stub_buffer", fault);
 	area->interpreter_size = cw_ptr_get(interpreter, "_buffer_limit", fault);
 	area->call_stub_return = cw_hs_static(hs, "StubRoutines", "_call_stub_return_address", fault);
+	return blank;
+}
+
+bool cw_hs_area_init(struct cw_hs_area *area, const struct cw_hs *hs, struct cw_arena *arena, struct cw_fault *fault)
+{
+	static const struct cw_recipe recipe = {read_blank_area, free};
+	const struct blank_area *blank = cw_store_get(hs->runtime->store, &recipe, NULL, NULL);
+
+	*area = blank->area;
+	area->arena = arena;
+	cw_fail_like(fault, &blank->fault);
 	return !cw_failed(fault);
 }
 
 uint64_t cw_hs_cache_of(const struct cw_hs_area *area, uint64_t method, struct cw_fault *fault)
 {
+	const uint64_t key[] = {CW_MEMO_METHOD, method};
+	const uint64_t *known = cw_memo_get(area->memo, key, CW_COUNT(key));
+	if (known)
+		return *known;
+
 	struct cw_fault in_method = {0};
 	uint64_t cache =
 		cw_ptr_get(cw_hs_ptr(area->hs, "Method", method), "_constMethod->_constants->_cache", &in_method);
+	if (cache)
+		cw_memo_put(area->memo, key, CW_COUNT(key), &cache, sizeof cache, NULL);
 
 	if (in_method.kind == CW_FAULT_NO_FIELD || in_method.kind == CW_FAULT_NO_TYPE)
 		cw_fail_like(fault, &in_method);
@@ -73,24 +105,64 @@ static void read_upcall(const struct cw_hs_area *area, struct cw_hs_frame *frame
 	frame->anchor = cw_ptr_member(cw_hs_ptr(area->hs, "UpcallStub::FrameData", data), "jfa");
 }
 
-/* While a frame waits to be deoptimised, its real return address is set aside in it (nmethod::get_original_pc). */
-static void read_compiled(const struct cw_hs_area *area, struct cw_hs_frame *frame, struct cw_fault *fault)
+/* What a return address into the code cache says. */
+struct code {
+	struct cw_hs_blob blob;
+	bool is_upcall;
+	bool is_deopt_handler;
+	uint64_t original_pc_at; /* then, where in the frame the real one is set aside (nmethod::get_original_pc) */
+};
+
+static const void *copy_code(const void *original, struct cw_arena *arena)
 {
-	frame->high = frame->at.own_sp + frame->blob.frame_size;
-	if (frame->blob.method && cw_hs_is_deopt_handler(&frame->blob, frame->at.pc))
-		frame->at.pc = word_at(
-			area, frame->at.own_sp + cw_ptr_get(frame->blob.header, "_orig_pc_offset", fault), fault);
+	struct code *code = cw_arena_clone(arena, original, 1, sizeof *code);
+	code->blob.name = cw_arena_copy(arena, code->blob.name);
+	return code;
 }
 
-static enum cw_hs_frame_kind kind_of_blob(const struct cw_hs_area *area, const struct cw_hs_blob *blob, uint64_t pc)
+/* `room` is for an answer that is not yet known. NULL if there is no blob. */
+static const struct code *code_at(const struct cw_hs_area *area, uint64_t pc, struct code *room, struct cw_fault *fault)
 {
-	if (cw_starts_with(blob->name, "upcall_stub"))
-		return CW_HS_UPCALL;
-	if (blob->frame_size)
-		return CW_HS_COMPILED;
+	const uint64_t key[] = {CW_MEMO_CODE, pc};
+	const struct code *known = cw_memo_get(area->memo, key, CW_COUNT(key));
+	if (known)
+		return known;
 
-	/* The barrier's address is not exported, but it is the only return address in a stub that no call made. */
-	return area->mounted && !cw_follows_call(area->hs->dump, pc) ? CW_HS_RETURN_BARRIER : CW_HS_STUB;
+	*room = (struct code){0};
+	if (!cw_hs_blob_at(area->hs, pc, area->arena, &room->blob, fault))
+		return NULL;
+	room->is_upcall = cw_starts_with(room->blob.name, "upcall_stub");
+	room->is_deopt_handler = room->blob.method && room->blob.frame_size && cw_hs_is_deopt_handler(&room->blob, pc);
+	if (room->is_deopt_handler)
+		room->original_pc_at = cw_ptr_get(room->blob.header, "_orig_pc_offset", fault);
+
+	if (!cw_failed(fault))
+		cw_memo_put(area->memo, key, CW_COUNT(key), room, 0, copy_code);
+	return room;
+}
+
+static bool read_code(const struct cw_hs_area *area, struct cw_hs_frame *frame, struct cw_fault *fault)
+{
+	struct code room;
+	const struct code *code = code_at(area, frame->at.pc, &room, fault);
+	if (!code)
+		return false;
+	frame->blob = code->blob;
+
+	if (code->is_upcall) {
+		frame->kind = CW_HS_UPCALL;
+	} else if (code->blob.frame_size) {
+		frame->kind = CW_HS_COMPILED;
+		frame->high = frame->at.own_sp + code->blob.frame_size;
+		if (code->is_deopt_handler)
+			frame->at.pc = word_at(area, frame->at.own_sp + code->original_pc_at, fault);
+	} else {
+		/* The barrier's address is not exported, but it is the only return address in a stub that no call made.
+		 */
+		bool is_barrier = area->mounted && !cw_follows_call(area->hs->dump, frame->at.pc);
+		frame->kind = is_barrier ? CW_HS_RETURN_BARRIER : CW_HS_STUB;
+	}
+	return true;
 }
 
 bool cw_hs_frame_at(const struct cw_hs_area *area, struct cw_hs_position position, struct cw_hs_frame *frame,
@@ -102,13 +174,9 @@ bool cw_hs_frame_at(const struct cw_hs_area *area, struct cw_hs_position positio
 		frame->kind = CW_HS_INTERPRETED;
 	else if (position.pc == area->call_stub_return)
 		frame->kind = CW_HS_ENTRY;
-	else if (cw_hs_blob_at(area->hs, position.pc, area->arena, &frame->blob, fault))
-		frame->kind = kind_of_blob(area, &frame->blob, position.pc);
-	else
+	else if (!read_code(area, frame, fault))
 		return cw_fail(fault, CW_FAULT_CORRUPT, position.pc, "a return address outside the VM's code");
 
-	if (frame->kind == CW_HS_COMPILED)
-		read_compiled(area, frame, fault);
 	area->hs->port->frames->read(area, frame, fault);
 
 	if (frame->kind == CW_HS_ENTRY)

@@ -18,6 +18,7 @@ struct cw_hs_area {
 	uint64_t mounted; /* the virtual thread that it carries, or 0 */
 	uint64_t interpreter, interpreter_size, call_stub_return;
 	struct cw_arena *arena; /* for the names of blobs */
+	struct cw_memo *memo;
 };
 /* Fills in all but the bounds and the threads. */
 bool cw_hs_area_init(struct cw_hs_area *area, const struct cw_hs *hs, struct cw_arena *arena, struct cw_fault *fault);

@@ -52,6 +52,9 @@ static uint64_t count_operands(const struct cw_hs_walker *walker, const struct c
 
 static void add_monitors(struct cw_hs_walker *walker, const struct cw_hs_frame *frame)
 {
+	if (frame->interpreted.monitors_low >= frame->interpreted.monitors_high || cw_failed(&walker->fault))
+		return;
+
 	struct cw_member object = cw_member_find(walker->hs->types, "BasicObjectLock", "_obj");
 	uint64_t offset = cw_member_offset(object, &walker->fault);
 	if (cw_failed(&walker->fault))
@@ -83,7 +86,6 @@ static void add_slots(struct cw_hs_walker *walker, const struct cw_hs_frame *fra
 	else
 		cw_stack_add_interpreted(runtime, walker->stack, frame->interpreted.locals, monitors - walker->hs->word,
 					 operand_count);
-	add_monitors(walker, frame);
 }
 
 static void become_callee(struct cw_hs_walker *walker, const struct cw_hs_frame *frame)
@@ -92,12 +94,41 @@ static void become_callee(struct cw_hs_walker *walker, const struct cw_hs_frame 
 	walker->callee.locals_end = frame->interpreted.locals + walker->hs->word;
 }
 
+/* All that add_method, count_operands and add_slots go by. */
+static void describe_pattern(const struct cw_hs_walker *walker, const struct cw_hs_frame *frame,
+			     struct cw_pattern_search *search)
+{
+	cw_pattern_begin(search, walker->hs->runtime, walker->area.memo, walker->stack, frame->at.sp);
+	cw_pattern_add_word(search, frame->at.pc);
+	cw_pattern_add_word(search, frame->interpreted.method);
+	cw_pattern_add_word(search, frame->interpreted.bytecode);
+	cw_pattern_add_word(search, walker->callee.argument_slots);
+
+	cw_pattern_add_place(search, walker->callee.locals_end);
+	cw_pattern_add_place(search, frame->high);
+	cw_pattern_add_place(search, frame->interpreted.locals);
+	cw_pattern_add_place(search, frame->interpreted.monitors_low);
+	cw_pattern_add_place(search, frame->interpreted.monitors_high);
+	cw_pattern_add_place(search, frame->interpreted.last_sp);
+	cw_pattern_add_place(search, frame->interpreted.operands_low);
+}
+
 void cw_hs_add_interpreted(struct cw_hs_walker *walker, const struct cw_hs_frame *frame)
 {
-	struct cw_frame added = add_method(walker, frame, 0);
+	struct cw_stack *stack = walker->stack;
+	struct cw_pattern_search search;
+	describe_pattern(walker, frame, &search);
 
-	if (walker->stack->wants_slots && added.method.addr)
-		add_slots(walker, frame, &added.method, count_operands(walker, frame, &added));
+	if (!cw_pattern_recall(&search)) {
+		struct cw_frame added = add_method(walker, frame, 0);
+		if (stack->wants_slots && added.method.addr)
+			add_slots(walker, frame, &added.method, count_operands(walker, frame, &added));
+		if (!cw_failed(&walker->fault))
+			cw_pattern_keep(&search);
+	}
+
+	if (stack->wants_slots && stack->frames.items[stack->frames.count - 1].method.addr)
+		add_monitors(walker, frame);
 	become_callee(walker, frame);
 }
 
@@ -126,6 +157,7 @@ void cw_hs_add_running_interpreted(struct cw_hs_walker *walker, const struct cw_
 
 	if (walker->stack->wants_slots && added.method.addr) {
 		add_slots(walker, frame, &added.method, 0);
+		add_monitors(walker, frame);
 		doubt_references(walker, added.first_slot);
 
 		/* The bytecode that the frame last saved may be one at which other locals were in use. */

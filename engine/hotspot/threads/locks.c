@@ -5,7 +5,7 @@
 void cw_hs_locked_in_frames(struct cw_runtime *runtime, const struct cw_thread *thread, cw_addresses *objects,
 			    cw_addresses *perhaps, struct cw_damage_log *damage)
 {
-	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {.wants_slots = true};
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {.wants_slots = true, .skips_remarks = true};
 
 	cw_hs_walk_stack(runtime, thread, &stack);
 	CW_EACH (frame, &stack.frames) {

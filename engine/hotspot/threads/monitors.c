@@ -3,6 +3,7 @@
 
 #include "hotspot/heap/zgc.h"
 #include "hotspot/threads/stack.h"
+#include "model/inspector.h"
 
 /* So that a virtual thread can leave its carrier while it holds one. */
 static bool owners_are_thread_ids(const struct cw_hs *hs)
@@ -26,15 +27,15 @@ void cw_hs_monitors_init(struct cw_hs_monitors *monitors, const struct cw_hs *hs
 	if (!owners_are_thread_ids(hs))
 		return;
 
-	struct cw_fault fault = {0};
+	struct cw_inspector inspector = cw_inspector_for(hs->runtime->model);
 	CW_EACH (thread, &threads->list) {
-		uint64_t id = thread->is_virtual ? cw_object_get(hs->runtime->model, thread->object, "tid", &fault) : 0;
+		uint64_t id = thread->is_virtual ? cw_inspect(&inspector, thread->object, "tid") : 0;
 		if (id)
 			cw_table_put(&monitors->virtual_by_id, id, thread);
 		if (id && !thread->partner)
-			note_frozen_locks(monitors, thread, &fault);
+			note_frozen_locks(monitors, thread, &inspector.fault);
 	}
-	cw_damage_note(damage, "thread list", &fault);
+	cw_damage_note(damage, "thread list", &inspector.fault);
 }
 
 void cw_hs_monitors_deinit(struct cw_hs_monitors *monitors)

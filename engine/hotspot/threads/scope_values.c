@@ -223,6 +223,7 @@ static struct cw_frame_slot read_object(struct reader *reader)
 static struct cw_frame_slot read_merge(struct reader *reader)
 {
 	enum { ALLOCATED = -1 };
+	reader->values->walker->stack->rests_on_values = true;
 	struct cw_frame_slot selector = read_value(reader);
 	struct cw_frame_slot allocated = read_value(reader);
 

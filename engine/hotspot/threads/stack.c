@@ -6,6 +6,7 @@
 
 #include "hotspot/heap/zgc.h"
 #include "hotspot/threads/walker.h"
+#include "model/inspector.h"
 
 static void walker_deinit(struct cw_hs_walker *walker)
 {
@@ -46,16 +47,17 @@ static void add_entry(struct cw_hs_walker *walker, const struct cw_hs_frame *fra
 
 static void walk_chunks(const struct cw_hs *hs, uint64_t thread_object, struct cw_stack *stack)
 {
-	struct cw_model *model = hs->runtime->model;
-	CW_SCOPED(cw_table_deinit) struct cw_table seen = {0};
-	struct cw_fault fault = {0};
+	struct cw_inspector inspector = cw_inspector_for(hs->runtime->model);
+	CW_SCOPED(cw_table_deinit) struct cw_table parents = {0};
 
-	uint64_t chunk = cw_object_get(model, thread_object, "cont->tail", &fault);
-	while (chunk && cw_table_visit(&seen, chunk) && cw_stack_has_room(stack)) {
+	uint64_t tail = cw_inspect(&inspector, thread_object, "cont->tail");
+	for (uint64_t chunk = tail; chunk && cw_stack_has_room(stack);) {
 		cw_hs_walk_chunk(hs, chunk, stack);
-		chunk = cw_object_get(model, chunk, "parent", &fault);
+		chunk = cw_inspect(&inspector, chunk, "parent");
+		if (chunk && (chunk == tail || !cw_table_visit(&parents, chunk)))
+			break;
 	}
-	cw_stack_add_broken(stack, &fault);
+	cw_stack_add_broken(stack, &inspector.fault);
 }
 
 static void add_glue(struct cw_hs_walker *walker, const struct cw_hs_frame *frame)
@@ -100,51 +102,54 @@ static void walk_frames(struct cw_hs_walker *walker)
 }
 
 /* In words from the start of its stack. The argument slots past it overlap the caller (oops/stackChunkOop.hpp). */
-static uint64_t chunk_bottom(struct cw_model *model, uint64_t chunk, struct cw_fault *fault)
+static uint64_t chunk_bottom(struct cw_inspector *inspector, uint64_t chunk)
 {
-	if (cw_object_has(model, chunk, "bottom"))
-		return cw_object_get(model, chunk, "bottom", fault);
-	return cw_object_get(model, chunk, "size", fault) - cw_object_get(model, chunk, "argsize", fault);
+	if (cw_inspect_field(inspector, chunk, "bottom"))
+		return cw_inspect(inspector, chunk, "bottom");
+	return cw_inspect(inspector, chunk, "size") - cw_inspect(inspector, chunk, "argsize");
 }
 
 /* The stack follows the chunk's fields (InstanceStackChunkKlass::offset_of_stack). */
-static void start_in_chunk(struct cw_hs_walker *walker, const struct cw_object *chunk)
+static void start_in_chunk(struct cw_hs_walker *walker, struct cw_inspector *inspector, const struct cw_object *chunk)
 {
-	struct cw_model *model = walker->hs->runtime->model;
-	struct cw_fault *fault = &walker->fault;
 	unsigned word = walker->hs->word;
 
 	uint64_t low = chunk->addr + chunk->class->instance_size;
-	uint64_t high = low + chunk_bottom(model, chunk->addr, fault) * word;
+	uint64_t high = low + chunk_bottom(inspector, chunk->addr) * word;
 	walker->area.low = low;
 	walker->area.high = CW_MIN(high, chunk->addr + chunk->span);
 
-	uint64_t sp = low + cw_object_get(model, chunk->addr, "sp", fault) * word;
+	uint64_t sp = low + cw_inspect(inspector, chunk->addr, "sp") * word;
 	if (sp < walker->area.high)
-		walker->next = cw_hs_frozen(&walker->area, sp, cw_object_get(model, chunk->addr, "pc", fault), fault);
+		walker->next =
+			cw_hs_frozen(&walker->area, sp, cw_inspect(inspector, chunk->addr, "pc"), &inspector->fault);
 }
 
 /* stackChunkOopDesc::FLAG_HAS_BITMAP: the collector has seen the chunk, and compressed its references. */
-static bool has_narrow_references(struct cw_model *model, uint64_t chunk, struct cw_fault *fault)
+static bool has_narrow_references(struct cw_inspector *inspector, uint64_t chunk)
 {
 	enum { HAS_BITMAP = 16 };
-	return cw_object_get(model, chunk, "flags", fault) & HAS_BITMAP;
+	return cw_inspect(inspector, chunk, "flags") & HAS_BITMAP;
 }
 
 /* They lie at the start of the newest chunk's stack (stackChunkOopDesc::transfer_lockstack, oops/stackChunkOop.cpp). */
 void cw_hs_read_frozen_lock_stack(const struct cw_hs *hs, uint64_t thread_object, cw_addresses *objects,
 				  struct cw_fault *fault)
 {
-	struct cw_model *model = hs->runtime->model;
-	uint64_t tail = cw_object_get(model, thread_object, "cont->tail", fault);
-	uint8_t count =
-		cw_object_has(model, tail, "lockStackSize") ? cw_object_get(model, tail, "lockStackSize", fault) : 0;
-	struct cw_object chunk;
-	if (!count || !cw_object_at(model, tail, &chunk, fault))
+	struct cw_inspector inspector = cw_inspector_for(hs->runtime->model);
+	uint64_t tail = cw_inspect(&inspector, thread_object, "cont->tail");
+	cw_fail_like(fault, &inspector.fault);
+	struct cw_object chunk = cw_inspect_object(&inspector, tail);
+	if (!chunk.class)
 		return;
 
-	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {.wants_slots = true};
-	stack.narrow_references = has_narrow_references(model, tail, fault);
+	uint8_t count = cw_inspect_or(&inspector, tail, "lockStackSize", 0);
+	bool is_narrow = count && has_narrow_references(&inspector, tail);
+	cw_fail_like(fault, &inspector.fault);
+	if (!count)
+		return;
+
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {.wants_slots = true, .narrow_references = is_narrow};
 	cw_stack_add_glue(&stack, "lock stack");
 	for (uint64_t i = 0; i < count; i++) {
 		uint64_t addr = chunk.addr + chunk.class->instance_size + i * hs->word;
@@ -162,14 +167,15 @@ void cw_hs_read_frozen_lock_stack(const struct cw_hs *hs, uint64_t thread_object
 void cw_hs_walk_chunk(const struct cw_hs *hs, uint64_t chunk, struct cw_stack *stack)
 {
 	CW_SCOPED(walker_deinit) struct cw_hs_walker walker = {.hs = hs, .stack = stack};
-	struct cw_model *model = hs->runtime->model;
-	struct cw_object object;
+	struct cw_inspector inspector = cw_inspector_for(hs->runtime->model);
+	struct cw_object object = cw_inspect_object(&inspector, chunk);
 
-	if (cw_hs_area_init(&walker.area, hs, &stack->arena, &walker.fault) &&
-	    cw_object_at(model, chunk, &object, &walker.fault)) {
+	walker.fault = inspector.fault;
+	if (cw_hs_area_init(&walker.area, hs, &stack->arena, &walker.fault)) {
 		size_t first_slot = stack->slots.count;
-		start_in_chunk(&walker, &object);
-		stack->narrow_references = has_narrow_references(model, object.addr, &walker.fault);
+		start_in_chunk(&walker, &inspector, &object);
+		stack->narrow_references = has_narrow_references(&inspector, object.addr);
+		walker.fault = inspector.fault;
 		walk_frames(&walker);
 		stack->narrow_references = false;
 		cw_hs_z_update_chunk(hs, &object, stack, first_slot);

@@ -231,11 +231,13 @@ static bool add_unmounted_threads(struct cw_runtime *runtime, const struct cw_cl
 		return false;
 
 	uint64_t count = CW_MIN(cw_instances_count(instances), CW_LIMIT_LIST_ITEMS);
+	cw_job_stage(job, "listing virtual threads", count);
 	for (uint64_t i = 0; i < count && !cw_job_cancelled(job); i++) {
 		uint64_t object = cw_instances_get(instances, i).addr;
 		bool is_mounted = cw_thread_at(cw_threads(runtime->model), object);
 		if (!is_mounted)
 			cw_threads_add_virtual(runtime->model, threads, object, NULL);
+		cw_job_advance(job, 1);
 	}
 
 	cw_instances_destroy(instances);

@@ -3,7 +3,7 @@
 #define CW_HOTSPOT_THREADS_WALKER_H
 
 #include "hotspot/ports/port.h"
-#include "vm/frames.h"
+#include "vm/frame_patterns.h"
 
 /* The method of jdk.internal.vm.Continuation whose frame parts a virtual thread's frames from its carrier's. */
 #define CW_HS_CONTINUATION_ENTRY "enterSpecial"
