@@ -1,4 +1,6 @@
 /* A list of instances costs a count for each chunk, and the objects of the one chunk that was last looked at. */
+#include <string.h>
+
 #include "model/source.h"
 
 struct cw_instances {
@@ -73,6 +75,22 @@ struct cw_instances *cw_instances_create(const struct cw_inventory *inventory, c
 	return NULL;
 }
 
+static void *copy_of(const void *items, size_t count, size_t size)
+{
+	return items ? memcpy(cw_alloc(count, size), items, count * size) : NULL;
+}
+
+struct cw_instances *cw_instances_copy(const struct cw_instances *instances)
+{
+	const struct cw_inventory *inventory = instances->inventory;
+	struct cw_instances *copy = cw_alloc(1, sizeof *copy);
+	copy->inventory = inventory;
+	copy->is_wanted = copy_of(instances->is_wanted, cw_classes(inventory->model)->count, sizeof(bool));
+	copy->totals = copy_of(instances->totals, inventory->chunks.count, sizeof *instances->totals);
+	copy->held_chunk = SIZE_MAX;
+	return copy;
+}
+
 void cw_instances_destroy(struct cw_instances *instances)
 {
 	if (!instances)
@@ -96,15 +114,19 @@ uint64_t cw_instances_count(const struct cw_instances *instances)
 static void hold_wanted(void *context, const struct cw_object *objects, size_t count)
 {
 	struct cw_instances *instances = context;
+	CW_RESERVE(&instances->held, count);
 	for (size_t i = 0; i < count; i++)
 		if (!instances->is_wanted || instances->is_wanted[objects[i].class->index])
-			CW_PUSH(&instances->held, objects[i]);
+			instances->held.items[instances->held.count++] = objects[i];
 }
 
 struct cw_object cw_instances_get(struct cw_instances *instances, uint64_t index)
 {
-	size_t chunk = CW_FIRST_ABOVE(instances->totals, instances->inventory->chunks.count, count, index);
-	if (chunk != instances->held_chunk) {
+	size_t chunk = instances->held_chunk;
+	bool is_held = chunk != SIZE_MAX && index >= count_before(instances, chunk) &&
+		       index < instances->totals[chunk].count;
+	if (!is_held) {
+		chunk = CW_FIRST_ABOVE(instances->totals, instances->inventory->chunks.count, count, index);
 		instances->held.count = 0;
 		instances->held_chunk = chunk;
 		cw_inventory_walk(instances->inventory, chunk, hold_wanted, instances);

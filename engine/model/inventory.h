@@ -66,6 +66,8 @@ struct cw_instances;
 /* With no classes, every object. The caller destroys the list before the model goes. NULL if cancelled. */
 struct cw_instances *cw_instances_create(const struct cw_inventory *inventory, const struct cw_class *const *classes,
 					 size_t class_count, struct cw_job *job, struct cw_error *error);
+/* The same list, for another thread. The caller destroys it. */
+struct cw_instances *cw_instances_copy(const struct cw_instances *instances);
 void cw_instances_destroy(struct cw_instances *instances);
 uint64_t cw_instances_count(const struct cw_instances *instances);
 /* `index` is below the count. The class is NULL only if the file has changed since. */

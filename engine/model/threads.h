@@ -169,6 +169,7 @@ struct cw_locks {
 	CW_VECTOR(struct cw_lock) list;
 	struct cw_damage_log damage;
 	struct cw_arena arena;
+	struct cw_job *job; /* may be set beforehand; once it is cancelled, the list is of no use */
 };
 
 /*

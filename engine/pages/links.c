@@ -20,6 +20,8 @@ void cw_row_link_object(struct cw_row *row, uint64_t addr)
 	if (!addr)
 		return;
 	cw_row_link(row, "object 0x%" PRIx64, addr);
+	if (row->page->reader.is_skimming)
+		return;
 
 	struct cw_object object;
 	if (row->selection.addr)
@@ -74,8 +76,20 @@ const char *cw_typed_address(struct cw_arena *arena, const struct cw_type *type,
 	return would_be_misread ? cw_quoted(arena, cast) : cast;
 }
 
+/* Adds a blank in place of a cell that the reader will not look at. */
+static bool is_skipped(struct cw_row *row)
+{
+	if (cw_row_wants_cell(row))
+		return false;
+	cw_row_text(row, CW_ROLE_PLAIN, "");
+	return true;
+}
+
 void cw_row_target(struct cw_row *row, uint64_t addr)
 {
+	if (is_skipped(row))
+		return;
+
 	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	cw_whatis_briefly(&row->page->session->runtime, addr, row->page->reader.deferral, &text);
 	cw_row_text(row, CW_ROLE_DIM, text.bytes);
@@ -83,6 +97,9 @@ void cw_row_target(struct cw_row *row, uint64_t addr)
 
 void cw_row_whereabouts(struct cw_row *row, uint64_t addr)
 {
+	if (is_skipped(row))
+		return;
+
 	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	cw_whatis_whereabouts(&row->page->session->runtime, addr, row->page->reader.deferral, &text);
 	cw_row_text(row, CW_ROLE_PLAIN, text.bytes);
@@ -130,6 +147,9 @@ void cw_row_loader(struct cw_row *row, const struct cw_loader *loader)
 
 void cw_row_java_value(struct cw_row *row, enum cw_role role, char descriptor, uint64_t value)
 {
+	if (is_skipped(row))
+		return;
+
 	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	cw_java_value_text(descriptor, value, &text);
 	cw_row_text(row, role, text.bytes);
@@ -150,6 +170,9 @@ static void add_preview_cell(struct cw_row *row, enum cw_preview kind, const str
 
 struct cw_fault cw_row_preview(struct cw_row *row, uint64_t object)
 {
+	if (is_skipped(row))
+		return (struct cw_fault){0};
+
 	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	struct cw_fault fault = {0};
 	enum cw_preview kind = cw_object_preview(row->page->session->model, object, &text, &fault);
@@ -159,6 +182,9 @@ struct cw_fault cw_row_preview(struct cw_row *row, uint64_t object)
 
 struct cw_fault cw_row_glance(struct cw_row *row, const struct cw_object *object)
 {
+	if (is_skipped(row))
+		return (struct cw_fault){0};
+
 	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
 	struct cw_fault fault = {0};
 	enum cw_preview kind = cw_object_glance(row->page->session->model, object, &text, &fault);
@@ -168,6 +194,9 @@ struct cw_fault cw_row_glance(struct cw_row *row, const struct cw_object *object
 
 struct cw_fault cw_row_glance_at(struct cw_row *row, uint64_t object)
 {
+	if (is_skipped(row))
+		return (struct cw_fault){0};
+
 	struct cw_object found;
 	if (cw_object_at(row->page->session->model, object, &found, CW_IGNORE_FAULT))
 		return cw_row_glance(row, &found);

@@ -36,6 +36,21 @@ void cw_page_destroy(struct cw_page *page)
 	free(page);
 }
 
+struct cw_page *cw_page_twin(const struct cw_page *page)
+{
+	const struct cw_row_supply *supply = &page->supply;
+	if (!supply->is_shareable && !supply->copy)
+		return NULL;
+
+	struct cw_page *twin = cw_page_create(page->session, page->columns, page->column_count, "%s", page->title);
+	twin->supply = *supply;
+	if (supply->copy)
+		twin->supply.data = supply->copy(supply->data, twin);
+	else
+		twin->supply.destroy = NULL;
+	return twin;
+}
+
 unsigned cw_page_cells_per_row(const struct cw_page *page)
 {
 	return CW_MAX(page->column_count, LEAST_CELLS);
@@ -114,6 +129,13 @@ void cw_page_warn_partial(struct cw_page *page, const char *format, ...)
 	va_start(arguments, format);
 	add_warning(page, format, arguments);
 	va_end(arguments);
+}
+
+void cw_page_add_warnings_of(struct cw_page *page, const struct cw_page *other)
+{
+	page->is_partial |= other->is_partial;
+	CW_EACH (warning, &other->warnings)
+		cw_page_warn(page, "%s", *warning);
 }
 
 void cw_page_add_damage(struct cw_page *page, const struct cw_damage_log *damage)

@@ -104,6 +104,7 @@ struct cw_row {
 
 /* Rows that are made on demand and follow the stored ones, so that a million cost one screenful. */
 struct cw_row_supply {
+	/* Outside the browser it may grow when the last row is filled, so a reader asks again after each row. */
 	uint64_t count;
 	/* Must be quick for any index, and quickest for the next one. */
 	void (*fill)(void *data, uint64_t index, struct cw_row *row);
@@ -111,6 +112,10 @@ struct cw_row_supply {
 	void *data;
 	/* The row that stands for an address, or `count`. May be NULL. */
 	uint64_t (*locate)(void *data, uint64_t addr);
+
+	/* With either of these, several threads can fill rows at once: see cw_page_twin. */
+	bool is_shareable;		 /* `fill` changes nothing in `data`, and defers nothing */
+	void *(*copy)(const void *data, struct cw_page *twin); /* gives `data` for the twin, which will destroy it */
 };
 
 /* What a page suggests to a screen. None of it is part of the answer, and scripts never see it. */
@@ -127,6 +132,10 @@ struct cw_screen_hints {
 struct cw_page_reader {
 	bool is_script;		      /* so that a row may leave out what only a screen shows */
 	struct cw_deferral *deferral; /* set by a reader that must not wait (analyses/whatis/whatis.h) */
+
+	/* While it only looks through rows, as for a sort: they then have no links, and may lack these cells. */
+	bool is_skimming;
+	uint64_t skipped_columns; /* a bit for each of the first 64 */
 
 	struct cw_row row; /* the supplied row that was last asked for */
 	struct cw_arena arena;
@@ -198,6 +207,22 @@ void cw_page_add_fault(struct cw_page *page, const struct cw_fault *fault);
 uint64_t cw_page_row_count(const struct cw_page *page);
 /* A supplied row is valid until the next call. */
 const struct cw_row *cw_page_row(struct cw_page *page, uint64_t index);
+
+/*
+ * A page with the same supplied rows and no stored ones, for another thread to read; or NULL if the supply allows none.
+ * It must be destroyed before the page.
+ */
+struct cw_page *cw_page_twin(const struct cw_page *page);
+/* Passes on what reading `other` has brought to light. */
+void cw_page_add_warnings_of(struct cw_page *page, const struct cw_page *other);
+
+/* False if the reader will not look at the next cell, so that a costly one can be skipped. */
+static inline bool cw_row_wants_cell(const struct cw_row *row)
+{
+	const struct cw_page_reader *reader = &row->page->reader;
+	bool may_skip = reader->is_skimming && row->cell_count < 64 && !(row->flags & CW_ROW_LINE);
+	return !may_skip || !(reader->skipped_columns >> row->cell_count & 1);
+}
 
 /* Each of these adds the row's next cell. Text is copied; NULL gives an empty cell. */
 void cw_row_skip(struct cw_row *row);

@@ -21,18 +21,20 @@ void cw_row_skip(struct cw_row *row)
 
 void cw_row_text(struct cw_row *row, enum cw_role role, const char *text)
 {
-	if (text)
-		add_cell(row,
-			 (struct cw_cell){.kind = CW_CELL_TEXT, .role = role, .text = cw_arena_copy(row->arena, text)});
-	else
+	if (!text) {
 		cw_row_skip(row);
+		return;
+	}
+
+	const char *kept = cw_row_wants_cell(row) ? cw_arena_copy(row->arena, text) : "";
+	add_cell(row, (struct cw_cell){.kind = CW_CELL_TEXT, .role = role, .text = kept});
 }
 
 void cw_row_printf(struct cw_row *row, enum cw_role role, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	const char *text = cw_arena_vformat(row->arena, format, arguments);
+	const char *text = cw_row_wants_cell(row) ? cw_arena_vformat(row->arena, format, arguments) : "";
 	va_end(arguments);
 	add_cell(row, (struct cw_cell){.kind = CW_CELL_TEXT, .role = role, .text = text});
 }
@@ -86,7 +88,7 @@ void cw_row_link(struct cw_row *row, const char *command, ...)
 {
 	va_list arguments;
 	va_start(arguments, command);
-	row->link = cw_arena_vformat(row->arena, command, arguments);
+	row->link = row->page->reader.is_skimming ? "" : cw_arena_vformat(row->arena, command, arguments);
 	va_end(arguments);
 }
 
@@ -94,6 +96,6 @@ void cw_row_hint(struct cw_row *row, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	row->hint = cw_arena_vformat(row->arena, format, arguments);
+	row->hint = row->page->reader.is_skimming ? "" : cw_arena_vformat(row->arena, format, arguments);
 	va_end(arguments);
 }

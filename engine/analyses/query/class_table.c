@@ -77,6 +77,15 @@ void cw_class_table_init(struct cw_class_table *table, struct cw_model *model, c
 		table->member_count += table->is_member[i];
 }
 
+struct cw_class_table cw_class_table_copy(const struct cw_class_table *table)
+{
+	struct cw_class_table copy = {.model = table->model, .named = table->named};
+	copy.fields = cw_arena_alloc(&copy.arena, cw_classes(table->model)->count, sizeof *copy.fields);
+	CW_EACH (column, &table->columns)
+		CW_PUSH(&copy.columns, *column);
+	return copy;
+}
+
 void cw_class_table_deinit(struct cw_class_table *table)
 {
 	CW_VECTOR_DEINIT(&table->columns);

@@ -29,6 +29,8 @@ struct cw_class_table {
 /* There is at least one class. */
 void cw_class_table_init(struct cw_class_table *table, struct cw_model *model, const struct cw_class *const *classes,
 			 size_t count, bool with_subtypes);
+/* One that only reads columns, for another thread. It must not outlive `table`. */
+struct cw_class_table cw_class_table_copy(const struct cw_class_table *table);
 void cw_class_table_deinit(struct cw_class_table *table);
 
 /* A member's own field for a column, or NULL. */

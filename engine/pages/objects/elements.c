@@ -86,5 +86,6 @@ void cw_page_add_elements(struct cw_page *page, const struct cw_object *array)
 		.fill = fill_element,
 		.data = cw_page_keep(page, &elements, sizeof elements),
 		.locate = locate_element,
+		.is_shareable = true,
 	};
 }

@@ -15,6 +15,11 @@ struct listing {
 
 static void add_field(struct listing *listing, struct cw_row *row, const struct cw_object *object, size_t column)
 {
+	if (!cw_row_wants_cell(row)) {
+		cw_row_skip(row);
+		return;
+	}
+
 	struct cw_term term = cw_class_table_read(&listing->table, &listing->reader, object, column);
 	if (term.kind == CW_TERM_BOOLEAN && row->page->reader.is_script)
 		term.kind = CW_TERM_INTEGER;
@@ -74,6 +79,16 @@ static void release_listing(void *data)
 	cw_instances_destroy(listing->instances);
 	cw_class_table_deinit(&listing->table);
 	cw_term_reader_deinit(&listing->reader);
+}
+
+static void *copy_listing(const void *data, struct cw_page *twin)
+{
+	const struct listing *listing = data;
+	struct listing *copy = cw_page_keep(twin, listing, sizeof *listing);
+	copy->instances = cw_instances_copy(listing->instances);
+	copy->table = listing->has_fields ? cw_class_table_copy(&listing->table) : (struct cw_class_table){0};
+	copy->reader = (struct cw_term_reader){.model = listing->reader.model};
+	return copy;
 }
 
 /* A preview says more of a string, a number or an array than its fields do. */
@@ -198,6 +213,7 @@ static struct cw_page *run_objects(struct cw_request *request)
 		.destroy = release_listing,
 		.data = cw_page_keep(page, &listing, sizeof listing),
 		.locate = locate_instance,
+		.copy = copy_listing,
 	};
 	if (listing.has_fields)
 		set_field_columns(page, &listing.table);

@@ -146,6 +146,7 @@ static struct cw_page *run_referrers(struct cw_request *request)
 		.count = found.objects.count + found.raw_words.count,
 		.fill = fill_found,
 		.destroy = release_found,
+		.is_shareable = !found.raw_words.count,
 		.data = cw_page_keep(page, &found, sizeof found),
 	};
 	if (is_walked)
