@@ -54,7 +54,7 @@ static void search_again(struct browser *browser, enum action action)
 	/* Searches count lines modulo their number, so adding it keeps the line before the first in range. */
 	int step = action == DO_NEXT ? 1 : -1;
 	if (view_has_search(list))
-		view_start_search(list, list->search.text, list->cursor + view_count(list) + step, step);
+		view_start_search(list, list->search.pattern.text, list->cursor + view_count(list) + step, step);
 	else
 		status_say(&browser->status, "Nothing has been searched for yet.");
 }
@@ -66,15 +66,10 @@ static void sort(struct browser *browser, enum action action)
 	if (!list)
 		return;
 
-	if (!view_sort_by_next(list)) {
+	if (!view_sort_by_next(list))
 		status_say(&browser->status, "This page has too many rows to sort.");
-		return;
-	}
-
-	CW_SCOPED(cw_text_deinit) struct cw_text heading = {0};
-	if (list->sort_column != UNSORTED)
-		column_add_heading(&list->page->columns[list->sort_column], &heading);
-	status_say(&browser->status, "Sorted by %s.", heading.length ? heading.bytes : "the page's own order");
+	else if (list->sort_column == UNSORTED)
+		status_say(&browser->status, "Sorted by the page's own order.");
 }
 
 static void show_full_row(struct browser *browser, enum action action)

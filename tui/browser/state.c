@@ -122,6 +122,13 @@ void browser_resume(struct browser *browser)
 		tree_pane_load(browser, "tree");
 }
 
+static void tell_order(struct browser *browser, const struct view *list)
+{
+	CW_SCOPED(cw_text_deinit) struct cw_text heading = {0};
+	column_add_heading(&list->page->columns[list->sort_column], &heading);
+	status_say(&browser->status, "Sorted by %s.", cw_text_string(&heading));
+}
+
 bool browser_work(struct browser *browser)
 {
 	bool has_more = false;
@@ -132,16 +139,23 @@ bool browser_work(struct browser *browser)
 
 		switch (view_work(list)) {
 		case VIEW_BUSY:
-			has_more = true;
 			break;
 		case VIEW_NOT_FOUND:
 			status_complain(&browser->status, "No row here has \"%s\"; :find searches the whole dump.",
-					list->search.text);
+					list->search.pattern.text);
+			break;
+		case VIEW_LACKS_MEMORY:
+			status_complain(&browser->status, "There is too little memory to arrange so many rows.");
+			break;
+		case VIEW_SORTED:
+			tell_order(browser, list);
+			browser_select_cursor(browser);
 			break;
 		case VIEW_IDLE:
 			browser_select_cursor(browser);
 			break;
 		}
+		has_more |= view_is_busy(list);
 	}
 	return has_more;
 }

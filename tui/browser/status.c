@@ -54,8 +54,10 @@ struct activity {
 static struct activity foremost_activity(const struct browser *browser)
 {
 	const struct view *list = browser_list(browser);
-	if (list && view_is_busy(list))
-		return (struct activity){"looking through rows", view_rows_done(list), cw_page_row_count(list->page)};
+	if (list && view_is_busy(list)) {
+		struct view_progress progress = view_progress(list);
+		return (struct activity){progress.stage, progress.done, progress.total};
+	}
 
 	const struct task *task = tasks_foremost(&browser->tasks);
 	if (!task)

@@ -2,10 +2,15 @@
 #include "browser/view_parts.h"
 #include "pages/format.h"
 
-bool view_shows_row(const struct view *view, const struct cw_row *row)
+unsigned view_hidden_flags(const struct view *view)
 {
 	/* Beneath another page's row, headings and headers only get in the way. */
-	return cw_row_is_for_screen(row) && !(view->is_nested && row->flags & (CW_ROW_LINE | CW_ROW_SCREEN));
+	return CW_ROW_SCRIPT | (view->is_nested ? CW_ROW_LINE | CW_ROW_SCREEN : 0);
+}
+
+bool view_shows_row(const struct view *view, const struct cw_row *row)
+{
+	return !(row->flags & view_hidden_flags(view));
 }
 
 static uint64_t own_count(const struct view *view)
@@ -28,7 +33,7 @@ static uint64_t position_of(const struct view *view, uint64_t index)
 		return view->order.count + index - view->page->rows.count;
 
 	for (size_t i = 0; i < view->order.count; i++)
-		if (view->order.items[i].row == index)
+		if (view->order.items[i] == index)
 			return i;
 	return own_count(view);
 }
@@ -62,15 +67,14 @@ static void list_unfolded_rows(struct view *view)
 		if (row->depth > deepest_shown || !view_shows_row(view, row))
 			continue;
 		deepest_shown = view->is_folded[i] ? row->depth : UINT32_MAX;
-		CW_PUSH(&view->order, (struct shown){.row = i});
+		CW_PUSH(&view->order, i);
 	}
 }
 
 void view_arrange(struct view *view)
 {
-	view->order.count = view->next_to_arrange = 0;
-	cw_arena_deinit(&view->sort_keys);
-	sorter_reset(&view->sorter);
+	CW_VECTOR_DEINIT(&view->order);
+	view_end_arranging(view);
 
 	view->is_flat = view->filter || view->sort_column != UNSORTED;
 	view->is_arranging = view->is_flat;
@@ -86,6 +90,7 @@ static void adopt_page(struct view *view, struct cw_page *page)
 	/* Work that was started for an earlier page counts its rows differently. */
 	view->serial = ++serials;
 	view->page = page;
+	view_forget_matches(view);
 
 	view->is_folded = cw_alloc(page->rows.count, sizeof *view->is_folded);
 	for (size_t i = 0; i < page->rows.count; i++)
@@ -131,16 +136,16 @@ void view_destroy(struct view *view)
 
 	CW_EACH (nest, &view->nests)
 		view_destroy(nest->view);
+	view_end_arranging(view);
+	view_forget_matches(view);
 	cw_page_destroy(view->page);
-	cw_arena_deinit(&view->sort_keys);
-	sorter_reset(&view->sorter);
 	CW_VECTOR_DEINIT(&view->nests);
 	CW_VECTOR_DEINIT(&view->order);
 	CW_VECTOR_DEINIT(&view->drawn.lines);
 	CW_VECTOR_DEINIT(&view->drawn.links);
 	free(view->is_folded);
 	free(view->filter);
-	free(view->search.text);
+	row_pattern_deinit(&view->search.pattern);
 	free(view);
 }
 
@@ -156,7 +161,7 @@ static void move_to_nearest_link(struct view *view, const char *link)
 	uint64_t start = view->cursor;
 	uint64_t nearest = UINT64_MAX;
 	for (size_t i = 0; i < view->order.count; i++) {
-		const struct cw_row *row = view->page->rows.items[view->order.items[i].row];
+		const struct cw_row *row = view->page->rows.items[view->order.items[i]];
 		uint64_t distance = i > start ? i - start : start - i;
 		if (distance < nearest && strcmp(cw_or_empty(row->link), link) == 0) {
 			nearest = distance;
@@ -232,14 +237,19 @@ bool view_warnings(const struct view *view, warning_list *warnings)
 	return is_partial;
 }
 
+static uint64_t index_at(const struct view *view, uint64_t position)
+{
+	bool is_listed = position < view->order.count;
+	return is_listed ? view->order.items[position] : view->page->rows.count + position - view->order.count;
+}
+
 static struct line own_line(struct view *view, uint64_t position, bool has_nest)
 {
 	struct cw_page *page = view->page;
 	if (position >= own_count(view))
 		return (struct line){.view = view};
 
-	bool is_listed = position < view->order.count;
-	uint64_t index = is_listed ? view->order.items[position].row : page->rows.count + position - view->order.count;
+	uint64_t index = index_at(view, position);
 	const struct cw_row *row = cw_page_row(page, index);
 	struct line line = {.view = view, .index = index, .row = row, .indent = view->is_flat ? 0 : row->depth};
 
@@ -275,6 +285,20 @@ struct line view_line(struct view *view, uint64_t number)
 	return own_line(view, number, false);
 }
 
+struct line view_locate(struct view *view, uint64_t number)
+{
+	CW_EACH (nest, &view->nests) {
+		if (number <= nest->position)
+			break;
+
+		uint64_t inner = view_count(nest->view);
+		if (number - nest->position <= inner)
+			return view_locate(nest->view, number - nest->position - 1);
+		number -= inner;
+	}
+	return number < own_count(view) ? (struct line){.view = view, .index = index_at(view, number)} : (struct line){0};
+}
+
 static uint64_t line_at(const struct view *view, uint64_t position)
 {
 	uint64_t number = position;
@@ -302,9 +326,9 @@ uint64_t view_parent(const struct view *view, uint64_t number)
 		return NO_LINE;
 
 	struct cw_row *const *rows = view->page->rows.items;
-	unsigned depth = rows[view->order.items[position].row]->depth;
+	unsigned depth = rows[view->order.items[position]]->depth;
 	while (depth && position--)
-		if (rows[view->order.items[position].row]->depth < depth)
+		if (rows[view->order.items[position]]->depth < depth)
 			return line_at(view, position);
 	return NO_LINE;
 }

@@ -9,15 +9,16 @@
 #include "browser/canvas.h"
 #include "browser/columns.h"
 #include "browser/page_kinds.h"
-#include "browser/sorter.h"
+#include "browser/row_scan.h"
 
-enum { MOST_LINKS = 9, LINK_WIDTH = 4, UNSORTED = -1 };
+enum { MOST_LINKS = 9, LINK_WIDTH = 4 };
 #define NO_LINE UINT64_MAX
 
 struct search {
-	char *text;
+	struct row_pattern pattern;
 	uint64_t line, left; /* the next line to try, and how many remain */
 	int step;	     /* 1 or -1 */
+	uint64_t tried;
 };
 
 struct view {
@@ -28,7 +29,7 @@ struct view {
 	bool is_followed_up; /* its page's `follow_up` has been started */
 
 	/* The rows shown: the stored ones, which all supplied rows then follow; or, if it is flat, both kinds. */
-	shown_list order;
+	row_list order;
 	bool is_flat;	 /* filtered or sorted, so that rows have no depth */
 	bool *is_folded; /* for each stored row */
 	CW_VECTOR(struct nest {
@@ -41,9 +42,11 @@ struct view {
 
 	/* Work that goes on between keys. */
 	bool is_arranging;
-	uint64_t next_to_arrange;
-	struct sorter sorter;
-	struct cw_arena sort_keys;
+	bool is_newly_sorted;	    /* the user has yet to be told that the rows are in order */
+	struct row_scan *arranging; /* finds the rows to show */
+	uint64_t batches_listed;    /* of those, if they are not to be sorted */
+	struct merge *merge;	    /* if they are */
+	struct row_scan *searching; /* finds its own matches, for a search that has gone far; kept for the next */
 	struct search search;
 
 	/* From its first rows, and from those that have been in sight since. */
@@ -99,11 +102,16 @@ void view_set_filter(struct view *view, const char *filter);
 bool view_sort_by_next(struct view *view);
 void view_start_search(struct view *view, const char *text, uint64_t from, int step);
 /* Does a few milliseconds of what is pending. */
-enum view_work { VIEW_IDLE, VIEW_BUSY, VIEW_NOT_FOUND };
+enum view_work { VIEW_IDLE, VIEW_BUSY, VIEW_SORTED, VIEW_NOT_FOUND, VIEW_LACKS_MEMORY };
 enum view_work view_work(struct view *view);
 void view_stop_work(struct view *view);
-/* How many of the page's rows the pending work has been through. */
-uint64_t view_rows_done(const struct view *view);
+
+struct view_progress {
+	const char *stage;
+	uint64_t done, total;
+};
+/* Of a view that is busy. */
+struct view_progress view_progress(const struct view *view);
 
 static inline bool view_is_busy(const struct view *view)
 {
@@ -112,7 +120,7 @@ static inline bool view_is_busy(const struct view *view)
 
 static inline bool view_has_search(const struct view *view)
 {
-	return view->search.text && *view->search.text;
+	return view->search.pattern.text && *view->search.pattern.text;
 }
 
 static inline bool row_is_prose(const struct cw_row *row)

@@ -178,7 +178,7 @@ static void draw_cursor_and_matches(const struct view *view, struct canvas *canv
 			canvas_highlight(canvas, area.x, y, area.width,
 					 is_focused ? ROLE_SELECTION : ROLE_OTHER_SELECTION);
 		}
-		canvas_mark_matches(canvas, area.x, y, area.width, cw_or_empty(view->search.text));
+		canvas_mark_matches(canvas, area.x, y, area.width, cw_or_empty(view->search.pattern.text));
 	}
 }
 
@@ -196,7 +196,7 @@ static void mark_columns_beyond(const struct painter *painter)
 static const char *why_it_is_empty(const struct view *view)
 {
 	if (view->is_arranging)
-		return "Looking...";
+		return view->sort_column == UNSORTED ? "Looking..." : "Sorting...";
 	return view->filter ? "No row matches; Esc shows them all." : cw_or_empty(view->page->screen.if_empty);
 }
 
