@@ -23,6 +23,8 @@ endforeach
 child = files('support/child.c', 'support/recording.c')
 snapshot = executable('snapshot', 'support/snapshot.c', child)
 keys = executable('keys', 'browser/keys.c', dependencies: [engine, browser])
+test('arranging', executable('test-arranging', 'browser/arranging.c', dependencies: [support, browser]),
+  suite: 'browser', env: test_environment, timeout: 900)
 foreach name : ['browser/screens', 'cli/java_tools', 'cli/native', 'cli/libraries', 'cli/inputs', 'cli/commands', 'cli/project',
   'browser/terminal', 'cli/holders', 'cli/moving', 'cli/queries', 'cli/heap_dumps', 'cli/values', 'cli/redaction',
   'cli/hangs', 'browser/settings', 'browser/layout',
@@ -36,6 +38,9 @@ if get_option('fuzz')
   test('fuzz', files('fuzz/replay.sh'), suite: 'engine', env: test_environment, timeout: 900,
     depends: executable('fuzz-harness', 'fuzz/fuzz.c', dependencies: support, link_args: '-fsanitize=fuzzer'))
 endif
+
+test('referrers', executable('test-referrers', 'engine/referrers.c', dependencies: support),
+  suite: 'engine', env: test_environment, timeout: 900)
 
 executable('measure', 'bench/measure.c', dependencies: cc.find_library('util', required: false))
 

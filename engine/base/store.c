@@ -5,11 +5,11 @@
 
 #include "base/alloc.h"
 
-enum { NANOSECONDS = 1000000000, NAP_NANOSECONDS = NANOSECONDS / 50 };
+enum { NANOSECONDS = 1000000000, NAP_NANOSECONDS = NANOSECONDS / 50, BUCKET_BITS = 8 };
 
 struct entry {
 	const struct cw_recipe *recipe;
-	struct entry *older;	       /* in the order asked for */
+	struct entry *older;	       /* in its bucket */
 	struct entry *finished_before; /* in the order built, so that a result outlives those made from it */
 	_Atomic(void *) result;
 	bool is_building;
@@ -18,7 +18,7 @@ struct entry {
 
 struct cw_store {
 	void *owner;
-	_Atomic(struct entry *) newest;
+	_Atomic(struct entry *) buckets[1 << BUCKET_BITS]; /* some results are asked for once for each object */
 	struct entry *last_finished;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
@@ -41,9 +41,11 @@ void cw_store_destroy(struct cw_store *store)
 		if (entry->recipe->destroy)
 			entry->recipe->destroy(entry->result);
 
-	for (struct entry *entry = store->newest, *older; entry; entry = older) {
-		older = entry->older;
-		free(entry);
+	for (size_t i = 0; i < CW_COUNT(store->buckets); i++) {
+		for (struct entry *entry = store->buckets[i], *older; entry; entry = older) {
+			older = entry->older;
+			free(entry);
+		}
 	}
 
 	pthread_cond_destroy(&store->changed);
@@ -51,9 +53,14 @@ void cw_store_destroy(struct cw_store *store)
 	free(store);
 }
 
-static struct entry *find_entry(struct cw_store *store, const struct cw_recipe *recipe)
+CW_HOT _Atomic(struct entry *) *bucket_of(struct cw_store *store, const struct cw_recipe *recipe)
 {
-	struct entry *entry = store->newest;
+	return &store->buckets[(uintptr_t)recipe * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
+}
+
+CW_HOT struct entry *find_entry(struct cw_store *store, const struct cw_recipe *recipe)
+{
+	struct entry *entry = *bucket_of(store, recipe);
 	while (entry && entry->recipe != recipe)
 		entry = entry->older;
 	return entry;
@@ -105,19 +112,16 @@ static void build(struct cw_store *store, struct entry *entry, struct cw_job *jo
 	pthread_cond_broadcast(&store->changed);
 }
 
-void *cw_store_get(struct cw_store *store, const struct cw_recipe *recipe, struct cw_job *job, struct cw_error *error)
+CW_COLD void *build_or_await(struct cw_store *store, const struct cw_recipe *recipe, struct cw_job *job,
+			     struct cw_error *error)
 {
-	void *result = cw_store_peek(store, recipe);
-	if (result)
-		return result;
-
 	pthread_mutex_lock(&store->lock);
 	struct entry *entry = find_entry(store, recipe);
 	if (!entry) {
 		entry = cw_alloc(1, sizeof *entry);
 		entry->recipe = recipe;
-		entry->older = store->newest;
-		store->newest = entry;
+		entry->older = *bucket_of(store, recipe);
+		*bucket_of(store, recipe) = entry;
 	}
 
 	while (entry->is_building && cw_job_goes_on(job, error))
@@ -126,4 +130,11 @@ void *cw_store_get(struct cw_store *store, const struct cw_recipe *recipe, struc
 		build(store, entry, job, error);
 	pthread_mutex_unlock(&store->lock);
 	return entry->result;
+}
+
+void *cw_store_get(struct cw_store *store, const struct cw_recipe *recipe, struct cw_job *job, struct cw_error *error)
+{
+	const struct entry *entry = find_entry(store, recipe);
+	void *result = entry ? entry->result : NULL;
+	return result ? result : build_or_await(store, recipe, job, error);
 }

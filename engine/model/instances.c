@@ -123,8 +123,8 @@ static void hold_wanted(void *context, const struct cw_object *objects, size_t c
 struct cw_object cw_instances_get(struct cw_instances *instances, uint64_t index)
 {
 	size_t chunk = instances->held_chunk;
-	bool is_held = chunk != SIZE_MAX && index >= count_before(instances, chunk) &&
-		       index < instances->totals[chunk].count;
+	bool is_held =
+		chunk != SIZE_MAX && index >= count_before(instances, chunk) && index < instances->totals[chunk].count;
 	if (!is_held) {
 		chunk = CW_FIRST_ABOVE(instances->totals, instances->inventory->chunks.count, count, index);
 		instances->held.count = 0;

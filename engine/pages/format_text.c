@@ -71,13 +71,13 @@ static void measure_header(struct printer *printer)
 static void measure(struct printer *printer, uint64_t limit)
 {
 	struct cw_page *page = printer->page;
-	uint64_t count = cw_page_row_count(page);
-	uint64_t measured = CW_MIN(count, page->rows.count + ROWS_MEASURED);
+	uint64_t measured = CW_MIN(cw_page_row_count(page), page->rows.count + ROWS_MEASURED);
 	if (limit < measured)
 		measured = CW_MIN(measured, limit + ROOM_FOR_PROSE);
 	for (uint64_t index = 0; index < measured; index++)
 		measure_row(printer, cw_page_row(page, index));
 
+	uint64_t count = cw_page_row_count(page);
 	bool prints_unmeasured_to_end = measured < count && limit >= count;
 	if (prints_unmeasured_to_end) {
 		measure_row(printer, cw_page_row(page, count - 1));

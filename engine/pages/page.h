@@ -114,7 +114,7 @@ struct cw_row_supply {
 	uint64_t (*locate)(void *data, uint64_t addr);
 
 	/* With either of these, several threads can fill rows at once: see cw_page_twin. */
-	bool is_shareable;		 /* `fill` changes nothing in `data`, and defers nothing */
+	bool is_shareable; /* `fill` changes nothing in `data`, and defers nothing */
 	void *(*copy)(const void *data, struct cw_page *twin); /* gives `data` for the twin, which will destroy it */
 };
 

@@ -83,6 +83,10 @@ bool browser_run(struct cw_session *session, const struct browser_options *optio
 	if (is_started) {
 		run(browser);
 		terminal_stop();
+
+		/* A task may be held up by a slow disk. It has nothing to save, but nothing can be freed beneath it. */
+		if (!tasks_end_soon(&browser->tasks))
+			_exit(CW_OK);
 	}
 	browser_destroy(browser);
 	return is_started;

@@ -96,7 +96,8 @@ static bool begin_batch(struct turn *turn, struct scan_reader *reader)
 	if (has_one) {
 		reader->batch = turn->next_batch;
 		reader->next_row = reader->batch * BATCH_ROWS;
-		reader->end_row = reader->next_row + CW_MIN(cw_page_row_count(scan->page) - reader->next_row, BATCH_ROWS);
+		reader->end_row =
+			reader->next_row + CW_MIN(cw_page_row_count(scan->page) - reader->next_row, BATCH_ROWS);
 		while (scan->states.count <= reader->batch) {
 			CW_PUSH(&scan->states, UNTOUCHED);
 			CW_PUSH(&scan->runs, (struct run){0});
@@ -124,8 +125,9 @@ static void end_batch(struct turn *turn, struct scan_reader *reader)
 static void read_row(const struct row_scan *scan, struct scan_reader *reader, uint64_t index)
 {
 	size_t stored = scan->page->rows.count;
-	const struct cw_row *row = index < stored ? scan->page->rows.items[index]
-						  : cw_page_row(reader->page, index - stored + reader->page->rows.count);
+	const struct cw_row *row = index < stored
+					   ? scan->page->rows.items[index]
+					   : cw_page_row(reader->page, index - stored + reader->page->rows.count);
 
 	bool is_wanted = !(row->flags & scan->unwanted_flags) &&
 			 (!scan->pattern.text || row_pattern_matches(&scan->pattern, row, &reader->spelling));

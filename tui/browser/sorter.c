@@ -194,7 +194,8 @@ static void sort_batch(struct batch_of_rows *batch)
 	CW_SCOPED_MEMORY range_list unsorted = {0};
 	CW_PUSH(&unsorted, (struct range){batch->entries.items, count});
 	while (unsorted.count)
-		sort_range(unsorted.items[--unsorted.count], batch->keys.items, batch->entries.items + count, &unsorted);
+		sort_range(unsorted.items[--unsorted.count], batch->keys.items, batch->entries.items + count,
+			   &unsorted);
 }
 
 /* A run has each of its keys once: a word like this, and then the words that the key before does not share. */

@@ -164,6 +164,26 @@ void tasks_finish(struct tasks *tasks)
 	}
 }
 
+static bool any_writes_file(const struct tasks *tasks)
+{
+	CW_EACH (task, &tasks->running)
+		if ((*task)->effect == CW_EFFECT_FILE)
+			return true;
+	return false;
+}
+
+bool tasks_end_soon(struct tasks *tasks)
+{
+	enum { SLICE_MILLISECONDS = 10, SLICES = 3 };
+
+	tasks_cancel(tasks);
+	for (unsigned slice = 0; tasks->running.count && (slice < SLICES || any_writes_file(tasks)); slice++) {
+		wait_for_any(tasks, SLICE_MILLISECONDS);
+		collect_finished(tasks);
+	}
+	return !tasks->running.count;
+}
+
 void task_cancel(struct task *task)
 {
 	if (!task->job.cancel && task->kind->on_cancel)

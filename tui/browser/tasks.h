@@ -60,6 +60,8 @@ const struct task *tasks_foremost(const struct tasks *tasks);
 void tasks_collect(struct tasks *tasks, int milliseconds);
 /* Waits until all have ended. */
 void tasks_finish(struct tasks *tasks);
+/* Cancels all, and waits for a moment; for one that writes a file, until it has cleared up. False if any is left. */
+bool tasks_end_soon(struct tasks *tasks);
 
 void task_cancel(struct task *task);
 /* Drops the results to come of that kind, and cancels what would leave nothing else behind. */

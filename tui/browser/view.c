@@ -296,7 +296,8 @@ struct line view_locate(struct view *view, uint64_t number)
 			return view_locate(nest->view, number - nest->position - 1);
 		number -= inner;
 	}
-	return number < own_count(view) ? (struct line){.view = view, .index = index_at(view, number)} : (struct line){0};
+	return number < own_count(view) ? (struct line){.view = view, .index = index_at(view, number)}
+					: (struct line){0};
 }
 
 static uint64_t line_at(const struct view *view, uint64_t position)

@@ -86,8 +86,9 @@ static enum view_work merge_found(struct view *view, int64_t deadline)
 static enum view_work arrange_some(struct view *view, int64_t deadline)
 {
 	if (!view->arranging)
-		view->arranging = row_scan_create(view->page, view_hidden_flags(view) | (view->filter ? 0 : CW_ROW_LINE),
-						  view->filter, view->sort_column);
+		view->arranging =
+			row_scan_create(view->page, view_hidden_flags(view) | (view->filter ? 0 : CW_ROW_LINE),
+					view->filter, view->sort_column);
 
 	struct row_scan *scan = view->arranging;
 	uint64_t row_count = cw_page_row_count(view->page);
@@ -244,7 +245,8 @@ struct view_progress view_progress(const struct view *view)
 {
 	uint64_t total = cw_page_row_count(view->page);
 	if (!view->is_arranging) {
-		/* In a sorted view, the next line may lie anywhere, so lines are passed only when most rows are read. */
+		/* In a sorted view, the next line may lie anywhere, so lines are passed only when most rows are read.
+		 */
 		uint64_t passed = total - CW_MIN(view->search.left, total);
 		bool is_scattered = view->sort_column != UNSORTED && view->searching;
 		return (struct view_progress){"searching", is_scattered ? view->searching->rows_done : passed, total};

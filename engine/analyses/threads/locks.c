@@ -62,10 +62,11 @@ static void add_waiter(const struct cw_waits *waits, struct cw_contests *contest
 	CW_PUSH(&contested->waiters, thread);
 }
 
-void cw_find_contests(const struct cw_waits *waits, struct cw_contests *contests)
+void cw_find_contests(const struct cw_waits *waits, struct cw_contests *contests, struct cw_job *job)
 {
 	struct places places = {0};
 
+	contests->monitors.job = job;
 	cw_model_locks(waits->model, &contests->monitors);
 	CW_EACH (lock, &contests->monitors.list) {
 		credit_true_owner(waits->threads, lock);

@@ -16,7 +16,7 @@ struct cw_contests {
 	struct cw_locks monitors;	     /* has their text, and the damage */
 };
 
-void cw_find_contests(const struct cw_waits *waits, struct cw_contests *contests);
+void cw_find_contests(const struct cw_waits *waits, struct cw_contests *contests, struct cw_job *job);
 void cw_contests_deinit(struct cw_contests *contests);
 
 #endif

@@ -125,12 +125,15 @@ void cw_hs_list_locks(struct cw_runtime *runtime, struct cw_locks *locks)
 	CW_SCOPED(lister_deinit) struct lister lister = {.hs = runtime->vm, .locks = locks};
 
 	cw_hs_monitors_init(&lister.monitors, lister.hs, threads, &locks->damage);
-	CW_EACH (thread, &threads->list)
-		add_locks_of(&lister, thread);
+	cw_job_stage(locks->job, "reading stacks", threads->list.count);
+	for (size_t i = 0; i < threads->list.count && !cw_job_cancelled(locks->job); i++) {
+		add_locks_of(&lister, &threads->list.items[i]);
+		cw_job_advance(locks->job, 1);
+	}
 
 	/* What JNI's MonitorEnter has locked is in no frame, and always inflated (ObjectSynchronizer::jni_enter). */
 	const struct cw_table *inflated = cw_hs_monitors_by_object(&lister.monitors);
-	for (size_t i = 0; i < inflated->capacity; i++)
+	for (size_t i = 0; i < inflated->capacity && !cw_job_cancelled(locks->job); i++)
 		if (inflated->entries[i].key)
 			add_if_inflated_and_owned(&lister, inflated->entries[i].key);
 	cw_damage_note(&locks->damage, "monitors", &lister.fault);

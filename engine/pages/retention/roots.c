@@ -30,8 +30,8 @@ static struct cw_page *run_roots(struct cw_request *request)
 		return NULL;
 
 	struct cw_page *page = CW_PAGE(request, columns, "roots");
-	page->supply =
-		(struct cw_row_supply){.count = edges->roots.count, .fill = fill_root, .data = edges->roots.items, .is_shareable = true};
+	page->supply = (struct cw_row_supply){
+		.count = edges->roots.count, .fill = fill_root, .data = edges->roots.items, .is_shareable = true};
 
 	if (edges->possible_roots)
 		cw_page_warn(page, "%s roots were read conservatively, and may be no references",

@@ -133,7 +133,7 @@ static struct cw_page *run_locks(struct cw_request *request)
 	const struct cw_waits *waits = cw_waits_for(page, cw_threads_for(request, page, true));
 
 	CW_SCOPED(cw_contests_deinit) struct cw_contests contests = {0};
-	cw_find_contests(waits, &contests);
+	cw_find_contests(waits, &contests, request->job);
 
 	for (size_t i = 0; i < contests.list.count && !cw_job_cancelled(request->job); i++)
 		add_lock(page, waits, &contests.list.items[i]);
