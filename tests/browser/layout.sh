@@ -45,10 +45,10 @@ test_the_layout_follows_the_page() {
 test_panes_are_resized_and_hidden() {
 	need core hotspot-core local G1 idle
 	tour 120x40 <<-'END'
-		@Zoo.chain<Enter><Shift-Tab>  ^┌.{32}┬
-		}}  ^┌.{40}┬
-		{  ^┌.{36}┬
-		<Click 37 10><Drag 50 10>  ^┌.{49}┬
+		@Zoo.chain<Enter><Shift-Tab>  ^┌.{34}┬
+		}}  ^┌.{42}┬
+		{  ^┌.{38}┬
+		<Click 39 10><Drag 50 10>  ^┌.{49}┬
 		X  !^┌─ Classes
 		@Zoo.samples<Enter>  !^┌─ Classes
 		<Shift-Tab>X  ^┌─ \[ Classes

@@ -45,6 +45,7 @@ test_resize_escape_mouse_and_copy() {
 	term send-keys Y && see 'Sent to the clipboard'
 	contains "$(term show-buffer)" 'object 0x'
 	term send-keys : half && see :half && term send-keys Escape && see 'q quit'
+	term send-keys -l $'\e[<0;36;10M' && term send-keys -l $'\e[<0;61;10m' && see "┌─ Classes $(printf '─%.0s' {1..46}) × ┬"
 	term send-keys -l $'\e[<0;3;2M\e[<0;3;2m' && see '[ summary ]'
 	term resize-window -x 30 -y 8 && see 'Needs 40x10'
 	term resize-window -x 80 -y 24 && see '─ Map ─ Hex ─ Classes'

@@ -65,7 +65,7 @@ static const char *heading_before(enum action action)
 		[DO_NEXT_PANE] = "Panes",
 		[DO_CLOSER] = "The map and the hex pane",
 		[DO_MARK] = "Taking away",
-		[DO_HELP] = "Leaving",
+		[DO_HELP] = "Help, and stopping",
 	};
 	return headings[action];
 }

@@ -2,7 +2,7 @@
 
 /* The screens from which each pane comes unasked. */
 enum { WIDTH_FOR_TREE = 100, WIDTH_FOR_MAP = 120, HEIGHT_FOR_HEX = 30, HEIGHT_FOR_PREVIEW = 30 };
-enum { NARROW_TREE = 32, WIDE_TREE = 52, NARROW_MAP = 27, TALL_HEX = 14, NARROW_PREVIEW = 72 };
+enum { NARROW_TREE = 34, WIDE_TREE = 52, NARROW_MAP = 27, TALL_HEX = 14, NARROW_PREVIEW = 72 };
 /* No wish makes a pane smaller than this. */
 enum { NARROWEST_PANE = 16, LOWEST_PANE = 2, NARROWEST_MIDDLE = 30, LOWEST_MIDDLE = 4 };
 

@@ -5,7 +5,7 @@
 #include "pages/format.h"
 
 enum { FOLD_MARK_WIDTH = 2, INDENT_WIDTH = 2, DEEPEST_INDENT = 12, SECOND_LINE_INDENT = 4 };
-enum { TALLEST_PROSE = 12, TALLEST_NAME = 5, TALLEST_SECOND_LINE = 4, LONGEST_KEY = 40 };
+enum { TALLEST_PROSE = 12, TALLEST_NAME = 5, TALLEST_SECOND_LINE = 4, LONGEST_KEY = 64 };
 
 void painter_deinit(struct painter *painter)
 {
@@ -31,9 +31,16 @@ static int width_at_hand(const struct painter *painter)
 	return cw_text_width(cw_text_string(&painter->text));
 }
 
-static int indent_of(const struct line *line)
+/* In such a pane, as the class tree mostly is, every column that is saved keeps some names on one line. */
+static bool is_cramped(const struct painter *painter)
 {
-	return INDENT_WIDTH * (int)CW_MIN(line->indent, DEEPEST_INDENT);
+	enum { CRAMPED_WIDTH = 40 };
+	return painter->area.width > 0 && painter->area.width < CRAMPED_WIDTH;
+}
+
+static int indent_of(const struct painter *painter, const struct line *line)
+{
+	return (is_cramped(painter) ? 1 : INDENT_WIDTH) * (int)CW_MIN(line->indent, DEEPEST_INDENT);
 }
 
 static const char *fold_mark(const struct canvas *canvas, const struct line *line)
@@ -120,7 +127,7 @@ void painter_measure(struct painter *painter, const struct line *line)
 
 		struct cell_widths widths = widths_of(painter, column, cell);
 		int mark = column->flags & CW_COLUMN_TREE ? FOLD_MARK_WIDTH : 0;
-		int margin = mark + (mark && is_root ? indent_of(line) : 0);
+		int margin = mark + (mark && is_root ? indent_of(painter, line) : 0);
 		widths = (struct cell_widths){widths.whole + margin, widths.brief + margin, widths.least + margin};
 
 		bool is_first_of_column = widths.whole && !table->columns.widths[i];
@@ -181,7 +188,7 @@ static int room_to_run_on(struct painter *painter, const struct strip *strip, in
 		if (width && row->cells[next].kind != CW_CELL_EMPTY) {
 			if (is_right_aligned(strip->table, next))
 				extra += CW_MAX(width - cw_text_width(spell(painter, &row->cells[next])), 0);
-			return extra;
+			return extra + (is_cramped(painter) ? COLUMN_GAP - 1 : 0);
 		}
 		extra += width ? width + COLUMN_GAP : 0;
 	}
@@ -221,7 +228,7 @@ static int draw_cell(struct painter *painter, const struct strip *strip, int ind
 
 	if (column->flags & CW_COLUMN_TREE) {
 		/* The indent gives way to a text that would be left too little. */
-		int indent = strip->table == painter->root ? indent_of(strip->line) : 0;
+		int indent = strip->table == painter->root ? indent_of(painter, strip->line) : 0;
 		int kept = CW_MIN(strip->table->columns.widths[index] - indent, NARROWEST_COLUMN + FOLD_MARK_WIDTH);
 		x += CW_MIN(indent, CW_MAX(end - x - kept, 0));
 		if (strip->most_rows)
@@ -306,7 +313,7 @@ static int draw_cells(struct painter *painter, const struct line *line, int y, i
 	struct fit own_fit;
 	int x = painter->area.x;
 	if (strip.table != painter->root) {
-		int shift = CW_MIN(indent_of(line) + FOLD_MARK_WIDTH, painter->area.width / 3);
+		int shift = CW_MIN(indent_of(painter, line) + FOLD_MARK_WIDTH, painter->area.width / 3);
 		columns_fit(&strip.table->columns, strip.table->page, painter->area.width - shift, &own_fit);
 		strip.fit = &own_fit;
 		x += shift;
@@ -317,7 +324,7 @@ static int draw_cells(struct painter *painter, const struct line *line, int y, i
 		if (!strip.fit->widths[i])
 			continue;
 		if (column_is_main(&strip.table->page->columns[i]))
-			main_x = x + indent_of(line);
+			main_x = x + indent_of(painter, line);
 		int taken = draw_cell(painter, &strip, i, x);
 		rows = CW_MAX(rows, taken);
 		x += strip.fit->widths[i] + COLUMN_GAP;
@@ -330,7 +337,7 @@ static int draw_cells(struct painter *painter, const struct line *line, int y, i
 static int draw_prose(struct painter *painter, const struct line *line, int y, int most_rows)
 {
 	struct area area = painter->area;
-	int left = area.x + CW_MIN(indent_of(line), area.width / 2);
+	int left = area.x + CW_MIN(indent_of(painter, line), area.width / 2);
 	struct paragraph paragraph = {.canvas = painter->canvas,
 				      .left = left,
 				      .right = area.x + area.width,

@@ -90,6 +90,9 @@ size_t name_break(const char *name, int room)
 	if (!name[fitting])
 		return fitting;
 
+	for (size_t at = fitting; *name == '/' && at > fitting / 3; at--)
+		if (name[at - 1] == '/')
+			return at;
 	for (size_t at = fitting; at > fitting / 3; at--)
 		if ((strchr("$.", name[at]) && name[at - 1] != '$') || strchr(" -_:", name[at - 1]))
 			return at;

@@ -47,7 +47,7 @@ static void add_value(struct cw_row *row, const struct cw_frame_slot *slot)
 }
 
 static void add_slot(struct cw_page *page, const struct cw_frame *frame, const struct cw_frame_slot *slot,
-		     uint64_t depth)
+		     uint64_t depth, bool is_browsing)
 {
 	static const char *const places[] = {
 		[CW_FRAME_LOCAL] = "local",	[CW_FRAME_OPERAND] = "operand", [CW_FRAME_REGISTER] = "register",
@@ -61,6 +61,7 @@ static void add_slot(struct cw_page *page, const struct cw_frame *frame, const s
 		[CW_VALUE_ELIMINATED] = "eliminated",
 	};
 	bool is_guess = slot->holds == CW_VALUE_POSSIBLE_REFERENCE;
+	bool is_plain_to_see = is_browsing && (slot->holds == CW_VALUE_PRIMITIVE || slot->holds == CW_VALUE_REFERENCE);
 
 	struct cw_row *row = cw_page_add_row(page);
 	row->depth = 1;
@@ -73,7 +74,7 @@ static void add_slot(struct cw_page *page, const struct cw_frame *frame, const s
 	cw_row_text(row, CW_ROLE_NAME, slot->name);
 	cw_row_address(row, slot->addr);
 	cw_row_text(row, CW_ROLE_DIM, kinds[slot->holds]);
-	cw_row_text(row, is_guess ? CW_ROLE_GUESS : CW_ROLE_DIM, kinds[slot->holds]);
+	cw_row_text(row, is_guess ? CW_ROLE_GUESS : CW_ROLE_DIM, is_plain_to_see ? NULL : kinds[slot->holds]);
 	cw_row_text(row, CW_ROLE_DIM, places[slot->kind]);
 	add_value(row, slot);
 
@@ -181,7 +182,8 @@ static void add_vm_frame(struct listing *listing, const struct cw_frame *frame)
 
 	add_frame_line(listing->page, frame, depth);
 	for (size_t i = 0; i < frame->slot_count; i++)
-		add_slot(listing->page, frame, &listing->stack.slots.items[frame->first_slot + i], depth);
+		add_slot(listing->page, frame, &listing->stack.slots.items[frame->first_slot + i], depth,
+			 listing->request->is_browsing);
 }
 
 static void add_machine_frame(struct listing *listing, const struct cw_stack *stack, size_t index)
