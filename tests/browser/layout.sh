@@ -84,6 +84,7 @@ test_no_jargon_of_another_vm_or_of_the_command_line() {
 	tour 120x40 <<-'END'
 		  G1, compressed references
 		H  !--retained
+		@Zoo.samples<Enter>  !--raw
 		@Zoo<Enter>  !R[AO]M class
 		:roots<Enter>\thread<Enter>  !_threadObj
 		:memory<Enter><Enter>  \[ heap \]

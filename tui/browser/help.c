@@ -58,14 +58,9 @@ static void add_places_to_start(struct cw_page *page)
 static const char *heading_before(enum action action)
 {
 	static const char *const headings[ACTION_COUNT] = {
-		[DO_FOLLOW] = "Moving",
-		[DO_GO] = "Finding and arranging",
-		[DO_REFERRERS] = "About the selection",
-		[DO_SUMMARY] = "Pages",
-		[DO_NEXT_PANE] = "Panes",
-		[DO_CLOSER] = "The map and the hex pane",
-		[DO_MARK] = "Taking away",
-		[DO_HELP] = "Help, and stopping",
+		[DO_FOLLOW] = "Moving",	   [DO_GO] = "Finding and arranging", [DO_REFERRERS] = "About the selection",
+		[DO_SUMMARY] = "Pages",	   [DO_NEXT_PANE] = "Panes",	      [DO_CLOSER] = "The map and the hex pane",
+		[DO_MARK] = "Taking away", [DO_HELP] = "Help, and stopping",
 	};
 	return headings[action];
 }

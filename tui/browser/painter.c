@@ -5,7 +5,7 @@
 #include "pages/format.h"
 
 enum { FOLD_MARK_WIDTH = 2, INDENT_WIDTH = 2, DEEPEST_INDENT = 12, SECOND_LINE_INDENT = 4 };
-enum { TALLEST_PROSE = 12, TALLEST_NAME = 5, TALLEST_SECOND_LINE = 4, LONGEST_KEY = 64 };
+enum { TALLEST_PROSE = 12, TALLEST_NAME = 8, TALLEST_SECOND_LINE = 4, LONGEST_KEY = 64 };
 
 void painter_deinit(struct painter *painter)
 {

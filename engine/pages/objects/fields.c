@@ -82,7 +82,7 @@ static void add_header_value(struct cw_row *row, const struct cw_object *object,
 	if (cw_failed(&fault))
 		cw_row_fault(row, &fault);
 	else
-		cw_row_text(row, CW_ROLE_DIM, text.bytes);
+		cw_row_text(row, field->flags & CW_FIELD_CLASS ? CW_ROLE_TYPE : CW_ROLE_DIM, text.bytes);
 
 	if (field->flags & CW_FIELD_CLASS)
 		cw_row_link_class(row, object->class);

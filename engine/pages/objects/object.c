@@ -147,15 +147,21 @@ static void add_items(struct cw_request *request, struct cw_page *page, const st
 	};
 }
 
-static void offer_other_view(struct cw_page *page, const struct cw_collection *collection, bool shows_items)
+static void offer_other_view(struct cw_request *request, struct cw_page *page, const struct cw_collection *collection,
+			     bool shows_items)
 {
 	const char *option = shows_items ? "raw" : "items";
 	page->screen.other_view =
 		cw_arena_format(&page->arena, "object 0x%" PRIx64 " --%s", page->selection.object, option);
 
-	struct cw_row *row =
-		cw_page_add_line(page, CW_ROLE_DIM, "%s %s; --%s shows %s", cw_figure_count(collection->size).text,
-				 collection->is_map ? "entries" : "items", option, shows_items ? "its fields" : "them");
+	static const char *const nouns[2][2] = {{"items", "item"}, {"entries", "entry"}};
+	struct cw_row *row = cw_page_add_line(page, CW_ROLE_DIM, "%s %s; ", cw_figure_count(collection->size).text,
+					      nouns[collection->is_map][collection->size == 1]);
+	if (request->is_browsing)
+		cw_row_text(row, CW_ROLE_DIM, "the other view");
+	else
+		cw_row_printf(row, CW_ROLE_DIM, "--%s", option);
+	cw_row_printf(row, CW_ROLE_DIM, " shows %s", shows_items ? "its fields" : "them");
 	row->link = page->screen.other_view;
 }
 
@@ -183,7 +189,7 @@ static struct cw_page *run_object(struct cw_request *request)
 	page->screen.hides_header = true;
 	add_heading(request, page, &object);
 	if (is_collection)
-		offer_other_view(page, &collection, shows_items);
+		offer_other_view(request, page, &collection, shows_items);
 
 	if (!shows_items) {
 		add_fields(page, &object);

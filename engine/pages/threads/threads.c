@@ -21,6 +21,9 @@ enum column {
 	PROCESSOR_TIME
 };
 
+/* The browser has a wait in the programmer's names. Each takes a search, so only so many groups and rows get them. */
+enum { MOST_NAMED = 300 };
+
 static const struct cw_column columns[] = {
 	[THREAD] = {"thread", CW_COLUMN_OPTIONAL},
 	[NAME] = {"name", CW_COLUMN_TREE},
@@ -93,16 +96,9 @@ static struct cw_row *add_thread(struct cw_page *page, const struct cw_waits *wa
 	return row;
 }
 
-/* The browser has a wait in the programmer's names. Each takes a search, so only the first rows get them. */
-static void name_wait(struct cw_row *row, unsigned column, const struct cw_waits *waits, const struct cw_thread *thread)
-{
-	enum { MOST_NAMED = 300 };
-	if (row->page->rows.count <= MOST_NAMED)
-		cw_name_wait(row, column, waits, thread);
-}
-
 /* Its first member's row, less what the others do not share. */
-static void add_group_row(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread_group *group)
+static void add_group_row(struct cw_page *page, const struct cw_waits *waits, const struct cw_thread_group *group,
+			  bool is_named)
 {
 	const struct cw_thread *first = group->members.items[0];
 	struct cw_row *row = add_thread(page, waits, first, group->place);
@@ -115,7 +111,8 @@ static void add_group_row(struct cw_page *page, const struct cw_waits *waits, co
 	row->cells[CARRIER].kind = CW_CELL_EMPTY;
 	if (!group->wait_alike)
 		row->cells[WAITS_FOR].kind = CW_CELL_EMPTY;
-	name_wait(row, WAITS_FOR, waits, first);
+	if (is_named)
+		cw_name_wait(row, WAITS_FOR, waits, first);
 
 	row->cell_count = PROCESSOR_TIME;
 	add_processor_time(page, row, group->members.items, group->members.count);
@@ -136,8 +133,9 @@ static void add_folded(struct cw_request *request, struct cw_page *page, const s
 
 	CW_EACH (group, &groups.list) {
 		bool is_several = group->members.count > 1;
+		bool is_named = group - groups.list.items < MOST_NAMED;
 		if (is_several)
-			add_group_row(page, waits, group);
+			add_group_row(page, waits, group, is_named);
 		const struct cw_row *heading = is_several ? page->rows.items[page->rows.count - 1] : NULL;
 
 		CW_EACH (member, &group->members) {
@@ -145,8 +143,8 @@ static void add_folded(struct cw_request *request, struct cw_page *page, const s
 			row->depth = is_several ? 1 : 0;
 			if (heading && group->wait_alike)
 				row->cells[WAITS_FOR] = heading->cells[WAITS_FOR];
-			else
-				name_wait(row, WAITS_FOR, waits, *member);
+			else if (heading ? page->rows.count <= MOST_NAMED : is_named)
+				cw_name_wait(row, WAITS_FOR, waits, *member);
 		}
 	}
 }
@@ -179,8 +177,8 @@ static void add_group(struct cw_page *page, const struct cw_waits *waits, const 
 
 	if (group->wait_alike) {
 		cw_row_wait(row, waits, first);
-		if (is_browsing)
-			name_wait(row, row->cell_count - 1, waits, first);
+		if (is_browsing && page->rows.count <= MOST_NAMED)
+			cw_name_wait(row, row->cell_count - 1, waits, first);
 		cw_row_holders(row, cw_awaited_by(waits, first));
 	} else {
 		cw_row_skip(row);
