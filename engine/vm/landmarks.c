@@ -89,10 +89,10 @@ static void visit_overlapping(void *context, const struct cw_object *objects, si
 		walk->visit(walk->context, objects, count);
 }
 
-/* The last chunk before the `index`th in which any object starts, or NULL. */
+/* The last chunk before the `index`th, which is not the first, in which any object starts, or NULL. */
 static const struct cw_census_chunk *last_with_objects(const struct cw_census *census, size_t index)
 {
-	uint64_t objects_before = census->chunks[index].ordinal;
+	uint64_t objects_before = census->chunks[index - 1].ordinal + census->chunks[index - 1].count;
 	if (!objects_before)
 		return NULL;
 	return &census->chunks[CW_FIRST_ABOVE(census->chunks, index, ordinal, objects_before - 1) - 1];
@@ -104,12 +104,10 @@ void cw_census_walk_range(const struct cw_census *census, uint64_t low, uint64_t
 	struct range_walk walk = {.low = low, .high = high, .visit = visit, .context = context};
 	size_t index = CW_FIRST_ABOVE(census->chunks, census->chunk_count, high, low);
 
-	/* An object from an earlier chunk may reach over `low`. */
-	if (index < census->chunk_count && low < census->chunks[index].start) {
-		const struct cw_census_chunk *before = last_with_objects(census, index);
-		if (before && before->last_end > low)
-			cw_census_walk(census, before, visit_overlapping, &walk);
-	}
+	/* An object from an earlier chunk may reach over `low`, even from another region. */
+	const struct cw_census_chunk *before = index ? last_with_objects(census, index) : NULL;
+	if (before && before->last_end > low)
+		cw_census_walk(census, before, visit_overlapping, &walk);
 
 	for (; index < census->chunk_count && census->chunks[index].low < high; index++)
 		cw_census_walk(census, &census->chunks[index], visit_overlapping, &walk);
