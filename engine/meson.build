@@ -23,7 +23,7 @@ foreach folder : [
   'heapfile', 'heapfile/hprof', 'heapfile/phd',
   'analyses/values', 'analyses/threads', 'analyses/graph', 'analyses/hprof', 'analyses/whatis', 'analyses/memory',
   'analyses/map', 'analyses/offheap', 'analyses/expressions', 'analyses/tallies', 'analyses/classes', 'analyses/holders', 'analyses/loaders',
-  'analyses/limits',
+  'analyses/limits', 'analyses/chart',
   'analyses/query', 'analyses/waste', 'analyses/growth', 'analyses/crash', 'analyses/verdict', 'session',
   'pages', 'pages/memory', 'pages/objects', 'pages/anatomy', 'pages/threads', 'pages/summary',
   'pages/retention', 'pages/query', 'pages/native',

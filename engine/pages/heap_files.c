@@ -40,7 +40,7 @@ static const struct route {
 	{" summary help aliases marks mark unmark ", CW_READY_OPEN},
 	{" histogram ", CW_READY_COUNTED},
 	{" classes class loaders tree objects object query print go whatis map ", CW_READY_INDEXED},
-	{" roots referrers path paths dominators leaks growth check export ", CW_READY_INDEXED},
+	{" roots referrers path paths dominators chart leaks growth check export ", CW_READY_INDEXED},
 	{" statics string properties threads stack slots ", CW_READY_INDEXED, .needs_values = true},
 	{" throwables throwable waste ", CW_READY_INDEXED, .needs_values = true},
 	{" locks ", CW_READY_INDEXED, .remark = remark_on_locks, .needs_values = true},

@@ -29,6 +29,7 @@
 	TABLE(cw_path_commands) \
 	TABLE(cw_merged_path_commands) \
 	TABLE(cw_dominator_commands) \
+	TABLE(cw_chart_commands) \
 	TABLE(cw_leak_commands) \
 	TABLE(cw_growth_commands) \
 	TABLE(cw_waste_commands) \

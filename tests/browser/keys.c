@@ -3,7 +3,7 @@
  * after each key, and prints the screen. <Enter> and the like name keys; <Roles> adds a letter for each cell's role;
  * <Random N SEED> presses N keys at changing sizes without waiting. From <Hurry> to <Wait>, no finished work is taken
  * in, so that the keys meet it as if it were slow. <Show> prints the screen so far, and <Size W H> changes its size.
- * <Click X Y> and <Drag X Y> use the mouse.
+ * <Click X Y> and <Drag X Y> use the mouse. <Theme> prints the looks of all roles.
  */
 #include <locale.h>
 
@@ -114,6 +114,16 @@ static bool use_place(struct browser *browser, const char *name)
 	return true;
 }
 
+static void print_theme(const struct theme *theme)
+{
+	for (unsigned role = 0; role < ROLE_COUNT; role++) {
+		printf("%s =", role_name(role));
+		for (const struct look *look = theme->looks[role]; look < theme->looks[role] + PALETTE_COUNT; look++)
+			printf(" %d on %d with %u;", look->foreground, look->background, look->attributes);
+		putchar('\n');
+	}
+}
+
 int main(int count, char **arguments)
 {
 	struct cw_error error = {CW_USAGE, "usage: keys CORE WIDTHxHEIGHT SCRIPT [ascii]"};
@@ -147,6 +157,8 @@ int main(int count, char **arguments)
 			print_screen(&browser->canvas, true);
 		else if (name && strcmp(name, "Show") == 0)
 			print_screen(&browser->canvas, false);
+		else if (name && strcmp(name, "Theme") == 0)
+			print_theme(&browser->settings.theme);
 		else if (!name || !use_place(browser, name))
 			input_press(browser, (struct press){name ? key_named(name) : *script++});
 	}

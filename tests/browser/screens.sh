@@ -33,7 +33,7 @@ test_hex_in_ascii() {
 }
 
 test_the_map_of_many_regions() {
-	golden map balanced 80x24 'o+-'
+	golden map balanced 80x24 'ooooo+-' ascii
 }
 
 test_filter_and_sort() {

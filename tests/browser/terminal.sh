@@ -33,7 +33,7 @@ test_class_to_instance_to_string_to_hex_to_region_and_back() {
 	term send-keys Enter && see lives
 	term send-keys / '"cat-' Enter Enter && see '[ String 0x'
 	term send-keys Tab Tab && see '[ Hex ]' && see 'String: '
-	term send-keys BTab && see 'fuller' && term send-keys Enter && see walkable_high
+	term send-keys BTab && see '[ Map: classes ]' && see ' of tenured' && term send-keys f && see walkable_high
 	term send-keys '[' '[' '[' && see '[ Zoo$Cat instances ]'
 	term send-keys q && see 'ended 0'
 	equal "$(<before)" "$(<after)"

@@ -68,6 +68,7 @@ static void run_everything(const char *path, const char *baseline, const char *o
 		"paths Zoo$Cat",
 		"dominators",
 		"dominators --by loader",
+		"chart",
 		"loaders --group",
 		"leaks",
 		"growth",
@@ -96,6 +97,8 @@ static void run_everything(const char *path, const char *baseline, const char *o
 		"blocks --state free",
 		"offheap",
 		"map",
+		"map --overlay holders",
+		"map --overlay regions",
 		text_of("export hprof %s --overwrite", scratch_path("damaged.hprof")),
 		text_of("export class %s --of Zoo$Codes --overwrite", scratch_path("damaged.class")),
 	};

@@ -229,13 +229,31 @@ static void bring_into_sight(struct browser *browser, enum pane pane)
 
 static void adjust_map(struct browser *browser, enum action action)
 {
-	if (action == DO_OVERLAY)
-		map_pane_next_overlay(&browser->map);
+	if (action == DO_OVERLAY || action == DO_PREVIOUS_OVERLAY)
+		map_pane_next_overlay(browser, action == DO_OVERLAY ? 1 : -1);
 	else if (action == DO_CLOSER)
 		map_pane_zoom_in(browser);
 	else
 		map_pane_zoom_out(browser);
 	bring_into_sight(browser, PANE_MAP);
+}
+
+static void open_map(struct browser *browser, enum action action)
+{
+	(void)action;
+	browser_focus(browser, PANE_MAP);
+}
+
+/* From the list of what one object retains, it is the chart of that. */
+static void open_chart(struct browser *browser, enum action action)
+{
+	(void)action;
+	const struct step *step = trail_step(&browser->trail);
+	const char *list = "dominators 0x";
+	if (browser->focus == PANE_INSPECTOR && step && cw_starts_with(step->command, list))
+		trail_open(browser, "chart 0x%llx", strtoull(step->command + strlen(list), NULL, 16));
+	else
+		trail_open(browser, "chart");
 }
 
 static void regroup_hex(struct browser *browser, enum action action)
@@ -276,7 +294,7 @@ const struct action_entry actions[ACTION_COUNT] = {
 	[DO_DOWN] = {move, "down", "Down j", "Move down"},
 	[DO_LEFT] = {move, "left", "Left h", "Fold, or move left"},
 	[DO_RIGHT] = {move, "right", "Right l", "Unfold in place, or move right"},
-	[DO_FOLD] = {move, "fold", "Space", "Fold or unfold", LISTS},
+	[DO_FOLD] = {move, "fold", "Space", "Fold or unfold; in the map, pick from the legend", LISTS | MAP},
 	[DO_PAGE_UP] = {move, "page-up", "PgUp Ctrl-B", "Move a screen up"},
 	[DO_PAGE_DOWN] = {move, "page-down", "PgDn Ctrl-F", "Move a screen down"},
 	[DO_FIRST] = {move, "first", "g Home", "Move to the start"},
@@ -290,7 +308,8 @@ const struct action_entry actions[ACTION_COUNT] = {
 	[DO_SORT] = {sort, "sort", "s", "Sort by the next column", LISTS},
 	[DO_SCROLL_LEFT] = {scroll_columns, "scroll-left", "< ,", "Scroll a wide table back", LISTS},
 	[DO_SCROLL_RIGHT] = {scroll_columns, "scroll-right", "> .", "Scroll a wide table on", LISTS},
-	[DO_FULL_ROW] = {show_full_row, "full", "f", "Show the selected row in full", LISTS},
+	[DO_FULL_ROW] = {show_full_row, "full", "f", "Show the selected row in full, or the page of a cell or box",
+			 LISTS | MAP},
 	[DO_OTHER_VIEW] = {switch_view, "view", "v", "Switch view: raw fields, native frames, grouping", LISTS},
 	[DO_REFERRERS] = {ask_about_selection, "referrers", "x", "Show who points to the selection"},
 	[DO_PATH] = {ask_about_selection, "path", "r", "Show why it is alive: a path from a root"},
@@ -301,6 +320,8 @@ const struct action_entry actions[ACTION_COUNT] = {
 	[DO_THREADS] = {open_page, "threads", "T", "Open the threads"},
 	[DO_HISTOGRAM] = {open_page, "histogram", "H", "Open the histogram"},
 	[DO_DOMINATORS] = {open_page, "dominators", "D", "Open the dominator tree"},
+	[DO_CHART] = {open_chart, "chart", "C", "Open the dominator tree as a chart"},
+	[DO_MAP] = {open_map, "map", "M", "Move to the map of the heap"},
 	[DO_WARNINGS] = {open_help, "warnings", "!", "List this page's warnings"},
 	[DO_NEXT_PANE] = {switch_pane, "next-pane", "Tab", "Move to the next pane"},
 	[DO_PREVIOUS_PANE] = {switch_pane, "previous-pane", "Shift-Tab", "Move to the previous pane"},
@@ -313,12 +334,14 @@ const struct action_entry actions[ACTION_COUNT] = {
 	[DO_CLOSER] = {adjust_map, "closer", "+ =", "Zoom the map in"},
 	[DO_FURTHER] = {adjust_map, "further", "-", "Zoom the map out"},
 	[DO_OVERLAY] = {adjust_map, "overlay", "o", "Show the map's next overlay"},
+	[DO_PREVIOUS_OVERLAY] = {adjust_map, "previous-overlay", "O", "Show the map's previous overlay"},
 	[DO_GROUP] = {regroup_hex, "group", "w", "Group the hex pane by 1, 2, 4 or 8 bytes"},
 	[DO_MARK] = {ask, "mark", "m", "Mark this place"},
 	[DO_MARKS] = {open_page, "marks", "'", "List the marks"},
 	[DO_COPY] = {copy, "copy", "y", "Copy the selected value"},
 	[DO_COPY_COMMAND] = {copy, "copy-command", "Y", "Copy the page's command"},
-	[DO_EXPORT] = {offer_export, "export", "e", "Save the selected array, string, buffer or class to a file"},
+	[DO_EXPORT] = {offer_export, "export", "e",
+		       "Save the selected array, string, buffer, class or picture to a file"},
 	[DO_HELP] = {open_help, "help", "?", "Show this help"},
 	[DO_CLOSE] = {close_innermost, "close", "Esc", "Close the prompt, filter or help"},
 	[DO_CANCEL] = {cancel, "cancel", "Ctrl-C", "Cancel long work"},

@@ -81,6 +81,7 @@ bool browser_run(struct cw_session *session, const struct browser_options *optio
 
 	bool is_started = terminal_start(browser->settings.uses_mouse, error);
 	if (is_started) {
+		browser->canvas.has_few_colours = terminal_has_few_colours();
 		run(browser);
 		terminal_stop();
 

@@ -99,6 +99,32 @@ void canvas_highlight(struct canvas *canvas, int x, int y, int width, unsigned r
 		canvas->glyphs[y * canvas->width + at].highlight = role;
 }
 
+void canvas_paint(struct canvas *canvas, int x, int y, wchar_t character, struct paint ink, struct paint paper)
+{
+	put(canvas, x, y,
+	    (struct glyph){
+		    .character = character, .role = ink.role, .is_painted = true, .fade = ink.fade, .paper = paper});
+}
+
+void canvas_halves(struct canvas *canvas, int x, int y, struct paint upper, struct paint lower)
+{
+	bool are_alike = upper.role == lower.role && upper.fade == lower.fade;
+	if (upper.role)
+		canvas_paint(canvas, x, y, are_alike ? L'█' : L'▀', upper, lower);
+	else if (lower.role)
+		canvas_paint(canvas, x, y, L'▄', lower, upper);
+}
+
+void canvas_paper(struct canvas *canvas, struct area area, struct paint paper)
+{
+	for (int y = CW_MAX(area.y, 0); y < CW_MIN(area.y + area.height, canvas->height); y++) {
+		for (int x = CW_MAX(area.x, 0); x < CW_MIN(area.x + area.width, canvas->width); x++) {
+			canvas->glyphs[y * canvas->width + x].is_painted = true;
+			canvas->glyphs[y * canvas->width + x].paper = paper;
+		}
+	}
+}
+
 /* How many of the glyphs spell the text; 0 if they do not start with it. */
 static int match_width(const struct glyph *glyphs, int count, const char *text)
 {

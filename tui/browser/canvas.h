@@ -9,15 +9,24 @@ struct area {
 	int x, y, width, height;
 };
 
+/* The colour of a role's text, more or less faded (browser/colours.h). CW_ROLE_PLAIN is none. */
+struct paint {
+	uint8_t role, fade;
+};
+
 struct glyph {
 	wchar_t character, accent; /* `character` is 0 for the right half of a wide one */
 	uint8_t role;
 	uint8_t highlight; /* a role laid over the other, or 0 */
+	bool is_painted;   /* only its role's colour counts, and these two */
+	uint8_t fade;
+	struct paint paper; /* behind it; plain text on paper is black or white, whichever shows */
 };
 
 struct canvas {
 	int width, height;
 	bool ascii;
+	bool has_few_colours; /* the terminal has too few to paint with */
 	struct glyph *glyphs;
 	int cursor_x, cursor_y; /* -1 hides it */
 };
@@ -33,6 +42,11 @@ int canvas_raw(struct canvas *canvas, int x, int y, int room, unsigned role, con
 	__attribute__((format(printf, 6, 7)));
 void canvas_fill(struct canvas *canvas, struct area area, unsigned role, const char *glyph);
 void canvas_highlight(struct canvas *canvas, int x, int y, int width, unsigned role);
+/* For pictures: one character in two colours, and paper behind what is drawn already. */
+void canvas_paint(struct canvas *canvas, int x, int y, wchar_t character, struct paint ink, struct paint paper);
+/* The upper and lower half of one character's room. Either may have no paint. */
+void canvas_halves(struct canvas *canvas, int x, int y, struct paint upper, struct paint lower);
+void canvas_paper(struct canvas *canvas, struct area area, struct paint paper);
 /* Highlights the places where a line holds the text, in any letter case. */
 void canvas_mark_matches(struct canvas *canvas, int x, int y, int width, const char *text);
 

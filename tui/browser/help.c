@@ -1,6 +1,7 @@
 #include "browser/help.h"
 
 #include "base/scope.h"
+#include "browser/chart_view.h"
 #include "browser/state.h"
 
 /* Spells the first `most` keys of the action. */
@@ -42,6 +43,7 @@ static void add_places_to_start(struct cw_page *page)
 		{"stack", "Why did it crash or hang? Every thread's frames"},
 		{"deadlocks", "Who waits for whom"},
 		{"leaks", "What filled the heap"},
+		{"chart", "What holds the heap, as a picture"},
 		{"memory", "Where native memory went"},
 		{"check", "Whether the heap is sound"},
 		{"help", "All commands"},
@@ -137,9 +139,9 @@ static bool is_worth_a_hint(const struct browser *browser, enum action action)
 
 	switch (action) {
 	case DO_BACK:
-		return browser->trail.current > 0;
+		return browser->trail.current > 0 || (browser->focus == PANE_MAP && browser->map.way_down.count);
 	case DO_FULL_ROW:
-		return list && list->drawn.is_cursor_cut;
+		return browser->focus == PANE_MAP || (list && list->drawn.is_cursor_cut);
 	case DO_SCROLL_RIGHT:
 		return list && list->columns.has_more;
 	case DO_OTHER_VIEW:
@@ -168,25 +170,29 @@ static int draw_hint(struct browser *browser, enum action action, int x, int y, 
 
 void help_draw_hints(struct browser *browser, int y)
 {
-	enum { KEPT_FOR_HELP_AND_QUIT = 16, MOST_HINTS = 16 };
+	enum { KEPT_FOR_HELP_AND_QUIT = 16, MOST_HINTS = 18 };
 	/* The most useful first. Each list ends with ACTION_COUNT. */
 	static const enum action hints[PANE_COUNT][MOST_HINTS + 1] = {
 		[PANE_TREE] = {DO_FOLLOW, DO_FOLD, DO_SEARCH, DO_FILTER, DO_OTHER_VIEW, DO_NEXT_PANE, DO_GO, DO_COMMAND,
 			       ACTION_COUNT},
 		[PANE_INSPECTOR] = {DO_FOLLOW, DO_BACK, DO_FULL_ROW, DO_OTHER_VIEW, DO_PATH, DO_REFERRERS, DO_THREADS,
-				    DO_HISTOGRAM, DO_NEXT_PANE, DO_SCROLL_RIGHT, DO_DOMINATORS, DO_COMMAND, DO_GO,
-				    DO_SEARCH, DO_FILTER, DO_MARK, ACTION_COUNT},
+				    DO_HISTOGRAM, DO_MAP, DO_CHART, DO_NEXT_PANE, DO_SCROLL_RIGHT, DO_DOMINATORS,
+				    DO_COMMAND, DO_GO, DO_SEARCH, DO_FILTER, DO_MARK, ACTION_COUNT},
 		[PANE_PREVIEW] = {DO_FOLLOW, DO_FULL_ROW, DO_FOLD, DO_NEXT_PANE, DO_ZOOM, DO_GROW, DO_SHRINK, DO_HIDE,
 				  DO_SEARCH, ACTION_COUNT},
-		[PANE_MAP] = {DO_FOLLOW, DO_CLOSER, DO_FURTHER, DO_OVERLAY, DO_NEXT_PANE, DO_ZOOM, DO_PIN,
-			      ACTION_COUNT},
+		[PANE_MAP] = {DO_FOLLOW, DO_BACK, DO_OVERLAY, DO_CLOSER, DO_FURTHER, DO_NEXT_PANE, DO_ZOOM, DO_CHART,
+			      DO_FULL_ROW, DO_EXPORT, DO_PIN, ACTION_COUNT},
 		[PANE_HEX] = {DO_FOLLOW, DO_GROUP, DO_AS_TYPE, DO_WHATIS, DO_NEXT_PANE, DO_REFERRERS, DO_ZOOM, DO_PIN,
 			      ACTION_COUNT},
 	};
 
+	static const enum action chart_hints[] = {DO_FOLLOW, DO_BACK, DO_FULL_ROW, DO_PATH,	DO_OTHER_VIEW,
+						  DO_EXPORT, DO_MAP,  DO_COMMAND,  ACTION_COUNT};
+	bool is_chart = browser->focus == PANE_INSPECTOR && chart_shown(browser);
+
 	int x = 1;
-	for (const enum action *hint = hints[browser->focus]; *hint != ACTION_COUNT; hint++)
-		if (is_worth_a_hint(browser, *hint))
+	for (const enum action *hint = is_chart ? chart_hints : hints[browser->focus]; *hint != ACTION_COUNT; hint++)
+		if (is_chart || is_worth_a_hint(browser, *hint))
 			x = draw_hint(browser, *hint, x, y, browser->canvas.width - KEPT_FOR_HELP_AND_QUIT);
 
 	x = draw_hint(browser, DO_HELP, x, y, INT32_MAX);

@@ -6,6 +6,10 @@ enum { WHEEL_LINES = 3 };
 
 static void act(struct browser *browser, enum action action)
 {
+	const struct pane_ops *pane = panes[browser->focus];
+	if (pane->take_action && pane->take_action(browser, action))
+		return;
+
 	if (action_works_in(action, browser->focus))
 		actions[action].run(browser, action);
 	else

@@ -1,102 +1,50 @@
-#include "browser/map_pane.h"
+/* The map pane from top to bottom: scale and overlays, the picture, words on the cursor's cell, and the legend. */
+#include <limits.h>
 
 #include "browser/explainer.h"
-#include "browser/state.h"
+#include "browser/map_parts.h"
+#include "browser/paragraph.h"
 #include "heapfile/heap_file.h"
-#include "vm/objects.h"
 
-enum { LEGEND_ROWS = 3, CLOSE_CELL_BYTES = 4096 };
-
-void map_pane_init(struct map_pane *pane)
-{
-	*pane = (struct map_pane){.wanted.zoom = CW_ZOOM_HEAP};
-}
-
-void map_pane_deinit(struct map_pane *pane)
-{
-	cw_map_destroy(pane->drawn);
-}
-
-void map_pane_ask_again(struct map_pane *pane)
-{
-	pane->asked = (struct cw_map_view){0};
-}
-
-void map_pane_next_overlay(struct map_pane *pane)
-{
-	pane->wanted.overlay = (pane->wanted.overlay + 1) % CW_OVERLAY_COUNT;
-}
-
-void map_pane_zoom_in(struct browser *browser)
-{
-	struct map_pane *pane = &browser->map;
-	bool is_closest = pane->drawn && pane->drawn->is_closest && pane->wanted.zoom >= pane->drawn->view.zoom;
-	if (is_closest)
-		status_say(&browser->status, "A cell is one word already.");
-	else
-		pane->wanted.zoom++;
-}
-
-void map_pane_zoom_out(struct browser *browser)
-{
-	unsigned widest = cw_heap(browser->runtime)->regions.count ? CW_ZOOM_SPACE : CW_ZOOM_HEAP;
-	if (browser->map.wanted.zoom <= widest)
-		status_say(&browser->status, "The map shows the whole address space.");
-	else
-		browser->map.wanted.zoom--;
-}
-
-struct map_task {
-	struct task task;
-	struct cw_map_view view;
-	struct cw_map *map;
+struct rows {
+	int margin; /* above and below the picture */
+	int picture, words, legend;
 };
 
-static void compute_map(struct task *task)
+static struct rows share_rows(const struct browser *browser, struct area area)
 {
-	struct map_task *self = (struct map_task *)task;
-	self->map = cw_map_draw(task->browser->runtime, self->view, &task->job, &task->error);
+	enum { ONE_ROW_OF_WORDS = 110, TWO_ROWS_OF_WORDS = 50, HEIGHT_FOR_MARGINS = 44 };
+	struct rows rows = {.words = 1 + (area.width < ONE_ROW_OF_WORDS) + (area.width < TWO_ROWS_OF_WORDS)};
+	rows.margin = area.height >= HEIGHT_FOR_MARGINS;
+	rows.words = CW_MIN(rows.words, area.height / 8);
+	rows.legend = CW_MIN(map_legend_height(browser, area.width), area.height / 3);
+	rows.picture = CW_MAX(area.height - 1 - 2 * rows.margin - rows.words - rows.legend, 1);
+	return rows;
 }
 
-static void deliver_map(struct browser *browser, struct task *task)
+static void update_shape(struct browser *browser, int width, int height)
 {
-	struct map_task *self = (struct map_task *)task;
-	if (!self->map) {
-		status_tell_error(&browser->status, &task->error);
-		return;
-	}
+	enum { WORD_WIDTH = 4 };
+	struct cw_map_view *wanted = &browser->map.wanted;
+	int label_width = width < LEAST_LABELLED_WIDTH ? 0 : map_label_width(browser, wanted) + 1;
+	wanted->columns = CW_MAX(width - label_width, WORD_WIDTH);
 
-	cw_map_destroy(browser->map.drawn);
-	browser->map.drawn = self->map;
-	self->map = NULL;
+	/* Ages are told by their digits. */
+	wanted->pairs_lines = browser_can_paint(browser) && wanted->overlay != CW_OVERLAY_AGE;
+	wanted->rows = wanted->pairs_lines ? 2 * height : height;
+
+	/* An even number, so that lines start at fairly round addresses. */
+	wanted->word_columns = CW_MAX(wanted->columns / WORD_WIDTH / 2 * 2, 2);
 }
 
-static void deinit_map_task(struct task *task)
-{
-	cw_map_destroy(((struct map_task *)task)->map);
-}
-
-static int label_width(const struct browser *browser)
-{
-	const struct map_pane *pane = &browser->map;
-	const struct cw_heap *heap = cw_map_heap(browser->runtime);
-	bool heap_is_low = heap->regions.count && heap->regions.items[heap->regions.count - 1].low <= UINT32_MAX;
-	bool is_close_and_low = pane->wanted.zoom > CW_ZOOM_HEAP && pane->cursor <= UINT32_MAX;
-	return heap_is_low && (pane->wanted.zoom == CW_ZOOM_HEAP || is_close_and_low) ? 8 : 12;
-}
-
-static void update_wanted(struct browser *browser, struct area area)
+/* A selection made in the map itself must not change what it is showing. */
+static void update_subject(struct browser *browser)
 {
 	struct cw_map_view *wanted = &browser->map.wanted;
-	unsigned room = CW_MAX(area.width - label_width(browser) - 3, 1);
-	wanted->columns = 1U << (31 - __builtin_clz(room)); /* a power of two, so that lines start at round addresses */
-	wanted->rows = CW_MAX(area.height - LEGEND_ROWS - 1, 2);
-
-	/* A selection made in the map itself must not change what it is showing. */
+	const struct cw_selection *selection = &browser->selection;
 	if (!pane_follows_selection(browser, PANE_MAP))
 		return;
 
-	const struct cw_selection *selection = &browser->selection;
 	if (selection->class)
 		wanted->class = cw_class_at(cw_classes(browser->runtime->model), selection->class);
 	if (selection->target)
@@ -105,209 +53,183 @@ static void update_wanted(struct browser *browser, struct area area)
 		wanted->holder = selection->object;
 }
 
-static bool needs_new_map(const struct map_pane *pane)
-{
-	const struct cw_map_view *wanted = &pane->wanted, *asked = &pane->asked;
-	bool cursor_has_left = wanted->zoom > CW_ZOOM_HEAP && pane->drawn && pane->cursor != asked->focus &&
-			       !cw_map_cell_at(pane->drawn, pane->cursor);
-	bool has_new_shape =
-		wanted->zoom != asked->zoom || wanted->columns != asked->columns || wanted->rows != asked->rows;
-	bool has_new_subject = (wanted->overlay == CW_OVERLAY_CLASS && wanted->class != asked->class) ||
-			       (wanted->overlay == CW_OVERLAY_RETAINED && wanted->holder != asked->holder);
-	return cursor_has_left || has_new_shape || has_new_subject || wanted->overlay != asked->overlay;
-}
-
-static void ask_for_map(struct browser *browser)
-{
-	static const struct task_kind computing = {
-		.run = compute_map, .deliver = deliver_map, .deinit = deinit_map_task};
-
-	struct map_pane *pane = &browser->map;
-	if (!needs_new_map(pane) || tasks_include(&browser->tasks, &computing))
-		return;
-	pane->wanted.focus = pane->cursor;
-	pane->asked = pane->wanted;
-
-	struct map_task *task = cw_alloc(1, sizeof *task);
-	task->view = pane->wanted;
-	tasks_start(&browser->tasks, &computing, &task->task);
-}
-
-static void draw_mark(struct canvas *canvas, int x, int y, enum cw_mark mark)
-{
-	struct cw_mark_look look = cw_mark_look(mark);
-	canvas_text(canvas, x, y, 1, role_named(look.role), canvas_pick(canvas, look.glyph, look.ascii));
-}
-
-struct legend {
-	struct canvas *canvas;
-	struct area area;
-	int x, y; /* of the next entry */
-};
-
-static void draw_legend_entry(void *context, enum cw_mark first, unsigned count, const char *meaning)
-{
-	struct legend *legend = context;
-	int right = legend->area.x + legend->area.width;
-	int width = (int)(count + 1 + strlen(meaning));
-	if (legend->x + width > right && legend->x > legend->area.x) {
-		legend->x = legend->area.x;
-		legend->y++;
-	}
-	if (legend->y >= legend->area.y + legend->area.height)
-		return;
-
-	for (unsigned i = 0; i < count; i++)
-		draw_mark(legend->canvas, legend->x++, legend->y, first + i);
-	legend->x++;
-	legend->x += canvas_text(legend->canvas, legend->x, legend->y, right - legend->x, CW_ROLE_DIM, meaning) + 2;
-}
-
-static void draw_cells(struct browser *browser, const struct cw_map_line *line, struct area area, int y)
+static unsigned describe_scale(const struct browser *browser, bool has_room, struct cw_text *text)
 {
 	const struct map_pane *pane = &browser->map;
-	struct canvas *canvas = &browser->canvas;
-	const struct cw_map_cell *cells = &pane->drawn->cells.items[line->first];
-	int width = label_width(browser);
-	canvas_raw(canvas, area.x + 1, y, width, CW_ROLE_DIM, "%*" PRIx64, width, cells->low);
+	const struct cw_map *map = pane->drawn;
+	if (pane->drawn_for != pane->wanted.overlay) {
+		cw_text_printf(text, "%s; this is still %s", map_is_coming(browser) ? "working" : "not drawn",
+			       cw_overlay_name(map->view.overlay));
+		return CW_ROLE_GUESS;
+	}
+	if (map->remark) {
+		cw_text_add(text, map->remark);
+		return CW_ROLE_GUESS;
+	}
 
-	for (int i = 0; i < (int)line->count && pane->cells_x + i < area.x + area.width; i++) {
-		if (pane->cursor >= cells[i].low && pane->cursor < cells[i].high)
-			canvas_text(canvas, pane->cells_x + i, y, 1, ROLE_MAP_CURSOR, "@");
-		else
-			draw_mark(canvas, pane->cells_x + i, y, cells[i].mark);
+	cw_text_add(text, map->is_partial ? "partial; " : "");
+	if (map->is_grid)
+		cw_text_printf(text, "%s region%s", cw_figure_count(map->cells.count).text,
+			       map->cells.count == 1 ? "" : "s");
+	else if (!map->cell_size)
+		cw_text_add(text, "not to scale");
+	else
+		cw_text_printf(text, "1 cell = %s", cw_figure_bytes(map->cell_size).text);
+	if (map->left_out && has_room)
+		cw_text_printf(text, "; %s unused is left out", cw_figure_bytes(map->left_out).text);
+	if (map->groups && map->groups->growth && !map->groups->list[0].name)
+		cw_text_add(text, "; nothing grew");
+	return map->is_partial ? CW_ROLE_WARNING : CW_ROLE_DIM;
+}
+
+/* At the right, and as many as fit, from the one before the current. */
+static void draw_overlays(struct browser *browser, struct area area)
+{
+	enum { PADDING = 2, LEAST_ROOM = 32 };
+	enum cw_overlay overlays[CW_OVERLAY_COUNT];
+	size_t count = map_list_overlays(browser, overlays), first = 0, end = 0;
+	if (area.width < LEAST_ROOM)
+		return;
+
+	int width = 0;
+	for (bool has_passed_current = false; end < count; end++) {
+		int next = (int)strlen(cw_overlay_name(overlays[end])) + PADDING;
+		if (has_passed_current && width + next > area.width)
+			break;
+		for (width += next; width > area.width; first++)
+			width -= (int)strlen(cw_overlay_name(overlays[first])) + PADDING;
+		has_passed_current |= end && overlays[end - 1] == browser->map.wanted.overlay;
+	}
+
+	int x = area.x + area.width - width;
+	for (size_t i = first; i < end; i++) {
+		bool is_current = overlays[i] == browser->map.wanted.overlay;
+		int used = canvas_raw(&browser->canvas, x, area.y, area.width, is_current ? ROLE_TITLE : CW_ROLE_DIM,
+				      " %s ", cw_overlay_name(overlays[i]));
+		CW_PUSH(&browser->map.spots, (struct map_spot){{x, area.y, used, 1}, MAP_SPOT_OVERLAY, overlays[i]});
+		x += used;
 	}
 }
 
-static void draw_scale(struct canvas *canvas, const struct map_pane *pane, struct area area)
+static void draw_heading(struct browser *browser, struct area area)
 {
-	const struct cw_map *map = pane->drawn;
-	if (map->remark)
-		canvas_raw(canvas, area.x, area.y, area.width, CW_ROLE_GUESS, "%s", map->remark);
-	else if (map->cell_size)
-		canvas_raw(canvas, area.x, area.y, area.width, map->is_partial ? CW_ROLE_WARNING : CW_ROLE_DIM,
-			   "%s1 cell = %s%s", map->is_partial ? "partial; " : "", cw_figure_bytes(map->cell_size).text,
-			   cw_map_cell_at(map, pane->cursor) ? "" : "; @ is elsewhere");
-	else
-		canvas_text(canvas, area.x, area.y, area.width, CW_ROLE_DIM, "address space, not to scale");
+	CW_SCOPED(cw_text_deinit) struct cw_text scale = {0};
+	unsigned role = describe_scale(browser, area.width >= LEAST_LABELLED_WIDTH, &scale);
+	int used = canvas_raw(&browser->canvas, area.x, area.y, area.width, role, "%s", scale.bytes) + 2;
+	draw_overlays(browser, (struct area){area.x + used, area.y, area.width - used, 1});
+}
+
+static bool fits(struct canvas *canvas, struct area area, struct cw_text *text)
+{
+	struct paragraph trial = {canvas, 0, area.width, .tallest = INT_MAX};
+	paragraph_add(&trial, CW_ROLE_PLAIN, text);
+	return trial.row < area.height;
+}
+
+/* What does not fit is dropped by whole clauses. */
+static void draw_cell_words(struct browser *browser, struct area area)
+{
+	const struct cw_map *map = browser->map.drawn;
+	const struct cw_map_cell *cell = cw_map_cell_at(map, browser->map.cursor);
+	CW_SCOPED(cw_text_deinit) struct cw_text raw = {0}, safe = {0};
+	if (cell)
+		cw_map_describe_cell(map, cell, &raw);
+	else if (map->cells.count)
+		cw_text_add(&raw, "The selection is elsewhere.");
+
+	cw_text_escape(&safe, cw_text_string(&raw), browser->canvas.ascii ? CW_ESCAPE_ASCII : CW_ESCAPE_SCREEN);
+	for (size_t end = safe.length; end > 1 && !fits(&browser->canvas, area, &safe);) {
+		while (--end && !(strchr(",;:", safe.bytes[end]) && safe.bytes[end + 1] == ' '))
+			continue;
+		cw_text_truncate(&safe, end);
+	}
+
+	struct paragraph words = {&browser->canvas, area.x, area.x + area.width, area.y, area.height,
+				  area.height,	    area.x};
+	paragraph_add(&words, cell ? CW_ROLE_NAME : CW_ROLE_DIM, &safe);
 }
 
 static void draw(struct browser *browser, struct area area)
 {
 	struct map_pane *pane = &browser->map;
-	struct canvas *canvas = &browser->canvas;
 	struct area inner = {area.x + 1, area.y, area.width - 2, area.height};
-	update_wanted(browser, area);
-	ask_for_map(browser);
+	struct rows rows = share_rows(browser, inner);
+	update_shape(browser, inner.width, rows.picture);
+	update_subject(browser);
+	map_ask(browser);
 
-	const struct cw_map *map = pane->drawn;
-	if (!map) {
-		canvas_text(canvas, inner.x, inner.y, inner.width, CW_ROLE_DIM, "Not drawn yet.");
+	pane->spots.count = 0;
+	if (!pane->drawn) {
+		canvas_text(&browser->canvas, inner.x, inner.y, inner.width, CW_ROLE_DIM, "Not drawn yet.");
 		return;
 	}
-	if (!pane->cursor && map->cells.count)
-		pane->cursor = map->cells.items->low;
-	draw_scale(canvas, pane, inner);
+	if (!pane->cursor && pane->drawn->cells.count)
+		pane->cursor = pane->drawn->cells.items->low;
 
-	pane->cells_x = inner.x + label_width(browser) + 1;
-	pane->cells_y = inner.y + 1;
-	int y = pane->cells_y;
-	int bottom = area.y + area.height;
-	for (size_t i = 0; i < map->lines.count && y < bottom; i++, y++) {
-		const struct cw_map_line *line = &map->lines.items[i];
-		if (line->title)
-			canvas_text(canvas, inner.x, y, inner.width, CW_ROLE_HEADING, line->title);
-		else
-			draw_cells(browser, line, area, y);
+	/* The grid is fitted to its room only now, when the legend is known. */
+	if (pane->drawn->is_grid) {
+		int columns = CW_MAX(inner.width / 38, 1);
+		rows.picture += CW_MAX(rows.legend - ((int)pane->drawn->legend.count + columns - 1) / columns, 0);
 	}
 
-	bool has_spare_row = y + LEGEND_ROWS < bottom;
-	struct legend legend = {.canvas = canvas, .area = inner, .x = inner.x, .y = y + has_spare_row};
-	cw_map_legend(map, draw_legend_entry, &legend);
+	struct shades shades;
+	map_mix_shades(browser, &shades);
+	draw_heading(browser, inner);
+	int y = inner.y + 1 + rows.margin, bottom = inner.y + inner.height;
+	y += (pane->drawn->is_grid ? map_draw_grid : map_draw_cells)(
+		browser, &shades, (struct area){inner.x, y, inner.width, rows.picture});
+
+	y += rows.margin;
+	draw_cell_words(browser, (struct area){inner.x, y, inner.width, rows.words});
+	y += rows.words;
+	y += y + rows.legend < bottom;
+	map_draw_legend(browser, &shades, (struct area){inner.x, y, inner.width, bottom - y});
 }
 
 static void add_title(const struct browser *browser, bool is_shown, struct cw_text *text)
 {
+	const struct map_pane *pane = &browser->map;
+	const struct cw_map *map = pane->drawn;
 	cw_text_add(text, "Map");
-	if (is_shown)
-		cw_text_printf(text, ": %s", cw_overlay_name(browser->map.wanted.overlay));
+	if (!is_shown)
+		return;
+
+	bool is_space = map && map->cells.count && cw_map_is_address_space(map);
+	if (is_space)
+		cw_text_add(text, " of the address space");
+	else if (map && map->view.region)
+		cw_text_add(text, " of a region");
+	if (!(is_space && map->shows_only_uses))
+		cw_text_printf(text, ": %s", cw_overlay_name(pane->wanted.overlay));
 }
 
 static void show_selection(struct browser *browser, const struct cw_selection *before)
 {
 	(void)before;
 	/* Of a heap file, the map shows the objects and not the file's bytes. */
+	struct map_pane *pane = &browser->map;
 	const struct cw_selection *selection = &browser->selection;
 	uint64_t place = cw_is_file_place(selection->addr) ? selection->object : selection->addr;
-	if (place)
-		browser->map.cursor = place;
-}
-
-static void select_address(struct browser *browser, uint64_t addr)
-{
-	browser->map.cursor = addr;
-	browser_select(browser, (struct cw_selection){.addr = addr, .length = 1});
-}
-
-static int64_t cells_of(const struct cw_map *map, enum action move)
-{
-	if (move == DO_LEFT || move == DO_RIGHT)
-		return 1;
-	if (move == DO_UP || move == DO_DOWN)
-		return map->view.columns;
-	return (int64_t)map->cells.count;
-}
-
-static void move_cursor(struct browser *browser, enum action move)
-{
-	const struct cw_map *map = browser->map.drawn;
-	uint64_t cursor = browser->map.cursor;
-	if (!map || !map->cells.count)
+	if (!place)
 		return;
-	int64_t step = move_is_backward(move) ? -cells_of(map, move) : cells_of(map, move);
 
-	/* A close map is a window on the address space, which scrolls when the cursor leaves it. */
-	uint64_t beyond = cursor + step * map->cell_size;
-	bool wraps = (beyond < cursor) != (step < 0);
-	bool may_leave = map->view.zoom > CW_ZOOM_HEAP && move != DO_FIRST && move != DO_LAST;
-	if (may_leave && !wraps) {
-		select_address(browser, beyond / map->cell_size * map->cell_size);
-		return;
-	}
-
-	int64_t at = (int64_t)CW_FIRST_ABOVE(map->cells.items, map->cells.count, high, cursor);
-	int64_t last = (int64_t)map->cells.count - 1;
-	select_address(browser, map->cells.items[CW_MAX(CW_MIN(at + step, last), 0)].low);
-}
-
-static void click(struct browser *browser, int x, int y)
-{
-	const struct cw_map *map = browser->map.drawn;
-	size_t row = y - browser->map.cells_y;
-	size_t column = x - browser->map.cells_x;
-	if (map && row < map->lines.count && column < map->lines.items[row].count)
-		select_address(browser, map->cells.items[map->lines.items[row].first + column].low);
-}
-
-static void follow(struct browser *browser)
-{
-	const struct cw_map *map = browser->map.drawn;
-	uint64_t cursor = browser->map.cursor;
-	bool is_close = map && map->cell_size && map->cell_size <= CLOSE_CELL_BYTES;
-	const struct cw_map_cell *cell = map ? cw_map_cell_at(map, cursor) : NULL;
-
-	if (is_close)
-		trail_open(browser, "go 0x%" PRIx64, cursor);
-	else if (cell && !cw_model_is_memory(browser->session->model))
-		trail_open(browser, "objects --from 0x%" PRIx64 " --to 0x%" PRIx64, cell->low, cell->high);
-	else if (cw_heap_region_at(cw_heap(browser->runtime), cursor))
-		trail_open(browser, "region 0x%" PRIx64, cursor);
-	else
-		trail_open(browser, "whatis 0x%" PRIx64, cursor);
+	pane->cursor = place;
+	pane->is_on_legend = false;
+	const struct cw_region *region = cw_heap_region_at(cw_heap(browser->runtime), place);
+	if (pane->wanted.region && region)
+		pane->wanted.region = region;
 }
 
 static void describe_cursor(struct browser *browser, struct cw_text *text)
 {
+	const struct cw_map_key *key = browser->map.is_on_legend ? map_picked_key(&browser->map) : NULL;
+	if (key && key->group && (key->group->class || key->group->object)) {
+		cw_text_printf(text, "Enter opens %s, %s objects",
+			       key->group->class ? key->group->class->name : key->meaning,
+			       cw_figure_count(key->group->tally.count).text);
+		return;
+	}
+
 	cw_text_printf(text, "0x%" PRIx64 ": ", browser->map.cursor);
 	explainer_describe(browser, browser->map.cursor, text);
 }
@@ -316,8 +238,10 @@ const struct pane_ops map_pane_ops = {
 	.add_title = add_title,
 	.draw = draw,
 	.show_selection = show_selection,
-	.move = move_cursor,
-	.click = click,
-	.follow = follow,
+	.take_action = map_take_action,
+	.move = map_move,
+	.click = map_click,
+	.follow = map_follow,
+	.follow_number = map_pick,
 	.describe_cursor = describe_cursor,
 };

@@ -7,6 +7,8 @@ browser_archive = static_library('corewalk-browser',
     'screen.c', 'settings.c', 'shorten.c', 'sorter.c', 'state.c',
     'status.c', 'tasks.c', 'terminal.c', 'theme.c', 'trail.c', 'tree_pane.c', 'view.c', 'view_draw.c', 'view_tasks.c',
     'view_work.c',
+    'chart_keys.c', 'chart_view.c', 'colours.c', 'map_asking.c', 'map_cells.c', 'map_grid.c', 'map_keys.c',
+    'map_legend.c', 'map_shades.c',
     themes_header,
     include_directories: [engine_include, tui_include, themes_include],
     dependencies: browser_dependencies)

@@ -19,6 +19,8 @@ struct pane_ops {
 	const char *(*preview)(const struct browser *browser);
 
 	/* The rest are called only while it has the focus. A move is an action such as DO_UP or DO_LAST. */
+	/* Optional: does an action in its own way. False leaves it to the table of actions. */
+	bool (*take_action)(struct browser *browser, enum action action);
 	void (*move)(struct browser *browser, enum action move);
 	void (*click)(struct browser *browser, int x, int y);
 	void (*follow)(struct browser *browser);

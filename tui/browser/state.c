@@ -1,6 +1,7 @@
 #include "browser/state.h"
 
 #include "base/scope.h"
+#include "browser/chart_view.h"
 #include "browser/explainer.h"
 #include "browser/view_tasks.h"
 #include "heapfile/heap_file.h"
@@ -67,6 +68,11 @@ void browser_quit(struct browser *browser)
 		browser->is_quitting = true;
 }
 
+bool browser_can_paint(const struct browser *browser)
+{
+	return browser->settings.theme.has_colours && !browser->canvas.has_few_colours && !browser->canvas.ascii;
+}
+
 struct view *browser_list(const struct browser *browser)
 {
 	return pane_list(browser, browser->focus);
@@ -102,6 +108,9 @@ void browser_select(struct browser *browser, struct cw_selection selection)
 
 void browser_select_cursor(struct browser *browser)
 {
+	if (browser->focus == PANE_INSPECTOR && chart_shown(browser))
+		chart_select_cursor(browser);
+
 	struct view *list = browser_list(browser);
 	if (!list)
 		return;

@@ -50,6 +50,9 @@ void browser_destroy(struct browser *browser);
 /* Unless a file is being written: then it says so, once. */
 void browser_quit(struct browser *browser);
 
+/* Whether pictures can go by colour alone. Else they are made of letters. */
+bool browser_can_paint(const struct browser *browser);
+
 /* The view of the focused pane; NULL if it is no list, or has none yet. */
 struct view *browser_list(const struct browser *browser);
 void browser_focus(struct browser *browser, enum pane pane);

@@ -6,6 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "browser/colours.h"
+
 static SCREEN *screen;
 static struct termios modes;
 /* Made beforehand, since a signal handler may not call curses. */
@@ -89,10 +91,41 @@ void terminal_size(int *width, int *height)
 	getmaxyx(stdscr, *height, *width);
 }
 
+bool terminal_has_few_colours(void)
+{
+	/* Half blocks can take a pair for any two shades. Past 256 colours, the numbers are no palette but RGB. */
+	enum { PAIRS_FOR_SHADES = 4096 };
+	return !has_colors() || COLORS != 256 || COLOR_PAIRS < PAIRS_FOR_SHADES;
+}
+
+static int colour_of(const struct theme *theme, struct paint paint)
+{
+	struct look look = theme->looks[paint.role][PALETTE_256];
+	int colour = look.background != DEFAULT_COLOUR ? look.background : look.foreground;
+	return colour_faded(colour, paint.fade, theme->is_for_light_background);
+}
+
+static struct look painted_look(const struct theme *theme, const struct glyph *glyph)
+{
+	struct look look = {colour_of(theme, (struct paint){glyph->role, glyph->fade}), DEFAULT_COLOUR};
+	if (glyph->paper.role)
+		look.background = colour_of(theme, glyph->paper);
+	if (glyph->role == CW_ROLE_PLAIN && look.background != DEFAULT_COLOUR)
+		look.foreground = colour_for_text_on(look.background);
+	return look;
+}
+
+static bool look_alike(const struct glyph *one, const struct glyph *other)
+{
+	return one->role == other->role && one->highlight == other->highlight && one->fade == other->fade &&
+	       one->is_painted == other->is_painted && one->paper.role == other->paper.role &&
+	       one->paper.fade == other->paper.fade;
+}
+
 static struct look look_of(const struct theme *theme, const struct glyph *glyph)
 {
 	enum palette palette = COLORS < 256 ? PALETTE_8 : PALETTE_256;
-	struct look look = theme->looks[glyph->role][palette];
+	struct look look = glyph->is_painted ? painted_look(theme, glyph) : theme->looks[glyph->role][palette];
 	if (!glyph->highlight)
 		return look;
 
@@ -128,7 +161,7 @@ void terminal_show(const struct canvas *canvas, const struct theme *theme)
 		if (!glyph->character)
 			continue;
 
-		if (!last || last->role != glyph->role || last->highlight != glyph->highlight)
+		if (!last || !look_alike(last, glyph))
 			use_look(look_of(theme, glyph));
 		last = glyph;
 		mvaddnwstr(i / canvas->width, i % canvas->width, ((wchar_t[]){glyph->character, glyph->accent, 0}),

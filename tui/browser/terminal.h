@@ -9,6 +9,7 @@
 bool terminal_start(bool uses_mouse, struct cw_error *error);
 void terminal_stop(void);
 void terminal_size(int *width, int *height);
+bool terminal_has_few_colours(void);
 void terminal_show(const struct canvas *canvas, const struct theme *theme);
 /* False if no key is waiting. */
 bool terminal_read(struct press *press);

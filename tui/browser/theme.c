@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/scope.h"
+#include "browser/colours.h"
 #include "browser/ini_file.h"
 #include "built_in_themes.h"
 
@@ -14,7 +15,9 @@ static const char *const role_names[ROLE_COUNT] = {
 	"selection.other", "match",	   "link",	     "key",	    "slot.unknown", "slot.header",
 	"slot.reference",  "slot.pointer", "slot.primitive", "slot.text",   "slot.code",    "slot.padding",
 	"slot.free",	   "map.cursor",   "map.empty",	     "map.level",   "map.young",    "map.survivor",
-	"map.old",	   "map.large",	   "map.classes",    "map.missing", "map.damaged",
+	"map.old",	   "map.large",	   "map.classes",    "map.missing", "map.damaged",  "map.hue1",
+	"map.hue2",	   "map.hue3",	   "map.hue4",	     "map.hue5",    "map.hue6",	    "map.hue7",
+	"map.hue8",	   "map.hue9",	   "map.other",
 };
 
 static size_t place_among(const char *name, const char *const *names, size_t count)
@@ -23,6 +26,11 @@ static size_t place_among(const char *name, const char *const *names, size_t cou
 	while (place < count && strcasecmp(names[place], name) != 0)
 		place++;
 	return place;
+}
+
+const char *role_name(unsigned role)
+{
+	return role_names[role];
 }
 
 unsigned role_named(const char *name)
@@ -75,6 +83,8 @@ struct loading {
 	unsigned depth;
 	const char *name;
 	bool is_inheriting; /* the first pass, since `inherits` may stand anywhere */
+	bool only_built_in, is_users_file;
+	bool *is_users_choice; /* by role */
 };
 
 static bool load(struct loading loading, const char *name, struct cw_error *error);
@@ -92,8 +102,10 @@ static bool take_line(void *context, const char *section, const char *name, cons
 	unsigned role = role_named(name);
 	struct look looks[PALETTE_COUNT];
 	bool is_sound = strcasecmp(section, "roles") == 0 && role < ROLE_COUNT && parse_looks(value, looks);
-	if (is_sound && !loading->is_inheriting)
+	if (is_sound && !loading->is_inheriting) {
 		memcpy(loading->theme->looks[role], looks, sizeof looks);
+		loading->is_users_choice[role] = loading->is_users_file;
+	}
 	return is_sound;
 }
 
@@ -120,7 +132,7 @@ static bool load(struct loading loading, const char *name, struct cw_error *erro
 		return cw_error_set(error, CW_FAILED, "the theme %s inherits from itself", name);
 
 	/* A user's "dark" may build on the built-in one. */
-	FILE *stream = open_theme(name, loading.name && strcasecmp(loading.name, name) == 0);
+	FILE *stream = open_theme(name, loading.only_built_in || (loading.name && strcasecmp(loading.name, name) == 0));
 	if (!stream)
 		return cw_error_set(error, CW_USAGE,
 				    "no theme named %s (%s); there are dark, light, colour-blind and mono", name,
@@ -128,6 +140,7 @@ static bool load(struct loading loading, const char *name, struct cw_error *erro
 
 	loading.depth++;
 	loading.name = name;
+	loading.is_users_file = fileno(stream) >= 0;
 	loading.is_inheriting = true;
 	ini_file_read(stream, take_line, &loading);
 	rewind(stream);
@@ -144,18 +157,88 @@ static bool load(struct loading loading, const char *name, struct cw_error *erro
 	return is_read;
 }
 
+static void clear(struct theme *theme)
+{
+	*theme = (struct theme){0};
+	for (enum palette palette = 0; palette < PALETTE_COUNT; palette++) {
+		for (size_t role = 0; role < ROLE_COUNT; role++)
+			theme->looks[role][palette] = (struct look){DEFAULT_COLOUR, DEFAULT_COLOUR};
+		/* Whatever a theme leaves out, the cursor must show. */
+		theme->looks[ROLE_SELECTION][palette].attributes = REVERSE;
+	}
+}
+
+/* A theme does not name its background, but its text is dark if that is light, and its selection is near to it. */
+static void judge_colours(struct theme *theme)
+{
+	enum { MIDDLE = 128 };
+	int lightness = 0;
+	for (unsigned role = 0; role < ROLE_COUNT; role++) {
+		struct look look = theme->looks[role][PALETTE_256];
+		theme->has_colours |= look.foreground != DEFAULT_COLOUR;
+
+		/* How bright the first 16 are is up to the terminal. */
+		if (role < ROLE_HUE && look.foreground >= 16 && look.background == DEFAULT_COLOUR)
+			lightness += MIDDLE - colour_brightness(look.foreground);
+	}
+
+	int ground = theme->looks[CW_ROLE_PLAIN][PALETTE_256].background;
+	if (ground == DEFAULT_COLOUR && theme->looks[ROLE_SELECTION][PALETTE_256].foreground == DEFAULT_COLOUR)
+		ground = theme->looks[ROLE_SELECTION][PALETTE_256].background;
+	theme->is_for_light_background = ground == DEFAULT_COLOUR ? lightness > 0 : colour_brightness(ground) > MIDDLE;
+}
+
+/* Whether it has chosen another colour for each of the roles that are otherwise green. */
+static bool shuns_green(const struct theme *theme)
+{
+	const unsigned roles[] = {CW_ROLE_GOOD, CW_ROLE_STRING};
+	for (size_t i = 0; i < CW_COUNT(roles); i++) {
+		int colour = theme->looks[roles[i]][PALETTE_256].foreground;
+		if (colour == DEFAULT_COLOUR || colour_is_green(colour))
+			return false;
+	}
+	return true;
+}
+
+static void borrow(struct theme *theme, const char *name, unsigned first, unsigned end, const bool *is_users_choice)
+{
+	struct theme lender;
+	clear(&lender);
+	CW_SCOPED(cw_text_deinit) struct cw_text warnings = {0};
+	bool ignored[ROLE_COUNT];
+	load((struct loading){&lender, &warnings, .only_built_in = true, .is_users_choice = ignored}, name, NULL);
+
+	for (unsigned role = first; role < end; role++)
+		if (!is_users_choice[role])
+			memcpy(theme->looks[role], lender.looks[role], sizeof lender.looks[role]);
+}
+
+/* What the user has not chosen for the pictures comes from the built-in theme that is most like theirs. */
+static void fit_picture_roles(struct theme *theme, const bool *is_users_choice)
+{
+	const char *like = theme->is_for_light_background ? "light" : "dark";
+	borrow(theme, like, ROLE_OTHER_HUE, ROLE_COUNT, is_users_choice);
+	if (shuns_green(theme))
+		like = "colour-blind";
+	borrow(theme, like, ROLE_HUE, ROLE_OTHER_HUE, is_users_choice);
+
+	/* Half blocks have no shape to go by, so each of the map's roles needs a colour. */
+	for (unsigned role = ROLE_MAP_CURSOR + 1; role < ROLE_HUE; role++)
+		if (theme->looks[role][PALETTE_256].foreground == DEFAULT_COLOUR)
+			borrow(theme, like, role, role + 1, is_users_choice);
+}
+
 bool theme_load(struct theme *theme, const char *name, struct cw_text *warnings, struct cw_error *error)
 {
 	struct theme fresh;
-	for (enum palette palette = 0; palette < PALETTE_COUNT; palette++) {
-		for (size_t role = 0; role < ROLE_COUNT; role++)
-			fresh.looks[role][palette] = (struct look){DEFAULT_COLOUR, DEFAULT_COLOUR};
-		/* Whatever a theme leaves out, the cursor must show. */
-		fresh.looks[ROLE_SELECTION][palette].attributes = REVERSE;
-	}
-
-	if (!load((struct loading){.theme = &fresh, .warnings = warnings}, name, error))
+	clear(&fresh);
+	bool is_users_choice[ROLE_COUNT] = {0};
+	if (!load((struct loading){&fresh, warnings, .is_users_choice = is_users_choice}, name, error))
 		return false;
+
+	judge_colours(&fresh);
+	if (fresh.has_colours)
+		fit_picture_roles(&fresh, is_users_choice);
 	*theme = fresh;
 	return true;
 }

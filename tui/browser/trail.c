@@ -134,6 +134,12 @@ void trail_open(struct browser *browser, const char *format, ...)
 	ask_for_page(browser, cw_text_string(&command), NEW_STEP);
 }
 
+void trail_add(struct browser *browser, struct cw_page *page)
+{
+	tasks_supersede(&browser->tasks, &opening);
+	add_step(browser, page, true);
+}
+
 void trail_go(struct browser *browser, size_t step)
 {
 	struct trail *trail = &browser->trail;

@@ -25,6 +25,8 @@ struct view *trail_find_view(const struct trail *trail, uint64_t serial);
 
 /* Starts a command, whose page will be the next step. It takes the place of any that is still awaited. */
 void trail_open(struct browser *browser, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Takes over a page that was made without running its command. */
+void trail_add(struct browser *browser, struct cw_page *page);
 /* Takes over a page that no command can give again, such as the help. */
 void trail_show(struct browser *browser, struct cw_page *page);
 void trail_go(struct browser *browser, size_t step);

@@ -74,6 +74,15 @@ static void take_sample(struct descent *descent, const struct cw_branch *branch,
 	}
 }
 
+static struct cw_growth_part part_of(struct descent *descent, const struct cw_branch *branch)
+{
+	size_t count = branch->members[CW_AFTER].count;
+	uint32_t *nodes = cw_arena_alloc(&descent->matching.work->growth->arena, count, sizeof *nodes);
+	for (size_t i = 0; i < count; i++)
+		nodes[i] = branch->members[CW_AFTER].items[i].node;
+	return (struct cw_growth_part){.nodes = nodes, .count = count};
+}
+
 static void count_things(struct descent *descent, const struct cw_branch *branch, struct cw_growth_row *row)
 {
 	struct cw_arena *arena = &descent->found->arena;
@@ -120,6 +129,7 @@ static void gather(struct descent *descent, const struct way *way, const struct 
 	gathering.shared_class = shared_class ? cw_arena_copy(&descent->found->arena, shared_class) : NULL;
 
 	count_things(descent, branch, &gathering.row);
+	gathering.part = part_of(descent, branch);
 	if (!way->is_under_static)
 		take_sample(descent, branch, &gathering);
 	CW_PUSH(&descent->found->list, gathering);
@@ -252,6 +262,16 @@ static void begin_side(struct cw_matched_side *side, const struct cw_dominators 
 	side->class_names = cw_alloc(cw_classes(side->ownership.model)->count, sizeof *side->class_names);
 }
 
+static void keep_moves(const struct cw_owned_tree *ownership, struct cw_growth *growth)
+{
+	for (size_t i = 0; i < ownership->amendments.capacity; i++) {
+		const struct cw_table_entry *entry = &ownership->amendments.entries[i];
+		const struct cw_amendment *amendment = entry->value;
+		if (entry->key && amendment->is_moved)
+			CW_PUSH(&growth->moves, (struct cw_growth_move){entry->key, amendment->owner});
+	}
+}
+
 static void end_side(struct cw_matched_side *side)
 {
 	cw_owned_tree_deinit(&side->ownership);
@@ -280,6 +300,7 @@ bool cw_find_gatherings(struct cw_growth_work *work, const struct cw_dominators 
 		begin_side(&matching->sides[side], trees[side], matching->has_names);
 	match_trees(&descent);
 	mend_matching(&descent);
+	keep_moves(&matching->sides[CW_AFTER].ownership, work->growth);
 
 	CW_EACH_SIDE (side) {
 		cw_damage_note(&work->growth->damage[side], "holder", &matching->sides[side].reader.fault);

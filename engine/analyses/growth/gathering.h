@@ -21,6 +21,7 @@ struct cw_gathering {
 	/* Of its objects in the later dump, each as often as befits its weight. */
 	uint64_t sample[CW_GATHERING_SAMPLE];
 	unsigned sample_count;
+	struct cw_growth_part part; /* all of them; it has no name yet */
 };
 
 /* Starts as `{0}`. No byte is in two of them. */

@@ -100,6 +100,8 @@ static void destroy_growth(void *result)
 {
 	struct cw_growth *growth = result;
 	CW_VECTOR_DEINIT(&growth->rows);
+	CW_VECTOR_DEINIT(&growth->parts);
+	CW_VECTOR_DEINIT(&growth->moves);
 	CW_EACH_SIDE (side)
 		cw_damage_deinit(&growth->damage[side]);
 	cw_arena_deinit(&growth->arena);

@@ -49,6 +49,17 @@ struct cw_growth {
 	struct cw_damage_log damage[CW_SIDES]; /* besides theirs */
 	const char *gap;		       /* what else is missing from the answer, or NULL */
 	const char *remark;		       /* on what it leaves out by its nature; or NULL */
+
+	/*
+	 * By holder: what each row stands for, in the later dump's tree. An object belongs to the nearest part above
+	 * it, where the way up follows the moves in place of the tree.
+	 */
+	CW_VECTOR(struct cw_growth_part {
+		const char *name; /* of its row */
+		const uint32_t *nodes;
+		size_t count;
+	}) parts;
+	CW_VECTOR(struct cw_growth_move { uint32_t node, owner; }) moves;
 	struct cw_arena arena;
 };
 

@@ -178,6 +178,7 @@ static void add_row(struct cw_growth_work *work, const struct cw_gathering *gath
 	bool is_rest = gathering->is_remainder && gathering->is_under_static;
 	struct cw_growth_row *row = cw_growth_row_named(
 		work, is_rest ? cw_arena_format(scratch, "the rest of %s", part->name) : part->name);
+	CW_PUSH(&work->growth->parts, (struct cw_growth_part){row->name, gathering->part.nodes, gathering->part.count});
 
 	bool is_larger = cw_size_of_change(part->amount) > cw_size_of_change(row->amount);
 	bool says_more = counts_entries(part) != counts_entries(row) ? counts_entries(part) : is_larger;

@@ -1,5 +1,5 @@
 /* Which addresses each cell stands for. */
-#include "analyses/map/map.h"
+#include "analyses/map/drawing.h"
 #include "analyses/whatis/places.h"
 #include "base/scope.h"
 
@@ -62,34 +62,88 @@ static void join(bands *all, size_t most)
 		join_closer_than(all, gap);
 }
 
-static bands heap_bands(const struct cw_heap *heap, unsigned rows)
+enum { FEW_REGIONS = 5 };
+
+/* Whether the overlay tells objects apart, so that space without any says nothing. */
+static bool leaves_out_unused(const struct cw_map_view *view)
+{
+	bool is_about_space = cw_overlay_needs_core(view->overlay) || view->overlay == CW_OVERLAY_OCCUPANCY ||
+			      view->overlay == CW_OVERLAY_FRAGMENTATION;
+	return view->fills_room && !view->region && !is_about_space;
+}
+
+/* One of many regions is shown whole or not at all. */
+static uint64_t end_of_use(const struct cw_heap *heap, const struct cw_region *region)
+{
+	if (region->space == CW_SPACE_FREE)
+		return region->low;
+
+	bool has_top =
+		heap->regions.count <= FEW_REGIONS && region->contains_objects && region->space != CW_SPACE_LARGE;
+	return has_top ? CW_MIN(region->walkable_high, region->high) : region->high;
+}
+
+static bands region_bands(const struct cw_heap *heap, const struct cw_region *only, bool is_trimmed)
 {
 	bands all = {0};
-	CW_EACH (region, &heap->regions)
-		CW_PUSH(&all, (struct band){region->low, region->high, cw_space_name(region->space)});
-	join(&all, CW_MAX(rows / 4, 1));
+	CW_EACH (region, &heap->regions) {
+		uint64_t high = is_trimmed ? end_of_use(heap, region) : region->high;
+		if ((!only || region == only) && high > region->low)
+			CW_PUSH(&all, (struct band){region->low, high, cw_space_name(region->space)});
+	}
 	return all;
 }
 
-static uint64_t lines_needed(const bands *all, uint64_t cell_size, unsigned columns)
+/* A few regions each get a title. Past that, a map that fills its room has none, and leaves out the gaps. */
+static bands heap_bands(const struct cw_heap *heap, const struct cw_map_view *view)
 {
-	uint64_t lines = 0;
-	CW_EACH (band, all) {
-		uint64_t full_lines = (cells_in(*band, cell_size) - 1) / columns;
-		lines += full_lines + 2; /* its title, and its last line */
+	bands all = region_bands(heap, view->region, leaves_out_unused(view));
+	if (!all.count)
+		all = region_bands(heap, view->region, false);
+
+	size_t most_titles = CW_MAX(view->rows / (view->pairs_lines ? 8 : 4), 1);
+	if (view->fills_room)
+		most_titles = CW_MIN(most_titles, FEW_REGIONS);
+	if (!view->fills_room || all.count <= most_titles) {
+		join(&all, most_titles);
+		return all;
 	}
-	return lines;
+
+	join_closer_than(&all, 1);
+	join(&all, CW_MAX(view->columns * view->rows / 8, 1));
+	CW_EACH (band, &all)
+		band->title = NULL;
+	return all;
 }
 
-/* The smallest power of two with which all the bands fit the view. */
+static uint64_t lines_needed(const bands *all, uint64_t cell_size, const struct cw_map_view *view)
+{
+	uint64_t columns = view->columns, title_lines = view->pairs_lines ? 2 : 1;
+	uint64_t lines = 0, untitled_cells = 0;
+	CW_EACH (band, all) {
+		uint64_t own_lines = (cells_in(*band, cell_size) - 1) / columns + 1;
+		if (band->title)
+			lines += title_lines + CW_ALIGN_UP(own_lines, title_lines);
+		else
+			untitled_cells += cells_in(*band, cell_size);
+	}
+	return lines + (untitled_cells + columns - 1) / columns;
+}
+
+static uint64_t power_of_two_in(uint64_t size)
+{
+	return UINT64_C(1) << (63 - __builtin_clzll(size));
+}
+
+/* The smallest with which all the bands fit the view: a power of two, or to fill the room, some 16ths more. */
 static uint64_t size_to_fit(const bands *all, const struct cw_map_view *view)
 {
 	const uint64_t largest = UINT64_C(1) << 62;
-	uint64_t rows = CW_MAX(view->rows, 2 * all->count);
+	uint64_t rows = all->items[0].title ? CW_MAX(view->rows, (view->pairs_lines ? 4 : 2) * all->count) : view->rows;
 
-	uint64_t size = WORD;
-	while (size < largest && lines_needed(all, size, view->columns) > rows)
-		size *= 2;
+	uint64_t size = view->fills_room ? 2 * WORD : WORD;
+	while (size < largest && lines_needed(all, size, view) > rows)
+		size += view->fills_room ? CW_MAX(power_of_two_in(size) / 16, WORD) : size;
 	return size;
 }
 
@@ -155,34 +209,85 @@ static void lay_out_around_focus(struct cw_map *map)
 	add_band(map, (struct band){low, low + length}, map->cell_size);
 }
 
+static void lay_out_grid(const struct cw_heap *heap, struct cw_map *map)
+{
+	map->is_grid = true;
+	CW_EACH (region, &heap->regions)
+		add_cell(map, region->low, region->high);
+}
+
+static uint64_t fitting_size(const struct cw_heap *heap, struct cw_map_view view, const struct cw_region *region)
+{
+	view.region = region;
+	CW_SCOPED_MEMORY bands all = heap_bands(heap, &view);
+	return all.count ? size_to_fit(&all, &view) : 16 * PAGE;
+}
+
+static uint64_t closer_size(uint64_t size)
+{
+	return CW_MAX(power_of_two_in(size) / 4, WORD);
+}
+
+static void count_left_out(const struct cw_heap *heap, const bands *shown, struct cw_map *map)
+{
+	CW_EACH (region, &heap->regions) {
+		size_t at = CW_FIRST_ABOVE(shown->items, shown->count, high, region->low);
+		bool is_shown = at < shown->count && shown->items[at].low <= region->low;
+		map->left_out += region->high - (is_shown ? CW_MIN(shown->items[at].high, region->high) : region->low);
+	}
+}
+
+static void lay_out_whole(const struct cw_heap *heap, struct cw_map *map)
+{
+	map->cell_size = fitting_size(heap, map->view, map->view.region);
+	for (uint64_t size = closer_size(fitting_size(heap, map->view, NULL)); size > WORD && size >= map->cell_size;
+	     size = closer_size(size))
+		map->closer_zoom++;
+
+	CW_SCOPED_MEMORY bands all = heap_bands(heap, &map->view);
+	CW_EACH (band, &all)
+		add_band(map, *band, map->cell_size);
+
+	if (leaves_out_unused(&map->view))
+		count_left_out(heap, &all, map);
+}
+
+static void lay_out_closer(const struct cw_heap *heap, struct cw_map *map)
+{
+	struct cw_map_view *view = &map->view;
+	unsigned step = CW_ZOOM_HEAP;
+	for (map->cell_size = fitting_size(heap, *view, NULL); step < view->zoom && map->cell_size > WORD; step++)
+		map->cell_size = closer_size(map->cell_size);
+
+	view->zoom = CW_MAX(step, CW_ZOOM_HEAP + 1);
+	if (map->cell_size == WORD && view->word_columns)
+		view->columns = view->word_columns;
+	if (map->cell_size == WORD && view->pairs_lines)
+		view->rows = CW_MAX(view->rows / 2, 1);
+	lay_out_around_focus(map);
+}
+
 void cw_map_lay_out(struct cw_runtime *runtime, struct cw_map *map)
 {
 	struct cw_map_view *view = &map->view;
 	const struct cw_heap *heap = cw_map_heap(runtime);
+	bool is_memory = cw_model_is_memory(runtime->model);
 
 	/* A heap file has no address space around its objects. */
-	if (!cw_model_is_memory(runtime->model)) {
+	if (!is_memory) {
 		view->zoom = CW_MAX(view->zoom, CW_ZOOM_HEAP);
 		if (!heap->regions.count)
 			return;
 	}
 
-	if (view->zoom == CW_ZOOM_SPACE || (view->zoom == CW_ZOOM_HEAP && !heap->regions.count)) {
+	map->closer_zoom = view->zoom + 1;
+	if (view->zoom == CW_ZOOM_SPACE || (view->zoom == CW_ZOOM_HEAP && !heap->regions.count))
 		lay_out_space(runtime, map);
-		return;
-	}
-
-	CW_SCOPED_MEMORY bands all = heap_bands(heap, view->rows);
-	uint64_t size = all.count ? size_to_fit(&all, view) : 16 * PAGE;
-	for (unsigned step = CW_ZOOM_HEAP; step < view->zoom && size > WORD; step++)
-		size = CW_MAX(size / 4, WORD);
-	map->cell_size = size;
-	map->is_closest = size == WORD;
-
-	if (view->zoom == CW_ZOOM_HEAP) {
-		CW_EACH (band, &all)
-			add_band(map, *band, size);
-	} else {
-		lay_out_around_focus(map);
-	}
+	else if (view->zoom > CW_ZOOM_HEAP)
+		lay_out_closer(heap, map);
+	else if (view->overlay == CW_OVERLAY_REGIONS && is_memory && !view->region)
+		lay_out_grid(heap, map);
+	else
+		lay_out_whole(heap, map);
+	map->is_closest = map->cell_size == WORD;
 }

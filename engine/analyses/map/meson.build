@@ -1,1 +1,1 @@
-engine_sources += files('heap_file.c', 'layout.c', 'legend.c', 'map.c', 'svg.c')
+engine_sources += files('groups.c', 'heap_file.c', 'layout.c', 'legend.c', 'map.c', 'sums.c', 'svg.c', 'words.c')

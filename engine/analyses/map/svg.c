@@ -1,36 +1,51 @@
 /* The map as a picture. */
+#include "base/svg.h"
+
 #include <inttypes.h>
 
 #include "analyses/map/map.h"
 #include "base/scope.h"
 
 /* In pixels, and then in cells. */
-enum { CELL = 14, LABEL_WIDTH = 120, MARGIN = 10, BELOW_BASELINE = 3 };
-enum { TITLE_ROWS = 2, LEGEND_ROWS = 12, LEGEND_COLUMNS = 5, LEAST_COLUMNS = 32 };
+enum { CELL = 14, LABEL_WIDTH = 120, MARGIN = 10 };
+enum { TITLE_ROWS = 2, LEAST_COLUMNS = 32 };
 
 struct picture {
 	FILE *stream;
-	unsigned y;
+	unsigned width, y;
 };
 
-static void draw_text(struct picture *picture, unsigned x, const char *raw)
+static void draw_text(const struct picture *picture, unsigned x, const char *raw)
 {
-	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
-	cw_text_escape(&text, raw, CW_ESCAPE_ASCII);
-
-	fprintf(picture->stream, "<text x=\"%u\" y=\"%u\">", x, picture->y + CELL - BELOW_BASELINE);
-	for (const char *at = cw_text_string(&text); *at; at++)
-		fprintf(picture->stream, strchr("<>&", *at) ? "&#%d;" : "%c", *at);
-	fputs("</text>\n", picture->stream);
+	cw_svg_text(picture->stream, x, picture->y, picture->width - x, raw);
 }
 
-static void draw_cell(struct picture *picture, unsigned x, enum cw_mark mark)
+static void draw_mark(const struct picture *picture, unsigned x, enum cw_mark mark)
 {
-	fprintf(picture->stream, "<rect x=\"%u\" y=\"%u\" width=\"%d\" height=\"%d\" fill=\"%s\"/>\n", x, picture->y,
-		CELL - 1, CELL - 1, cw_mark_look(mark).colour);
+	cw_svg_box(picture->stream, x, picture->y, CELL - 1, CELL - 1, cw_mark_look(mark).colour, 1);
 }
 
-static void draw_line(struct picture *picture, const struct cw_map *map, const struct cw_map_line *line)
+static void draw_cell(const struct picture *picture, unsigned x, const struct cw_map *map,
+		      const struct cw_map_cell *cell)
+{
+	CW_SCOPED(cw_text_deinit) struct cw_text words = {0};
+	cw_map_describe_cell(map, cell, &words);
+	fputs("<g>", picture->stream);
+	cw_svg_title(picture->stream, words.bytes);
+
+	/* A region is filled from the bottom, as far as it is live. */
+	if (map->is_grid && map->wholeness) {
+		const char *colour = cw_mark_look(cell->mark).colour;
+		unsigned live = (unsigned)((CELL - 1) * (double)cell->chosen_bytes / (double)(cell->high - cell->low));
+		cw_svg_box(picture->stream, x, picture->y, CELL - 1, CELL - 1, colour, cell->object_bytes ? 0.35 : 0.6);
+		cw_svg_box(picture->stream, x, picture->y + CELL - 1 - live, CELL - 1, live, colour, 1);
+	} else {
+		draw_mark(picture, x, cell->mark);
+	}
+	fputs("</g>", picture->stream);
+}
+
+static void draw_line(const struct picture *picture, const struct cw_map *map, const struct cw_map_line *line)
 {
 	if (line->title) {
 		draw_text(picture, MARGIN, line->title);
@@ -42,35 +57,34 @@ static void draw_line(struct picture *picture, const struct cw_map *map, const s
 	snprintf(address, sizeof address, "%" PRIx64, cells->low);
 	draw_text(picture, MARGIN, address);
 	for (unsigned i = 0; i < line->count; i++)
-		draw_cell(picture, MARGIN + LABEL_WIDTH + i * CELL, cells[i].mark);
+		draw_cell(picture, MARGIN + LABEL_WIDTH + i * CELL, map, &cells[i]);
 }
 
-static void draw_legend(void *context, enum cw_mark first, unsigned count, const char *meaning)
+static void draw_key(const struct picture *picture, const struct cw_map_key *key)
 {
-	struct picture *picture = context;
-	picture->y += CELL;
-	for (unsigned i = 0; i < count; i++)
-		draw_cell(picture, MARGIN + i * CELL, first + i);
-	draw_text(picture, MARGIN + LEGEND_COLUMNS * CELL, meaning);
+	CW_SCOPED_MEMORY char *words = cw_new_string("%s%s%s", key->meaning, *key->figures ? ": " : "", key->figures);
+	for (unsigned i = 0; i < key->count; i++)
+		draw_mark(picture, MARGIN + i * CELL, key->first + i);
+	draw_text(picture, MARGIN + (key->count + 1) * CELL, words);
 }
 
 void cw_map_write_svg(const struct cw_map *map, const char *title, FILE *stream)
 {
 	unsigned width = 2 * MARGIN + LABEL_WIDTH + CW_MAX(map->view.columns, LEAST_COLUMNS) * CELL;
-	size_t height = 2 * MARGIN + (TITLE_ROWS + map->lines.count + LEGEND_ROWS) * CELL;
-	fprintf(stream,
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%u\" height=\"%zu\" font-family=\"monospace\" "
-		"font-size=\"12\">\n<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n",
-		width, height);
+	cw_svg_begin(stream, width, 2 * MARGIN + (TITLE_ROWS + map->lines.count + 1 + map->legend.count) * CELL);
 
-	struct picture picture = {.stream = stream, .y = MARGIN};
-	draw_text(&picture, MARGIN, title);
+	struct picture picture = {stream, width, MARGIN};
+	CW_SCOPED_MEMORY char *heading = cw_new_string("%s%s", title, map->is_partial ? "; partial" : "");
+	draw_text(&picture, MARGIN, heading);
 	picture.y += TITLE_ROWS * CELL;
 
 	CW_EACH (line, &map->lines) {
 		draw_line(&picture, map, line);
 		picture.y += CELL;
 	}
-	cw_map_legend(map, draw_legend, &picture);
-	fputs("</svg>\n", stream);
+	CW_EACH (key, &map->legend) {
+		picture.y += CELL;
+		draw_key(&picture, key);
+	}
+	cw_svg_end(stream);
 }

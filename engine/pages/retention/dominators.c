@@ -3,7 +3,7 @@
 #include "analyses/loaders/shares.h"
 #include "pages/tables.h"
 
-/* The browser's "other view" goes round them. */
+/* The browser's "other view" goes round them, and the chart. */
 enum grouping { BY_OBJECT, BY_CLASS, BY_LOADER, GROUPING_COUNT };
 static const char *const groupings[] = {[BY_OBJECT] = "object", [BY_CLASS] = "class", [BY_LOADER] = "loader", NULL};
 
@@ -220,8 +220,9 @@ static struct cw_page *run_dominators(struct cw_request *request)
 	if (!page)
 		return NULL;
 
+	const char *next_grouping = groupings[grouping + 1];
 	page->screen.other_view =
-		cw_arena_format(&page->arena, "dominators --by %s", groupings[(grouping + 1) % GROUPING_COUNT]);
+		next_grouping ? cw_arena_format(&page->arena, "dominators --by %s", next_grouping) : "chart";
 	if (parent.addr) {
 		page->title = cw_arena_format(&page->arena, "under %s", cw_short_class_name(parent.class->name));
 		page->screen.other_view =

@@ -1,0 +1,1 @@
+engine_sources += files('boxes.c', 'chart.c', 'svg.c', 'words.c')

@@ -1,0 +1,125 @@
+/* The legend, in as many columns as fit. */
+#include "browser/map_parts.h"
+#include "browser/paragraph.h"
+
+enum { GAP = 2, NUMBER_WIDTH = 2, SWATCH_WIDTH = 2, NARROWEST_KEY = 20 };
+
+const struct cw_map_key *map_picked_key(const struct map_pane *pane)
+{
+	if (pane->drawn && pane->picked && pane->drawn_for == pane->wanted.overlay)
+		CW_EACH (key, &pane->drawn->legend)
+			if (key->first == pane->picked)
+				return key;
+	return NULL;
+}
+
+/* It is the same for every overlay of the heap, so that cells keep their places from one to the next. */
+int map_legend_height(const struct browser *browser, int width)
+{
+	bool is_space = browser->map.wanted.zoom == CW_ZOOM_SPACE || !cw_map_heap(browser->runtime)->regions.count;
+	int entries = CW_GROUP_COUNT + 1, least_width = is_space || (width > 70 && width < 100) ? 22 : 37;
+	int columns = CW_MAX((width + GAP) / (least_width + GAP), 1);
+	return (entries + columns - 1) / columns;
+}
+
+/* Returns its width. */
+static int draw_swatch(struct browser *browser, const struct shades *shades, const struct cw_map_key *key, int x, int y)
+{
+	const struct cw_map *map = browser->map.drawn;
+	bool is_painted = shades->has_colour && (map->view.pairs_lines || map->is_grid);
+	int width = CW_MAX((int)key->count, SWATCH_WIDTH);
+	for (int i = 0; i < width; i++) {
+		struct shade shade = shades->marks[key->first + CW_MIN((unsigned)i, key->count - 1)];
+		if (is_painted && !shade.keeps_glyph)
+			canvas_paint(&browser->canvas, x + i, y, L'▇', shade.paint, (struct paint){0});
+		else
+			canvas_text(&browser->canvas, x + i, y, 1, shade.role, shade.glyph);
+	}
+	return width;
+}
+
+/* A name that is too long goes on beneath, if the area has the rows for all of it. Returns how many it took. */
+static int draw_meaning(struct canvas *canvas, struct area area, unsigned role, const char *meaning)
+{
+	CW_SCOPED(cw_text_deinit) struct cw_text safe = {0};
+	cw_text_escape(&safe, meaning, canvas->ascii ? CW_ESCAPE_ASCII : CW_ESCAPE_SCREEN);
+	struct paragraph words = {canvas, area.x, area.x + area.width, area.y, area.height, area.height, area.x};
+	paragraph_add(&words, role, &safe);
+	return words.row + 1;
+}
+
+/* Returns how many rows it took. */
+static int draw_key(struct browser *browser, const struct shades *shades, size_t index, struct area area)
+{
+	struct canvas *canvas = &browser->canvas;
+	const struct cw_map_key *key = &browser->map.drawn->legend.items[index];
+	int x = area.x, right = area.x + area.width;
+	if (index < MOST_LINKS && browser->focus == PANE_MAP)
+		canvas_raw(canvas, x, area.y, 1, ROLE_LINK, "%zu", index + 1);
+	x += browser->focus == PANE_MAP ? NUMBER_WIDTH : 0;
+	x += draw_swatch(browser, shades, key, x, area.y) + 1;
+
+	/* The name matters more than the figures, and the first of those more than the rest. */
+	unsigned role = key->group && key->first >= CW_MARK_GROUP + CW_NAMED_GROUPS ? CW_ROLE_DIM : CW_ROLE_PLAIN;
+	area.height = draw_meaning(canvas, (struct area){x, area.y, right - x, area.height}, role, key->meaning);
+	int spare = right - x - cw_text_width(key->meaning) - 1;
+	int figures_width = (int)strlen(key->figures);
+	if (figures_width > spare)
+		figures_width = (int)strcspn(key->figures, " ,");
+	if (figures_width <= spare)
+		canvas_raw(canvas, right - figures_width, area.y, figures_width, CW_ROLE_NUMBER, "%.*s", figures_width,
+			   key->figures);
+
+	if (key == shades->picked)
+		canvas_highlight(canvas, x, area.y, right - x, ROLE_SELECTION);
+	CW_PUSH(&browser->map.spots, (struct map_spot){area, MAP_SPOT_KEY, index});
+	return area.height;
+}
+
+static int width_for(const struct cw_map *map, int first, int count)
+{
+	int width = 0;
+	for (int i = first; i < CW_MIN(first + count, (int)map->legend.count); i++) {
+		const struct cw_map_key *key = &map->legend.items[i];
+		int figures_width = *key->figures ? 2 + (int)strlen(key->figures) : 0;
+		width = CW_MAX(width, NUMBER_WIDTH + CW_MAX((int)key->count, SWATCH_WIDTH) + 1 +
+					      cw_text_width(key->meaning) + figures_width);
+	}
+	return width;
+}
+
+void map_draw_legend(struct browser *browser, const struct shades *shades, struct area area)
+{
+	const struct cw_map *map = browser->map.drawn;
+	int count = (int)map->legend.count, rows = CW_MIN(count, area.height);
+	if (rows <= 0)
+		return;
+
+	int columns = CW_MIN((count - 1) / rows + 1, CW_MAX((area.width + GAP) / (NARROWEST_KEY + GAP), 1));
+	rows = CW_MIN(rows, (count - 1) / columns + 1);
+
+	/* If some are left out, the picked one is not. */
+	int picked = shades->picked ? (int)(shades->picked - map->legend.items) : 0;
+	int first = CW_MAX(picked + 1 - rows * columns, 0);
+
+	/* Columns that are too wide together all give way in proportion. */
+	int needed = 0, room = area.width - GAP * (columns - 1);
+	for (int column = 0; column < columns; column++)
+		needed += width_for(map, first + column * rows, rows);
+
+	bool is_alone = columns == 1;
+	int gap = GAP + CW_MIN(CW_MAX(room - needed, 0) / columns, 4);
+	for (int x = area.x; columns-- && first < count; first += rows) {
+		int width = width_for(map, first, rows) * CW_MIN(room, needed) / CW_MAX(needed, 1);
+		for (int i = first, y = 0; i < CW_MIN(first + rows, count) && y < area.height; i++) {
+			/* Beside others, a column must have room for the entries that are still to come. */
+			int height = area.height - y - (is_alone ? 0 : CW_MIN(first + rows, count) - i - 1);
+			bool would_be_cut =
+				is_alone && y && height == 1 &&
+				width_for(map, i, 1) - (int)strlen(map->legend.items[i].figures) > width + GAP;
+			y += would_be_cut ? 1
+					  : draw_key(browser, shades, i, (struct area){x, area.y + y, width, height});
+		}
+		x += width + gap;
+	}
+}
