@@ -37,8 +37,11 @@ int cw_text_width(const char *text)
 {
 	int total = 0;
 	while (*text) {
-		int width;
-		cw_next_character(&text, &width);
+		int width = 1;
+		if (*text >= ' ' && *text <= '~')
+			text++;
+		else
+			cw_next_character(&text, &width);
 		total += width;
 	}
 	return total;

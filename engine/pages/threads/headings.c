@@ -6,9 +6,6 @@ enum { MOST_LINES = 10 };
 
 static void add_name_line(struct cw_page *page, const struct cw_thread *thread)
 {
-	if (page->rows.count)
-		cw_page_add_line(page, CW_ROLE_PLAIN, "%s", "");
-
 	struct cw_row *row = cw_page_add_line(page, CW_ROLE_HEADING, "%s", thread->name);
 	cw_row_link_object(row, thread->object);
 	if (thread->state == CW_THREAD_UNKNOWN)

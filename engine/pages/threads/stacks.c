@@ -5,17 +5,18 @@
 #include "analyses/threads/words.h"
 #include "base/scope.h"
 #include "native/native.h"
+#include "pages/sections.h"
 #include "pages/threads/c_locals.h"
 #include "pages/threads/frames.h"
 
 struct lister {
-	struct cw_request *request;
+	struct cw_request *request; /* NULL for a stack that is read on demand */
 	struct cw_page *page;
 	bool with_native, folds;
 	bool is_of_one; /* thread, so that there is time to look for the names of its locks */
 
-	const struct cw_thread *thread;
-	const struct cw_waits *waits; /* NULL if the VM does not list the thread */
+	const struct cw_thread *thread; /* the one in hand, or the last */
+	const struct cw_waits *waits;	/* NULL if the VM does not list the thread */
 	struct cw_stack stack;
 	struct cw_activations activations;
 	int64_t depth;
@@ -81,7 +82,7 @@ static void add_lock_line(const struct lister *lister, const char *verb, uint64_
 
 static void add_lock_lines(const struct lister *lister, const struct cw_frame *frame)
 {
-	struct cw_model *model = lister->request->model;
+	struct cw_model *model = lister->page->session->model;
 	struct cw_arena *arena = &lister->page->arena;
 
 	uint64_t awaited = awaited_in(lister, frame);
@@ -107,6 +108,10 @@ static struct cw_row *add_frame(struct lister *lister, const struct cw_frame *fr
 	const struct cw_thread *thread = lister->thread;
 	int64_t depth = lister->depth;
 	struct cw_row *row = cw_page_add_row(lister->page);
+	bool is_only_counted = lister->page->reader.is_skimming && lister->page->reader.skipped_columns == UINT64_MAX;
+	if (is_only_counted)
+		return row;
+
 	const char *title = cw_frame_title(frame, row->arena);
 	bool is_java = cw_frame_is_java(frame);
 
@@ -128,7 +133,7 @@ static struct cw_row *add_frame(struct lister *lister, const struct cw_frame *fr
 	cw_row_address(row, frame->pc);
 
 	cw_row_text(row, role_of(frame), title);
-	cw_row_text(row, CW_ROLE_DIM, cw_frame_place(frame, row->arena));
+	cw_row_text(row, CW_ROLE_DIM, lister->page->reader.is_script ? NULL : cw_frame_place(frame, row->arena));
 	add_lock_cells(row, lister, frame);
 
 	if (!lister->page->screen.first_selected)
@@ -235,18 +240,20 @@ static void add_frames(struct lister *lister)
 
 static void add_stack(struct lister *lister, const struct cw_waits *waits, const struct cw_thread *thread)
 {
-	struct cw_request *request = lister->request;
 	struct cw_page *page = lister->page;
+	struct cw_session *session = page->session;
+	if (lister->thread)
+		cw_page_add_line(page, CW_ROLE_PLAIN, "%s", "");
 	lister->waits = waits;
 	lister->thread = thread;
 	lister->depth = 0;
 
 	/* Slots are wanted for the monitors and futures among them. */
-	cw_thread_stack(request->model, thread, waits, &lister->stack);
+	cw_thread_stack(session->model, thread, waits, &lister->stack);
 	if (lister->with_native)
-		cw_stack_add_activations(request->runtime, thread, &lister->stack, &lister->activations);
+		cw_stack_add_activations(&session->runtime, thread, &lister->stack, &lister->activations);
 
-	cw_add_thread_heading(page, waits, thread, lister->is_of_one && request->is_browsing);
+	cw_add_thread_heading(page, waits, thread, lister->is_of_one && lister->request->is_browsing);
 	if (waits && lister->is_of_one)
 		cw_add_held_up(page, waits, thread);
 
@@ -266,29 +273,63 @@ static void add_unlisted_stacks(struct lister *lister, const struct cw_threads *
 	CW_EACH (thread, &threads->list)
 		cw_table_put(&listed, thread->os_id + 1, thread);
 
-	for (size_t i = 0; i < dump->thread_count; i++) {
+	for (size_t i = 0; i < dump->thread_count && !cw_job_cancelled(lister->request->job); i++) {
 		struct cw_thread thread = cw_process_thread(dump, &dump->threads[i], &lister->request->arena);
 		if (!cw_table_get(&listed, thread.os_id + 1))
 			add_stack(lister, NULL, &thread);
 	}
 }
 
+/* The stacks that are read on demand: those of the rest of the list. */
+struct later_stacks {
+	const struct cw_waits *waits;
+	const struct cw_thread *threads;
+	bool with_native, folds;
+};
+
+static void make_later_stack(const void *data, size_t index, struct cw_page *section)
+{
+	const struct later_stacks *later = data;
+	const struct cw_thread *thread = &later->threads[index];
+	struct lister lister = {
+		.page = section, .with_native = later->with_native, .folds = later->folds, .thread = thread - 1};
+	add_stack(&lister, later->waits, thread);
+	cw_name_table_deinit(&lister.warnings);
+}
+
+/* Warnings about native frames are counted across threads, so those frames are all read at once. */
+static bool can_be_read_later(const struct lister *lister, const struct cw_thread *thread)
+{
+	enum { ROWS_AT_ONCE = 20000 };
+	bool has_native_frames = lister->with_native && (!thread->is_virtual || thread->partner);
+	return lister->page->rows.count >= ROWS_AT_ONCE && !has_native_frames;
+}
+
 static void add_all_stacks(struct lister *lister)
 {
-	struct cw_job *job = lister->request->job;
-	const struct cw_threads *threads = cw_threads_for(lister->request, lister->page, true);
-	const struct cw_waits *waits = cw_waits_for(lister->page, threads);
+	struct cw_request *request = lister->request;
+	struct cw_page *page = lister->page;
+	const struct cw_threads *threads = cw_threads_for(request, page, true);
+	const struct cw_waits *waits = cw_waits_for(page, threads);
 
-	cw_job_stage(job, "reading stacks", threads->list.count);
-	for (size_t i = 0; i < threads->list.count && !cw_job_cancelled(job); i++) {
-		add_stack(lister, waits, &threads->list.items[i]);
-		cw_job_advance(job, 1);
+	const struct cw_thread *next = threads->list.items;
+	size_t left = threads->list.count;
+	cw_job_stage(request->job, "reading stacks", left);
+	for (; left && !can_be_read_later(lister, next) && !cw_job_cancelled(request->job); left--) {
+		add_stack(lister, waits, next++);
+		cw_job_advance(request->job, 1);
 	}
-
-	if (cw_job_cancelled(job))
-		cw_page_warn_partial(lister->page, "reading the stacks was cancelled");
-	else if (lister->with_native)
+	if (lister->with_native)
 		add_unlisted_stacks(lister, threads);
+
+	if (left && !cw_job_cancelled(request->job)) {
+		struct later_stacks later = {waits, next, lister->with_native, lister->folds};
+		cw_page_add_sections(
+			request, page,
+			(struct cw_sections){left, make_later_stack, cw_page_keep(page, &later, sizeof later)});
+	}
+	if (cw_job_cancelled(request->job))
+		cw_page_warn_partial(page, "reading the stacks was cancelled");
 }
 
 /* An owner that the VM does not list may be a virtual thread, which only a walk of the heap finds. */

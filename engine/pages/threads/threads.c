@@ -139,6 +139,8 @@ static void add_folded(struct cw_request *request, struct cw_page *page, const s
 		const struct cw_row *heading = is_several ? page->rows.items[page->rows.count - 1] : NULL;
 
 		CW_EACH (member, &group->members) {
+			if (cw_job_cancelled(request->job))
+				return;
 			struct cw_row *row = add_thread(page, waits, *member, group->place);
 			row->depth = is_several ? 1 : 0;
 			if (heading && group->wait_alike)
@@ -197,8 +199,8 @@ static void add_groups(struct cw_request *request, struct cw_page *page, const s
 	find_groups(request, page, waits, &groups);
 
 	cw_sort_thread_groups(&groups);
-	CW_EACH (group, &groups.list)
-		add_group(page, waits, group, request->is_browsing);
+	for (size_t i = 0; i < groups.list.count && !cw_job_cancelled(request->job); i++)
+		add_group(page, waits, &groups.list.items[i], request->is_browsing);
 }
 
 static struct cw_page *run_threads(struct cw_request *request)
@@ -218,8 +220,8 @@ static struct cw_page *run_threads(struct cw_request *request)
 	} else if (request->is_browsing) {
 		add_folded(request, page, waits);
 	} else {
-		CW_EACH (thread, &waits->threads->list)
-			add_thread(page, waits, thread, NULL);
+		for (size_t i = 0; i < waits->threads->list.count && !cw_job_cancelled(request->job); i++)
+			add_thread(page, waits, &waits->threads->list.items[i], NULL);
 	}
 
 	if (request->runtime->vm_is_lost)
