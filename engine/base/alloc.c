@@ -100,7 +100,8 @@ struct cw_arena_block {
 	alignas(max_align_t) char bytes[];
 };
 
-enum { FIRST_BLOCK_BYTES = 1024, LARGEST_BLOCK_BYTES = 256 * 1024 };
+/* The first is small enough for the cache that glibc keeps for each thread, since many arenas last for only one row. */
+enum { FIRST_BLOCK_BYTES = 1000, LARGEST_BLOCK_BYTES = 256 * 1024 };
 
 /* Blocks double, so that a small arena stays small and a large one seldom asks for more. */
 static void add_block(struct cw_arena *arena, size_t least)

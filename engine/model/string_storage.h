@@ -13,4 +13,8 @@ struct cw_string_storage {
 bool cw_string_storage(struct cw_model *model, uint64_t addr, struct cw_string_storage *storage,
 		       struct cw_fault *fault);
 
+/* cw_string_read, for a string whose header has been read. */
+uint64_t cw_string_read_object(struct cw_model *model, const struct cw_object *string, uint64_t most,
+			       struct cw_text *text, struct cw_fault *fault);
+
 #endif

@@ -99,11 +99,12 @@ static unsigned width_of(struct cw_inspector *inspector, uint64_t addr, const st
 	return width_by_coder(inspector, addr, form);
 }
 
-static bool find_characters(struct cw_model *model, uint64_t addr, struct characters *characters,
+static bool find_characters(struct cw_model *model, const struct cw_object *string, struct characters *characters,
 			    struct cw_fault *fault)
 {
+	uint64_t addr = string->addr;
 	struct cw_inspector inspector = cw_inspector_for(model);
-	inspector.subject = cw_inspect_object(&inspector, addr);
+	inspector.subject = *string;
 	inspector.subject_as = inspector.subject.class;
 	struct cw_match form = cw_inspect_match(&inspector, inspector.subject.class, match_traits);
 
@@ -125,8 +126,9 @@ static bool find_characters(struct cw_model *model, uint64_t addr, struct charac
 
 bool cw_string_storage(struct cw_model *model, uint64_t addr, struct cw_string_storage *storage, struct cw_fault *fault)
 {
+	struct cw_object string;
 	struct characters characters;
-	if (!find_characters(model, addr, &characters, fault))
+	if (!cw_object_at(model, addr, &string, fault) || !find_characters(model, &string, &characters, fault))
 		return false;
 
 	bool has_other_order = model->is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
@@ -164,12 +166,12 @@ static bool add_piece(struct cw_model *model, const struct characters *character
 	return read == wanted;
 }
 
-uint64_t cw_string_read(struct cw_model *model, uint64_t addr, uint64_t most, struct cw_text *text,
-			struct cw_fault *fault)
+uint64_t cw_string_read_object(struct cw_model *model, const struct cw_object *string, uint64_t most,
+			       struct cw_text *text, struct cw_fault *fault)
 {
 	struct characters characters;
 	struct cw_fault own = {0};
-	if (!find_characters(model, addr, &characters, &own))
+	if (!find_characters(model, string, &characters, &own))
 		return cw_fail_like(fault, &own);
 
 	uint64_t end = CW_MIN(most, characters.length);
@@ -177,6 +179,13 @@ uint64_t cw_string_read(struct cw_model *model, uint64_t addr, uint64_t most, st
 		if (!add_piece(model, &characters, characters.first + first, CW_MIN(end - first, PIECE), text, fault))
 			return 0;
 	return characters.length;
+}
+
+uint64_t cw_string_read(struct cw_model *model, uint64_t addr, uint64_t most, struct cw_text *text,
+			struct cw_fault *fault)
+{
+	struct cw_object string;
+	return cw_object_at(model, addr, &string, fault) ? cw_string_read_object(model, &string, most, text, fault) : 0;
 }
 
 char *cw_string_copy(struct cw_model *model, uint64_t addr, struct cw_arena *arena, struct cw_fault *fault)

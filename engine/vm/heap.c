@@ -143,8 +143,13 @@ uint64_t cw_heap_extent(const struct cw_heap *heap)
 
 const struct cw_region *cw_heap_region_at(const struct cw_heap *heap, uint64_t addr)
 {
-	size_t at = CW_FIRST_ABOVE(heap->regions.items, heap->regions.count, high, addr);
-	return at < heap->regions.count && heap->regions.items[at].low <= addr ? &heap->regions.items[at] : NULL;
+	/* Objects are mostly read near one another. The hint is checked before use, so it may be left from any heap. */
+	static _Thread_local size_t hint;
+	const struct cw_region *regions = heap->regions.items;
+	size_t at = hint, count = heap->regions.count;
+	if (at >= count || regions[at].high <= addr || (at && regions[at - 1].high > addr))
+		hint = at = CW_FIRST_ABOVE(regions, count, high, addr);
+	return at < count && regions[at].low <= addr ? &regions[at] : NULL;
 }
 
 const struct cw_heap_gap *cw_heap_gap_from(const struct cw_heap *heap, uint64_t addr)

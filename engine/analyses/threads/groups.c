@@ -156,14 +156,16 @@ const char *cw_thread_name_pattern(const char *name, struct cw_arena *arena)
 const char *cw_thread_group_name(const struct cw_thread_group *group, struct cw_arena *arena)
 {
 	const char *first = group->members.items[0]->name;
-	CW_SCOPED_MEMORY char *pattern = cw_copy(first);
+	CW_SCOPED(cw_text_deinit) struct cw_text pattern = {0};
+	CW_SCOPED(cw_text_deinit) struct cw_text wider = {0};
+	cw_text_add(&pattern, first);
 
 	CW_EACH (member, &group->members) {
-		CW_SCOPED(cw_text_deinit) struct cw_text wider = {0};
-		if (!widen_pattern(pattern, (*member)->name, &wider))
+		cw_text_truncate(&wider, 0);
+		if (!widen_pattern(pattern.bytes, (*member)->name, &wider))
 			return cw_arena_format(arena, "%s, ...", first);
-		free(pattern);
-		pattern = cw_copy(cw_text_string(&wider));
+		cw_text_truncate(&pattern, 0);
+		cw_text_add_bytes(&pattern, wider.bytes, wider.length);
 	}
-	return cw_arena_copy(arena, pattern);
+	return cw_arena_copy(arena, pattern.bytes);
 }

@@ -7,7 +7,7 @@
 #include "model/collections.h"
 #include "model/traits.h"
 
-enum { MOST_WEIGHED = 48, MOST_FIELDS = 5, MOST_CHARACTERS = 60 };
+enum { MOST_WEIGHED = 48, MOST_FIELDS = 5, MOST_CHARACTERS = 60, NAMES_REMEMBERED = 32 };
 
 /* How much a field says, by what it holds. One whose name suggests an identity or a state gets more. */
 enum worth { WORTHLESS, DEFAULT_VALUE, FLAG, SOME_NUMBER, SOME_VALUE, FOR_ITS_NAME };
@@ -15,6 +15,7 @@ enum worth { WORTHLESS, DEFAULT_VALUE, FLAG, SOME_NUMBER, SOME_VALUE, FOR_ITS_NA
 struct candidate {
 	const struct cw_java_field *field;
 	uint64_t value;
+	struct cw_object target; /* of a reference */
 	unsigned worth;
 };
 
@@ -28,34 +29,53 @@ static bool has_telling_name(const char *name)
 	return false;
 }
 
-static unsigned worth_of(struct cw_model *model, const struct cw_java_field *field, uint64_t value)
+/* Its traits are a bit for each of the first fields whose name is telling. */
+static struct cw_match match_telling_names(struct cw_model *model, const struct cw_class *class)
 {
-	enum worth worth = field->signature[0] == 'Z' ? FLAG : SOME_NUMBER;
-	if (cw_is_reference(field->signature[0])) {
-		const struct cw_class *class = cw_object_class(model, value);
-		if (!class || !cw_class_has_value(model, class))
-			return WORTHLESS;
-		worth = SOME_VALUE;
-	} else if (!value) {
-		worth = DEFAULT_VALUE;
-	}
-	return worth + (has_telling_name(field->name) ? FOR_ITS_NAME : 0);
+	const struct cw_layout *layout = cw_class_layout(model, class);
+	struct cw_match match = {.row = layout};
+	for (size_t i = 0; i < CW_MIN(layout->field_count, NAMES_REMEMBERED); i++)
+		match.traits |= (unsigned)has_telling_name(layout->fields[i].name) << i;
+	return match;
 }
 
-static size_t gather_candidates(struct cw_model *model, const struct cw_object *object, struct candidate *candidates)
+/* Whatever its name. */
+static enum worth weigh(struct cw_inspector *inspector, struct candidate *candidate)
 {
-	const struct cw_layout *layout = cw_class_layout(model, object->class);
+	char descriptor = candidate->field->signature[0];
+	if (!cw_is_reference(descriptor)) {
+		enum worth if_set = descriptor == 'Z' ? FLAG : SOME_NUMBER;
+		return candidate->value ? if_set : DEFAULT_VALUE;
+	}
+
+	bool is_object = candidate->value &&
+			 cw_object_at(inspector->model, candidate->value, &candidate->target, CW_IGNORE_FAULT);
+	return is_object && cw_class_has_value(inspector->model, candidate->target.class) ? SOME_VALUE : WORTHLESS;
+}
+
+static size_t gather_candidates(struct cw_inspector *inspector, const struct cw_object *object,
+				struct candidate *candidates)
+{
+	struct cw_match names = cw_inspect_match(inspector, object->class, match_telling_names);
+	const struct cw_layout *layout = names.row;
 	size_t count = 0;
 	for (size_t i = 0; i < layout->field_count && count < MOST_WEIGHED; i++) {
-		const struct cw_java_field *field = &layout->fields[i];
-		if (field->flags & CW_FIELD_HIDDEN)
+		struct candidate *candidate = &candidates[count];
+		candidate->field = &layout->fields[i];
+		if (candidate->field->flags & CW_FIELD_HIDDEN)
 			continue;
 
 		struct cw_fault fault = {0};
-		uint64_t value = cw_field_value(model, object->addr, field, &fault);
-		unsigned worth = cw_failed(&fault) ? WORTHLESS : worth_of(model, field, value);
-		if (worth)
-			candidates[count++] = (struct candidate){field, value, worth};
+		cw_read_fields(inspector->model, &inspector->hint, object->addr, &candidate->field, 1,
+			       &candidate->value, &fault);
+		enum worth worth = cw_failed(&fault) ? WORTHLESS : weigh(inspector, candidate);
+		if (!worth)
+			continue;
+
+		bool is_telling =
+			i < NAMES_REMEMBERED ? names.traits >> i & 1 : has_telling_name(candidate->field->name);
+		candidate->worth = worth + (is_telling ? FOR_ITS_NAME : 0);
+		count++;
 	}
 	return count;
 }
@@ -79,14 +99,13 @@ static void add_field_value(struct cw_model *model, const struct candidate *cand
 	}
 
 	struct cw_fault fault = {0};
-	struct cw_object target;
+	const struct cw_object *target = &candidate->target;
 	size_t start = text->length;
-	if (cw_object_at(model, candidate->value, &target, &fault)) {
-		const char *quote = strcmp(target.class->name, "java.lang.String") == 0 ? "\"" : "";
-		cw_text_add(text, quote);
-		bool is_spelled = cw_preview_spelled(model, &target, MOST_CHARACTERS, text, &fault);
-		cw_text_add(text, is_spelled ? quote : cw_short_class_name(target.class->name));
-	}
+	const char *quote = strcmp(target->class->name, "java.lang.String") == 0 ? "\"" : "";
+	cw_text_add(text, quote);
+	bool is_spelled = cw_preview_spelled(model, target, MOST_CHARACTERS, text, &fault);
+	cw_text_add(text, is_spelled ? quote : cw_short_class_name(target->class->name));
+
 	if (cw_failed(&fault)) {
 		cw_text_truncate(text, start);
 		cw_text_add(text, "unreadable");
@@ -94,10 +113,10 @@ static void add_field_value(struct cw_model *model, const struct candidate *cand
 }
 
 /* Those with telling names come first; otherwise they keep their order, so that rows of instances line up. */
-static void add_telling_fields(struct cw_model *model, const struct cw_object *object, struct cw_text *text)
+static void add_telling_fields(struct cw_inspector *inspector, const struct cw_object *object, struct cw_text *text)
 {
 	struct candidate candidates[MOST_WEIGHED];
-	size_t count = gather_candidates(model, object, candidates);
+	size_t count = gather_candidates(inspector, object, candidates);
 	const char *separator = "  ";
 
 	for (int round = 0; round < 2; round++) {
@@ -106,8 +125,10 @@ static void add_telling_fields(struct cw_model *model, const struct cw_object *o
 			if (!is_its_round || !is_among_best(candidates, count, i))
 				continue;
 
-			cw_text_printf(text, "%s%s=", separator, candidates[i].field->name);
-			add_field_value(model, &candidates[i], text);
+			cw_text_add(text, separator);
+			cw_text_add(text, candidates[i].field->name);
+			cw_text_add(text, "=");
+			add_field_value(inspector->model, &candidates[i], text);
 			separator = ", ";
 		}
 	}
@@ -144,8 +165,9 @@ enum cw_preview cw_object_glance(struct cw_model *model, const struct cw_object 
 				 struct cw_fault *why)
 {
 	size_t start = text->length;
-	enum cw_preview kind = cw_object_preview(model, object->addr, text, why);
-	if (kind != CW_PREVIEW_OBJECT || !cw_model_has_values(model))
+	enum cw_preview kind = cw_preview_of(model, object, text, why);
+	bool has_shown_elements = object->class->element && object->class->element != 'L';
+	if (kind != CW_PREVIEW_OBJECT || has_shown_elements || !cw_model_has_values(model))
 		return kind;
 
 	struct cw_inspector inspector = cw_inspector_for(model);
@@ -156,6 +178,6 @@ enum cw_preview cw_object_glance(struct cw_model *model, const struct cw_object 
 
 	bool is_only_class_name = strcmp(text->bytes + start, cw_short_class_name(object->class->name)) == 0;
 	if (is_only_class_name && cw_object_has_fields(model, object->addr))
-		add_telling_fields(model, object, text);
+		add_telling_fields(&inspector, object, text);
 	return kind;
 }

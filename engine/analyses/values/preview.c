@@ -7,9 +7,25 @@
 #include "analyses/values/speller.h"
 #include "base/bytes.h"
 #include "model/collections.h"
+#include "model/string_storage.h"
 #include "model/traits.h"
 
 enum { MOST_CHARACTERS = 200, MOST_ELEMENTS = 6, MOST_HEX_CHARACTERS = 23 };
+
+/* Not through printf, which would take a fifth of the time of searching ten million previews. */
+static void add_integer(struct cw_text *text, int64_t value)
+{
+	char digits[24], *end = digits + sizeof digits, *at = end;
+	uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+	do {
+		*--at = (char)('0' + magnitude % 10);
+		magnitude /= 10;
+	} while (magnitude);
+
+	if (value < 0)
+		*--at = '-';
+	cw_text_add_bytes(text, at, end - at);
+}
 
 void cw_java_value_text(char descriptor, uint64_t value, struct cw_text *text)
 {
@@ -21,7 +37,7 @@ void cw_java_value_text(char descriptor, uint64_t value, struct cw_text *text)
 	} else if (cw_is_reference(descriptor)) {
 		cw_text_printf(text, "0x%" PRIx64, value);
 	} else {
-		cw_text_printf(text, "%" PRId64, (int64_t)value);
+		add_integer(text, (int64_t)value);
 	}
 }
 
@@ -37,10 +53,11 @@ void cw_java_value_words(char descriptor, uint64_t value, struct cw_text *text)
 	cw_text_add(text, "'");
 }
 
-static void add_string(struct cw_model *model, uint64_t addr, struct cw_text *text, struct cw_fault *fault)
+static void add_string(struct cw_model *model, const struct cw_object *string, struct cw_text *text,
+		       struct cw_fault *fault)
 {
 	cw_text_add(text, "\"");
-	uint64_t length = cw_string_read(model, addr, MOST_CHARACTERS, text, fault);
+	uint64_t length = cw_string_read_object(model, string, MOST_CHARACTERS, text, fault);
 	cw_text_add(text, "\"");
 
 	if (length > MOST_CHARACTERS)
@@ -80,31 +97,66 @@ static void add_contents(struct cw_model *model, const struct cw_object *object,
 	cw_text_printf(text, "%.*s", is_text || is_hexadecimal, brackets + 1);
 }
 
+/* The commonest kind of byte[], in one read. False, with nothing appended, for any other. */
+static bool add_short_ascii(struct cw_model *model, const struct cw_object *array, uint64_t length,
+			    struct cw_text *text)
+{
+	char bytes[MOST_CHARACTERS];
+	if (length > sizeof bytes ||
+	    cw_read_elements(model, &(struct cw_read_hint){0}, array, 0, length, bytes, CW_IGNORE_FAULT) != length)
+		return false;
+	for (size_t i = 0; i < length; i++)
+		if (bytes[i] < ' ' || bytes[i] > '~')
+			return false;
+
+	cw_text_add(text, " \"");
+	cw_text_add_bytes(text, bytes, length);
+	cw_text_add(text, "\"");
+	return true;
+}
+
+static void add_first_elements(struct cw_model *model, const struct cw_object *array, uint64_t length,
+			       struct cw_text *text, struct cw_fault *fault)
+{
+	char element = array->class->element;
+	uint64_t packed[MOST_ELEMENTS];
+	size_t count = cw_read_elements(model, &(struct cw_read_hint){0}, array, 0, MOST_ELEMENTS, packed, fault);
+
+	cw_text_add(text, " {");
+	for (size_t i = 0; i < count; i++) {
+		if (i)
+			cw_text_add(text, ", ");
+		cw_java_value_words(element, cw_element_value(element, packed, i), text);
+	}
+	cw_text_add(text, length > count ? ", ...}" : "}");
+}
+
 static void add_array(struct cw_model *model, const struct cw_object *array, struct cw_text *text,
 		      struct cw_fault *fault)
 {
 	/* The length goes in the first brackets, as when Java makes one: int[3][]. */
 	const char *name = cw_short_class_name(array->class->name);
-	int stem = (int)strcspn(name, "[");
+	size_t stem = strchrnul(name, '[') - name;
 	const char *other_brackets = name + stem + strnlen(name + stem, strlen("[]"));
-	uint64_t length = cw_array_length(model, array->addr, fault);
-	cw_text_printf(text, "%.*s[%" PRIu64 "]%s", stem, name, length, other_brackets);
+	uint64_t length = cw_length_of(model, array, fault);
+	cw_text_add_bytes(text, name, stem);
+	cw_text_add(text, "[");
+	add_integer(text, (int64_t)length);
+	cw_text_add(text, "]");
+	cw_text_add(text, other_brackets);
 
 	char element = array->class->element;
 	if (element == 'L' || !length || !cw_model_has_values(model))
 		return;
 
-	struct cw_bytes bytes;
-	if ((element == 'B' || element == 'C') && cw_bytes_open(model, array, &bytes, fault)) {
-		add_contents(model, array, &bytes, text, fault);
+	if (element == 'B' && add_short_ascii(model, array, length, text))
 		return;
-	}
 
-	for (uint64_t i = 0; i < CW_MIN(length, MOST_ELEMENTS); i++) {
-		cw_text_add(text, i ? ", " : " {");
-		cw_java_value_words(element, cw_array_get(model, array->addr, i, fault), text);
-	}
-	cw_text_add(text, length > MOST_ELEMENTS ? ", ...}" : "}");
+	struct cw_bytes bytes;
+	if ((element == 'B' || element == 'C') && cw_bytes_open(model, array, &bytes, fault))
+		add_contents(model, array, &bytes, text, fault);
+	else
+		add_first_elements(model, array, length, text, fault);
 }
 
 /* Its contents may rightly be out of reach: freed, in a mapped file, or outside a heap dump. */
@@ -149,29 +201,40 @@ static void add_collection_size(struct cw_model *model, uint64_t addr, struct cw
 	cw_collection_close(&collection);
 }
 
-/* The string that people know such an object by. */
-static void add_title(struct cw_model *model, const struct cw_object *object, struct cw_text *text,
-		      struct cw_fault *fault)
+/* The field with the string that people know such an object by. */
+struct title {
+	const char *class_name, *field;
+};
+
+static struct cw_match match_title(struct cw_model *model, const struct cw_class *class)
 {
-	static const struct {
-		const char *class_name, *field;
-	} titles[] = {
+	(void)model;
+	static const struct title titles[] = {
 		{"java.lang.Thread", "name"},
 		{"java.lang.ThreadGroup", "name"},
 		{"java.lang.Module", "name"},
 		{"java.lang.Throwable", "detailMessage"},
 		{"java.lang.ClassLoader", "name|classLoaderName"},
 	};
-	for (size_t i = 0; i < CW_COUNT(titles); i++) {
-		if (!cw_class_extends(object->class, titles[i].class_name))
-			continue;
+	for (size_t i = 0; i < CW_COUNT(titles); i++)
+		if (cw_class_extends(class, titles[i].class_name))
+			return (struct cw_match){&titles[i]};
+	return (struct cw_match){0};
+}
 
-		uint64_t title =
-			cw_inherited_get(model, object->addr, titles[i].class_name, titles[i].field, CW_IGNORE_FAULT);
-		if (cw_object_is(model, title, "java.lang.String")) {
-			cw_text_add(text, " ");
-			add_string(model, title, text, fault);
-		}
+static void add_title(struct cw_inspector *inspector, const struct cw_object *object, struct cw_text *text,
+		      struct cw_fault *fault)
+{
+	struct cw_model *model = inspector->model;
+	const struct title *title = cw_inspect_match(inspector, object->class, match_title).row;
+	if (!title)
+		return;
+
+	struct cw_object string = cw_inspect_object(
+		inspector, cw_inherited_get(model, object->addr, title->class_name, title->field, CW_IGNORE_FAULT));
+	if (cw_class_extends(string.class, "java.lang.String")) {
+		cw_text_add(text, " ");
+		add_string(model, &string, text, fault);
 	}
 }
 
@@ -180,7 +243,7 @@ static enum cw_preview add_value(struct cw_model *model, const struct cw_object 
 				 const struct cw_value_reader *reader, struct cw_text *text, struct cw_fault *fault)
 {
 	if (reader->nature == CW_NATURE_STRING) {
-		add_string(model, object->addr, text, fault);
+		add_string(model, object, text, fault);
 		return CW_PREVIEW_STRING;
 	}
 	if (reader->nature == CW_NATURE_ENUM) {
@@ -217,14 +280,15 @@ static enum cw_preview add_object(struct cw_model *model, const struct cw_object
 		return CW_PREVIEW_OBJECT;
 	}
 
-	const struct cw_class *mirrored = cw_class_mirrored_by(model, object->addr);
+	struct cw_inspector inspector = cw_inspector_for(model);
+	const struct cw_value_reader *reader = cw_inspect_match(&inspector, class, cw_match_value_reader).row;
+	bool is_string = reader && reader->nature == CW_NATURE_STRING;
+	const struct cw_class *mirrored = is_string ? NULL : cw_class_mirrored_by(model, object->addr);
 	if (mirrored) {
 		cw_text_printf(text, "class %s", mirrored->name);
 		return CW_PREVIEW_OBJECT;
 	}
 
-	struct cw_inspector inspector = cw_inspector_for(model);
-	const struct cw_value_reader *reader = cw_inspect_match(&inspector, class, cw_match_value_reader).row;
 	struct cw_bytes bytes;
 	if (reader && reader->spell == cw_spell_contents && cw_bytes_open(model, object, &bytes, CW_IGNORE_FAULT)) {
 		add_buffer(model, object, &bytes, text);
@@ -239,10 +303,33 @@ static enum cw_preview add_object(struct cw_model *model, const struct cw_object
 		return kind;
 
 	cw_text_add(text, cw_short_class_name(class->name));
-	add_collection_size(model, object->addr, text, fault);
+	if (reader || !cw_model_has_values(model))
+		add_collection_size(model, object->addr, text, fault);
 	if (cw_model_has_values(model))
-		add_title(model, object, text, fault);
+		add_title(&inspector, object, text, fault);
 	return CW_PREVIEW_OBJECT;
+}
+
+static enum cw_preview add_fault(const struct cw_fault *fault, struct cw_text *text, struct cw_fault *why)
+{
+	cw_text_printf(text, "unreadable: %s", cw_fault_words(fault).text);
+	cw_fail_like(why, fault);
+	return CW_PREVIEW_UNREADABLE;
+}
+
+enum cw_preview cw_preview_of(struct cw_model *model, const struct cw_object *object, struct cw_text *text,
+			      struct cw_fault *why)
+{
+	struct cw_fault fault = {0};
+	size_t start = text->length;
+	enum cw_preview kind = add_object(model, object, text, &fault);
+	if (!cw_failed(&fault))
+		return kind;
+
+	/* What was written may rest on the zeroes that a failed read gives. */
+	cw_text_truncate(text, start);
+	cw_text_printf(text, "%s, ", cw_short_class_name(object->class->name));
+	return add_fault(&fault, text, why);
 }
 
 enum cw_preview cw_object_preview(struct cw_model *model, uint64_t addr, struct cw_text *text, struct cw_fault *why)
@@ -253,18 +340,7 @@ enum cw_preview cw_object_preview(struct cw_model *model, uint64_t addr, struct 
 	}
 
 	struct cw_fault fault = {0};
-	struct cw_object object = {0};
-	size_t start = text->length;
-	bool is_object = cw_object_at(model, addr, &object, &fault);
-	enum cw_preview kind = is_object ? add_object(model, &object, text, &fault) : CW_PREVIEW_UNREADABLE;
-	if (!cw_failed(&fault))
-		return kind;
-
-	/* What was written may rest on the zeroes that a failed read gives. */
-	cw_text_truncate(text, start);
-	if (is_object)
-		cw_text_printf(text, "%s, ", cw_short_class_name(object.class->name));
-	cw_text_printf(text, "unreadable: %s", cw_fault_words(&fault).text);
-	cw_fail_like(why, &fault);
-	return CW_PREVIEW_UNREADABLE;
+	struct cw_object object;
+	return cw_object_at(model, addr, &object, &fault) ? cw_preview_of(model, &object, text, why)
+							  : add_fault(&fault, text, why);
 }

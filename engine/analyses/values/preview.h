@@ -9,6 +9,8 @@ enum cw_preview { CW_PREVIEW_NULL, CW_PREVIEW_STRING, CW_PREVIEW_NUMBER, CW_PREV
 /* "text" in quotes, 42, 2026-03-01, Color.RED, "ArrayList, 20 items", "int[4] {0, 0, 0, 0}", "class Zoo", or the
  * class's name. */
 enum cw_preview cw_object_preview(struct cw_model *model, uint64_t addr, struct cw_text *text, struct cw_fault *why);
+enum cw_preview cw_preview_of(struct cw_model *model, const struct cw_object *object, struct cw_text *text,
+			      struct cw_fault *why);
 /* The same, followed by a collection's first items or a plain object's most telling fields. */
 enum cw_preview cw_object_glance(struct cw_model *model, const struct cw_object *object, struct cw_text *text,
 				 struct cw_fault *why);

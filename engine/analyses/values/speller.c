@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 
+#include "analyses/values/preview.h"
 #include "base/bytes.h"
 #include "base/limits.h"
+#include "model/string_storage.h"
 
 struct cw_speller cw_speller_for(struct cw_model *model, enum cw_audience audience, uint64_t most, struct cw_text *text)
 {
@@ -34,8 +36,11 @@ void cw_spell_decline(struct cw_speller *speller, uint64_t addr)
 
 void cw_spell_string(struct cw_speller *speller, uint64_t addr)
 {
+	struct cw_inspector *inspector = &speller->inspector;
+	struct cw_object string = cw_inspect_object(inspector, addr);
 	uint64_t room = cw_speller_room(speller);
-	if (cw_string_read(speller->inspector.model, addr, room, speller->text, &speller->inspector.fault) > room)
+	if (string.class &&
+	    cw_string_read_object(inspector->model, &string, room, speller->text, &inspector->fault) > room)
 		speller->is_cut = true;
 }
 
@@ -51,7 +56,7 @@ void cw_spell_value(struct cw_speller *speller, char descriptor, uint64_t value)
 		double real = cw_real_from_bits(value, cw_primitive_size(descriptor));
 		cw_spell_real(speller->text, real, descriptor == 'F', cw_java_release(speller->inspector.model));
 	} else {
-		cw_text_printf(speller->text, "%" PRId64, (int64_t)value);
+		cw_java_value_text(descriptor, value, speller->text);
 	}
 }
 
