@@ -10,6 +10,6 @@ subdir('malloc')
 libdwarf = dependency('libdwarf', required: false)
 if not libdwarf.found()
   libdwarf = declare_dependency(dependencies: cc.find_library('dwarf'),
-    compile_args: ['-isystem', '/usr/include/libdwarf'])
+    compile_args: ['-isystem', meson.get_external_property('sys_root', '') + '/usr/include/libdwarf'])
 endif
 engine_dependencies += [libdwarf, cc.find_library('iberty'), cc.find_library('dl', required: false)]
