@@ -77,15 +77,23 @@ static struct cw_trap last_trap(const struct cw_dump *dump, uint64_t context)
 	return (struct cw_trap){SIGSEGV, true, operation.address, operation.access};
 }
 
-/* C keeps no back chain unless it is built to, but the VMs' own frames do. */
+/*
+ * C keeps no back chain unless it is built to, so this is only for HotSpot's ways in from C, which do not save
+ * registers where C would. The call stub puts r6 to r14 from word 2 on (stubGenerator_s390.cpp); an upcall leaves only
+ * its return address, in word 1 (upcallLinker_s390.cpp).
+ */
 static void leave_frame(const struct cw_dump *dump, uint64_t frame, struct cw_registers *caller)
 {
+	enum { WORD = 8, SAVED_AT = 2 * WORD, LINK_AT = SAVED_AT + (CW_S390_LINK - FIRST_PRESERVED) * WORD };
 	cw_load_register(dump, caller, CW_S390_SP, frame);
 
-	uint64_t saved = caller->values[CW_S390_SP];
-	for (unsigned i = FIRST_PRESERVED; i < CW_S390_LINK; i++)
-		cw_load_register(dump, caller, i, saved + 8 * i);
-	cw_load_register(dump, caller, CW_S390_PC, saved + 8 * CW_S390_LINK);
+	uint64_t sp = caller->values[CW_S390_SP], link = cw_read_word(dump, sp + LINK_AT, CW_IGNORE_FAULT);
+	const struct cw_segment *code = cw_dump_segment_at(dump, link);
+	bool is_call_stub = code && code->path && code->permissions & CW_EXECUTE;
+
+	for (uint64_t i = FIRST_PRESERVED; is_call_stub && i < CW_S390_LINK; i++)
+		cw_load_register(dump, caller, i, sp + SAVED_AT + (i - FIRST_PRESERVED) * WORD);
+	cw_load_register(dump, caller, CW_S390_PC, sp + (is_call_stub ? LINK_AT : WORD));
 }
 
 static uint64_t single_in(uint64_t word)
