@@ -172,6 +172,7 @@ test_an_idle_jvm_answers_as_from_gcore() {
 
 	expect 0 --format tsv ours summary
 	equal "$(column value key reason)" requested
+	expect 0 ours threads && contains "$out" "other threads, such as the collector's, used"
 	expect 0 --format tsv theirs threads
 	equal "$(column cpu_ms | tr -d '\n')" ''
 }

@@ -203,6 +203,15 @@ static void add_groups(struct cw_request *request, struct cw_page *page, const s
 		add_group(page, waits, &groups.list.items[i], request->is_browsing);
 }
 
+static void add_unlisted_time(struct cw_page *page, const struct cw_dump *dump, const struct cw_threads *listed)
+{
+	struct cw_unlisted_threads others = cw_find_unlisted_threads(dump, listed);
+	if (others.count)
+		cw_page_add_line(page, CW_ROLE_DIM,
+				 "The process's %s other threads, such as the collector's, used %s ms",
+				 cw_figure_count(others.count).text, cw_figure_count(others.milliseconds).text);
+}
+
 static struct cw_page *run_threads(struct cw_request *request)
 {
 	bool wants_groups = cw_request_option(request, "group");
@@ -223,6 +232,8 @@ static struct cw_page *run_threads(struct cw_request *request)
 		for (size_t i = 0; i < waits->threads->list.count && !cw_job_cancelled(request->job); i++)
 			add_thread(page, waits, &waits->threads->list.items[i], NULL);
 	}
+
+	add_unlisted_time(page, request->runtime->dump, waits->threads);
 
 	if (request->runtime->vm_is_lost)
 		cw_page_warn_partial(page, "only the core's own threads are listed: %s",
