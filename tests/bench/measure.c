@@ -1,8 +1,16 @@
 /*
- * measure [-n RUNS] [-e FILE] [-b SHELL] [-t SECONDS] [-s | -k] COMMAND...: prints the least wall time of RUNS runs in
- * seconds, and the peak private memory in bytes; or "stopped" or "failed". -e  evicts FILE from the page cache before
- * each run -b  runs that shell command before each run -s  times a browser in a 200x60 terminal, up to its first whole
- * screen -k  times one key press in that browser, on a list of objects, once its background work is done
+ * measure [OPTION...] COMMAND...: prints the least wall time of its runs in seconds, and the peak private memory in
+ * bytes; or "stopped" or "failed".
+ *
+ *   -n RUNS     how many
+ *   -t SECONDS  stops a run after that long
+ *   -e FILE     evicts FILE from the page cache before each run
+ *   -b SHELL    runs that shell command before each run
+ *   -s          times a browser in a 200x60 terminal, up to its first whole screen
+ *   -k          times one key press in that browser, to the last byte that it draws, once its background work is done
+ *   -o KEYS     opens the screen for that with these keys, and not a list of objects
+ *   -w TEXT     which has come when this is drawn
+ *   -p KEYS     presses these in turn, and not page down; each must change the screen
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -24,8 +32,13 @@ struct run {
 	int terminal;
 	bool watches_memory; /* looking costs time, so it has a run of its own */
 	long peak;
-	double deadline;
+	double deadline, last_read;
 };
+
+/* Each of these presses moves the selection a screen on, so that every pane is drawn anew. */
+static struct {
+	const char *opening, *wanted, *presses;
+} script = {":objects Zoo$Order\r", "instances", "\006"};
 
 static double now(void)
 {
@@ -78,6 +91,7 @@ static void read_screen(struct run *run, const char *wanted, double quiet)
 		if (count <= 0)
 			give_up(run, "failed");
 		length += (size_t)count;
+		run->last_read = now();
 		if (wanted && memmem(bytes, length, wanted, strlen(wanted)))
 			return;
 		length = length > sizeof bytes / 2 ? 0 : length;
@@ -90,20 +104,19 @@ static void type(const struct run *run, const char *keys)
 		give_up(run, "failed");
 }
 
-/* Each press moves the selection a screen on, so that every pane is drawn anew. */
 static double time_key(struct run *run)
 {
 	enum { PRESSES = 40 };
 	double total = 0;
-	type(run, ":objects Zoo$Order\r");
-	read_screen(run, "instances", 0);
-	read_screen(run, NULL, 1);
-	for (int i = 0; i < PRESSES; i++) {
+	type(run, script.opening);
+	read_screen(run, script.wanted, 0);
+	read_screen(run, NULL, 2);
+	for (size_t i = 0; i < PRESSES; i++) {
 		double start = now();
-		type(run, "\006");
+		type(run, (char[]){script.presses[i % strlen(script.presses)], '\0'});
 		becomes_readable(run, run->terminal, 1e9);
-		total += now() - start;
-		read_screen(run, NULL, 0.02);
+		read_screen(run, NULL, 0.05);
+		total += run->last_read - start;
 	}
 	return total / PRESSES;
 }
@@ -158,11 +171,15 @@ int main(int count, char **arguments)
 	enum mode mode = BATCH;
 	long runs = 1, patience = 300, peak = 0;
 	const char *evicted = NULL, *before = NULL;
-	for (int option; (option = getopt(count, arguments, "+n:e:b:t:sk")) != -1;) {
+	for (int option; (option = getopt(count, arguments, "+n:e:b:t:sko:w:p:")) != -1;) {
 		if (option == 'n' || option == 't')
 			*(option == 'n' ? &runs : &patience) = strtol(optarg, NULL, 10);
 		else if (option == 'e' || option == 'b')
 			*(option == 'e' ? &evicted : &before) = optarg;
+		else if (option == 'o' || option == 'w')
+			*(option == 'o' ? &script.opening : &script.wanted) = optarg;
+		else if (option == 'p')
+			script.presses = optarg;
 		else
 			mode = option == 's' ? SCREEN : KEY;
 	}
