@@ -63,6 +63,12 @@ test_what_cannot_be_read_is_named() {
 	contains "$screen" 'line 1: it holds a NUL byte; save the file as UTF-8, not UTF-16'
 	with "[settings]\ntheme = $(printf 'x%.0s' {1..300})" '' ''
 	contains "$screen" 'line 2: it is too long'
+	with '[keys]\nthreads = F\nmap = Ctrl-Alt-M\n' '' ''
+	contains "$screen" 'line 3: "map = Ctrl-Alt-M" is no setting'
+	with '[settings]\nascii yes\nmouse = perhaps' '' ''
+	contains "$screen" 'line 2: it is neither'
+	with '[settings]\ntheme = mine' '' ''
+	contains "$screen" 'the theme mine is an empty file'
 }
 
 test_help_to_a_full_disk_fails() {

@@ -12,6 +12,7 @@ struct reading {
 	void *context;
 	int line;
 	struct ini_flaw flaw; /* of a line that inih never sees */
+	struct ini_flaw refusal;
 };
 
 static void use_plain_spaces(char *text)
@@ -94,7 +95,7 @@ static char *copy_uncommented(const char *value)
 
 static int take_line(void *context, const char *section, const char *name, const char *value)
 {
-	const struct reading *reading = context;
+	struct reading *reading = context;
 
 	/* Quotes and # are keys too, and may be part of a file's name. */
 	bool may_be_literal = strcasecmp(section, "keys") == 0 || access(value, F_OK) == 0;
@@ -104,7 +105,12 @@ static int take_line(void *context, const char *section, const char *name, const
 	CW_SCOPED_MEMORY char *plain = copy_quoted(value);
 	if (!plain)
 		plain = copy_uncommented(value);
-	return reading->take(reading->context, section, name, plain);
+	bool is_taken = reading->take(reading->context, section, name, plain);
+	if (!is_taken && !reading->refusal.line) {
+		reading->refusal.line = reading->line;
+		snprintf(reading->refusal.refused, sizeof reading->refusal.refused, "%s = %s", name, plain);
+	}
+	return is_taken;
 }
 
 struct ini_flaw ini_file_read(FILE *stream, ini_file_take *take, void *context)
@@ -113,5 +119,9 @@ struct ini_flaw ini_file_read(FILE *stream, ini_file_take *take, void *context)
 	int refused = ini_parse_stream(next_line, &reading, take_line, &reading);
 
 	bool is_first = refused > 0 && (!reading.flaw.line || refused < reading.flaw.line);
-	return is_first ? (struct ini_flaw){refused} : reading.flaw;
+	if (!is_first)
+		return reading.flaw;
+	if (refused == reading.refusal.line)
+		return reading.refusal;
+	return (struct ini_flaw){refused, "it is neither a [section] nor a name = value"};
 }

@@ -12,6 +12,7 @@ typedef bool ini_file_take(void *context, const char *section, const char *name,
 struct ini_flaw {
 	int line;
 	const char *cause;
+	char refused[80]; /* then the start of its "name = value" */
 };
 struct ini_flaw ini_file_read(FILE *stream, ini_file_take *take, void *context);
 

@@ -55,9 +55,11 @@ static void read_file(struct reading *reading, struct status *status)
 	struct ini_flaw flaw = ini_file_read(stream, take_line, reading);
 	if (ferror(stream))
 		status_complain(status, "cannot read %s: %s", path, strerror(errno));
+	else if (flaw.cause)
+		status_complain(status, "%s, line %d: %s", path, flaw.line, flaw.cause);
 	else if (flaw.line)
-		status_complain(status, "%s, line %d: %s", path, flaw.line,
-				flaw.cause ? flaw.cause : "no setting that corewalk knows");
+		status_complain(status, "%s, line %d: \"%s\" is no setting and value that corewalk knows", path,
+				flaw.line, flaw.refused);
 	fclose(stream);
 }
 

@@ -150,9 +150,13 @@ static bool load(struct loading loading, const char *name, struct cw_error *erro
 	bool is_read = !ferror(stream);
 	if (!is_read)
 		cw_error_set(error, CW_USAGE, "cannot read the theme %s: %s", name, strerror(errno));
-	if (flaw.line)
-		cw_text_printf(loading.warnings, "%s, line %d: %s\n", name, flaw.line,
-			       flaw.cause ? flaw.cause : "no role and look that corewalk knows");
+	if (flaw.cause)
+		cw_text_printf(loading.warnings, "%s, line %d: %s\n", name, flaw.line, flaw.cause);
+	else if (flaw.line)
+		cw_text_printf(loading.warnings, "%s, line %d: \"%s\" is no role and look that corewalk knows\n", name,
+			       flaw.line, flaw.refused);
+	else if (is_read && !ftell(stream))
+		cw_text_printf(loading.warnings, "the theme %s is an empty file\n", name);
 	fclose(stream);
 	return is_read;
 }
