@@ -25,5 +25,11 @@ struct cw_thread cw_process_thread(const struct cw_dump *dump, const struct cw_o
 
 /* Unwinds the thread's C and C++ frames, and merges them with those that the stack holds. */
 void cw_stack_add_machine_frames(struct cw_runtime *runtime, const struct cw_thread *thread, struct cw_stack *stack);
+/*
+ * Moves `registers` to the caller's, by the library's rules. False if it has none there, or they lead nowhere. The pc
+ * is that of an instruction that was running, or else a return address.
+ */
+struct cw_registers;
+bool cw_unwind_function(struct cw_runtime *runtime, struct cw_registers *registers, bool was_running);
 
 #endif

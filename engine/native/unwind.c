@@ -561,6 +561,29 @@ void cw_stack_add_machine_frames(struct cw_runtime *runtime, const struct cw_thr
 	add_machine_frames(runtime, thread, stack, NULL);
 }
 
+bool cw_unwind_function(struct cw_runtime *runtime, struct cw_registers *registers, bool was_running)
+{
+	CW_SCOPED(cw_stack_deinit) struct cw_stack remarks = {0};
+	struct unwinder unwinder = {.runtime = runtime,
+				    .processor = cw_processor_of(runtime->dump),
+				    .thread = &(struct cw_thread){0},
+				    .stack = &remarks,
+				    .registers = *registers,
+				    .was_interrupted = was_running};
+	uint64_t instruction = registers->values[unwinder.processor->pc] - !was_running;
+	struct cw_module *module = cw_module_at(runtime, instruction);
+
+	struct cw_unwind_row row;
+	bool has_caller =
+		module && cw_module_unwind_row(module, instruction, cw_numbered_count(unwinder.processor), &row) &&
+		!row.is_signal_frame && adapt_rules(&unwinder, &row) && step_by_rules(&unwinder, module, &row);
+
+	*registers = unwinder.registers;
+	registers->known &= unwinder.processor->c.preserved;
+	CW_VECTOR_DEINIT(&unwinder.frames);
+	return has_caller;
+}
+
 static void number_activations(const struct cw_stack *stack, struct cw_activations *activations)
 {
 	uint64_t index = 0, number = 0;

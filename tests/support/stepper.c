@@ -273,6 +273,11 @@ int main(int count, char **arguments)
 		errx(77, "ptrace is not allowed here");
 	start_recording(getenv("RECORDING"));
 
+	while (!starts_on_input && is_in_library(place.pc))
+		step();
+
+	long calls = 0;
+	int links = 0;
 	for (char line[96]; fgets(line, sizeof line, stdin); fflush(stdout)) {
 		/* The thread would wait for ever for a lock that a stopped one holds. */
 		alarm(SECONDS_FOR_A_STEP);
@@ -286,8 +291,13 @@ int main(int count, char **arguments)
 
 		if (strcmp(line, "skip\n") != 0)
 			update_core(arguments[1]);
-		snprintf(line, sizeof line, "%ld 0x%" PRIx64 " %ld %d\n", step_count, place.pc, call_depth,
-			 count_links());
+
+		/* A 32-bit VM's code calls C all the time, to learn its thread. That makes no Java frame. */
+		if (!is_in_library(place.pc)) {
+			calls = call_depth;
+			links = count_links();
+		}
+		snprintf(line, sizeof line, "%ld 0x%" PRIx64 " %ld %d\n", step_count, place.pc, calls, links);
 		answer(line);
 	}
 	end_recording();

@@ -9,6 +9,7 @@
  * without ever moving the stack pointer.
  */
 #include "hotspot/ports/linked.h"
+#include "native/native.h"
 #include "vm/lookahead.h"
 
 enum { MOST_INSTRUCTIONS = 1 << 17, MOST_HOPS = 128, COST_OF_A_TRIAL = 64 };
@@ -538,6 +539,17 @@ static bool resolve_without_code(struct hop *hop)
 	return (!is_in_vm || is_return_from_c(&caller)) && return_from_c(search, &caller);
 }
 
+/* For code that cannot be followed, as where every way on is a computed jump. */
+static bool resolve_by_rules(const struct hop *hop)
+{
+	struct search *search = hop->search;
+	struct cw_future caller = *hop->arrival;
+	bool was_running = search->hops == 1 || !cw_follows_call(caller.lookahead->dump, pc_of(&caller));
+
+	return cw_unwind_function(search->area->hs->runtime, &caller.registers, was_running) &&
+	       sp_of(&caller) != hop->tried_sp && is_return_from_c(&caller) && return_from_c(search, &caller);
+}
+
 static bool resolve_c(struct search *search, const struct cw_future *future)
 {
 	struct hop hop = {.search = search, .arrival = future};
@@ -548,7 +560,7 @@ static bool resolve_c(struct search *search, const struct cw_future *future)
 		return return_from_c(search, future);
 
 	cw_look_ahead(future, visit_c, &hop);
-	return hop.is_resolved || resolve_without_code(&hop);
+	return hop.is_resolved || resolve_by_rules(&hop) || resolve_without_code(&hop);
 }
 
 static bool resolve_code(struct search *search, const struct cw_future *future)

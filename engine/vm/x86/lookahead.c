@@ -37,12 +37,12 @@ static bool is_opcode(const struct cw_x86_instruction *instruction, uint8_t opco
 	return instruction->map == CW_X86_ONE_BYTE && instruction->opcode == opcode;
 }
 
-/* `mov rbp, rsp`, which can be spelled in two ways. */
-static bool sets_up_frame(const struct cw_x86_instruction *instruction)
+/* A move between registers can be spelled in two ways. */
+static bool is_move(const struct cw_x86_instruction *instruction, unsigned to, unsigned from)
 {
 	if (is_opcode(instruction, 0x89))
-		return instruction->rm == CW_RBP && instruction->reg == CW_RSP;
-	return is_opcode(instruction, 0x8b) && instruction->reg == CW_RBP && instruction->rm == CW_RSP;
+		return instruction->rm == to && instruction->reg == from;
+	return is_opcode(instruction, 0x8b) && instruction->reg == to && instruction->rm == from;
 }
 
 static bool step_plainly(struct cw_paths *paths, struct cw_future *future, const struct cw_x86_instruction *instruction)
@@ -50,8 +50,10 @@ static bool step_plainly(struct cw_paths *paths, struct cw_future *future, const
 	bool goes_on = true;
 	struct cw_landmark landmark = {.pc = instruction->pc};
 
-	bool is_leave = is_opcode(instruction, 0xc9);
-	if (is_leave || sets_up_frame(instruction)) {
+	/* HotSpot's 32-bit code spells `leave` out. */
+	bool is_leave =
+		is_opcode(instruction, 0xc9) || (instruction->word == 4 && is_move(instruction, CW_RSP, CW_RBP));
+	if (is_leave || is_move(instruction, CW_RBP, CW_RSP)) {
 		landmark.kind = is_leave ? CW_AT_FRAME_TEARDOWN : CW_AT_FRAME_SETUP;
 		goes_on = cw_paths_visit(paths, future, landmark);
 	}
