@@ -94,20 +94,21 @@ static void spoil(void)
 	char *volatile first, *volatile second, *volatile third;
 	do {
 		first = malloc(size), second = malloc(size), third = malloc(size);
-	} while (second != first + malloc_usable_size(first) + 8 || third != second + malloc_usable_size(second) + 8);
+	} while (second != first + malloc_usable_size(first) + sizeof(size_t) ||
+		 third != second + malloc_usable_size(second) + sizeof(size_t));
 	write_line(create("spoiled"), "0x%zx 0x%zx\n", (size_t)second, (size_t)first);
 
 	if (strcmp(quirk, "overrun") == 0) {
-		memset(first, 'A', malloc_usable_size(first) + 8);
+		memset(first, 'A', malloc_usable_size(first) + sizeof(size_t));
 		return;
 	}
 
 	free(second);
 	if (strcmp(quirk, "twice") == 0) {
-		memset(second + 8, 0, 8);
+		memset(second + sizeof(size_t), 0, sizeof(size_t));
 		free(second);
 	} else {
-		memset(second, 'A', 8);
+		memset(second, 'A', sizeof(size_t));
 	}
 }
 

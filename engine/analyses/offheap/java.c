@@ -273,8 +273,13 @@ static void claim_for_long(struct java *java, const struct cw_long *found)
 	struct cw_owned_block *block = cw_block_holding(search->index, found->value);
 	bool is_start = cw_points_at_start(block, found->value);
 
-	/* A program that is not position-independent has its first blocks where any count may point. */
-	bool may_be_count = found->value <= UINT32_MAX;
+	/*
+	 * A program that is not position-independent has its first blocks where any count may point. A 32-bit one has
+	 * no higher place, so there the very start of a block is believed, unless it is among the lowest.
+	 */
+	enum { LOWEST_NARROW_END = 256 << 20 };
+	bool is_narrow_start = search->runtime->dump->word_size == 4 && is_start && found->value >= LOWEST_NARROW_END;
+	bool may_be_count = found->value <= UINT32_MAX && !is_narrow_start;
 	if (cw_is_claimed(block) || (!is_start && (may_be_count || block->claim)) ||
 	    (found->object && !cw_is_alive(search, found->object)))
 		return;

@@ -4,7 +4,8 @@
  */
 #include "analyses/offheap/claims.h"
 
-enum { LARGE_BLOCK = 64 << 10 };
+/* In 32 bits much of all addresses are in use, so any data seems to point somewhere. */
+enum { LARGE_BLOCK = 64 << 10, LARGE_NARROW_BLOCK = 1 << 10 };
 
 uint32_t cw_add_claim(struct cw_search *search, struct cw_claim claim)
 {
@@ -78,7 +79,7 @@ CW_HOT void settle(struct cw_search *search, const struct cw_offer *offer)
 		bool is_inside = !cw_points_at_start(block, offer->word);
 		enum cw_offheap_kind kind = cw_claim_at(search, offer->claim)->kind;
 		bool may_be_vm = search->vm && kind != CW_OFFHEAP_LIBRARY && !cw_is_owned_by_java(kind);
-		if (is_inside && size >= LARGE_BLOCK && may_be_vm)
+		if (is_inside && size >= (word_size == 8 ? LARGE_BLOCK : LARGE_NARROW_BLOCK) && may_be_vm)
 			return;
 		is_doubtful |= is_inside || kind != CW_OFFHEAP_VM;
 	}

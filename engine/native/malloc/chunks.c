@@ -70,10 +70,12 @@ uint64_t cw_glibc_piece_end(const struct cw_glibc *glibc, uint64_t chunk, uint64
 			    .forbidden_bits = MISALIGNED | IS_MAPPED | IS_IN_OTHER_ARENA};
 	for (; *steps_left; --*steps_left) {
 		uint64_t header = word_at(&walk, glibc->unit, chunk + glibc->unit.word);
-		if (!is_sound(&walk, glibc->unit, chunk, header))
-			return past_fences(glibc->dump, chunk);
+
+		/* The top ends with its page, and so in a 32-bit process has a size that no other chunk may. */
 		if (chunk == glibc->main_top)
 			return chunk + size_in(header);
+		if (!is_sound(&walk, glibc->unit, chunk, header))
+			return past_fences(glibc->dump, chunk);
 		chunk += size_in(header);
 	}
 	return 0;
