@@ -92,13 +92,13 @@ static uint64_t vtable_of(struct cw_search *search, const struct cw_owned_block 
 {
 	static const bool yes = true, no = false;
 	const struct cw_dump *dump = search->runtime->dump;
-	uint64_t word = cw_window_uint(dump, &search->window, block->addr, sizeof word, CW_IGNORE_FAULT);
+	uint64_t word = cw_window_uint(dump, &search->window, block->addr, dump->word_size, CW_IGNORE_FAULT);
 	const bool *is_vtable = word ? cw_table_get(known, word) : &no;
 	if (is_vtable)
 		return *is_vtable ? word : 0;
 
 	const struct cw_segment *segment = cw_dump_segment_at(dump, word);
-	if (!segment || !segment->path || word % sizeof word)
+	if (!segment || !segment->path || word % dump->word_size)
 		return 0;
 
 	CW_SCOPED(cw_text_deinit) struct cw_text name = {0};

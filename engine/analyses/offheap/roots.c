@@ -72,6 +72,9 @@ static void offer_modules(struct cw_search *search)
 {
 	CW_EACH (each, &cw_modules(search->runtime)->list) {
 		struct cw_module *module = *each;
+		if (cw_module_is_vdso(module))
+			continue;
+
 		uint64_t low = module->data_low ? module->data_low : module->low;
 		if (is_part_of_vm(search, module)) {
 			cw_offer_memory(search, search->vm, low, module->high, false);

@@ -11,7 +11,7 @@ enum {
 	WORDS_OF_A_SMALL_ONE = 16,
 	MOST_STRUCTURES = 1 << 16,
 	LARGE_PAGE = 2 << 20,
-	STACK_CHUNK_BYTES = 8192, /* G1 counts the size of its mark stack in these */
+	STACK_CHUNK_WORDS = 1024, /* G1 counts the size of its mark stack in these */
 };
 
 struct table_kind {
@@ -61,7 +61,7 @@ static void expect_tables(struct search *search, struct cw_fault *fault)
 	if (hs->collector == CW_HS_G1 || hs->collector == CW_HS_CMS)
 		expect(search, mark_stack, "mark stack");
 	if (hs->collector == CW_HS_G1)
-		search->stack_chunks = mark_stack / STACK_CHUNK_BYTES;
+		search->stack_chunks = mark_stack / hs->word / STACK_CHUNK_WORDS;
 }
 
 /* Whether all of it is anonymous memory outside the heap and the card table. */
@@ -103,7 +103,7 @@ static bool is_size_of(const struct search *search, uint64_t size, const struct 
 static void test_pair(const struct search *search, uint64_t low, uint64_t bound)
 {
 	const uint64_t sizes[] = {bound - low, search->hs->collector == CW_HS_SHENANDOAH ? bound * search->hs->word : 0,
-				  bound == search->stack_chunks ? bound * STACK_CHUNK_BYTES : 0};
+				  bound == search->stack_chunks ? bound * STACK_CHUNK_WORDS * search->hs->word : 0};
 
 	for (size_t i = 0; i < CW_COUNT(sizes); i++) {
 		CW_EACH (kind, &search->kinds) {
@@ -131,9 +131,11 @@ static void test_chunk_allocator(const struct search *search, uint64_t addr)
 	for (uint64_t i = 0, before = 0; i < count && before < capacity && !cw_failed(&fault); i++) {
 		uint64_t low = cw_hs_word_of(hs, buckets, i, &fault);
 		uint64_t chunks = CW_MIN(before ? before : search->stack_chunks, capacity - before);
-		if (low % CW_PAGE_BYTES || !may_be_table(search, low, low + chunks * STACK_CHUNK_BYTES))
+		if (low % CW_PAGE_BYTES ||
+		    !may_be_table(search, low, low + chunks * STACK_CHUNK_WORDS * search->hs->word))
 			return;
-		report_table(search->hs, search->visitor, low, chunks * STACK_CHUNK_BYTES, "mark stack");
+		report_table(search->hs, search->visitor, low, chunks * STACK_CHUNK_WORDS * search->hs->word,
+			     "mark stack");
 		before += chunks;
 	}
 }
