@@ -173,8 +173,8 @@ static struct cw_page *run_whatis(struct cw_request *request)
 static bool is_method_with_code(struct cw_request *request, uint64_t addr)
 {
 	struct cw_method method;
-	return addr % 8 == 0 && cw_method_at(request->runtime, addr, &request->arena, &method, CW_IGNORE_FAULT) &&
-	       method.code_size;
+	return addr % request->runtime->dump->word_size == 0 &&
+	       cw_method_at(request->runtime, addr, &request->arena, &method, CW_IGNORE_FAULT) && method.code_size;
 }
 
 static struct cw_page *go_to_address(struct cw_request *request, uint64_t addr)
