@@ -4,11 +4,13 @@
 #include "dump/scan.h"
 #include "vm/processor.h"
 
-/* A flag that sets no limit is about as large as its type allows. */
+/* A flag that sets no limit is about as large as its type allows. A 32-bit heap may well take more than half of that.
+ */
 static uint64_t limit_flag(const struct cw_hs *hs, const char *name)
 {
 	uint64_t value = cw_hs_flag(hs, name, hs->word, CW_IGNORE_FAULT);
-	return value >> (8 * hs->word - 1) ? 0 : value;
+	uint64_t largest = UINT64_MAX >> (64 - 8 * hs->word);
+	return value > largest - largest / 64 ? 0 : value;
 }
 
 /* The counters call the committed bytes the capacity (memory/metaspaceCounters.cpp). Each takes a search. */

@@ -140,16 +140,19 @@ static bool takes_two_slots(const struct cw_local_variable *local)
 	return local && strchr("JD", local->signature[0]);
 }
 
-struct cw_frame_slot cw_local_slot(struct cw_stack *stack, const struct cw_method_tables *tables, uint32_t index)
+struct cw_frame_slot cw_local_slot(const struct cw_runtime *runtime, struct cw_stack *stack,
+				   const struct cw_method_tables *tables, uint32_t index)
 {
 	int pc = newest_frame(stack)->bytecode_index;
 	const struct cw_local_variable *local = cw_local_at(tables, index, pc);
 	const struct cw_local_variable *before = index ? cw_local_at(tables, index - 1, pc) : NULL;
 	struct cw_frame_slot slot = {.kind = CW_FRAME_LOCAL};
 
-	/* A long or a double is kept in the second of its two slots. */
+	/* A long or a double is kept in the second of its two slots. Where those have 32 bits, it reaches into the
+	 * first. */
 	if (takes_two_slots(local)) {
-		slot.name = cw_arena_format(&stack->arena, "%s (spare half)", local->name);
+		slot.name = cw_arena_format(&stack->arena, "%s (%s half)", local->name,
+					    runtime->dump->word_size == 8 ? "spare" : "high");
 		return slot;
 	}
 	if (!local && takes_two_slots(before))
@@ -181,7 +184,7 @@ static void add_locals(struct cw_runtime *runtime, struct cw_stack *stack, const
 	note_missing_name(stack, "names of locals", &tables.fault);
 
 	for (uint32_t i = 0; i < method->local_slots; i++) {
-		struct cw_frame_slot slot = cw_local_slot(stack, &tables, i);
+		struct cw_frame_slot slot = cw_local_slot(runtime, stack, &tables, i);
 		slot.addr = first - (uint64_t)i * runtime->dump->word_size;
 
 		if (map && i < map->local_count)

@@ -28,7 +28,8 @@ static inline uint64_t cw_slot_reference(const struct cw_runtime *runtime, const
 /* Whether a sound header lies there, in the heap. It never walks the heap. */
 bool cw_is_object_start(struct cw_runtime *runtime, uint64_t addr);
 /* A local of the newest frame, named from its tables, for the caller to place and add. */
-struct cw_frame_slot cw_local_slot(struct cw_stack *stack, const struct cw_method_tables *tables, uint32_t index);
+struct cw_frame_slot cw_local_slot(const struct cw_runtime *runtime, struct cw_stack *stack,
+				   const struct cw_method_tables *tables, uint32_t index);
 /* Slots that run downwards from `first`, typed by the signature. */
 void cw_stack_add_arguments(struct cw_runtime *runtime, struct cw_stack *stack, const char *signature, bool has_this,
 			    uint64_t first);

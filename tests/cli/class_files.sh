@@ -65,7 +65,7 @@ zoo_on_hotspot() {
 	same_as_compiled
 	reload Zoo
 	contains "$out" 'ran to its end'
-	[ "$1" -lt 21 ] || contains "$out" '[Circle[radius=2.0], Box[width=3, contents=[toy]]]'
+	[ "${1%-*}" -lt 21 ] || contains "$out" '[Circle[radius=2.0], Box[width=3, contents=[toy]]]'
 }
 
 test_zoo_on_8() { zoo_on_hotspot 8; }

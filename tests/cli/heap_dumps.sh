@@ -74,6 +74,7 @@ if [ "${ALL_LAYOUTS:-}" = yes ]; then
 	test_zoo_25_compressed() { zoo_agrees 25 G1 12,4,8,16; }
 	test_zoo_25_full() { zoo_agrees 25 G1+full 12,8,8,16; }
 	test_zoo_25_full_compact() { zoo_agrees 25 Serial+full+compact 8,8,8,12; }
+	test_zoo_17_i386() { zoo_agrees 17-i386 G1 8,4,8,12; }
 fi
 
 test_values_and_threads_are_those_of_the_core() {

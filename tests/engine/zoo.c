@@ -92,7 +92,10 @@ static void check_locks(bool is_modern)
 	assert_string_equal(ask("deadlocks", "name", "juc-up", "held_by"), "juc-down");
 	assert_string_equal(ask("locks", "owner", "deadlock-left", "waiters"), "deadlock-right");
 	assert_string_equal(ask("threads", "name", "waiter", "state"), "waiting");
-	assert_int_equal(count_rows("threads", "virtual", "true"), is_modern ? 20 : 0);
+
+	/* A VM with no continuations gives each virtual thread a thread of the system's, like any other. */
+	bool are_bound = is_modern && count_rows("flags VMContinuations", "value", "false");
+	assert_int_equal(count_rows("threads", "virtual", "true"), is_modern && !are_bound ? 20 : 0);
 }
 
 static void check_retention(bool is_modern)

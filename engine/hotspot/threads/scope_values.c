@@ -369,7 +369,7 @@ void cw_hs_add_values(struct cw_hs_values *values, uint64_t offset, enum cw_fram
 		slot.kind = kind;
 		slot.name = kind == CW_FRAME_MONITOR ? "locked" : "operand";
 		if (kind == CW_FRAME_LOCAL) {
-			struct cw_frame_slot local = cw_local_slot(stack, tables, i);
+			struct cw_frame_slot local = cw_local_slot(reader.hs->runtime, stack, tables, i);
 			slot.name = local.name;
 			slot.signature = local.signature;
 
