@@ -15,7 +15,10 @@ static jvmtiEnv *agent_of(JNIEnv *env)
 	(*env)->GetJavaVM(env, &vm);
 	if ((*vm)->GetEnv(vm, (void **)&agent, JVMTI_VERSION_1_2) != JNI_OK)
 		abort();
-	(*agent)->AddCapabilities(agent, &(jvmtiCapabilities){.can_tag_objects = 1, .can_suspend = 1});
+
+	/* Only a static has its unnamed bits cleared. */
+	static const jvmtiCapabilities wanted = {.can_tag_objects = 1, .can_suspend = 1};
+	(*agent)->AddCapabilities(agent, &wanted);
 	return agent;
 }
 
