@@ -137,3 +137,28 @@ void cw_a64_apply(struct cw_future *future, const struct cw_a64_instruction *ins
 	else
 		set_result(future, instruction, instruction->result, compute(&future->registers, instruction));
 }
+
+static void put(struct cw_registers *registers, unsigned reg, value content)
+{
+	if (reg == CW_A64_ZERO)
+		return;
+
+	cw_set_register(registers, reg, content.bits);
+	if (!content.is_known)
+		registers->known &= ~(UINT64_C(1) << reg);
+}
+
+void cw_a64_follow(struct cw_registers *registers, const struct cw_a64_instruction *instruction)
+{
+	value result = compute(registers, instruction), moved_base = sum(registers, instruction);
+	if (!instruction->is_wide)
+		result.bits &= UINT32_MAX;
+
+	if (instruction->kind != CW_A64_STORE) {
+		put(registers, instruction->result, result);
+		put(registers, instruction->second, unknown);
+	}
+	put(registers, instruction->status, unknown);
+	if (instruction->base != CW_A64_STAYS)
+		put(registers, instruction->left, moved_base);
+}
