@@ -118,6 +118,16 @@ test_memory_is_accounted_for() {
 	ask 0 malloc
 }
 
+test_a_cds_archive_is_laid_out_by_its_library() {
+	local type
+	open_core "${zoos[0]}:idle"
+	for type in FileMapHeader InstanceKlass ConstantPool; do
+		ask 0 type "$type"
+		equal "$("$COREWALK" --format tsv "$folder/sysroot/usr/lib/jvm/java-$jdk-openjdk-arm64/lib/server/classes.jsa" type "$type")" "$out"
+	done
+}
+[ "$processor" = aarch64 ] || unset -f test_a_cds_archive_is_laid_out_by_its_library
+
 test_bad_accesses() {
 	finds null_read 'null pointer was used: read at offset 0x18 in null_read \(crashes.cc:\d+, crashes\)$'
 	equal "$(value_of si_code) $(value_of fault_address)" 'SEGV_MAPERR 0x18'
