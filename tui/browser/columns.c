@@ -125,7 +125,8 @@ static void narrow_columns(struct fitter *fitter, int room)
 {
 	fitter->text_cap = CW_MAX(room, ROOMY);
 	fitter->fit->is_brief = false;
-	fitter->fit->is_brief = total_width(fitter, true) > room || fitter->columns->widest_heading > room;
+	fitter->fit->is_brief = total_width(fitter, true) > room || fitter->columns->widest_heading > room ||
+				fitter->fit->first_below != MOST_COLUMNS;
 
 	/* A table with many columns must be scrolled anyway, and its texts may as well be legible. */
 	int shown = 0;

@@ -136,6 +136,7 @@ static bool is_worth_a_hint(const struct browser *browser, enum action action)
 {
 	const struct view *list = browser_list(browser);
 	const struct cw_selection *selection = &browser->selection;
+	const struct cw_model *model = browser->session->model;
 
 	switch (action) {
 	case DO_BACK:
@@ -146,6 +147,11 @@ static bool is_worth_a_hint(const struct browser *browser, enum action action)
 		return list && list->columns.has_more;
 	case DO_OTHER_VIEW:
 		return list && list->page->screen.other_view;
+	case DO_THREADS:
+		return cw_model_is_memory(model) || cw_model_has_values(model);
+	case DO_HISTOGRAM:
+	case DO_DOMINATORS:
+		return cw_model_has_java(model);
 	case DO_PATH:
 	case DO_REFERRERS:
 		return selection->object || browser->focus == PANE_HEX;

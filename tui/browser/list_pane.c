@@ -1,7 +1,6 @@
 #include "browser/list_pane.h"
 
 #include "browser/state.h"
-#include "browser/view_size.h"
 #include "browser/view_tasks.h"
 
 static void fold(struct browser *browser, struct view *list, enum action move)

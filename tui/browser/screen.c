@@ -5,7 +5,6 @@
 #include "browser/help.h"
 #include "browser/shorten.h"
 #include "browser/state.h"
-#include "browser/view_size.h"
 
 enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10 };
 

@@ -134,6 +134,12 @@ static inline const char *row_preview(const struct cw_row *row)
 	return row && preview_kind_of(row->link) != PREVIEW_NEVER ? row->link : NULL;
 }
 
+/* Where its link is not fit to run unasked, a row that stands for an object is previewed by that object's fields. */
+static inline bool row_has_preview(const struct cw_row *row)
+{
+	return row_preview(row) || (row && row->link && row->selection.object);
+}
+
 static inline bool column_is_for_screen(const struct cw_page *page, unsigned column)
 {
 	return column < page->column_count && !(page->columns[column].flags & CW_COLUMN_SCRIPT);
@@ -148,6 +154,8 @@ struct view_style {
 /* view_draw.c */
 /* The width in which it loses nothing that matters. Sets `has_previews`. */
 int view_needed_width(struct view *view, struct canvas *canvas);
+/* The rows that it takes in a pane of that size, with its header; at most the pane's. */
+int view_needed_height(struct view *view, struct canvas *canvas, struct area area);
 void view_click(struct view *view, int y);
 void view_draw(struct view *view, struct canvas *canvas, struct area area, struct view_style style);
 

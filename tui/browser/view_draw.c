@@ -3,7 +3,6 @@
 
 #include "base/scope.h"
 #include "browser/painter.h"
-#include "browser/view_size.h"
 #include "pages/format.h"
 
 enum { ROWS_MEASURED = 400, SUPPLIED_ROWS_MEASURED = 20, PROSE_WIDTH = 76, NO_HEADER = INT_MAX };
