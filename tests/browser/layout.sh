@@ -115,6 +115,15 @@ test_a_warning_about_every_thread_is_given_once() {
 	grep -qP '^no native frames: .*\(and so in \d\d more threads\)$' <<<"$out"
 }
 
+test_the_docs_list_the_keys_of_the_help() {
+	local documented
+	need core hotspot-core local G1 idle
+	press 120x120 '<Shift-Tab>?'
+	documented=$(sed -n '/^| Action/,/^$/p' "$COREWALK_SOURCE/docs/keys.md" | tail -n +3 | cut -s -d '|' -f 3,4 | tr -d '`|')
+	sed -n '/^│ Moving/,/^│ At the prompt/s/│//gp' <<<"$screen" | grep -P '\S  +\S' | tr -s ' ' >shown
+	tr -s ' ' <<<"$documented" | diff shown -
+}
+
 test_the_settings_and_theme_of_the_first_release_mean_the_same() {
 	local defaults
 	need core hotspot-core local G1 idle

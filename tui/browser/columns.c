@@ -1,7 +1,7 @@
 #include "browser/columns.h"
 
 /* A text is legible at the first width, and worth more than an optional column up to the second. */
-enum { LEGIBLE = 26, ROOMY = 40, NARROWEST_NAME = 20, LONGEST_NAME = 72, MANY_COLUMNS = 12, WIDEST_ADDRESS = 18 };
+enum { LEGIBLE = 26, ROOMY = 40, NARROWEST_NAME = 20, MANY_COLUMNS = 12, WIDEST_ADDRESS = 18 };
 
 void columns_note_cell(struct columns *columns, unsigned column, const struct cw_cell *cell, struct cell_widths widths)
 {
@@ -12,6 +12,14 @@ void columns_note_cell(struct columns *columns, unsigned column, const struct cw
 	bool is_address = cell->role == CW_ROLE_ADDRESS && widths.whole <= WIDEST_ADDRESS;
 	columns->is_rigid[column] |= cell->kind != CW_CELL_TEXT || is_address;
 	columns->is_numeric[column] |= cell->kind == CW_CELL_COUNT || cell->kind == CW_CELL_BYTES;
+}
+
+void columns_note_main_width(struct columns *columns, int width)
+{
+	if (columns->is_settled)
+		return;
+	columns->main_widths[CW_MIN(width, LONGEST_NAME)]++;
+	columns->main_count++;
 }
 
 void columns_forget_widths(struct columns *columns)
@@ -40,6 +48,7 @@ struct fitter {
 	const struct cw_page *page;
 	struct fit *fit;
 	int text_cap, name_cap, main_cap;
+	bool favours_values; /* over the few longest of the names that they stand beside */
 };
 
 static int width_of(const struct fitter *fitter, int column)
@@ -56,6 +65,8 @@ static int width_of(const struct fitter *fitter, int column)
 		return width;
 
 	int for_name = CW_MIN(columns->least[column], column_is_main(about) ? fitter->main_cap : fitter->name_cap);
+	if (fitter->favours_values && column_is_main(about))
+		return CW_MIN(width, for_name);
 	return CW_MIN(width, CW_MAX(for_name, fitter->text_cap));
 }
 
@@ -121,12 +132,39 @@ static void lower_cap(struct fitter *fitter, int *cap, int lowest, int room)
 		(*cap)--;
 }
 
+/* What nine rows of ten need in the main column. */
+static int usual_main_width(const struct columns *columns)
+{
+	int width = LONGEST_NAME;
+	for (unsigned wider = 0; width > LEGIBLE; width--) {
+		wider += columns->main_widths[width];
+		if (wider * 10 > columns->main_count)
+			break;
+	}
+	return width;
+}
+
+static bool has_values(const struct cw_page *page)
+{
+	for (unsigned i = 0; i < page->column_count; i++)
+		if (page->columns[i].flags & CW_COLUMN_VALUE && !column_is_main(&page->columns[i]))
+			return true;
+	return false;
+}
+
 static void narrow_columns(struct fitter *fitter, int room)
 {
 	fitter->text_cap = CW_MAX(room, ROOMY);
 	fitter->fit->is_brief = false;
 	fitter->fit->is_brief = total_width(fitter, true) > room || fitter->columns->widest_heading > room ||
 				fitter->fit->first_below != MOST_COLUMNS;
+
+	/* One long name of a field is better wrapped than all values cut. */
+	fitter->favours_values = fitter->fit->is_brief && has_values(fitter->page);
+	if (fitter->favours_values) {
+		lower_cap(fitter, &fitter->text_cap, ROOMY, room);
+		lower_cap(fitter, &fitter->main_cap, usual_main_width(fitter->columns), room);
+	}
 
 	/* A table with many columns must be scrolled anyway, and its texts may as well be legible. */
 	int shown = 0;

@@ -4,7 +4,7 @@
 
 #include "pages/page.h"
 
-enum { MOST_COLUMNS = 256, COLUMN_GAP = 2, NARROWEST_COLUMN = 12 };
+enum { MOST_COLUMNS = 256, COLUMN_GAP = 2, NARROWEST_COLUMN = 12, LONGEST_NAME = 72 };
 
 struct cell_widths {
 	int whole;
@@ -18,6 +18,10 @@ struct columns {
 	int brief[MOST_COLUMNS], least[MOST_COLUMNS];
 	bool is_rigid[MOST_COLUMNS]; /* holds numbers or addresses, which are useless if cut */
 	bool is_numeric[MOST_COLUMNS];
+
+	/* How many of the first rows need each width in the main column. */
+	unsigned main_widths[LONGEST_NAME + 1], main_count;
+	bool is_settled; /* the first rows have been seen */
 
 	int widest_heading; /* of those that stand between the rows, such as a frame's above its locals */
 
@@ -36,13 +40,15 @@ struct fit {
 };
 
 void columns_note_cell(struct columns *columns, unsigned column, const struct cw_cell *cell, struct cell_widths widths);
+void columns_note_main_width(struct columns *columns, int width);
 void columns_forget_widths(struct columns *columns);
 bool columns_are_empty(const struct columns *columns);
 /* What the table takes with one line to a row, and nothing lost but packages and optional columns. */
 int columns_needed_width(const struct columns *columns, const struct cw_page *page);
 /*
  * What gives way, in this order: packages, optional columns from the right, the place in the row of those that may go
- * below, files, the ends of texts, and the width of names. That of the main column is the last.
+ * below, files, the few longest names of fields, the ends of texts, and the width of names. That of the main column is
+ * the last.
  */
 void columns_fit(const struct columns *columns, const struct cw_page *page, int room, struct fit *fit);
 

@@ -136,6 +136,8 @@ void painter_measure(struct painter *painter, const struct line *line)
 			columns_note_cell(&table->columns, i, cell, (struct cell_widths){heading, heading, heading});
 		}
 		columns_note_cell(&table->columns, i, cell, widths);
+		if (is_root && column_is_main(column))
+			columns_note_main_width(&table->columns, widths.least);
 	}
 }
 

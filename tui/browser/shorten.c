@@ -102,6 +102,19 @@ size_t name_break(const char *name, int room)
 	return fitting;
 }
 
+/* Of a first word such as Outer$Inner, an ellipsis takes the place of the outer class. */
+static void shorten_outer_class(struct cw_text *text, const struct canvas *canvas)
+{
+	const char *word = text->bytes + strspn(text->bytes, " ");
+	const char *inner = word + strcspn(word, "$ ");
+	if (*inner != '$' || inner == word)
+		return;
+
+	CW_SCOPED_MEMORY char *rest = cw_copy(inner);
+	shorten_after(text, word - text->bytes, canvas);
+	cw_text_add(text, rest);
+}
+
 int draw_shortened(struct canvas *canvas, int x, int y, int room, unsigned role, const char *raw)
 {
 	CW_SCOPED(cw_text_deinit) struct cw_text text = {0};
@@ -109,6 +122,9 @@ int draw_shortened(struct canvas *canvas, int x, int y, int room, unsigned role,
 
 	if (cw_text_width(cw_text_string(&text)) > room)
 		shorten_names(&text, CW_ROLE_PLAIN);
-	shorten_at_word(&text, room, 0, canvas);
+	if (text.length && !shorten_at_word(&text, room, 0, canvas)) {
+		shorten_outer_class(&text, canvas);
+		shorten_at_word(&text, room, 0, canvas);
+	}
 	return canvas_text(canvas, x, y, room, role, cw_text_string(&text));
 }

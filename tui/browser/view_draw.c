@@ -38,6 +38,7 @@ static void measure_first_rows(struct painter *painter)
 	}
 	if (view->page->supply.count)
 		measure_lines(painter, view->cursor, SUPPLIED_ROWS_MEASURED);
+	view->columns.is_settled = true;
 }
 
 int view_needed_width(struct view *view, struct canvas *canvas)
