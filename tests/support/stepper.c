@@ -163,6 +163,7 @@ static bool is_in_library(uint64_t pc)
 static bool is_in_other_frame(void)
 {
 	static uint64_t last_sp, last_fp;
+	static long last_depth;
 	enum role role = role_of(place.code);
 
 	if (role == DISPATCH) {
@@ -172,8 +173,11 @@ static bool is_in_other_frame(void)
 		return is_other;
 	}
 
-	bool is_other = (role == CALL || role == RETURN || has_returned) && place.sp != last_sp;
+	/* With a link register, a method returns with its caller's stack pointer. */
+	bool has_moved = place.sp != last_sp || call_depth != last_depth;
+	bool is_other = (role == CALL || role == RETURN || has_returned) && has_moved;
 	if (is_other) {
+		last_depth = call_depth;
 		last_sp = place.sp;
 		last_fp = 0;
 	}

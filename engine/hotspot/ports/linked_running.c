@@ -441,6 +441,12 @@ static enum cw_next_step visit_frame_in_use(void *context, const struct cw_futur
 static enum cw_next_step visit_interpreter(void *context, const struct cw_future *future,
 					   const struct cw_landmark *landmark)
 {
+	const struct hop *hop = context;
+
+	/* Each call of the VM has a way through the stub that forwards exceptions, and that leads back to the call. */
+	if (landmark->kind == CW_AT_JUMP && !cw_hs_is_interpreted(hop->search->area, landmark->pc))
+		return CW_GO_ON;
+
 	enum cw_next_step step = visit_frame_in_use(context, future, landmark);
 	return step == CW_GO_ON ? visit_generated(context, future, landmark) : step;
 }
