@@ -503,8 +503,8 @@ static enum cw_next_step visit_c(void *context, const struct cw_future *future, 
 	if (!lies_above(&caller, hop->arrival) || !is_return_from_c(&caller))
 		return CW_GO_ON;
 
+	hop->is_resolved = sp_of(&caller) != hop->tried_sp && return_from_c(hop->search, &caller);
 	hop->tried_sp = sp_of(&caller);
-	hop->is_resolved = return_from_c(hop->search, &caller);
 	return CW_FOUND;
 }
 
@@ -517,17 +517,16 @@ static bool is_java_frame_pointer(const struct search *search, const struct cw_f
 	return cw_hs_is_borne_out(area, interpreted) || cw_hs_is_borne_out(area, entry);
 }
 
-/* For a library whose code is not to be had. The VM's own keeps frame pointers, but for a function's first moments. */
+/*
+ * For a library whose code is not to be had. The VM's own keeps frame pointers, but for a function's first moments.
+ * Only on x86 do those tell where the caller's frame starts.
+ */
 static bool resolve_without_code(struct hop *hop)
 {
 	struct search *search = hop->search;
 	const struct cw_future *future = hop->arrival;
 	uint64_t sp = sp_of(future);
 	uint64_t fp = fp_of(future);
-
-	/* On aarch64 the link may lie anywhere in a frame of C's, and so does not tell where the caller's starts. */
-	if (has_link_register(future))
-		return false;
 
 	struct cw_future unsaved = returned_at_once(future);
 	struct cw_future only_pushed = returned(future, sp + link_size(future));
@@ -546,14 +545,18 @@ static bool resolve_without_code(struct hop *hop)
 }
 
 /* For code that cannot be followed, as where every way on is a computed jump. */
-static bool resolve_by_rules(const struct hop *hop)
+static bool resolve_by_rules(struct hop *hop)
 {
 	struct search *search = hop->search;
 	struct cw_future caller = *hop->arrival;
 	bool was_running = search->hops == 1 || !cw_follows_call(caller.lookahead->dump, pc_of(&caller));
 
-	return cw_unwind_function(search->area->hs->runtime, &caller.registers, was_running) &&
-	       sp_of(&caller) != hop->tried_sp && is_return_from_c(&caller) && return_from_c(search, &caller);
+	if (!cw_unwind_function(search->area->hs->runtime, &caller.registers, was_running) ||
+	    sp_of(&caller) == hop->tried_sp || !is_return_from_c(&caller))
+		return false;
+
+	hop->tried_sp = sp_of(&caller);
+	return return_from_c(search, &caller);
 }
 
 static bool resolve_c(struct search *search, const struct cw_future *future)
@@ -564,6 +567,10 @@ static bool resolve_c(struct search *search, const struct cw_future *future)
 	bool may_be_leaving = !has_link_register(future) || cw_is_signal_return(future->lookahead->dump, pc_of(future));
 	if (search->hops == 1 && may_be_leaving && context_of(future))
 		return return_from_c(search, future);
+
+	/* With a link register, nothing in the code tells a tail call from a computed jump within the function. */
+	if (has_link_register(future))
+		return resolve_by_rules(&hop) || (cw_look_ahead(future, visit_c, &hop) && hop.is_resolved);
 
 	cw_look_ahead(future, visit_c, &hop);
 	return hop.is_resolved || resolve_by_rules(&hop) || resolve_without_code(&hop);

@@ -181,6 +181,19 @@ static bool may_be_amid_bytecode(const struct cw_hs_walker *walker, struct cw_hs
 	return !is_native && !frame.interpreted.last_sp;
 }
 
+/* On some processors, the stub of a method's entry barrier sets the anchor to its frame, which has no map there. */
+static bool start_at_entry_barrier(struct cw_hs_walker *walker, struct cw_hs_position last)
+{
+	struct cw_hs_top top = {0};
+	if (!cw_hs_frame_at(&walker->area, last, &top.compiled, CW_IGNORE_FAULT) || !top.compiled.blob.method ||
+	    cw_hs_has_oop_map(walker->hs, &top.compiled.blob, top.compiled.at.pc))
+		return false;
+
+	top.next = cw_hs_caller_of(&walker->area, &top.compiled, &walker->fault);
+	add_top(walker, &top);
+	return true;
+}
+
 /* A stub sets the anchor before it calls the VM, which only then changes the thread's state; and back likewise. */
 static bool start_at_early_anchor(struct cw_hs_walker *walker)
 {
@@ -191,6 +204,9 @@ static bool start_at_early_anchor(struct cw_hs_walker *walker)
 	if (!last.pc || cw_failed(&fault) || is_in_generated_code(walker) ||
 	    !cw_hs_has_sound_callers(&walker->area, last))
 		return false;
+
+	if (start_at_entry_barrier(walker, last))
+		return true;
 
 	walker->next = last;
 	if (may_be_amid_bytecode(walker, last))
