@@ -15,6 +15,17 @@ test_layers_include_only_downwards() {
 	equal "$(grep -rl 'curses.h' engine tui/{browser,cli})" tui/browser/terminal.c
 }
 
+# Besides each processor's own files, only the list of them, their names and the numbers of ELF's notes may name one.
+test_no_shared_file_knows_a_processor() {
+	local own='^engine/(vm/(x86|aarch64|ppc64|s390x)/|hotspot/ports/|openj9/threads/ports\.c)'
+	local lists='^engine/(vm/processor\.[ch]:.*cw_x86_64|vm/processor\.c:.*&cw_|dump/dump\.c|(dump|capture)/notes\.c:.*NT_)'
+	local named='x86|X86|i386|aarch64|[aA]64_|ppc|s390|\bEM_[A-Z0-9]|CS_ARCH_|port->(linked|chained)' found
+	cd "$COREWALK_SOURCE"
+	found=$(grep -rE --include='*.[ch]' "$named" engine tui | sed -E 's,/\*.*|: \* .*,,' | grep -E ":.*($named)")
+	contains "$found" engine/hotspot/ports/aarch64.c
+	equal "$(grep -vE "$own|$lists" <<<"$found")" ''
+}
+
 # What a page may reach besides the installed headers: subjects that the library does not offer, and never the inside of
 # one that it does.
 test_pages_use_the_installed_headers() {

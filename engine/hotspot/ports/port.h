@@ -59,7 +59,8 @@ struct cw_hs_port {
 	const struct cw_hs_linked_shape *linked;   /* for the operations of linked.h, if those are its */
 	const struct cw_hs_chained_shape *chained; /* or of chained.h */
 	unsigned stack_alignment;		   /* of compiled frames, in bytes */
-	unsigned red_zone; /* how many bytes below the stack pointer running code may keep references in */
+	unsigned red_zone;	/* how many bytes below the stack pointer running code may keep references in */
+	bool keeps_old_returns; /* a frame holds the return address into it, which stays there after the call */
 	/* As cw_hs_find_top, with `top` cleared. With none, the top of a running thread is a gap. */
 	bool (*find_top)(const struct cw_hs_area *area, const struct cw_registers *registers, struct cw_hs_top *top);
 

@@ -43,6 +43,7 @@ const struct cw_hs_port cw_hs_ppc64 = {
 	.chained = &shape,
 	.stack_alignment = 16,
 	.red_zone = 512, /* all that the kernel leaves alone */
+	.keeps_old_returns = true,
 	.find_top = cw_hs_chained_find_top,
 	/* r3 to r10 */
 	.registers = {.arguments = 0x155540, .argument_count = 8, .arguments_at = 4 * WORD},

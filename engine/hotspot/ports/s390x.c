@@ -33,6 +33,7 @@ const struct cw_hs_port cw_hs_s390x = {
 	.frames = &cw_hs_chained_frames,
 	.chained = &shape,
 	.stack_alignment = 8,
+	.keeps_old_returns = true,
 	.find_top = cw_hs_chained_find_top,
 	/* r2 to r6. The others start 32 bytes up, and in later releases 16. */
 	.registers = {.arguments = 0x1550, .argument_count = 5, .arguments_at = 4 * WORD},

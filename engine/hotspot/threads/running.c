@@ -63,8 +63,8 @@ void cw_hs_skip_gap(struct cw_hs_walker *walker, uint64_t low, const char *why)
 	if (!next.pc || !cw_hs_frame_at(&walker->area, next, &frame, &walker->fault))
 		return;
 
-	/* Where frames are chained, the return address into that one may be of an earlier call, with another map. */
-	if (walker->hs->port->chained)
+	/* The return address into that one may be of an earlier call, with another map. */
+	if (walker->hs->port->keeps_old_returns)
 		cw_stack_scan_memory(walker->hs->runtime, walker->stack, next.sp, frame.high);
 
 	/* Unless it is calling Java, nothing tells where the operands of an interpreted frame end. */
