@@ -27,7 +27,7 @@ test('arranging', executable('test-arranging', 'browser/arranging.c', dependenci
   suite: 'browser', env: test_environment, timeout: 900)
 foreach name : ['browser/screens', 'cli/java_tools', 'cli/native', 'cli/libraries', 'cli/inputs', 'cli/commands', 'cli/project',
   'browser/terminal', 'cli/holders', 'cli/moving', 'cli/queries', 'cli/heap_dumps', 'cli/values', 'cli/redaction',
-  'cli/hangs', 'cli/crowds', 'browser/settings', 'browser/layout', 'browser/pictures',
+  'cli/hangs', 'cli/graph', 'cli/crowds', 'browser/settings', 'browser/layout', 'browser/pictures',
   'cli/class_files', 'cli/crashes', 'cli/waste', 'cli/shortages', 'cli/leaks', 'cli/growth', 'cli/malloc', 'cli/memory', 'cli/records', 'cli/locals',
   'cli/capture']
   test(fs.name(name), files(name + '.sh'), suite: fs.parent(name), env: test_environment, depends: [corewalk, keys, snapshot],
@@ -42,6 +42,7 @@ endif
 test('referrers', executable('test-referrers', 'engine/referrers.c', dependencies: support),
   suite: 'engine', env: test_environment, timeout: 900)
 
+executable('cancel', 'bench/cancel.c', dependencies: engine)
 executable('measure', 'bench/measure.c', dependencies: cc.find_library('util', required: false))
 
 test('every-instruction', files('cli/stepping.sh'), suite: 'cli', env: test_environment, timeout: 900,

@@ -24,6 +24,8 @@ enum {
 	LEFT_FOR_OTHERS = 64 << 20,
 };
 
+static const char refusal_start[] = "this needs about ";
+
 /* UINT64_MAX if the file has no such line. */
 static uint64_t figure_in(const char *path, const char *label, uint64_t unit)
 {
@@ -180,9 +182,20 @@ void *cw_flat_alloc(size_t size, uint64_t whole_job, struct cw_error *error)
 	if (header)
 		return (char *)header + CW_FLAT_OVERHEAD;
 
-	cw_error_set(error, CW_FAILED, "this needs about %s, which neither memory nor the cache folder can give (%s)",
+	cw_error_set(error, CW_FAILED, "%s%s, which neither memory nor the cache folder can give (%s)", refusal_start,
 		     cw_figure_bytes(whole_job).text, problem.message);
 	return NULL;
+}
+
+bool cw_flat_has_refused(const struct cw_error *error)
+{
+	return error && error->status == CW_FAILED && cw_starts_with(error->message, refusal_start);
+}
+
+void cw_flat_restate(struct cw_error *refusal, uint64_t whole_job)
+{
+	CW_SCOPED_MEMORY char *rest = cw_copy(strstr(refusal->message, ", which"));
+	cw_error_set(refusal, CW_FAILED, "%s%s%s", refusal_start, cw_figure_bytes(whole_job).text, rest);
 }
 
 void cw_flat_free(void *block)

@@ -15,6 +15,11 @@ void *cw_flat_alloc(size_t size, uint64_t whole_job, struct cw_error *error);
 /* `block` may be NULL. */
 void cw_flat_free(void *block);
 
+/* Whether `error`, which may be NULL, is such a refusal; and the changing of its figure, for a caller that knows more.
+ */
+bool cw_flat_has_refused(const struct cw_error *error);
+void cw_flat_restate(struct cw_error *refusal, uint64_t whole_job);
+
 /*
  * For a CW_VECTOR that may grow as large as the heap, and whose items are such a block. False, with `error` set and the
  * vector as it was, if there is no room.

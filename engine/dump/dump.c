@@ -9,7 +9,6 @@
 #include "base/file_places.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "dump/index_cache.h"
 #include "dump/kinds.h"
 #include "dump/private.h"
 
@@ -193,14 +192,6 @@ struct cw_dump *cw_dump_open_plain(const char *path, uint64_t base, const struct
 enum cw_file_kind cw_dump_kind(const struct cw_dump *dump)
 {
 	return dump->private->kind;
-}
-
-struct cw_index_cache *cw_dump_index_cache(const struct cw_dump *dump, const char *variant)
-{
-	/* What came through a pipe is never seen again. */
-	if (dump->private->unpacked.entry.is_temporary)
-		return NULL;
-	return cw_index_cache_create(dump->private->core->descriptor, dump->path, variant, dump->settings->workers);
 }
 
 const char *cw_dump_machine_name(const struct cw_dump *dump)

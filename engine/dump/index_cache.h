@@ -9,17 +9,16 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/job.h"
 
 struct cw_dump;
 struct cw_index_cache;
 
 /*
- * For the open file, as it is now. `path` is for the cache's listing, and `variant` names the settings on which its
- * indexes depend. Both are copied, and the descriptor is borrowed. NULL, which the functions below accept, if the file
- * cannot be known again.
+ * For the file that a dump was read from, as it is now, and with the files that stand in for what a core lacks.
+ * `variant` names the settings on which its indexes depend, and is copied. The dump must outlive the result. NULL,
+ * which the functions below accept, if the file cannot be known again.
  */
-struct cw_index_cache *cw_index_cache_create(int descriptor, const char *path, const char *variant, unsigned workers);
-/* The same for the file that a dump was read from. The dump must outlive it. */
 struct cw_index_cache *cw_dump_index_cache(const struct cw_dump *dump, const char *variant);
 void cw_index_cache_destroy(struct cw_index_cache *cache);
 
@@ -35,6 +34,9 @@ struct cw_kept_index {
 	void *mapping; /* set if it was loaded: the arrays then lie in here, and are read-only */
 	size_t mapping_size;
 	double missed_at; /* when it was not found, from which the time to build it is counted */
+
+	bool is_costly;	    /* to build, whatever the file's size and the clock say; of a core, no other is kept */
+	struct cw_job *job; /* may be NULL; a cancel ends the loading or the keeping */
 };
 
 /* A vector's items as an array to keep; and the filling of an empty vector with a copy of an array that was loaded. */

@@ -1,5 +1,6 @@
 #include "vm/runtime.h"
 
+#include "dump/index_cache.h"
 #include "types/builder.h"
 #include "vm/classes.h"
 #include "vm/source.h"
@@ -38,9 +39,23 @@ void cw_runtime_init(struct cw_runtime *runtime, const struct cw_dump *dump, uns
 	runtime->model->is_big_endian = dump->big_endian;
 }
 
+static void *build_cache(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	(void)job, (void)error;
+	const struct cw_runtime *runtime = owner;
+	return cw_dump_index_cache(runtime->dump, "");
+}
+
+static void destroy_cache(void *cache)
+{
+	cw_index_cache_destroy(cache);
+}
+
 void cw_runtime_settle(struct cw_runtime *runtime)
 {
+	static const struct cw_recipe cache = {build_cache, destroy_cache};
 	runtime->model->has_java = runtime->ops->classes;
+	runtime->model->index_cache = cw_store_get(runtime->store, &cache, NULL, NULL);
 }
 
 void cw_runtime_deinit(struct cw_runtime *runtime)

@@ -123,10 +123,6 @@ test_a_member_gone_from_the_type_data_costs_only_what_needs_it() {
 	contains "$err" _last_Java_sp
 }
 
-is_sanitized() {
-	grep -qa '__[at]san_init' "$COREWALK"
-}
-
 # refused STATUS WORDS ARGUMENT...: the caps are far above what a refusal needs, and far below what going on would.
 refused() {
 	local ended=0
@@ -180,16 +176,6 @@ test_limits_on_commands() {
 test_the_limit_on_names() {
 	need_tangle
 	refused 3 'cut at the limit of 65535' "$core" properties tangle
-}
-
-test_indexes_move_to_files_when_memory_is_short() {
-	need core stored big core
-	! is_sanitized || skip "the sanitizers need more memory than the cap"
-	expect 0 "$core" dominators Zoo
-	local roomy=$out
-	ulimit -d 100000
-	expect 0 "$core" dominators Zoo
-	equal "$out" "$roomy"
 }
 
 test_results_do_not_depend_on_the_threads() {

@@ -1,5 +1,6 @@
 /* Dominators against their definition, on seeded random graphs. */
 #include "analyses/graph/idoms.h"
+#include "analyses/graph/sizes.h"
 #include "base/flat.h"
 #include "base/scope.h"
 #include "support/support.h"
@@ -186,10 +187,26 @@ static void sources_may_lie_far_apart(void **state)
 	check(&graph, TINY_SLAB_SHIFT, 0);
 }
 
+static void sizes_may_outgrow_a_word(void **state)
+{
+	(void)state;
+	const uint64_t limit = UINT64_C(1) << 48;
+	CW_SCOPED(cw_sizes_deinit) struct cw_sizes sizes = {0};
+	assert_false(cw_sizes_init(&sizes, 3, limit, 0, NULL));
+	assert_true(cw_sizes_init(&sizes, 3, limit - 1, 0, NULL));
+
+	cw_size_set(sizes, 1, UINT32_MAX);
+	cw_size_add(sizes, 1, 9);
+	cw_size_add(sizes, 2, limit - 1);
+	assert_int_equal(cw_size_at(sizes, 0), 0);
+	assert_int_equal(cw_size_at(sizes, 1), UINT64_C(0x100000008));
+	assert_int_equal(cw_size_at(sizes, 2), limit - 1);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {cmocka_unit_test(they_equal_the_naive_ones),
-					   cmocka_unit_test(positions_may_outgrow_a_word),
-					   cmocka_unit_test(sources_may_lie_far_apart)};
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(they_equal_the_naive_ones), cmocka_unit_test(positions_may_outgrow_a_word),
+		cmocka_unit_test(sources_may_lie_far_apart), cmocka_unit_test(sizes_may_outgrow_a_word)};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -50,6 +50,10 @@ equal() {
 	[ "$1" = "$2" ] || fail "\"${1:0:2000}\" is not \"${2:0:2000}\""
 }
 
+is_sanitized() {
+	grep -qa '__[at]san_init' "$COREWALK"
+}
+
 # Each test runs in a shell and a folder of its own, and ends at its first failing command.
 run_tests() {
 	local name failures=0

@@ -1,21 +1,23 @@
 /*
  * The steps from a heap to its tree: its edges are copied (link_reading.h), the copy is searched (search.h), the
- * dominators are found (idoms.h), and sizes are added up along them.
+ * dominators are found (idoms.h), and sizes are added up along them (adding_up.h).
  */
 #include "analyses/graph/dominators.h"
 
+#include "analyses/graph/adding_up.h"
 #include "analyses/graph/idoms.h"
+#include "analyses/graph/inputs.h"
 #include "analyses/graph/kept_tree.h"
 #include "analyses/graph/link_reading.h"
 #include "base/flat.h"
 #include "base/scope.h"
 
-enum { SEARCH_BYTES_PER_OBJECT = 9, TREE_BYTES_PER_OBJECT = 14, CHECK_EVERY = 1 << 16, WORD_BITS = 64 };
+enum { BYTES_PER_OBJECT = 13, BYTES_PER_EDGE = 4, WORD_BITS = 64 };
 
 static uint64_t most_bytes_needed(const struct cw_dominators *tree)
 {
 	uint64_t objects = tree->numbering->count, edges = cw_estimate_edges(tree->numbering->inventory, tree->edges);
-	return CW_MAX(SEARCH_BYTES_PER_OBJECT * objects + sizeof(uint32_t) * edges, TREE_BYTES_PER_OBJECT * objects);
+	return BYTES_PER_OBJECT * objects + BYTES_PER_EDGE * edges;
 }
 
 static cw_search_roots number_roots(struct cw_dominators *tree)
@@ -69,13 +71,11 @@ static bool look_into_doubts(struct cw_dominators *tree, const uint64_t *doubtfu
 }
 
 /* The tree gets its `node_of`, which is still the links'. */
-static bool search_heap(struct cw_dominators *tree, struct cw_links *links, struct cw_search_tree *searched,
-			struct cw_job *job, struct cw_error *error)
+static bool search_heap(struct cw_dominators *tree, struct cw_links *links, struct cw_link_notes notes,
+			struct cw_search_tree *searched, struct cw_job *job, struct cw_error *error)
 {
-	uint64_t *doubtful =
-		cw_flat_alloc((links->object_count / WORD_BITS + 1) * sizeof *doubtful, links->whole_job, error);
 	CW_SCOPED_MEMORY cw_search_roots roots = number_roots(tree);
-	bool is_searched = doubtful && cw_read_links(links, tree->numbering, tree->edges, doubtful, job, error) &&
+	bool is_searched = cw_read_links(links, tree->numbering, tree->edges, notes, job, error) &&
 			   cw_search_links(links, &roots, searched, job, error);
 
 	tree->node_of = links->marks;
@@ -83,12 +83,11 @@ static bool search_heap(struct cw_dominators *tree, struct cw_links *links, stru
 	tree->sure_end = searched->sure_end;
 	memcpy(tree->ends, searched->ends, sizeof tree->ends);
 
-	is_searched = is_searched && look_into_doubts(tree, doubtful, job, error);
-	cw_flat_free(doubtful);
-	return is_searched;
+	return is_searched && look_into_doubts(tree, notes.is_doubtful, job, error);
 }
 
-static bool find_tree(struct cw_dominators *tree, struct cw_job *job, struct cw_error *error)
+static bool find_tree(struct cw_dominators *tree, struct cw_link_notes notes, struct cw_job *job,
+		      struct cw_error *error)
 {
 	CW_SCOPED(cw_search_tree_deinit) struct cw_search_tree searched = {0};
 	CW_SCOPED(cw_links_deinit)
@@ -99,57 +98,25 @@ static bool find_tree(struct cw_dominators *tree, struct cw_job *job, struct cw_
 	if (!cw_links_init(&links, error))
 		return false;
 
-	if (search_heap(tree, &links, &searched, job, error))
+	if (search_heap(tree, &links, notes, &searched, job, error))
 		tree->idom = cw_find_idoms(&links, &searched, job, error);
 	links.marks = NULL;
 	return tree->idom;
 }
 
-struct sizing {
-	struct cw_dominators *tree;
-	size_t class_count;
-	struct cw_tally *live; /* by worker, then class */
-};
-
-static void note_sizes(void *context, unsigned worker, uint32_t first, const struct cw_object *objects, size_t count)
+static bool fill_tree(struct cw_dominators *tree, struct cw_job *job, struct cw_error *error)
 {
-	struct sizing *sizing = context;
-	struct cw_dominators *tree = sizing->tree;
-	struct cw_tally *live = sizing->live + worker * sizing->class_count;
-
-	for (size_t i = 0; i < count; i++) {
-		uint32_t node = tree->node_of[first + i];
-		if (node & CW_UNSEEN)
-			continue;
-		cw_size_set(tree->retained, node, objects[i].size);
-		if (node < tree->ends[CW_STRONG] || cw_node_is_live(tree, node))
-			cw_tally_add(&live[objects[i].class->index], (struct cw_tally){1, objects[i].size});
-	}
-}
-
-static bool add_up(struct cw_model *model, struct cw_dominators *tree, struct cw_job *job, struct cw_error *error)
-{
-	uint64_t heap_bytes = tree->numbering->inventory->total.bytes;
-	if (!cw_sizes_init(&tree->retained, tree->count, heap_bytes, most_bytes_needed(tree), error))
+	uint64_t whole_job = most_bytes_needed(tree);
+	size_t words = tree->numbering->count / WORD_BITS + 1;
+	uint64_t *bits = cw_flat_alloc(2 * words * sizeof *bits, whole_job, error);
+	if (!bits)
 		return false;
 
-	size_t class_count = cw_classes(model)->count, tally_count = cw_model_workers(model) * class_count;
-	tree->live = cw_alloc(tally_count, sizeof *tree->live);
-	struct sizing sizing = {tree, class_count, tree->live};
-	if (!cw_walk_numbered(tree->numbering->inventory, note_sizes, &sizing, "adding up sizes", job, error))
-		return false;
-
-	/* The first worker's tallies take in the others'. */
-	for (size_t i = class_count; i < tally_count; i++)
-		cw_tally_add(&tree->live[i % class_count], tree->live[i]);
-	for (size_t i = 0; i < class_count; i++)
-		cw_tally_add(&tree->total_live, tree->live[i]);
-
-	/* A dominator comes before its nodes, so one pass backwards does it. The top counts only the strongly held. */
-	for (uint32_t node = tree->count - 1; node && (node % CHECK_EVERY || !cw_job_cancelled(job)); node--)
-		if (node < tree->ends[CW_STRONG] || tree->idom[node])
-			cw_size_add(tree->retained, tree->idom[node], cw_node_retains(tree, node));
-	return cw_job_goes_on(job, error);
+	struct cw_link_notes notes = {.is_doubtful = bits, .is_loose = bits + words};
+	bool is_filled =
+		find_tree(tree, notes, job, error) && cw_add_up_tree(tree, notes.is_loose, whole_job, job, error);
+	cw_flat_free(bits);
+	return is_filled;
 }
 
 static void destroy_dominators(void *result)
@@ -169,20 +136,19 @@ static void destroy_dominators(void *result)
 
 static void *build_dominators(void *owner, struct cw_job *job, struct cw_error *error)
 {
-	const struct cw_numbering *numbering = cw_numbering(owner, job, error);
-	const struct cw_edges *edges = numbering ? cw_edges(owner, job, error) : NULL;
-	if (!edges)
+	struct cw_graph_inputs inputs;
+	if (!cw_get_graph_inputs(owner, &inputs, job, error))
 		return NULL;
 
 	struct cw_dominators *tree = cw_alloc(1, sizeof *tree);
-	*tree = (struct cw_dominators){.numbering = numbering, .edges = edges};
+	*tree = (struct cw_dominators){.numbering = inputs.numbering, .edges = inputs.edges};
 	tree->kept = cw_alloc(1, sizeof *tree->kept);
-	cw_wholeness_init(&tree->wholeness, numbering->inventory, edges);
-	if (cw_load_tree(owner, tree))
+	cw_wholeness_init(&tree->wholeness, inputs.numbering->inventory, inputs.edges);
+	if (cw_load_tree(owner, tree, job))
 		return tree;
 
-	if (find_tree(tree, job, error) && add_up(owner, tree, job, error)) {
-		cw_keep_tree(owner, tree);
+	if (fill_tree(tree, job, error)) {
+		cw_keep_tree(owner, tree, job);
 		return tree;
 	}
 
@@ -194,7 +160,10 @@ static const struct cw_recipe recipe = {build_dominators, destroy_dominators};
 
 const struct cw_dominators *cw_dominators(struct cw_model *model, struct cw_job *job, struct cw_error *error)
 {
-	return cw_store_get(cw_model_store(model), &recipe, job, error);
+	const struct cw_dominators *tree = cw_store_get(cw_model_store(model), &recipe, job, error);
+	if (!tree)
+		cw_restate_need(model, BYTES_PER_OBJECT, BYTES_PER_EDGE, error);
+	return tree;
 }
 
 const struct cw_dominators *cw_dominators_peek(struct cw_model *model)

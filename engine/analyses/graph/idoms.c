@@ -3,7 +3,7 @@
 #include "analyses/graph/late_edges.h"
 #include "base/flat.h"
 
-enum { CHECK_EVERY = 1 << 16, WORD_BITS = 64, EDGES_AHEAD = 16 };
+enum { CHECK_EVERY = 1 << 16, WORD_BITS = 64, EDGES_AHEAD = 16, NODES_AHEAD = 8, MOST_STRETCHES = 1 << 14 };
 
 struct solver {
 	const struct cw_search_tree *tree;
@@ -22,58 +22,118 @@ struct solver {
 	uint64_t *is_shared;
 	uint32_t *semidominators;
 	size_t shared_count;
+
+	/*
+	 * The least semidominator of the stretch of nodes in hand; and those of the stretches that are done, where they
+	 * are less than that of any nearer one. The nearest is last.
+	 */
+	uint32_t stretch_mask, least_in_stretch;
+	CW_VECTOR(struct record { uint32_t first_node, least; }) records;
 };
 
-/* The least semidominator on the way up from `node` through the nodes after `turn`. It halves the way as it goes. */
-CW_HOT uint32_t least_above(uint32_t *ancestors, uint32_t *labels, uint32_t node, uint32_t turn)
+/* No node that has had its turn and lies before the result has a semidominator below `label`. */
+static uint32_t horizon_of(const struct solver *solver, uint32_t label)
 {
-	uint32_t least = node;
-	for (; node > turn; node = ancestors[node]) {
-		uint32_t above = ancestors[node];
-		if (above > turn) {
-			labels[node] = CW_MIN(labels[node], labels[above]);
-			ancestors[node] = ancestors[above];
-		}
-		least = CW_MIN(least, labels[node]);
+	if (solver->least_in_stretch < label)
+		return 0;
+
+	size_t low = 0, high = solver->records.count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (solver->records.items[middle].least < label)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	return least;
+	return low ? solver->records.items[low - 1].first_node : UINT32_MAX;
+}
+
+static void end_stretch(struct solver *solver, uint32_t first_node)
+{
+	while (solver->records.count &&
+	       solver->records.items[solver->records.count - 1].least >= solver->least_in_stretch)
+		solver->records.count--;
+	CW_PUSH(&solver->records, (struct record){first_node, solver->least_in_stretch});
+	solver->least_in_stretch = UINT32_MAX;
+}
+
+CW_HOT void prefetch_node(const struct solver *solver, uint32_t node)
+{
+	__builtin_prefetch(&solver->ancestors[node]);
+	__builtin_prefetch(&solver->labels[node]);
+}
+
+/*
+ * Lowers the node's label to the least on the ways up from the sources [first, end), through the nodes after it. It
+ * halves those ways as it goes, and stops at the horizon: in a dense graph, that spares all but the first step.
+ */
+static void take_turn(struct solver *solver, uint32_t turn, const uint32_t *sources, uint32_t first, uint32_t end)
+{
+	uint32_t *ancestors = solver->ancestors, *labels = solver->labels;
+	uint32_t least = labels[turn], horizon = CW_MAX(horizon_of(solver, least), turn + 1);
+
+	for (uint32_t edge = end; edge-- > first && horizon != UINT32_MAX;) {
+		if (sources[edge] < horizon)
+			continue;
+		if (edge >= EDGES_AHEAD)
+			prefetch_node(solver, sources[edge - EDGES_AHEAD]);
+
+		for (uint32_t node = sources[edge]; node >= horizon; node = ancestors[node]) {
+			uint32_t above = ancestors[node];
+			if (above > turn) {
+				labels[node] = CW_MIN(labels[node], labels[above]);
+				ancestors[node] = ancestors[above];
+			}
+			if (labels[node] < least) {
+				least = labels[node];
+				horizon = CW_MAX(horizon_of(solver, least), turn + 1);
+			}
+		}
+		if (CW_RARELY(edge % CHECK_EVERY == 0) && cw_job_cancelled(solver->job))
+			break;
+	}
+	labels[turn] = least;
 }
 
 CW_HOT void end_turn(struct solver *solver, uint32_t node)
 {
-	if (solver->labels[node] == solver->ancestors[node])
-		return;
-	solver->is_shared[node / WORD_BITS] |= UINT64_C(1) << node % WORD_BITS;
-	solver->semidominators[solver->shared_count++] = solver->labels[node];
+	uint32_t label = solver->labels[node];
+	if (label != solver->ancestors[node]) {
+		solver->is_shared[node / WORD_BITS] |= UINT64_C(1) << node % WORD_BITS;
+		solver->semidominators[solver->shared_count++] = label;
+	}
+
+	solver->least_in_stretch = CW_MIN(solver->least_in_stretch, label);
+	if (CW_RARELY(!(node & solver->stretch_mask)))
+		end_stretch(solver, node);
 }
 
 static void find_semidominators(void *context, const struct cw_late_batch *batch)
 {
 	struct solver *solver = context;
-	uint32_t *ancestors = solver->ancestors, *labels = solver->labels;
 	const uint32_t low = batch->low, *starts = batch->starts, *sources = batch->sources;
-	uint32_t edge = starts ? starts[batch->high - low] : 0;
+	const bool is_part = batch->is_part;
 
-	for (uint32_t node = batch->high; node-- > low;) {
-		for (uint32_t first = starts ? starts[node - low] : 0; edge > first;) {
-			edge--;
-			if (edge >= EDGES_AHEAD) {
-				__builtin_prefetch(&ancestors[sources[edge - EDGES_AHEAD]]);
-				__builtin_prefetch(&labels[sources[edge - EDGES_AHEAD]]);
-			}
-			uint32_t found = least_above(ancestors, labels, sources[edge], node);
-			labels[node] = CW_MIN(labels[node], found);
-			if (CW_RARELY(edge % CHECK_EVERY == 0) && cw_job_cancelled(solver->job))
+	for (uint32_t place = batch->high - low; place--;) {
+		if (starts && starts[place] < starts[place + 1]) {
+			if (place >= NODES_AHEAD && starts[place - NODES_AHEAD])
+				prefetch_node(solver, sources[starts[place - NODES_AHEAD] - 1]);
+			take_turn(solver, low + place, sources, starts[place], starts[place + 1]);
+			if (cw_job_cancelled(solver->job))
 				return;
 		}
-		if (!batch->is_part)
-			end_turn(solver, node);
+		if (!is_part)
+			end_turn(solver, low + place);
 	}
 }
 
 static bool make_forest(struct solver *solver)
 {
 	size_t count = solver->tree->count, bit_words = count / WORD_BITS + 1;
+	solver->least_in_stretch = UINT32_MAX;
+	for (solver->stretch_mask = 3; count / solver->stretch_mask > MOST_STRETCHES;)
+		solver->stretch_mask = 2 * solver->stretch_mask + 1;
+
 	solver->ancestors = cw_flat_alloc(count * sizeof *solver->ancestors, solver->whole_job, solver->error);
 	if (!solver->ancestors)
 		return false;
@@ -138,6 +198,7 @@ uint32_t *cw_find_idoms(struct cw_links *links, struct cw_search_tree *tree, str
 	cw_job_stage(job, "finding dominators", tree->count);
 	bool is_solved = late && make_forest(&solver) && cw_late_edges_visit(late, find_semidominators, &solver, job);
 	cw_late_edges_destroy(late);
+	CW_VECTOR_DEINIT(&solver.records);
 	is_solved = is_solved && find_dominators(&solver);
 
 	cw_flat_free(solver.is_shared);

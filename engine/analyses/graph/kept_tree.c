@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyses/graph/kept_answer.h"
 #include "base/scope.h"
 #include "model/traits.h"
 
@@ -16,8 +17,9 @@ struct shape {
 	uint32_t ends[CW_PHANTOM + 1];
 };
 
-bool cw_load_tree(struct cw_model *model, struct cw_dominators *tree)
+bool cw_load_tree(struct cw_model *model, struct cw_dominators *tree, struct cw_job *job)
 {
+	tree->kept->job = job;
 	if (!cw_index_cache_load(cw_model_index_cache(model), kept_name, tree->kept))
 		return false;
 
@@ -40,7 +42,7 @@ bool cw_load_tree(struct cw_model *model, struct cw_dominators *tree)
 	return true;
 }
 
-void cw_keep_tree(struct cw_model *model, const struct cw_dominators *tree)
+void cw_keep_tree(struct cw_model *model, const struct cw_dominators *tree, struct cw_job *job)
 {
 	/* Reports hold pointers. Those from before the walk will be made again, and dangling references are mere
 	 * numbers. */
@@ -59,7 +61,9 @@ void cw_keep_tree(struct cw_model *model, const struct cw_dominators *tree)
 			      .sure_end = tree->sure_end};
 	memcpy(shape.ends, tree->ends, sizeof shape.ends);
 
-	struct cw_kept_index kept = {.missed_at = tree->kept->missed_at};
+	struct cw_kept_index kept = {.missed_at = tree->kept->missed_at,
+				     .is_costly = cw_graph_is_costly(tree->numbering->inventory, tree->edges),
+				     .job = job};
 	kept.arrays[SHAPE] = (struct cw_kept_array){&shape, sizeof shape};
 	kept.arrays[NODE_OF] = (struct cw_kept_array){tree->node_of, tree->numbering->count * sizeof *tree->node_of};
 	kept.arrays[IDOM] = (struct cw_kept_array){tree->idom, tree->count * sizeof *tree->idom};

@@ -6,8 +6,8 @@
 #include "dump/index_cache.h"
 
 /* Fills in a tree that has only its numbering, its edges and the start of its wholeness. False if none is kept. */
-bool cw_load_tree(struct cw_model *model, struct cw_dominators *tree);
+bool cw_load_tree(struct cw_model *model, struct cw_dominators *tree, struct cw_job *job);
 /* For a tree that could not be loaded, and has been built. */
-void cw_keep_tree(struct cw_model *model, const struct cw_dominators *tree);
+void cw_keep_tree(struct cw_model *model, const struct cw_dominators *tree, struct cw_job *job);
 
 #endif

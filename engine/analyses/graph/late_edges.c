@@ -15,6 +15,7 @@ enum {
 	MOST_DEALERS = 8, /* each has a block under way for every bin */
 	BLOCK_WORDS = 1020,
 	BLOCKS_AT_ONCE = 511,
+	EDGES_AT_ONCE = 512,
 	SORTED_SHARE = 64, /* no more than one part in so many of the edges is sorted at once */
 };
 
@@ -41,7 +42,8 @@ struct dealer {
 
 struct cw_late_edges {
 	struct cw_links *links;
-	const uint32_t *node_of, *earliest;
+	const struct cw_search_tree *tree;
+	const uint32_t *node_of;
 	uint32_t node_count;
 	unsigned bin_shift;
 	size_t bin_count;
@@ -82,17 +84,15 @@ CW_COLD bool add_block(const struct cw_late_edges *late, struct dealer *dealer, 
 }
 
 struct found {
-	uint32_t source, target; /* a number, and a node */
+	uint32_t source, target;
 };
 
+/* Each source is a number, and each target a node. */
 static void deal(const struct cw_late_edges *late, struct dealer *dealer, const struct found *edges, size_t count)
 {
 	const unsigned bin_shift = late->bin_shift;
+	dealer->edge_count += count;
 	for (const struct found *edge = edges; edge < edges + count; edge++) {
-		/* The lists of garbage still hold numbers. And nothing but the top dominates what the top holds. */
-		if (late->node_of[edge->source] & CW_UNSEEN || !late->earliest[edge->target])
-			continue;
-
 		struct pile *pile = &dealer->piles[edge->target >> bin_shift];
 		if (CW_RARELY(pile->end - pile->next < 2) && !add_block(late, dealer, pile, edge->source))
 			return;
@@ -102,18 +102,66 @@ static void deal(const struct cw_late_edges *late, struct dealer *dealer, const 
 		if (CW_RARELY(distance == TOO_FAR))
 			*pile->next++ = edge->source;
 		pile->last_source = edge->source;
-		dealer->edge_count++;
 	}
+}
+
+/* Both ends are nodes. */
+static void lower_earliest(uint32_t *earliest, const struct found *edges, size_t count)
+{
+	for (const struct found *edge = edges; edge < edges + count; edge++) {
+		uint32_t known = __atomic_load_n(&earliest[edge->target], __ATOMIC_RELAXED);
+		while (edge->source < known &&
+		       !__atomic_compare_exchange_n(&earliest[edge->target], &known, edge->source, true,
+						    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+			continue;
+	}
+}
+
+/* The first of the nodes that are held as strongly. Edges to those before it cut nothing off. */
+static uint32_t first_peer(const struct cw_search_tree *tree, uint32_t node)
+{
+	uint32_t first = 1;
+	for (const uint32_t *end = tree->ends; CW_RARELY(node >= *end); end++)
+		first = *end;
+	return first;
+}
+
+/* Both ends are numbers. In a dense graph an edge is as likely to be early as late, so there is no branch on that. */
+static void sort_out(const struct cw_late_edges *late, struct dealer *dealer, const struct found *edges, size_t count)
+{
+	const uint32_t *node_of = late->node_of;
+	uint32_t *earliest = late->tree->earliest;
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(&node_of[edges[i].target]);
+
+	struct found early_ones[EDGES_AT_ONCE], late_ones[EDGES_AT_ONCE];
+	size_t early_count = 0, late_count = 0;
+	for (const struct found *edge = edges; edge < edges + count; edge++) {
+		uint32_t from = node_of[edge->source], to = node_of[edge->target];
+		if (from & CW_UNSEEN)
+			continue;
+
+		uint32_t first = first_peer(late->tree, from);
+		early_ones[early_count] = (struct found){from, to};
+		early_count += to > from;
+		late_ones[late_count] = (struct found){edge->source, to};
+		late_count += to - first < from - first;
+	}
+
+	for (size_t i = 0; i < early_count; i++)
+		__builtin_prefetch(&earliest[early_ones[i].target]);
+	deal(late, dealer, late_ones, late_count);
+	lower_earliest(earliest, early_ones, early_count);
 }
 
 static void deal_slab(void *context, unsigned worker, size_t index)
 {
 	const struct cw_late_edges *late = context;
 	struct cw_slab *slab = &late->links->slabs.items[index];
-	struct found found[512];
+	struct found found[EDGES_AT_ONCE];
 	size_t count = 0;
 
-	/* Whether a word is late, and whether it is the last, are too hard to foresee for a branch. */
+	/* Whether a word is spent, and whether it is the last, are too hard to foresee for a branch. */
 	for (const uint32_t *word = slab->words, *end = word + slab->used; word < end;) {
 		uint32_t first = *word++, holders = *word++;
 		for (; holders; word++) {
@@ -122,12 +170,12 @@ static void deal_slab(void *context, unsigned worker, size_t index)
 			count += target < CW_LINK_WEAKER;
 			holders &= holders - (*word >= CW_LINK_LAST);
 			if (CW_RARELY(count == CW_COUNT(found))) {
-				deal(late, &late->dealers[worker], found, count);
+				sort_out(late, &late->dealers[worker], found, count);
 				count = 0;
 			}
 		}
 	}
-	deal(late, &late->dealers[worker], found, count);
+	sort_out(late, &late->dealers[worker], found, count);
 
 	cw_flat_free(slab->words);
 	*slab = (struct cw_slab){0};
@@ -165,7 +213,7 @@ struct cw_late_edges *cw_late_edges_create(struct cw_links *links, const struct 
 	struct cw_late_edges *late = cw_alloc(1, sizeof *late);
 	*late = (struct cw_late_edges){.links = links,
 				       .node_of = links->marks,
-				       .earliest = tree->earliest,
+				       .tree = tree,
 				       .node_count = tree->count,
 				       .bin_shift = LEAST_BIN_SHIFT,
 				       .dealer_count = CW_MIN(links->workers, MOST_DEALERS)};

@@ -1,6 +1,7 @@
 /*
  * The edges that lead to earlier nodes (search.h), by their targets. They are dealt out into bins of targets, still in
- * four bytes an edge, while the links are let go; one bin at a time is then sorted.
+ * four bytes an edge, while the links are let go; one bin at a time is then sorted. Of the other edges into a node only
+ * the earliest source matters, and that goes into the tree's `earliest`.
  */
 #ifndef CW_ANALYSES_GRAPH_LATE_EDGES_H
 #define CW_ANALYSES_GRAPH_LATE_EDGES_H

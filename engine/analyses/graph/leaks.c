@@ -2,14 +2,17 @@
 
 #include <string.h>
 
-#include "analyses/graph/referrers.h"
+#include "analyses/graph/inputs.h"
+#include "analyses/graph/kept_leaks.h"
+#include "analyses/graph/sharers.h"
 #include "analyses/holders/contents.h"
 #include "analyses/holders/subscripts.h"
 #include "base/scope.h"
+#include "model/traits.h"
 
 enum {
 	LEAST_SHARE = 10, /* a suspect holds more than a tenth of the live heap */
-	REFERRERS_LOOKED_AT = 64,
+	BYTES_PER_OBJECT = 14,
 };
 
 struct finder {
@@ -18,47 +21,35 @@ struct finder {
 	struct cw_leaks *leaks;
 	struct cw_job *job;
 	struct cw_error *error;
-	CW_VECTOR(struct sampled {
-		const struct cw_hoard *hoard;
-		uint64_t sample;
-	}) sampled; /* by suspect */
+
+	/* By suspect. No byte counts for two, so there are never so many. */
+	const struct cw_hoard *hoards[LEAST_SHARE];
+	struct cw_sharers samples[LEAST_SHARE];
 };
 
-static bool lies_under(const struct cw_paths *paths, uint64_t addr, uint64_t top)
-{
-	uint32_t number = cw_number_of(paths->numbering, addr), wanted = cw_number_of(paths->numbering, top);
-	while (number != wanted && number != CW_FROM_ROOT)
-		number = paths->before[number];
-	return number == wanted;
-}
-
-static bool dominates(const struct cw_dominators *tree, uint64_t top, uint64_t addr)
-{
-	uint32_t node = cw_node_at(tree, addr), wanted = cw_node_at(tree, top);
-	while (node > wanted)
-		node = tree->idom[node];
-	return node == wanted;
-}
-
-/* Judged by one of the objects in it. That takes a walk of the heap, which the dominators mostly spare. */
-static const char *other_holder(struct finder *finder, const struct cw_hoard *hoard, uint64_t sample)
+static bool lies_under(const struct finder *finder, uint32_t number, const struct cw_hoard *hoard)
 {
 	const struct cw_paths *paths = cw_namer_paths(finder->namer);
-	uint64_t top = hoard->hoarders.items[0].addr;
-	bool is_its_own =
-		cw_is_reached(paths, cw_number_of(paths->numbering, sample)) && lies_under(paths, sample, top);
-	if (!is_its_own || sample == top || dominates(finder->leaks->tree, top, sample))
-		return NULL;
+	uint32_t top = cw_number_of(paths->numbering, hoard->hoarders.items[0].addr);
+	if (!cw_is_reached(paths, number))
+		return false;
 
-	CW_SCOPED_MEMORY cw_referrers referrers = {0};
-	CW_SCOPED(cw_wholeness_deinit) struct cw_wholeness wholeness = {0};
-	cw_find_referrers(finder->model, sample, sample + 1, &referrers, &wholeness, finder->job, NULL);
+	while (number != top && number != CW_FROM_ROOT && !cw_job_cancelled(finder->job))
+		number = paths->before[number];
+	return number == top;
+}
 
-	for (size_t i = 0; i < CW_MIN(referrers.count, REFERRERS_LOOKED_AT); i++) {
-		const struct cw_referrer *referrer = &referrers.items[i];
-		const struct cw_holder_name *name = cw_holder_of(finder->namer, referrer->from);
-		bool is_another = name->kind != CW_HELD_BY_NOTHING && name->on_any_thread != hoard->name->on_any_thread;
-		if (is_another && referrer->edge.strength == CW_STRONG && !lies_under(paths, referrer->from, top))
+/* Judged by one of the objects in it. */
+static const char *other_holder(struct finder *finder, const struct cw_hoard *hoard, const struct cw_sharers *sample)
+{
+	const struct cw_numbering *numbering = cw_namer_paths(finder->namer)->numbering;
+	for (size_t i = 0; i < sample->count; i++) {
+		if (lies_under(finder, sample->numbers[i], hoard))
+			continue;
+
+		const struct cw_holder_name *name =
+			cw_holder_of(finder->namer, cw_address_of(numbering, sample->numbers[i]));
+		if (name->kind != CW_HELD_BY_NOTHING && name->on_any_thread != hoard->name->on_any_thread)
 			return cw_arena_copy(&finder->leaks->arena, name->words);
 	}
 	return NULL;
@@ -95,32 +86,43 @@ static bool add_suspect(struct finder *finder, const struct cw_hoards *hoards, c
 		.entries = contents.entries,
 	};
 	suspect.held_by = qualified(arena, hoard->name, suspect.name);
-	if (suspect.class) {
-		CW_PUSH(&finder->leaks->list, suspect);
-		CW_PUSH(&finder->sampled, (struct sampled){hoard, contents.sample});
-	}
+	size_t place = finder->leaks->list.count;
+	if (!suspect.class || place == LEAST_SHARE)
+		return true;
+
+	uint32_t sample = cw_number_of(cw_namer_paths(finder->namer)->numbering, contents.sample);
+	if (contents.sample != hoard->hoarders.items[0].addr && lies_under(finder, sample, hoard))
+		finder->samples[place].addr = contents.sample;
+	finder->hoards[place] = hoard;
+	CW_PUSH(&finder->leaks->list, suspect);
 	return true;
 }
 
-/* The dominators come last, when the room that the search for hoards takes is free again. */
-static bool find_suspects(struct finder *finder)
+static bool find_suspects(struct cw_model *model, struct cw_leaks *leaks, struct cw_job *job, struct cw_error *error)
 {
-	struct cw_leaks *leaks = finder->leaks;
+	CW_SCOPED(cw_scoped_namer) struct cw_namer *namer = cw_namer_create(model, job, error);
 	CW_SCOPED(cw_hoards_deinit) struct cw_hoards hoards = {0};
-	if (!cw_find_hoards(finder->namer, LEAST_SHARE, &hoards, finder->job, finder->error))
+	if (!namer || !cw_find_hoards(namer, LEAST_SHARE, &hoards, job, error))
 		return false;
 
+	const struct cw_paths *paths = cw_namer_paths(namer);
+	leaks->wholeness = &paths->wholeness;
 	leaks->total = hoards.total;
-	CW_EACH (hoard, &hoards.list)
-		if (!add_suspect(finder, &hoards, hoard))
-			return false;
 
-	leaks->tree = cw_dominators(finder->model, finder->job, finder->error);
-	for (size_t i = 0; leaks->tree && i < finder->sampled.count; i++) {
-		const struct sampled *sampled = &finder->sampled.items[i];
-		leaks->list.items[i].also_held_by = other_holder(finder, sampled->hoard, sampled->sample);
-	}
-	return leaks->tree && cw_job_goes_on(finder->job, finder->error);
+	struct finder finder = {.model = model, .namer = namer, .leaks = leaks, .job = job, .error = error};
+	CW_EACH (hoard, &hoards.list)
+		if (!add_suspect(&finder, &hoards, hoard))
+			return false;
+	if (!cw_find_sharers(paths, finder.samples, leaks->list.count, job, error))
+		return false;
+
+	for (size_t i = 0; i < leaks->list.count; i++)
+		leaks->list.items[i].also_held_by = other_holder(&finder, finder.hoards[i], &finder.samples[i]);
+	if (!cw_job_goes_on(job, error))
+		return false;
+
+	cw_keep_leaks(paths->edges, leaks, job);
+	return true;
 }
 
 static void destroy_leaks(void *result)
@@ -133,14 +135,14 @@ static void destroy_leaks(void *result)
 
 static void *build_leaks(void *owner, struct cw_job *job, struct cw_error *error)
 {
+	if (!cw_model_prepare(owner, CW_READY_INDEXED, job, error))
+		return NULL;
+
 	struct cw_leaks *leaks = cw_alloc(1, sizeof *leaks);
-	CW_SCOPED(cw_scoped_namer) struct cw_namer *namer = cw_namer_create(owner, job, error);
-	struct finder finder = {.model = owner, .namer = namer, .leaks = leaks, .job = job, .error = error};
-	bool are_found = namer && find_suspects(&finder);
-	CW_VECTOR_DEINIT(&finder.sampled);
-	if (are_found)
+	if (cw_load_leaks(owner, leaks, job) || find_suspects(owner, leaks, job, error))
 		return leaks;
 
+	cw_restate_need(owner, BYTES_PER_OBJECT, 0, error);
 	destroy_leaks(leaks);
 	return NULL;
 }

@@ -21,7 +21,8 @@ struct cw_suspect {
 };
 
 struct cw_leaks {
-	const struct cw_dominators *tree;
+	/* If they came from the cache, its inventory has only the total, and what there is to say about it. */
+	const struct cw_wholeness *wholeness;
 	CW_VECTOR(struct cw_suspect) list; /* largest first; it may be empty */
 	struct cw_arena arena;
 	uint64_t total; /* the bytes that are held strongly, or wait to be finalized */
@@ -29,8 +30,7 @@ struct cw_leaks {
 
 /*
  * Built on first use. It is shared, read-only, and lives as long as the model. NULL, with `error` set, if cancelled or
- * if the dominators cannot be had. `job` and `error` may be NULL. If `tree->wholeness` is not whole, sizes may be
- * wrong.
+ * if the paths cannot be had. `job` and `error` may be NULL. If the graph is not whole, sizes may be wrong.
  */
 const struct cw_leaks *cw_leaks(struct cw_model *model, struct cw_job *job, struct cw_error *error);
 

@@ -4,18 +4,6 @@
 
 enum { HOLDERS_AT_ONCE = 128, LINKS_AT_ONCE = 256, WORD_BITS = 64, CACHE_LINE = 64 };
 
-uint64_t cw_estimate_edges(const struct cw_inventory *inventory, const struct cw_edges *edges)
-{
-	uint64_t count = 0;
-	for (size_t i = 0; i < cw_classes(edges->model)->count; i++) {
-		const struct cw_edge_plan *plan = &edges->plans[i];
-		struct cw_tally tally = inventory->by_class[i];
-		count += plan->is_array ? tally.bytes / sizeof(uint32_t)
-					: tally.count * (plan->field_count + plan->is_special);
-	}
-	return count;
-}
-
 struct worker {
 	struct cw_edge_reader reader;
 	struct cw_link_writer writer;
@@ -25,14 +13,15 @@ struct worker {
 struct reading {
 	struct cw_links *links;
 	const struct cw_numbering *numbering;
-	uint64_t *doubtful;
+	struct cw_link_notes notes;
+	const bool *has_edges; /* by cw_class.index */
 	struct worker *workers;
 	struct cw_job *job;
 };
 
-static void doubt(const struct reading *reading, uint32_t number)
+CW_COLD void set_bit(uint64_t *bits, uint32_t number)
 {
-	__atomic_fetch_or(&reading->doubtful[number / WORD_BITS], UINT64_C(1) << number % WORD_BITS, __ATOMIC_RELAXED);
+	__atomic_fetch_or(&bits[number / WORD_BITS], UINT64_C(1) << number % WORD_BITS, __ATOMIC_RELAXED);
 }
 
 /* The targets are looked up in a loop of their own, so that many can be on their way from memory at once. */
@@ -47,7 +36,7 @@ static void write_targets(const struct reading *reading, struct worker *worker)
 		for (; left && count < LINKS_AT_ONCE; left--, target++) {
 			uint32_t number = cw_number_of(&numbering, target->addr);
 			if (CW_RARELY(number == CW_NO_OBJECT))
-				doubt(reading, target->tag);
+				set_bit(reading->notes.is_doubtful, target->tag);
 			else
 				links[count++] = (struct cw_link){target->tag, number, target->strength};
 		}
@@ -67,7 +56,7 @@ static void read_holders(const struct reading *reading, struct worker *worker, c
 	}
 
 	for (size_t i = 0; cw_failed(&reader->fault) && i < count; i++)
-		doubt(reading, holders[i].tag);
+		set_bit(reading->notes.is_doubtful, holders[i].tag);
 	reader->fault = (struct cw_fault){0};
 }
 
@@ -75,7 +64,7 @@ static void read_objects(void *context, unsigned index, uint32_t first, const st
 {
 	const struct reading *reading = context;
 	struct worker *worker = &reading->workers[index];
-	const struct cw_edge_plan *plans = worker->reader.edges->plans;
+	const bool *has_edges = reading->has_edges;
 	cw_links_clear(reading->links, first, count);
 
 	for (size_t i = 0; i < count;) {
@@ -84,20 +73,27 @@ static void read_objects(void *context, unsigned index, uint32_t first, const st
 		for (; i < count && found < HOLDERS_AT_ONCE; i++) {
 			uint32_t class_index = objects[i].class->index;
 			holders[found] = (struct cw_holder){objects[i].addr, class_index, first + i};
-			found += cw_plan_has_edges(&plans[class_index]);
+			found += has_edges[class_index];
+			if (CW_RARELY(i + 1 == count || objects[i].addr + objects[i].size != objects[i + 1].addr))
+				set_bit(reading->notes.is_loose, first + i);
 		}
 		read_holders(reading, worker, holders, found);
 	}
 }
 
 bool cw_read_links(struct cw_links *links, const struct cw_numbering *numbering, const struct cw_edges *edges,
-		   uint64_t *doubtful, struct cw_job *job, struct cw_error *error)
+		   struct cw_link_notes notes, struct cw_job *job, struct cw_error *error)
 {
 	CW_SCOPED_MEMORY struct worker *workers = cw_alloc(links->workers, sizeof *workers);
 	for (unsigned i = 0; i < links->workers; i++)
 		workers[i] = (struct worker){.reader.edges = edges, .writer.links = links};
 
-	struct reading reading = {links, numbering, doubtful, workers, job};
+	size_t class_count = cw_classes(edges->model)->count;
+	CW_SCOPED_MEMORY bool *has_edges = cw_alloc(class_count, sizeof *has_edges);
+	for (size_t i = 0; i < class_count; i++)
+		has_edges[i] = cw_plan_has_edges(&edges->plans[i]);
+
+	struct reading reading = {links, numbering, notes, has_edges, workers, job};
 	bool is_walked =
 		cw_walk_numbered(numbering->inventory, read_objects, &reading, "reading references", job, error);
 

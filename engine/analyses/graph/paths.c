@@ -2,12 +2,13 @@
  */
 #include "analyses/graph/paths.h"
 
+#include "analyses/graph/inputs.h"
 #include "analyses/graph/root_order.h"
 #include "analyses/graph/unseen.h"
 #include "base/flat.h"
 #include "base/scope.h"
 
-enum { BYTES_PER_OBJECT = 8, HOLDERS_AT_ONCE = 128, TARGETS_AT_ONCE = 256 };
+enum { BYTES_PER_OBJECT = 12, HOLDERS_AT_ONCE = 128, TARGETS_AT_ONCE = 256 };
 
 /* Edges are tried by tiers: the stronger first, and of one strength, the sure before those read conservatively. */
 enum { TIERS = 2 * (CW_PHANTOM + 1) };
@@ -240,14 +241,14 @@ static void destroy_paths(void *result)
 
 static void *build_paths(void *owner, struct cw_job *job, struct cw_error *error)
 {
-	const struct cw_numbering *numbering = cw_numbering(owner, job, error);
-	const struct cw_edges *edges = numbering ? cw_edges(owner, job, error) : NULL;
-	if (!edges)
+	struct cw_graph_inputs inputs;
+	if (!cw_get_graph_inputs(owner, &inputs, job, error))
 		return NULL;
 
+	const struct cw_numbering *numbering = inputs.numbering;
 	struct cw_paths *paths = cw_alloc(1, sizeof *paths);
-	*paths = (struct cw_paths){.numbering = numbering, .edges = edges};
-	cw_wholeness_init(&paths->wholeness, numbering->inventory, edges);
+	*paths = (struct cw_paths){.numbering = numbering, .edges = inputs.edges};
+	cw_wholeness_init(&paths->wholeness, numbering->inventory, inputs.edges);
 
 	uint64_t whole_job = (uint64_t)BYTES_PER_OBJECT * numbering->count;
 	paths->before = cw_unseen_objects(numbering, whole_job, job, error);
@@ -262,5 +263,8 @@ static void *build_paths(void *owner, struct cw_job *job, struct cw_error *error
 const struct cw_paths *cw_paths(struct cw_model *model, struct cw_job *job, struct cw_error *error)
 {
 	static const struct cw_recipe recipe = {build_paths, destroy_paths};
-	return cw_store_get(cw_model_store(model), &recipe, job, error);
+	const struct cw_paths *paths = cw_store_get(cw_model_store(model), &recipe, job, error);
+	if (!paths)
+		cw_restate_need(model, BYTES_PER_OBJECT, 0, error);
+	return paths;
 }

@@ -1,5 +1,6 @@
 /* Questions put to the dominator tree. It keeps no lists of children: a pass over its arrays is quick enough. */
 #include "analyses/graph/dominators.h"
+#include "analyses/graph/kept_answer.h"
 #include "base/flat.h"
 #include "base/scope.h"
 #include "dump/index_cache.h"
@@ -143,12 +144,13 @@ static void *build_sums(void *owner, struct cw_job *job, struct cw_error *error)
 		return NULL;
 
 	size_t size = cw_classes(owner)->count * sizeof(uint64_t);
-	CW_SCOPED(cw_kept_index_deinit) struct cw_kept_index kept = {0};
+	CW_SCOPED(cw_kept_index_deinit) struct cw_kept_index kept = {.job = job};
 	if (cw_index_cache_load(cw_model_index_cache(owner), kept_name, &kept) && kept.arrays->size == size)
 		return memcpy(cw_alloc(size, 1), kept.arrays->items, size);
 
 	uint64_t *sums = find_sums(owner, tree, job, error);
 	kept.arrays[0] = (struct cw_kept_array){sums, size};
+	kept.is_costly = cw_graph_is_costly(tree->numbering->inventory, tree->edges);
 	if (sums)
 		cw_index_cache_keep(cw_model_index_cache(owner), kept_name, &kept);
 	return sums;

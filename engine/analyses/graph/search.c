@@ -1,7 +1,6 @@
 /*
- * A heap may be one path of all its objects, so the search keeps no stack of its own. The way back up is the nodes'
- * parents. Where a list is left unfinished, the word of the edge that was followed holds the position of the one that
- * was left before it.
+ * A heap may be one path of all its objects, so the search's stack is small: the way back up is the nodes' parents, and
+ * only a list that is left unfinished has its position kept.
  */
 #include "analyses/graph/search.h"
 
@@ -11,14 +10,13 @@
 #define PARENT_WAITS UINT32_C(0x80000000)
 #define LOW_POSITION (~CW_UNSEEN)
 
-enum { STEPS_BETWEEN_CHECKS = 1 << 16, WORD_BITS = 64 };
+enum { STEPS_BETWEEN_CHECKS = 1 << 16, WORD_BITS = 64, LISTS_AHEAD = 8, CACHE_LINE = 64 };
 
 /* What changes at each step. */
 struct progress {
 	uint32_t count, node;
 	uint64_t shape_steps;
-	uint64_t left_at;    /* the position of the newest word that was followed out of an unfinished list */
-	uint32_t unfinished; /* how many such lists there are */
+	uint32_t unfinished; /* how many lists are */
 	unsigned until_check;
 };
 
@@ -26,7 +24,9 @@ struct search {
 	struct cw_links *links;
 	struct cw_search_tree *tree;
 	struct progress progress;
-	uint8_t *high_left_at; /* by unfinished list: the bits for which its word has no room */
+	uint64_t *is_seen; /* a bit for each number: far fewer cache lines than the marks */
+	uint32_t *left_at; /* by unfinished list: the position at which it goes on */
+	uint8_t *high_left_at;
 
 	enum cw_strength strength;
 	uint32_t first_node; /* of this strength */
@@ -40,11 +40,10 @@ struct search {
 struct ground {
 	const struct cw_slab *slabs;
 	unsigned slab_shift;
-	uint32_t *marks, *earliest;
-	uint64_t *shape;
+	uint32_t *marks, *earliest, *left_at;
+	uint64_t *shape, *is_seen;
 	const uint8_t *high_positions; /* these two are NULL if no position has high bits */
 	uint8_t *high_left_at;
-	uint32_t first_node;
 };
 
 /* A place in a list. `word` is NULL if the list is finished. */
@@ -59,6 +58,13 @@ CW_HOT struct cursor cursor_at(const struct ground *ground, uint64_t position)
 	return (struct cursor){ground->slabs[slab].words + (position - (slab << ground->slab_shift)), position};
 }
 
+CW_HOT struct cursor prefetched(struct cursor cursor)
+{
+	__builtin_prefetch(cursor.word);
+	__builtin_prefetch((const void *)((uintptr_t)cursor.word + CACHE_LINE));
+	return cursor;
+}
+
 CW_HOT struct cursor cursor_after(struct cursor cursor, uint32_t word)
 {
 	return (struct cursor){word & CW_LINK_LAST ? NULL : cursor.word + 1, cursor.position + 1};
@@ -71,6 +77,7 @@ CW_HOT uint64_t add_node(const struct ground *ground, struct progress *progress,
 	if (CW_RARELY(ground->high_positions))
 		position |= (uint64_t)ground->high_positions[number] << CW_LOW_POSITION_BITS;
 
+	ground->is_seen[number / WORD_BITS] |= UINT64_C(1) << number % WORD_BITS;
 	ground->marks[number] = progress->count;
 	ground->earliest[progress->count++] = progress->node;
 	ground->shape[progress->shape_steps / WORD_BITS] |= UINT64_C(1) << progress->shape_steps % WORD_BITS;
@@ -94,12 +101,20 @@ CW_HOT struct cursor go_down(const struct ground *ground, struct progress *progr
 
 	if (!(word & CW_LINK_LAST)) {
 		ground->earliest[child] |= PARENT_WAITS;
-		*cursor.word = progress->left_at & LOW_POSITION;
+		ground->left_at[progress->unfinished] = (cursor.position + 1) & LOW_POSITION;
 		if (CW_RARELY(ground->high_left_at))
-			ground->high_left_at[progress->unfinished++] = progress->left_at >> CW_LOW_POSITION_BITS;
-		progress->left_at = cursor.position;
+			ground->high_left_at[progress->unfinished] = (cursor.position + 1) >> CW_LOW_POSITION_BITS;
+		progress->unfinished++;
 	}
 	progress->node = child;
+	return prefetched(cursor_at(ground, position));
+}
+
+CW_HOT struct cursor unfinished_list(const struct ground *ground, uint32_t index)
+{
+	uint64_t position = ground->left_at[index];
+	if (CW_RARELY(ground->high_left_at))
+		position |= (uint64_t)ground->high_left_at[index] << CW_LOW_POSITION_BITS;
 	return cursor_at(ground, position);
 }
 
@@ -113,24 +128,9 @@ CW_HOT struct cursor go_up(const struct ground *ground, struct progress *progres
 	if (!(parent & PARENT_WAITS))
 		return (struct cursor){0};
 
-	struct cursor cursor = cursor_at(ground, progress->left_at);
-	progress->left_at = *cursor.word;
-	if (CW_RARELY(ground->high_left_at))
-		progress->left_at |= (uint64_t)ground->high_left_at[--progress->unfinished] << CW_LOW_POSITION_BITS;
-	__builtin_prefetch(cursor_at(ground, progress->left_at).word);
-
-	*cursor.word = CW_LINK_SPENT;
-	return cursor_after(cursor, 0);
-}
-
-/* An edge to a node that was already found. In a dense graph either case is as likely, so there is no branch. */
-CW_HOT void note_edge(const struct ground *ground, uint32_t from, uint32_t to, uint32_t *word)
-{
-	uint32_t later = to & -(uint32_t)(to > from);
-	ground->earliest[later] = CW_MIN(ground->earliest[later], from);
-
-	bool is_late = to - ground->first_node < from - ground->first_node;
-	*word = (*word & CW_LINK_LAST) | to | (CW_LINK_SPENT & ((uint32_t)is_late - 1));
+	if (progress->unfinished > LISTS_AHEAD)
+		prefetched(unfinished_list(ground, progress->unfinished - LISTS_AHEAD));
+	return unfinished_list(ground, --progress->unfinished);
 }
 
 /* A word that is no number. False if there is no room. */
@@ -182,8 +182,9 @@ static struct ground ground_of(const struct search *search)
 		.earliest = search->tree->earliest,
 		.shape = search->tree->shape,
 		.high_positions = search->high_left_at ? links->high_positions : NULL,
+		.left_at = search->left_at,
 		.high_left_at = search->high_left_at,
-		.first_node = search->first_node,
+		.is_seen = search->is_seen,
 	};
 }
 
@@ -192,7 +193,7 @@ static bool search_from(struct search *search, uint32_t root)
 	const struct ground ground = ground_of(search);
 	uint32_t root_mark = ground.marks[root];
 	if (!(root_mark & CW_UNSEEN)) {
-		if (root_mark >= ground.first_node)
+		if (root_mark >= search->first_node)
 			ground.earliest[root_mark] = 0;
 		return goes_on(search, &search->progress);
 	}
@@ -215,11 +216,10 @@ static bool search_from(struct search *search, uint32_t root)
 			if (!pass_other_word(search, &passed))
 				return false;
 			cursor = passed;
-		} else if (ground.marks[number] & CW_UNSEEN) {
-			cursor = go_down(&ground, &progress, cursor, word);
-		} else {
-			note_edge(&ground, progress.node, ground.marks[number], cursor.word);
+		} else if (ground.is_seen[number / WORD_BITS] >> number % WORD_BITS & 1) {
 			cursor = cursor_after(cursor, word);
+		} else {
+			cursor = go_down(&ground, &progress, cursor, word);
 		}
 	}
 	search->progress = progress;
@@ -254,11 +254,15 @@ static bool make_room(struct search *search)
 	tree->earliest = cw_flat_alloc(nodes * sizeof *tree->earliest, links->whole_job, search->error);
 	if (tree->earliest)
 		tree->shape = cw_flat_alloc(shape_words * sizeof *tree->shape, links->whole_job, search->error);
+	if (tree->shape)
+		search->is_seen =
+			cw_flat_alloc((nodes / WORD_BITS + 1) * sizeof(uint64_t), links->whole_job, search->error);
+	if (search->is_seen)
+		search->left_at = cw_flat_alloc(nodes * sizeof *search->left_at, links->whole_job, search->error);
 
-	bool has_high_positions = (uint64_t)links->slabs.count << links->slab_shift > UINT64_C(1)
-											      << CW_LOW_POSITION_BITS;
-	if (!tree->shape || !has_high_positions)
-		return tree->shape;
+	uint64_t positions = (uint64_t)links->slabs.count << links->slab_shift;
+	if (!search->left_at || positions <= UINT64_C(1) << CW_LOW_POSITION_BITS)
+		return search->left_at;
 	search->high_left_at = cw_flat_alloc(nodes, links->whole_job, search->error);
 	return search->high_left_at;
 }
@@ -277,6 +281,8 @@ bool cw_search_links(struct cw_links *links, const cw_search_roots *roots, struc
 	for (size_t i = 0; i < CW_COUNT(search.deferred); i++)
 		CW_FLAT_DEINIT(&search.deferred[i]);
 	cw_flat_free(search.high_left_at);
+	cw_flat_free(search.left_at);
+	cw_flat_free(search.is_seen);
 	return is_searched;
 }
 

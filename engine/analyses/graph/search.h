@@ -16,14 +16,14 @@ typedef CW_VECTOR(struct cw_search_root) cw_search_roots;
 struct cw_search_tree {
 	uint32_t count;
 	uint32_t ends[CW_PHANTOM + 1], sure_end; /* as in dominators.h */
-	uint32_t *earliest;			 /* by node: the earliest node with an edge to it */
-	uint64_t *shape; /* a bit for each step of the search: set for one down to a new node, clear for one up */
+	uint32_t *earliest; /* by node: its parent in the search, or 0 if a root holds it; see late_edges.h */
+	uint64_t *shape;    /* a bit for each step of the search: set for one down to a new node, clear for one up */
 };
 
 /*
  * Puts each reached object's node in its mark. What only weaker edges reach is searched later, so that those edges
- * never cut what a strong holder retains. In the list of a reached object it leaves only the late edges, which lead to
- * earlier nodes, and it gives their targets as nodes. False if cancelled or short of room.
+ * never cut what a strong holder retains. In the list of a reached object it leaves only the edges off the search's
+ * tree. False if cancelled or short of room.
  */
 bool cw_search_links(struct cw_links *links, const cw_search_roots *roots, struct cw_search_tree *tree,
 		     struct cw_job *job, struct cw_error *error);

@@ -24,7 +24,7 @@ struct cw_scales {
 		uint32_t holds; /* as they were before */
 	}) reached;
 	cw_addresses escaping;
-	bool lacks_memory;
+	struct cw_error problem; /* those two vectors are of base/flat.h */
 };
 
 /* The target's node if the edge is one of its holds, else 0. */
@@ -96,8 +96,8 @@ void cw_scales_destroy(struct cw_scales *scales)
 		cw_edge_reader_deinit(&scales->readers[i]);
 	free(scales->readers);
 	cw_flat_free(scales->holds);
-	CW_VECTOR_DEINIT(&scales->reached);
-	CW_VECTOR_DEINIT(&scales->escaping);
+	CW_FLAT_DEINIT(&scales->reached);
+	CW_FLAT_DEINIT(&scales->escaping);
 	free(scales);
 }
 
@@ -114,8 +114,7 @@ static void reach(struct cw_scales *scales, uint64_t addr, uint32_t node, enum s
 				  .class_index = object.class->index,
 				  .holds = scales->holds[node]};
 	scales->states[node] = state;
-	if (!CW_TRY_PUSH(&scales->reached, reached))
-		scales->lacks_memory = true;
+	(void)CW_FLAT_PUSH(&scales->reached, &scales->problem, reached);
 }
 
 /* As held_node, for the edges that retain. A target's tag is its holder's node. */
@@ -142,8 +141,7 @@ static void escape(struct cw_scales *scales, uint64_t addr, uint32_t node)
 	if (scales->states[node] != REACHED)
 		return;
 	scales->states[node] = ESCAPED;
-	if (!CW_TRY_PUSH(&scales->escaping, addr))
-		scales->lacks_memory = true;
+	(void)CW_FLAT_PUSH(&scales->escaping, &scales->problem, addr);
 }
 
 static void escape_targets(void *context, const struct cw_target *targets, size_t count)
@@ -154,7 +152,7 @@ static void escape_targets(void *context, const struct cw_target *targets, size_
 
 static bool can_go_on(const struct cw_scales *scales, const struct cw_job *job)
 {
-	return !scales->lacks_memory && !cw_job_cancelled(job);
+	return !scales->problem.status && !cw_job_cancelled(job);
 }
 
 static void take_out_escapes(struct cw_scales *scales, struct cw_job *job)
@@ -198,7 +196,9 @@ bool cw_retained_together(struct cw_scales *scales, const uint64_t *members, siz
 		scales->states[reached->node] = UNTOUCHED;
 		scales->holds[reached->node] = reached->holds;
 	}
-	return scales->lacks_memory ? cw_error_no_memory(error, "so large a group") : cw_job_goes_on(job, error);
+	if (scales->problem.status)
+		return cw_error_set(error, scales->problem.status, "%s", scales->problem.message);
+	return cw_job_goes_on(job, error);
 }
 
 static void *build_numbers(void *owner, struct cw_job *job, struct cw_error *error)

@@ -51,8 +51,8 @@ static void blame_leak(struct cw_inquiry *inquiry, const struct cw_loader_leak *
 static const struct cw_loader_leak *leak_that_fills_heap(struct cw_inquiry *inquiry, const struct cw_leaks *suspects,
 							 const struct cw_loader_leaks *leaks, uint64_t *bytes)
 {
-	CW_SCOPED_MEMORY struct cw_loader_share *shares =
-		leaks->list.count ? cw_loader_shares(suspects->tree, 0, inquiry->job, NULL) : NULL;
+	const struct cw_dominators *tree = leaks->list.count ? cw_dominators(inquiry->model, inquiry->job, NULL) : NULL;
+	CW_SCOPED_MEMORY struct cw_loader_share *shares = tree ? cw_loader_shares(tree, 0, inquiry->job, NULL) : NULL;
 	if (!shares)
 		return NULL;
 
@@ -82,11 +82,16 @@ static void add_suspect(struct cw_inquiry *inquiry, const struct cw_leaks *suspe
  * The VM collects before it gives up, so what no root of a heap file reaches is held by one that the file lacks. JDK 21
  * leaves out the frames of unmounted virtual threads. False, with nothing said, unless that is most of the heap.
  */
-static bool blame_missing_root(struct cw_inquiry *inquiry, const struct cw_dominators *tree)
+static bool blame_missing_root(struct cw_inquiry *inquiry)
 {
+	const struct cw_dominators *tree =
+		cw_model_is_memory(inquiry->model) ? NULL : cw_dominators(inquiry->model, inquiry->job, NULL);
+	if (!tree)
+		return false;
+
 	const struct cw_inventory *inventory = tree->numbering->inventory;
 	uint64_t unreached = inventory->total.bytes - tree->total_live.bytes;
-	if (cw_model_is_memory(inquiry->model) || unreached <= inventory->total.bytes / 2)
+	if (unreached <= inventory->total.bytes / 2)
 		return false;
 
 	const struct cw_classes *classes = cw_classes(inquiry->model);
@@ -111,9 +116,9 @@ static const struct cw_loader_leak *blame_for_heap(struct cw_inquiry *inquiry, c
 	const struct cw_leaks *suspects = cw_leaks(inquiry->model, inquiry->job, NULL);
 	if (!suspects)
 		return NULL;
-	cw_damage_merge(&inquiry->damage, &suspects->tree->wholeness.damage);
+	cw_damage_merge(&inquiry->damage, &suspects->wholeness->damage);
 
-	if (blame_missing_root(inquiry, suspects->tree))
+	if (blame_missing_root(inquiry))
 		return NULL;
 
 	uint64_t bytes;

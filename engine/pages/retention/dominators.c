@@ -1,5 +1,6 @@
 /* The dominator tree, one level at a time. */
 #include "analyses/graph/retained_groups.h"
+#include "analyses/graph/top_level.h"
 #include "analyses/loaders/shares.h"
 #include "pages/tables.h"
 
@@ -13,6 +14,8 @@ struct level {
 	uint32_t node;
 	bool is_unreached; /* the parent is, and so has no children */
 	struct cw_children children;
+
+	const struct cw_top_level *kept; /* in place of all that */
 };
 
 static bool find_children(struct cw_request *request, struct level *level)
@@ -39,26 +42,36 @@ static void name_edge(struct cw_row *row, const struct level *level, uint64_t ch
 	preview->text = cw_arena_format(row->arena, "%s: %s", name.bytes, preview->text);
 }
 
+static struct cw_retainer child_at(const struct level *level, uint64_t index)
+{
+	if (level->kept)
+		return level->kept->children[index];
+
+	const struct cw_dominators *tree = level->tree;
+	uint32_t number = level->children.numbers[index];
+	return (struct cw_retainer){cw_address_of(tree->numbering, number),
+				    cw_node_retains(tree, tree->node_of[number])};
+}
+
 static void fill_child(void *data, uint64_t index, struct cw_row *row)
 {
 	const struct level *level = data;
-	const struct cw_dominators *tree = level->tree;
-	uint32_t number = level->children.numbers[index];
-	uint64_t retained = cw_node_retains(tree, tree->node_of[number]);
-	struct cw_object object = {.addr = cw_address_of(tree->numbering, number)};
-	bool is_read = cw_object_at(tree->edges->model, object.addr, &object, CW_IGNORE_FAULT);
+	struct cw_retainer child = child_at(level, index);
+	struct cw_object object = {.addr = child.addr};
+	bool is_read = cw_object_at(row->page->session->model, object.addr, &object, CW_IGNORE_FAULT);
 
-	cw_row_bytes(row, retained);
-	cw_row_bar(row, retained, cw_node_retains(tree, level->node));
+	cw_row_bytes(row, child.retained);
+	cw_row_bar(row, child.retained,
+		   level->kept ? level->kept->retained : cw_node_retains(level->tree, level->node));
 	cw_row_text(row, CW_ROLE_TYPE, is_read ? object.class->name : NULL);
 	cw_row_preview(row, object.addr);
-	if (!row->page->reader.is_script)
+	if (level->parent && !row->page->reader.is_script)
 		name_edge(row, level, object.addr);
 	cw_row_address(row, object.addr);
 	cw_row_bytes(row, object.size);
 
 	cw_row_link_object(row, object.addr);
-	bool has_children = retained > object.size;
+	bool has_children = child.retained > object.size;
 	if (has_children) {
 		cw_row_link(row, "dominators 0x%" PRIx64, object.addr);
 		row->unfold = row->link;
@@ -71,11 +84,10 @@ static void release_level(void *data)
 	cw_children_deinit(&level->children);
 }
 
-static void add_top_heading(struct cw_page *page, const struct cw_dominators *tree)
+static void add_top_heading(struct cw_page *page, uint64_t retained, const struct cw_inventory *inventory)
 {
 	cw_page_add_line(page, CW_ROLE_HEADING, "%s is held strongly, of %s in the heap",
-			 cw_figure_bytes(cw_node_retains(tree, 0)).text,
-			 cw_figure_bytes(tree->numbering->inventory->total.bytes).text);
+			 cw_figure_bytes(retained).text, cw_figure_bytes(inventory->total.bytes).text);
 }
 
 static void add_parent_heading(struct cw_page *page, const struct level *level)
@@ -100,32 +112,56 @@ static void add_parent_heading(struct cw_page *page, const struct level *level)
 	}
 }
 
+static const struct cw_column object_columns[] = {
+	{"retained"},
+	{"share", CW_COLUMN_BAR | CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
+	{"name", CW_COLUMN_SCRIPT},
+	{"object", CW_COLUMN_SCREEN | CW_COLUMN_TREE},
+	{"address", CW_COLUMN_OPTIONAL},
+	{"size", CW_COLUMN_OPTIONAL},
+};
+
+static void supply_children(struct cw_page *page, const struct level *level, size_t count)
+{
+	page->screen.first_selected = count ? page->rows.count : 0;
+	page->supply = (struct cw_row_supply){
+		.count = count,
+		.fill = fill_child,
+		.destroy = release_level,
+		.data = cw_page_keep(page, level, sizeof *level),
+	};
+}
+
+/* NULL unless an earlier run has left all the rows that are wanted in the cache. */
+static struct cw_page *kept_top_page(struct cw_request *request)
+{
+	struct cw_page *page = CW_PAGE(request, object_columns, "dominators");
+	const struct cw_top_level *top = cw_load_top_level(request->model, &page->arena, request->job);
+	bool has_enough = top && (!top->left_out || (request->limit && request->limit < top->count));
+	if (!has_enough) {
+		cw_page_destroy(page);
+		return NULL;
+	}
+
+	add_top_heading(page, top->retained, top->wholeness->inventory);
+	supply_children(page, &(struct level){.kept = top}, top->count);
+	cw_page_add_graph(page, top->wholeness);
+	return page;
+}
+
 static struct cw_page *objects_page(struct cw_request *request, struct level level)
 {
-	static const struct cw_column columns[] = {
-		{"retained"},
-		{"share", CW_COLUMN_BAR | CW_COLUMN_SCREEN | CW_COLUMN_OPTIONAL},
-		{"name", CW_COLUMN_SCRIPT},
-		{"object", CW_COLUMN_SCREEN | CW_COLUMN_TREE},
-		{"address", CW_COLUMN_OPTIONAL},
-		{"size", CW_COLUMN_OPTIONAL},
-	};
 	if (!find_children(request, &level))
 		return NULL;
 
-	struct cw_page *page = CW_PAGE(request, columns, "dominators");
-	if (!level.parent)
-		add_top_heading(page, level.tree);
-	else if (!level.is_unreached)
+	struct cw_page *page = CW_PAGE(request, object_columns, "dominators");
+	if (!level.parent) {
+		add_top_heading(page, cw_node_retains(level.tree, 0), level.tree->numbering->inventory);
+		cw_keep_top_level(level.tree, &level.children, request->job);
+	} else if (!level.is_unreached) {
 		add_parent_heading(page, &level);
-
-	page->screen.first_selected = level.children.count ? page->rows.count : 0;
-	page->supply = (struct cw_row_supply){
-		.count = level.children.count,
-		.fill = fill_child,
-		.destroy = release_level,
-		.data = cw_page_keep(page, &level, sizeof level),
-	};
+	}
+	supply_children(page, &level, level.children.count);
 	return page;
 }
 
@@ -208,15 +244,22 @@ static struct cw_page *run_dominators(struct cw_request *request)
 		return NULL;
 	if (request->arguments[0] && !cw_argument_object(request, request->arguments[0], &parent))
 		return NULL;
+
+	/* The browser will want the rest of the tree with the next key. */
+	bool needs_tree = parent.addr || grouping != BY_OBJECT || request->is_browsing;
+	struct cw_page *page = needs_tree ? NULL : kept_top_page(request);
+	if (page)
+		return page;
+
 	const struct cw_dominators *tree = cw_dominators(request->model, request->job, request->error);
 	if (!tree)
 		return NULL;
 
 	struct level level = {.tree = tree, .parent = parent.addr, .node = cw_node_at(tree, parent.addr)};
 	level.is_unreached = level.parent && !level.node;
-	struct cw_page *page = grouping == BY_OBJECT  ? objects_page(request, level)
-			       : grouping == BY_CLASS ? classes_page(request, &level)
-						      : loaders_page(request, &level);
+	page = grouping == BY_OBJECT  ? objects_page(request, level)
+	       : grouping == BY_CLASS ? classes_page(request, &level)
+				      : loaders_page(request, &level);
 	if (!page)
 		return NULL;
 

@@ -56,7 +56,7 @@ static struct cw_page *run_leaks(struct cw_request *request)
 		add_sentence(page, leaks, suspect);
 		add_figures(page, suspect);
 	}
-	cw_page_add_graph(page, &leaks->tree->wholeness);
+	cw_page_add_graph(page, leaks->wholeness);
 	return page;
 }
 

@@ -53,7 +53,11 @@ static void add_suspect(struct cw_summary *summary, bool is_in_finding)
 		return;
 	}
 
-	cw_page_add_damage(summary->page, &leaks->tree->wholeness.damage);
+	/* From then on, the browser shows what each object retains. */
+	if (summary->request->is_browsing)
+		cw_dominators(summary->request->model, summary->request->job, NULL);
+
+	cw_page_add_damage(summary->page, &leaks->wholeness->damage);
 	if (cw_model_root_assumption(summary->request->model))
 		cw_page_warn(summary->page, "%s", cw_model_root_assumption(summary->request->model));
 	if (!leaks->list.count) {
