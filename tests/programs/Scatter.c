@@ -1,8 +1,5 @@
 /* The native side of Scatter.java. An emulator interrupts a thread only at a branch, so each is stepped on from there.
  */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
 #include <dirent.h>
 #include <jni.h>
 #include <jvmti.h>
