@@ -84,8 +84,10 @@ static struct cw_frame_slot read_location(struct reader *reader)
 	if (!addr || type == constant(reader, "Location::invalid"))
 		return (struct cw_frame_slot){.holds = CW_VALUE_UNTYPED};
 
-	if (type == constant(reader, "Location::float_in_dbl"))
+	if (type == constant(reader, "Location::float_in_dbl")) {
+		reader->values->walker->stack->rests_on_values = true;
 		return narrowed_float(reader->hs, addr);
+	}
 
 	bool is_narrow = type == constant(reader, "Location::narrowoop");
 	if (is_narrow && is_in_register)
