@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -154,7 +155,7 @@ JNIEXPORT void JNICALL Java_Scatter_scatter(JNIEnv *env, jclass class, jint seed
 			step(threads[i], random() % MOST_STEPS);
 
 	/* Only the launcher's thread goes on, to take the signal. */
-	kill(process, SIGABRT);
+	syscall(SYS_tgkill, process, process, SIGABRT);
 	ptrace(PTRACE_DETACH, process, 0, 0);
 	while (waitpid(-1, NULL, __WALL) > 0)
 		continue;
