@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 enum { MOST_THREADS = 512, MOST_STEPS = 64 };
+enum { BY_BREAKPOINT = 1 }; /* TRAP_BRKPT, of si_code */
 
 JNIEXPORT jobject JNICALL Java_Scatter_echo(JNIEnv *env, jclass class, jobject object);
 JNIEXPORT void JNICALL Java_Scatter_suspend(JNIEnv *env, jclass class, jobject thread);
@@ -111,7 +112,7 @@ static void step(pid_t thread, unsigned count)
 	ptrace(PTRACE_POKETEXT, thread, goal, code);
 	siginfo_t info = {0};
 	ptrace(PTRACE_GETSIGINFO, thread, 0, &info);
-	if (info.si_signo == SIGTRAP && info.si_code == TRAP_BRKPT)
+	if (info.si_signo == SIGTRAP && info.si_code == BY_BREAKPOINT)
 		ptrace(PTRACE_POKEUSER, thread, PC_IN_USER_AREA, goal);
 }
 #else
@@ -121,7 +122,7 @@ static intptr_t own_signal(pid_t thread)
 	siginfo_t info = {0};
 	ptrace(PTRACE_GETSIGINFO, thread, 0, &info);
 #ifdef __powerpc64__
-	if (info.si_code == TRAP_BRKPT)
+	if (info.si_code == BY_BREAKPOINT)
 		return info.si_signo;
 #endif
 	return info.si_signo == SIGTRAP ? 0 : info.si_signo;
