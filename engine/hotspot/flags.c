@@ -27,12 +27,6 @@ void cw_hs_load_flags(struct cw_hs *hs, struct cw_fault *fault)
 		cw_name_table_put(&hs->flags_by_name, flag->name, flag);
 }
 
-uint64_t cw_hs_flag(const struct cw_hs *hs, const char *name, unsigned size, struct cw_fault *fault)
-{
-	const struct cw_hs_flag *flag = cw_name_table_get(&hs->flags_by_name, name);
-	return flag ? cw_read_uint(hs->dump, flag->addr, size, fault) : 0;
-}
-
 enum { WORD_SIZED };
 
 /* In the order of JVMFlag::FlagType. */
@@ -71,6 +65,29 @@ static const struct value_type *type_of(const struct cw_hs *hs, struct cw_ptr fl
 	return NULL;
 }
 
+static unsigned size_of(const struct cw_hs *hs, const struct value_type *type)
+{
+	return type->size == WORD_SIZED ? hs->word : type->size;
+}
+
+/* A flag may be wider in one release than in the next. On a big-endian machine its low bytes then lie further on. */
+static uint64_t offset_of_low_bytes(const struct cw_hs *hs, const struct cw_hs_flag *flag, unsigned size,
+				    struct cw_fault *fault)
+{
+	if (!hs->dump->big_endian)
+		return 0;
+
+	CW_SCOPED(cw_arena_deinit) struct cw_arena arena = {0};
+	const struct value_type *type = type_of(hs, cw_hs_ptr(hs, flag_type, flag->entry), &arena, fault);
+	return type && size_of(hs, type) > size ? size_of(hs, type) - size : 0;
+}
+
+uint64_t cw_hs_flag(const struct cw_hs *hs, const char *name, unsigned size, struct cw_fault *fault)
+{
+	const struct cw_hs_flag *flag = cw_name_table_get(&hs->flags_by_name, name);
+	return flag ? cw_read_uint(hs->dump, flag->addr + offset_of_low_bytes(hs, flag, size, fault), size, fault) : 0;
+}
+
 static const char *value_of(const struct cw_hs *hs, const struct value_type *type, uint64_t addr,
 			    struct cw_arena *arena, struct cw_fault *fault)
 {
@@ -80,7 +97,7 @@ static const char *value_of(const struct cw_hs *hs, const struct value_type *typ
 		return "";
 	}
 
-	unsigned size = type->size == WORD_SIZED ? hs->word : type->size;
+	unsigned size = size_of(hs, type);
 	uint64_t bits = cw_read_uint(hs->dump, addr, size, fault);
 	switch (type->kind) {
 	case TRUTH:

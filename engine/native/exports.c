@@ -44,13 +44,15 @@ static uint64_t count_by_gnu_hash(const struct cw_module *module, struct cw_faul
 /* Nothing states it outright: it follows from the hash table. DT_HASH has a chain for each (gABI, "Hash Table"). */
 static uint64_t count_exports(const struct cw_module *module, struct cw_fault *fault)
 {
-	enum { CHAIN_COUNT_AT = 4 };
 	uint64_t table = dynamic_address(module, DT_HASH, fault);
 
 	if (!table)
 		return count_by_gnu_hash(module, fault);
-	return cw_checked_count(cw_read_uint(module->dump, table + CHAIN_COUNT_AT, 4, fault), MOST_SYMBOLS, table,
-				fault);
+
+	/* It starts with the number of buckets, which is never 0, and then that of chains. On IBM Z each has 8 bytes.
+	 */
+	unsigned size = cw_read_uint(module->dump, table, 4, fault) ? 4 : 8;
+	return cw_checked_count(cw_read_uint(module->dump, table + size, size, fault), MOST_SYMBOLS, table, fault);
 }
 
 static void add_export(struct cw_module *module, uint64_t entry, uint64_t names, const char *prefix,

@@ -159,12 +159,16 @@ static struct cw_hs_tracked_region read_region(const struct cw_hs_tracking *trac
 	return region;
 }
 
-/* It shrank from an int to a byte in JDK 16 (memory/allocation.hpp). */
+/* It is an int in JDK 17, and a byte by 21 (memory/allocation.hpp). Only on a big-endian machine does that show. */
 unsigned cw_hs_tracked_category(const struct cw_hs_tracking *tracking, uint64_t addr, struct cw_fault *fault)
 {
 	const struct cw_hs *hs = tracking->hs;
-	bool is_last_byte = hs->dump->big_endian && cw_hs_is_release(hs, CW_HS_UP_TO(15));
-	uint64_t category = cw_read_uint(hs->dump, is_last_byte ? addr + 3 : addr, 1, fault);
+	uint64_t category = cw_read_uint(hs->dump, addr, 1, fault);
+
+	if (!category && hs->dump->big_endian && cw_hs_is_release(hs, CW_HS_UP_TO(20))) {
+		uint64_t as_int = cw_read_uint(hs->dump, addr, sizeof(int32_t), fault);
+		category = as_int < tracking->category_count ? as_int : 0;
+	}
 	return category < tracking->category_count ? category : cw_fail(fault, CW_FAULT_CORRUPT, addr, "no category");
 }
 
