@@ -7,6 +7,7 @@ quick=${FOREIGN_QUICK:-} core='' folder=''
 
 zoos=(default)
 [ "$jdk" -lt 21 ] || zoos=(G1 Z)
+[[ $processor != aarch64 || $jdk -lt 21 ]] || zoos=(G1+signed Z)
 incidents=(UnsafeCompiled NativeOverflow NativeThreadCrash DoubleFree)
 
 # Only x86 and Z trap on a division. On Z, a buffer lies too far below its return address.
