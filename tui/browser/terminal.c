@@ -10,6 +10,11 @@
 
 static SCREEN *screen;
 static struct termios modes;
+/* What curses has been given. Giving it a row again is about half the cost of a key press. */
+static struct {
+	struct canvas canvas;
+	struct theme theme;
+} shown;
 /* Made beforehand, since a signal handler may not call curses. */
 static char farewell[256];
 static const int fatal_signals[] = {SIGHUP, SIGINT,  SIGQUIT, SIGILL,  SIGABRT,
@@ -84,6 +89,8 @@ void terminal_stop(void)
 	*farewell = '\0';
 	endwin();
 	delscreen(screen);
+	canvas_deinit(&shown.canvas);
+	shown.canvas = (struct canvas){0};
 }
 
 void terminal_size(int *width, int *height)
@@ -153,20 +160,43 @@ static void use_look(struct look look)
 	attr_set(chosen, (short)CW_MAX(pair, 0), NULL);
 }
 
-void terminal_show(const struct canvas *canvas, const struct theme *theme)
+static bool has_changed(const struct canvas *canvas, int y)
+{
+	for (int i = y * canvas->width; i < (y + 1) * canvas->width; i++) {
+		const struct glyph *now = &canvas->glyphs[i], *before = &shown.canvas.glyphs[i];
+		if (now->character != before->character || now->accent != before->accent || !look_alike(now, before))
+			return true;
+	}
+	return false;
+}
+
+static void show_row(const struct canvas *canvas, const struct theme *theme, int y)
 {
 	const struct glyph *last = NULL;
-	for (int i = 0; i < canvas->width * canvas->height; i++) {
-		const struct glyph *glyph = &canvas->glyphs[i];
+	for (int x = 0; x < canvas->width; x++) {
+		const struct glyph *glyph = &canvas->glyphs[y * canvas->width + x];
+		shown.canvas.glyphs[y * canvas->width + x] = *glyph;
 		if (!glyph->character)
 			continue;
 
 		if (!last || !look_alike(last, glyph))
 			use_look(look_of(theme, glyph));
 		last = glyph;
-		mvaddnwstr(i / canvas->width, i % canvas->width, ((wchar_t[]){glyph->character, glyph->accent, 0}),
-			   glyph->accent ? 2 : 1);
+		mvaddnwstr(y, x, ((wchar_t[]){glyph->character, glyph->accent, 0}), glyph->accent ? 2 : 1);
 	}
+}
+
+void terminal_show(const struct canvas *canvas, const struct theme *theme)
+{
+	bool is_all_new = shown.canvas.width != canvas->width || shown.canvas.height != canvas->height ||
+			  memcmp(shown.theme.looks, theme->looks, sizeof theme->looks) != 0;
+	if (is_all_new) {
+		canvas_reset(&shown.canvas, canvas->width, canvas->height);
+		shown.theme = *theme;
+	}
+	for (int y = 0; y < canvas->height; y++)
+		if (is_all_new || has_changed(canvas, y))
+			show_row(canvas, theme, y);
 
 	curs_set(canvas->cursor_x >= 0);
 	move(CW_MAX(canvas->cursor_y, 0), CW_MAX(canvas->cursor_x, 0));
@@ -271,6 +301,10 @@ bool terminal_read(struct press *press)
 	int kind = get_wch(&code);
 	if (kind == ERR)
 		return false;
+
+	/* Even if the size is the same again by now, curses has lost what did not fit meanwhile. */
+	if (kind == KEY_CODE_YES && code == KEY_RESIZE)
+		shown.canvas.width = 0;
 
 	if (kind != KEY_CODE_YES)
 		*press = (struct press){take_character((int)code)};
