@@ -158,6 +158,13 @@ test_regions_have_kind_age_and_live_share() {
 	contains "$screen" '99% live'
 	contains "$screen" '512K tenured region, age 24: '
 	contains "$(tail -n 60 <<<"$screen")" '70 regions'
+
+	# An unused space is not live, and of one with only an array's elements it is not known.
+	expect 0 "$core" map --overlay regions
+	grep -qE 'ARRAYLET_LEAF .*512K *$' <<<"$out"
+	need core stored gencon core
+	press 80x24 'Moo'
+	contains "$screen" ' 0% live'
 }
 
 # hues THEME: the first two, for a theme that is given as for printf.

@@ -33,6 +33,12 @@ static int columns_of(uint64_t bytes, const struct cw_map_cell *cell, int width)
 
 static unsigned fade_at(const struct cw_map_cell *cell, int column, int width)
 {
+	/* How much of such a region is live is not known. */
+	if (cw_map_holds_only_elements(cell))
+		return 1;
+	if (!cell->object_bytes)
+		return FAINTEST;
+
 	if (width <= 2) {
 		double live = (double)cell->chosen_bytes / (double)(cell->high - cell->low);
 		return (live < 0.7) + (live < 0.3);
@@ -48,7 +54,8 @@ static void draw_words(struct canvas *canvas, const struct cw_map *map, const st
 	const struct cw_region *region = cell->region;
 	const char *letter = cw_mark_look(cell->mark).ascii;
 	struct cw_figure live = cw_figure_share(cell->chosen_bytes, cell->high - cell->low);
-	bool has_share = cell->object_bytes && map->wholeness;
+	bool has_share = map->wholeness && cell->mark != CW_MARK_MISSING && region->space != CW_SPACE_FREE &&
+			 !cw_map_holds_only_elements(cell);
 	CW_SCOPED(cw_text_deinit) struct cw_text kind = {0}, age = {0};
 	if (region->age >= 0 && region->space != CW_SPACE_FREE)
 		cw_text_printf(&age, face.width >= 14 ? ", age %d" : face.height > 1 ? " %d" : "%d", region->age);
@@ -79,8 +86,7 @@ static void paint_tile(struct canvas *canvas, const struct cw_map_cell *cell, st
 {
 	for (int i = 0; i < face.width; i++) {
 		struct paint paint = shade.paint;
-		if (cell->object_bytes)
-			paint.fade = CW_MAX(paint.fade, fade_at(cell, i, face.width));
+		paint.fade = CW_MAX(paint.fade, fade_at(cell, i, face.width));
 		if (paint.fade == FAINTEST)
 			paint.role = ROLE_OTHER_HUE;
 		canvas_paper(canvas, (struct area){face.x + i, face.y, 1, face.height}, paint);

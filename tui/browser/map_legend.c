@@ -76,16 +76,45 @@ static int draw_key(struct browser *browser, const struct shades *shades, size_t
 	return area.height;
 }
 
-static int width_for(const struct cw_map *map, int first, int count)
+/* What a run of entries needs. */
+struct widths {
+	int without_figures, whole;
+};
+
+static struct widths widths_for(const struct cw_map *map, int first, int count)
 {
-	int width = 0;
+	struct widths widths = {0};
 	for (int i = first; i < CW_MIN(first + count, (int)map->legend.count); i++) {
 		const struct cw_map_key *key = &map->legend.items[i];
-		int figures_width = *key->figures ? 2 + (int)strlen(key->figures) : 0;
-		width = CW_MAX(width, NUMBER_WIDTH + CW_MAX((int)key->count, SWATCH_WIDTH) + 1 +
-					      cw_text_width(key->meaning) + figures_width);
+		int width = NUMBER_WIDTH + CW_MAX((int)key->count, SWATCH_WIDTH) + 1 + cw_text_width(key->meaning);
+		widths.without_figures = CW_MAX(widths.without_figures, width);
+		widths.whole = CW_MAX(widths.whole, width + (*key->figures ? 2 + (int)strlen(key->figures) : 0));
 	}
-	return width;
+	return widths;
+}
+
+/* Columns that are too wide together give way in proportion: first with their figures, and then with their names. */
+static int share_of_room(struct widths own, struct widths all, int room)
+{
+	if (room >= all.whole)
+		return own.whole;
+	if (room < all.without_figures)
+		return own.without_figures * room / all.without_figures;
+	return own.without_figures +
+	       (own.whole - own.without_figures) * (room - all.without_figures) / (all.whole - all.without_figures);
+}
+
+/* A column that stands alone may give an entry the rows of later ones, and leaves out one that it would cut. */
+static void draw_column(struct browser *browser, const struct shades *shades, int first, int end, struct area area,
+			bool is_alone)
+{
+	for (int i = first, y = 0; i < end && y < area.height; i++) {
+		int height = area.height - y - (is_alone ? 0 : end - i - 1);
+		bool is_too_wide = widths_for(browser->map.drawn, i, 1).without_figures > area.width;
+		if (is_alone && y && height == 1 && is_too_wide)
+			return;
+		y += draw_key(browser, shades, i, (struct area){area.x, area.y + y, area.width, height});
+	}
 }
 
 void map_draw_legend(struct browser *browser, const struct shades *shades, struct area area)
@@ -102,24 +131,18 @@ void map_draw_legend(struct browser *browser, const struct shades *shades, struc
 	int picked = shades->picked ? (int)(shades->picked - map->legend.items) : 0;
 	int first = CW_MAX(picked + 1 - rows * columns, 0);
 
-	/* Columns that are too wide together all give way in proportion. */
-	int needed = 0, room = area.width - GAP * (columns - 1);
-	for (int column = 0; column < columns; column++)
-		needed += width_for(map, first + column * rows, rows);
+	struct widths all = {0};
+	for (int column = 0; column < columns; column++) {
+		struct widths own = widths_for(map, first + column * rows, rows);
+		all.without_figures += own.without_figures;
+		all.whole += own.whole;
+	}
 
-	bool is_alone = columns == 1;
-	int gap = GAP + CW_MIN(CW_MAX(room - needed, 0) / columns, 4);
-	for (int x = area.x; columns-- && first < count; first += rows) {
-		int width = width_for(map, first, rows) * CW_MIN(room, needed) / CW_MAX(needed, 1);
-		for (int i = first, y = 0; i < CW_MIN(first + rows, count) && y < area.height; i++) {
-			/* Beside others, a column must have room for the entries that are still to come. */
-			int height = area.height - y - (is_alone ? 0 : CW_MIN(first + rows, count) - i - 1);
-			bool would_be_cut =
-				is_alone && y && height == 1 &&
-				width_for(map, i, 1) - (int)strlen(map->legend.items[i].figures) > width + GAP;
-			y += would_be_cut ? 1
-					  : draw_key(browser, shades, i, (struct area){x, area.y + y, width, height});
-		}
-		x += width + gap;
+	int room = area.width - GAP * (columns - 1);
+	int gap = GAP + CW_MIN(CW_MAX(room - all.whole, 0) / columns, 2 * GAP);
+	for (int column = 0; column < columns && first < count; column++, first += rows) {
+		area.width = share_of_room(widths_for(map, first, rows), all, room);
+		draw_column(browser, shades, first, CW_MIN(first + rows, count), area, columns == 1);
+		area.x += area.width + gap;
 	}
 }

@@ -168,7 +168,7 @@ static void draw(struct browser *browser, struct area area)
 
 	/* The grid is fitted to its room only now, when the legend is known. */
 	if (pane->drawn->is_grid) {
-		int columns = CW_MAX(inner.width / 38, 1);
+		int columns = CW_MAX(inner.width / 46, 1);
 		rows.picture += CW_MAX(rows.legend - ((int)pane->drawn->legend.count + columns - 1) / columns, 0);
 	}
 

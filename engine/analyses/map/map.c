@@ -135,17 +135,11 @@ static enum cw_mark holes_mark(uint64_t holes)
 	return CW_MARK_LEVEL + (holes >= 4) + (holes >= 16) + (holes >= 64);
 }
 
-/* No object lies in such a region, but an array's elements fill it. */
-static bool holds_only_elements(const struct cw_map_cell *cell)
-{
-	return cell->region->space == CW_SPACE_LARGE && !cell->region->contains_objects && !cell->object_bytes;
-}
-
 static enum cw_mark occupancy_mark(const struct cw_map *map, const struct cw_map_cell *cell)
 {
 	if (map->is_closest && cell->objects)
 		return CW_MARK_START;
-	if (holds_only_elements(cell))
+	if (cw_map_holds_only_elements(cell))
 		return CW_MARK_LEVEL + CW_MAP_LEVELS - 1;
 	return share_mark(cell->object_bytes, cell->high - cell->low);
 }
@@ -153,7 +147,7 @@ static enum cw_mark occupancy_mark(const struct cw_map *map, const struct cw_map
 static enum cw_mark group_mark(const struct cw_map *map, const struct cw_map_cell *cell)
 {
 	if (!cell->main_class)
-		return holds_only_elements(cell) ? CW_MARK_SPACE + CW_SPACE_LARGE : CW_MARK_EMPTY;
+		return cw_map_holds_only_elements(cell) ? CW_MARK_SPACE + CW_SPACE_LARGE : CW_MARK_EMPTY;
 	if (map->view.overlay == CW_OVERLAY_CLASSES)
 		return CW_MARK_GROUP + map->groups->places[cell->main_class->index];
 

@@ -126,6 +126,13 @@ static inline bool cw_map_is_address_space(const struct cw_map *map)
 	return !map->cell_size && !map->is_grid;
 }
 
+/* No object lies in its region, but an array's elements fill it. */
+static inline bool cw_map_holds_only_elements(const struct cw_map_cell *cell)
+{
+	const struct cw_region *region = cell->region;
+	return region && region->space == CW_SPACE_LARGE && !region->contains_objects && !cell->object_bytes;
+}
+
 /* May walk the heap; if that fails, the map's own view has the overlay that it fell back on. NULL if cancelled. */
 struct cw_map *cw_map_draw(struct cw_runtime *runtime, struct cw_map_view view, struct cw_job *job,
 			   struct cw_error *error);

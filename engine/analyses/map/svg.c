@@ -37,7 +37,8 @@ static void draw_cell(const struct picture *picture, unsigned x, const struct cw
 	if (map->is_grid && map->wholeness) {
 		const char *colour = cw_mark_look(cell->mark).colour;
 		unsigned live = (unsigned)((CELL - 1) * (double)cell->chosen_bytes / (double)(cell->high - cell->low));
-		cw_svg_box(picture->stream, x, picture->y, CELL - 1, CELL - 1, colour, cell->object_bytes ? 0.35 : 0.6);
+		cw_svg_box(picture->stream, x, picture->y, CELL - 1, CELL - 1, colour,
+			   cw_map_holds_only_elements(cell) ? 0.7 : 0.35);
 		cw_svg_box(picture->stream, x, picture->y + CELL - 1 - live, CELL - 1, live, colour, 1);
 	} else {
 		draw_mark(picture, x, cell->mark);

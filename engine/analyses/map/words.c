@@ -61,6 +61,8 @@ void cw_map_describe_cell(const struct cw_map *map, const struct cw_map_cell *ce
 	add_place(map, cell, text);
 	if (cell->mark == CW_MARK_DAMAGED || cell->mark == CW_MARK_MISSING)
 		cw_text_add(text, cell->mark == CW_MARK_DAMAGED ? ", damaged" : ", not all in the dump");
+	if (cw_map_holds_only_elements(cell))
+		cw_text_add(text, ": elements of a large array");
 	if (!cell->object_bytes)
 		return;
 

@@ -30,7 +30,7 @@ static void add_region(struct cw_page *page, const struct cw_map *map, const str
 	cw_row_bytes(row, cell->high - cell->low);
 	row->selection = (struct cw_selection){.addr = cell->low, .length = 1};
 	cw_row_link(row, "region 0x%" PRIx64, cell->low);
-	if (!map->wholeness)
+	if (!map->wholeness || cw_map_holds_only_elements(cell))
 		return;
 
 	cw_row_bytes(row, cell->object_bytes);
