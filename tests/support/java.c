@@ -1,5 +1,5 @@
 /* The `java` of tests/tools/i386-jdk. Debian's own names a dynamic linker that this machine need not have. */
-#include <stddef.h>
+#include <stdlib.h>
 
 /* From the JDK's src/java.base/share/native/libjli/java.h. */
 int JLI_Launch(int count, char **arguments, int own_count, const char **own_arguments, int path_count,
@@ -10,11 +10,16 @@ int JLI_Launch(int count, char **arguments, int own_count, const char **own_argu
 int main(int count, char **arguments)
 {
 	/* The tests' options for compressed pointers mean nothing to a 32-bit VM. */
-	char *all[count + 2];
+	char **all = calloc(count + 2, sizeof *all);
+	if (!all)
+		return 1;
+
 	all[0] = arguments[0];
 	all[1] = "-XX:+IgnoreUnrecognizedVMOptions";
 	for (int i = 1; i <= count; i++)
 		all[i + 1] = arguments[i];
 
-	return JLI_Launch(count + 1, all, 0, NULL, 0, NULL, "", "", "java", "openjdk", 0, 1, 0, 0);
+	int status = JLI_Launch(count + 1, all, 0, NULL, 0, NULL, "", "", "java", "openjdk", 0, 1, 0, 0);
+	free(all);
+	return status;
 }

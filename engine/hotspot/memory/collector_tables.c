@@ -58,6 +58,11 @@ static void expect_tables(struct search *search, struct cw_fault *fault)
 	/* Shenandoah, and Parallel up to JDK 22, have two bits for each place where an object may start. */
 	if (hs->collector == CW_HS_SHENANDOAH || hs->collector == CW_HS_PARALLEL)
 		expect(search, 2 * heap / per_mark_byte, "mark bitmap");
+
+	/* Parallel has two bytes for each 128 words (psParallelCompact.hpp), which with 64 bits is one for each card.
+	 */
+	if (hs->collector == CW_HS_PARALLEL)
+		expect(search, 2 * heap / 128 / hs->word, "table of blocks for compaction");
 	if (hs->collector == CW_HS_G1 || hs->collector == CW_HS_CMS)
 		expect(search, mark_stack, "mark stack");
 	if (hs->collector == CW_HS_G1)
