@@ -19,6 +19,7 @@ ways=(null_read null_write null_call read_only trap failed_assert thrown data_ca
 jobs=("${zoos[@]/%/:idle}" default:NativeLocals "${ways[@]/#/O0:crashes:}" O2:unwinding:{leaf,realigned,signalled}
 	O2+bare:unwinding:realigned O0:locals O2:locals)
 [ -n "$quick" ] || jobs+=("${incidents[@]/#/default:}")
+[ "$processor" != s390x ] || jobs+=(Serial:Aligned)
 
 # One boot makes them all. Each test says for itself if its core is missing.
 made_status=0
@@ -210,6 +211,19 @@ test_locals_of_c() {
 	# POWER has two formats by that name.
 	[ "$processor" = ppc64le ] || has_locals 'main wide 7.5'
 }
+
+# Only on a big-endian machine does it show that a number is read narrower than it is.
+test_numbers_are_read_at_their_width() {
+	open_core Serial:Aligned
+	ask 0 histogram
+	equal "$(paste -d ' ' <(column name) <(column count) <(column bytes) | grep '^java.lang.String ')" \
+		"$(awk '$4 == "java.lang.String" { print $4, $2, $3 }' "$folder/histogram.txt")"
+	ask 0 allocations
+	matches "$(paste <(column site) <(column category))" 'CodeCache::initialize.*\tCode$'
+	ask 0 symbols '[vdso]'
+	contains "$(column name)" __kernel_rt_sigreturn
+}
+[ "$processor" = s390x ] || unset -f test_numbers_are_read_at_their_width
 
 test_disassembly() {
 	open_core O0:crashes:shrunk
