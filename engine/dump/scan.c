@@ -203,13 +203,19 @@ bool cw_scan(const struct cw_dump *dump, const struct cw_pattern *pattern, uint6
 	CW_SCOPED(scan_deinit) struct scan scan = {.dump = dump, .pattern = pattern, .most = most, .job = job};
 
 	cw_job_stage(job, "searching", cut_into_pieces(&scan, low, high));
-	bool is_done = cw_parallel(dump->settings->workers, scan.pieces.count, scan_piece, &scan, job);
+	cw_parallel(dump->settings->workers, scan.pieces.count, scan_piece, &scan, job);
 
 	size_t room = most;
-	CW_EACH (piece, &scan.pieces)
-		for (size_t i = 0; i < piece->found.count && room; i++, room--)
-			CW_PUSH(found, piece->found.items[i]);
-	return is_done;
+	for (size_t index = 0; index < scan.pieces.count && !cw_job_cancelled(job); index++) {
+		cw_addresses *own = &scan.pieces.items[index].found;
+		size_t count = CW_MIN(own->count, room);
+		CW_RESERVE(found, count);
+		for (size_t i = 0; i < count; i++)
+			found->items[found->count++] = own->items[i];
+		room -= count;
+		CW_VECTOR_DEINIT(own);
+	}
+	return !cw_job_cancelled(job);
 }
 
 struct cw_pattern cw_pattern_of_number(const struct cw_dump *dump, uint64_t value, unsigned size,

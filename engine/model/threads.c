@@ -171,15 +171,20 @@ static void settle_holder(const struct cw_threads *threads, struct cw_thread *th
 	thread->held_by = is_held_by_carrier && thread->wait != CW_WAIT_PARK ? holder->partner : holder->addr;
 }
 
-static void finish(struct cw_model *model, struct cw_threads *threads)
+/* False if cancelled. */
+static bool finish(struct cw_model *model, struct cw_threads *threads, struct cw_job *job)
 {
 	CW_EACH (thread, &threads->list) {
+		if (cw_job_cancelled(job))
+			return false;
 		cw_table_put(&threads->by_address, thread->addr, thread);
 		if (thread->object != thread->addr)
 			cw_table_put(&threads->by_address, thread->object, thread);
 	}
 
 	CW_EACH (thread, &threads->list) {
+		if (cw_job_cancelled(job))
+			return false;
 		if (!thread->name)
 			thread->name = cw_arena_format(&threads->arena, "<thread 0x%" PRIx64 ">", thread->addr);
 
@@ -189,6 +194,7 @@ static void finish(struct cw_model *model, struct cw_threads *threads)
 		settle_holder(threads, thread);
 		cw_damage_note(&threads->damage, "thread", &thread->fault);
 	}
+	return true;
 }
 
 static void destroy_threads(void *result)
@@ -207,7 +213,7 @@ static void *build_listed(void *owner, struct cw_job *job, struct cw_error *erro
 	struct cw_model *model = owner;
 	struct cw_threads *threads = cw_alloc(1, sizeof *threads);
 	model->source->threads.load(model, threads);
-	finish(model, threads);
+	finish(model, threads, NULL);
 	return threads;
 }
 
@@ -222,12 +228,11 @@ static void *build_all(void *owner, struct cw_job *job, struct cw_error *error)
 	struct cw_model *model = owner;
 	struct cw_threads *threads = cw_alloc(1, sizeof *threads);
 	model->source->threads.load(model, threads);
-	if (!model->source->threads.load_unlisted(model, threads, job, error)) {
-		destroy_threads(threads);
-		return NULL;
-	}
-	finish(model, threads);
-	return threads;
+	if (model->source->threads.load_unlisted(model, threads, job, error) && finish(model, threads, job))
+		return threads;
+
+	destroy_threads(threads);
+	return NULL;
 }
 
 bool cw_threads_are_all_listed(struct cw_model *model)

@@ -171,7 +171,7 @@ static void search_turn(struct search *search, const cw_ordered_roots *roots, en
 
 static void search_sure_and_strong(struct search *search, struct cw_job *job)
 {
-	CW_SCOPED_MEMORY cw_ordered_roots roots = cw_order_roots(search->paths->edges);
+	CW_SCOPED_MEMORY cw_ordered_roots roots = cw_order_roots(search->paths->edges, job);
 
 	/* A thread's path starts at the thread, though a static may lead to it through its group. */
 	CW_EACH (each, &roots)

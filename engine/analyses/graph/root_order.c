@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/scope.h"
+
 static enum cw_root_turn turn_of(const struct cw_ordered_root *ordered)
 {
 	switch (ordered->root->kind) {
@@ -33,36 +35,80 @@ static void judge_frame(struct cw_ordered_root *ordered, const char *main_class)
 	ordered->may_be_named = !strchr(slot, ' ') && strcmp(slot, "locked") != 0 && strcmp(slot, "operand") != 0;
 }
 
-static int most_lasting_first(const void *left, const void *right)
+/* Roots go by this, the lowest first. It is never 0. */
+static uint64_t rank_of(const struct cw_ordered_root *ordered)
 {
-	const struct cw_ordered_root *a = left, *b = right;
-	if (a->turn != b->turn)
-		return CW_ORDER(a->turn, b->turn);
-	if (a->author != b->author)
-		return CW_ORDER(b->author, a->author);
-	if (a->may_be_named != b->may_be_named)
-		return CW_ORDER(b->may_be_named, a->may_be_named);
-	return a->root->depth != b->root->depth ? CW_ORDER(b->root->depth, a->root->depth) : CW_ORDER(a->root, b->root);
+	uint64_t rank = ordered->turn + 1;
+	rank = rank << 8 | (uint8_t)~ordered->author;
+	rank = rank << 1 | !ordered->may_be_named;
+	return rank << 32 | (uint32_t)~ordered->root->depth;
 }
 
-cw_ordered_roots cw_order_roots(const struct cw_edges *edges)
+/* A crowd of threads has millions of roots, but few ranks, so they are counted and then dealt out. */
+static cw_ordered_roots sorted_by_rank(const cw_ordered_roots *roots, const struct cw_job *job)
+{
+	CW_SCOPED_MEMORY CW_VECTOR(struct share {
+		uint64_t rank;
+		size_t count, next;
+	}) shares = {0};
+	CW_SCOPED(cw_table_deinit) struct cw_table by_rank = {0}; /* a share's place, counting from 1 */
+	CW_EACH (ordered, roots) {
+		size_t place = (uintptr_t)cw_table_get(&by_rank, rank_of(ordered));
+		if (!place) {
+			CW_PUSH(&shares, (struct share){rank_of(ordered)});
+			place = shares.count;
+			cw_table_put(&by_rank, rank_of(ordered), (void *)place);
+		}
+		shares.items[place - 1].count++;
+	}
+
+	CW_SORT_BY_FIRST(&shares);
+	cw_ordered_roots sorted = {.items = cw_alloc(roots->count, sizeof *sorted.items), .capacity = roots->count};
+	CW_EACH (share, &shares) {
+		share->next = sorted.count;
+		sorted.count += share->count;
+		cw_table_put(&by_rank, share->rank, share);
+	}
+
+	CW_EACH (ordered, roots) {
+		if (cw_job_cancelled(job)) {
+			CW_VECTOR_DEINIT(&sorted);
+			break;
+		}
+		struct share *share = cw_table_get(&by_rank, rank_of(ordered));
+		sorted.items[share->next++] = *ordered;
+	}
+	return sorted;
+}
+
+cw_ordered_roots cw_order_roots(const struct cw_edges *edges, const struct cw_job *job)
 {
 	const struct cw_threads *threads = cw_threads_so_far(edges->model);
 	const char *main_class = cw_main_class_name(edges->model);
-	cw_ordered_roots roots = {0};
+	CW_SCOPED(cw_table_deinit) struct cw_table judged = {0}; /* by the address of a holder, the first that has it */
+	CW_SCOPED_MEMORY cw_ordered_roots roots = {.items = cw_alloc(edges->roots.count, sizeof *roots.items)};
 
 	CW_EACH (root, &edges->roots) {
+		if (cw_job_cancelled(job))
+			return (cw_ordered_roots){0};
 		if (root->strength != CW_STRONG || root->is_possible)
 			continue;
 
-		struct cw_ordered_root ordered = {.root = root};
-		ordered.is_thread = root->kind == CW_ROOT_THREAD && cw_thread_at(threads, root->target);
-		ordered.turn = turn_of(&ordered);
-		if (ordered.turn == CW_TURN_FRAMES)
-			judge_frame(&ordered, main_class);
-		CW_PUSH(&roots, ordered);
-	}
+		struct cw_ordered_root *ordered = &roots.items[roots.count++];
+		ordered->root = root;
+		ordered->is_thread = root->kind == CW_ROOT_THREAD && cw_thread_at(threads, root->target);
+		ordered->turn = turn_of(ordered);
+		if (ordered->turn != CW_TURN_FRAMES)
+			continue;
 
-	cw_sort(roots.items, roots.count, sizeof *roots.items, most_lasting_first);
-	return roots;
+		const struct cw_ordered_root *alike = cw_table_get(&judged, (uintptr_t)root->holder);
+		if (alike) {
+			ordered->author = alike->author;
+			ordered->may_be_named = alike->may_be_named;
+		} else {
+			judge_frame(ordered, main_class);
+			cw_table_put(&judged, (uintptr_t)root->holder, ordered);
+		}
+	}
+	return sorted_by_rank(&roots, job);
 }

@@ -23,7 +23,10 @@ typedef CW_VECTOR(struct cw_ordered_root {
 	bool may_be_named;
 }) cw_ordered_roots;
 
-/* Of frames, the programmer's come first, and callers before what they call. The caller releases the vector. */
-cw_ordered_roots cw_order_roots(const struct cw_edges *edges);
+/*
+ * Of frames, the programmer's come first, and callers before what they call. The caller releases the vector, which is
+ * empty if the job is cancelled.
+ */
+cw_ordered_roots cw_order_roots(const struct cw_edges *edges, const struct cw_job *job);
 
 #endif

@@ -27,7 +27,11 @@ struct cw_namer *cw_namer_create(struct cw_model *model, struct cw_job *job, str
 
 	/* No object that is reached has this first label, so no mark is 0. */
 	cw_plain_label(namer, CW_HELD_BY_NOTHING, cw_graph_is_whole(&paths->wholeness) ? "nothing" : "nothing known");
-	return namer;
+	if (cw_job_goes_on(job, error))
+		return namer;
+
+	cw_namer_destroy(namer);
+	return NULL;
 }
 
 void cw_namer_destroy(struct cw_namer *namer)

@@ -40,8 +40,10 @@ static void note_pools_in_fields(struct cw_namer *namer, const struct cw_root *r
 
 void cw_find_own_locals(struct cw_namer *namer)
 {
-	CW_SCOPED_MEMORY cw_ordered_roots roots = cw_order_roots(namer->paths->edges);
+	CW_SCOPED_MEMORY cw_ordered_roots roots = cw_order_roots(namer->paths->edges, namer->job);
 	CW_EACH (each, &roots) {
+		if (cw_job_cancelled(namer->job))
+			return;
 		if (each->author <= CW_BY_LIBRARY || cw_table_get(&namer->own_locals, each->root->target))
 			continue;
 		note_pools_in_fields(namer, each->root);

@@ -40,11 +40,12 @@ static uint64_t count_nonzero(const struct cw_dump *dump, uint64_t low, uint64_t
 
 void cw_measure_coverage(struct cw_runtime *runtime, struct cw_coverage *coverage, struct cw_job *job)
 {
+	enum { BYTES_AT_ONCE = 4 << 20 };
 	size_t share_of_bin[BIN_COUNT] = {0}; /* from 1 */
 	uint64_t low = 0, high;
 
 	while (!cw_job_cancelled(job) && cw_dump_next_data(runtime->dump, &low, &high, UINT64_MAX)) {
-		while (low < high) {
+		while (low < high && !cw_job_cancelled(job)) {
 			uint64_t until = high;
 			unsigned bin = bin_at(runtime, low, &until);
 			if (!share_of_bin[bin]) {
@@ -52,6 +53,7 @@ void cw_measure_coverage(struct cw_runtime *runtime, struct cw_coverage *coverag
 				share_of_bin[bin] = coverage->shares.count;
 			}
 
+			until = low + CW_MIN(until - low, BYTES_AT_ONCE);
 			uint64_t bytes = count_nonzero(runtime->dump, low, until);
 			coverage->shares.items[share_of_bin[bin] - 1].bytes += bytes;
 			coverage->total += bytes;

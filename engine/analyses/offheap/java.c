@@ -100,7 +100,7 @@ static struct cw_claim claim_of_buffer(const struct cw_direct_buffer *buffer, en
 static void claim_buffers(struct java *java, const struct cw_direct_buffers *buffers)
 {
 	CW_EACH (buffer, &buffers->list) {
-		if (buffer->kind == CW_BUFFER_WRAPPED)
+		if (buffer->kind == CW_BUFFER_WRAPPED || cw_job_cancelled(java->search->job))
 			continue;
 
 		bool is_alive = cw_is_alive(java->search, buffer->object);
@@ -117,7 +117,8 @@ static void claim_buffers(struct java *java, const struct cw_direct_buffers *buf
 static void claim_wrapped_buffers(struct java *java, const struct cw_direct_buffers *buffers)
 {
 	CW_EACH (buffer, &buffers->list)
-		if (buffer->kind == CW_BUFFER_WRAPPED && cw_is_alive(java->search, buffer->object))
+		if (buffer->kind == CW_BUFFER_WRAPPED && !cw_job_cancelled(java->search->job) &&
+		    cw_is_alive(java->search, buffer->object))
 			claim_view(java, claim_of_buffer(buffer, CW_OFFHEAP_DIRECT_BUFFER));
 }
 
@@ -219,6 +220,9 @@ static void claim_for_zlib(struct java *java, uint64_t object, uint64_t stream, 
 static void claim_streams(struct java *java, const struct cw_suspects *suspects)
 {
 	CW_EACH (user, &suspects->by_role[CW_IS_ZLIB_USER]) {
+		if (cw_job_cancelled(java->search->job))
+			return;
+
 		/* In Java 8 the cleaner is a finalizer, which holds the dead one until it has run. */
 		enum cw_holder_kind holder = cw_holder_of(java->search->namer, *user)->kind;
 		bool is_alive = holder != CW_HELD_BY_NOTHING && holder != CW_HELD_BY_FINALIZER;
@@ -236,7 +240,7 @@ static void claim_streams(struct java *java, const struct cw_suspects *suspects)
 			claim_for_zlib(java, *user, stream, is_alive ? CW_OFFHEAP_ZLIB : CW_OFFHEAP_DEAD_ZLIB);
 	}
 	CW_EACH (stream, &suspects->by_role[CW_IS_ZLIB_STREAM])
-		if (cw_is_alive(java->search, *stream))
+		if (!cw_job_cancelled(java->search->job) && cw_is_alive(java->search, *stream))
 			claim_for_zlib(java, *stream, *stream, CW_OFFHEAP_DEAD_ZLIB);
 }
 
@@ -337,16 +341,19 @@ bool cw_claim_for_java(struct cw_search *search, struct cw_error *error)
 	struct java java = {search, cw_inspector_for(model)};
 	claim_buffers(&java, buffers);
 	CW_EACH (object, &suspects.by_role[CW_IS_DEALLOCATOR])
-		claim_for_deallocator(&java, *object);
+		if (!cw_job_cancelled(search->job))
+			claim_for_deallocator(&java, *object);
 	claim_streams(&java, &suspects);
 	CW_EACH (object, &suspects.by_role[CW_IS_SEGMENT])
-		claim_for_segment(&java, *object);
+		if (!cw_job_cancelled(search->job))
+			claim_for_segment(&java, *object);
 	claim_wrapped_buffers(&java, buffers);
 	drop_overlaps(search);
 
 	cw_claim_for_netty(search, &suspects, buffers);
 	CW_EACH (found, &suspects.longs)
-		claim_for_long(&java, found);
+		if (!cw_job_cancelled(search->job))
+			claim_for_long(&java, found);
 
 	cw_table_deinit(&java.addresses);
 	cw_table_deinit(&java.names);

@@ -121,13 +121,13 @@ void cw_claim_for_netty(struct cw_search *search, const struct cw_suspects *susp
 			cw_table_put(&pool.buffer_claims, cw_claim_at(search, i)->object, (void *)i);
 
 	CW_EACH (chunk, &suspects->by_role[CW_IS_NETTY_CHUNK])
-		if (cw_is_alive(search, *chunk))
+		if (!cw_job_cancelled(search->job) && cw_is_alive(search, *chunk))
 			add_chunk(&pool, *chunk);
 	CW_EACH (buffer, &suspects->by_role[CW_IS_NETTY_BUFFER])
-		if (cw_is_alive(search, *buffer))
+		if (!cw_job_cancelled(search->job) && cw_is_alive(search, *buffer))
 			add_buffer(&pool, *buffer);
 	CW_EACH (entry, &suspects->by_role[CW_IS_NETTY_CACHE_ENTRY])
-		if (cw_is_alive(search, *entry))
+		if (!cw_job_cancelled(search->job) && cw_is_alive(search, *entry))
 			add_cache_entry(&pool, *entry);
 	add_unreleased(&pool);
 

@@ -41,25 +41,25 @@ static void note_loads(const struct cw_waits *waits, const struct cw_thread *thr
 }
 
 /* Slots are slow to read, and few threads load. */
-static void find_loaders(const struct cw_waits *waits, struct cw_table *loaders)
+static void find_loaders(const struct cw_waits *waits, struct cw_table *loaders, const struct cw_job *job)
 {
 	CW_EACH (thread, &waits->threads->list)
-		if (has_frame_of_load(waits, thread, "loadFuture"))
+		if (!cw_job_cancelled(job) && has_frame_of_load(waits, thread, "loadFuture"))
 			note_loads(waits, thread, loaders);
 }
 
-void cw_settle_cache_loads(struct cw_waits *waits)
+void cw_settle_cache_loads(struct cw_waits *waits, const struct cw_job *job)
 {
 	CW_SCOPED(cw_table_deinit) struct cw_table loaders = {0};
 	bool has_searched = false;
 
-	for (size_t i = 0; i < waits->threads->list.count; i++) {
+	for (size_t i = 0; i < waits->threads->list.count && !cw_job_cancelled(job); i++) {
 		struct cw_awaited *awaited = &waits->awaited[i];
 		if (!may_await_load(waits, awaited))
 			continue;
 
 		if (!has_searched && has_frame_of_load(waits, &waits->threads->list.items[i], "waitForValue")) {
-			find_loaders(waits, &loaders);
+			find_loaders(waits, &loaders, job);
 			has_searched = true;
 		}
 

@@ -191,8 +191,12 @@ static void *build(struct cw_model *model, bool is_thorough, struct cw_job *job,
 	const struct cw_threads *all = is_thorough ? cw_all_threads(model, job, NULL) : NULL;
 	const struct cw_threads *threads = all ? all : cw_threads(model);
 
+	const struct cw_waits *waits = cw_find_waits(model, threads, job, error);
+	if (!waits)
+		return NULL;
+
 	struct cw_hangs *hangs = cw_alloc(1, sizeof *hangs);
-	hangs->waits = cw_waits(model, threads);
+	hangs->waits = waits;
 
 	struct cw_hang_search search = {.hangs = hangs,
 					.model = model,

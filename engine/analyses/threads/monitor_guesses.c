@@ -114,16 +114,16 @@ static void guess_wait(struct cw_waits *waits, const struct cw_thread *thread, s
 		cw_table_put(by_monitor, object, cw_arena_alloc(&waits->arena, 1, sizeof(struct suspects)));
 }
 
-void cw_guess_monitors(struct cw_waits *waits)
+void cw_guess_monitors(struct cw_waits *waits, const struct cw_job *job)
 {
 	CW_SCOPED(cw_table_deinit) struct cw_table by_monitor = {0};
-	CW_EACH (thread, &waits->threads->list)
-		guess_wait(waits, thread, &by_monitor);
+	for (size_t i = 0; i < waits->threads->list.count && !cw_job_cancelled(job); i++)
+		guess_wait(waits, &waits->threads->list.items[i], &by_monitor);
 	if (!by_monitor.count)
 		return;
 
-	CW_EACH (thread, &waits->threads->list)
-		note_suspect(waits, thread, &by_monitor);
+	for (size_t i = 0; i < waits->threads->list.count && !cw_job_cancelled(job); i++)
+		note_suspect(waits, &waits->threads->list.items[i], &by_monitor);
 	for (size_t i = 0; i < waits->threads->list.count; i++) {
 		struct cw_awaited *awaited = &waits->awaited[i];
 		if (awaited->kind == CW_AWAITS_MONITOR)

@@ -114,15 +114,15 @@ static bool has_seen_every_reader(const struct survey *survey)
 	return true;
 }
 
-static void find_readers(struct survey *survey)
+static void find_readers(struct survey *survey, const struct cw_job *job)
 {
 	if (!lacks_readers(survey))
 		return;
 	CW_EACH (thread, &survey->waits->threads->list)
-		if (thread->object)
+		if (thread->object && !cw_job_cancelled(job))
 			search_thread_locals(survey, thread);
 
-	if (!lacks_readers(survey) || !has_seen_every_reader(survey))
+	if (cw_job_cancelled(job) || !lacks_readers(survey) || !has_seen_every_reader(survey))
 		return;
 	CW_EACH (lock, &survey->locks)
 		if (lock->holds_found < lock->holds)
@@ -159,16 +159,16 @@ static void settle_waiters(struct survey *survey, const struct lock *lock)
 	}
 }
 
-void cw_settle_read_write_locks(struct cw_waits *waits)
+void cw_settle_read_write_locks(struct cw_waits *waits, const struct cw_job *job)
 {
 	CW_SCOPED(survey_deinit) struct survey survey = {.waits = waits, .inspector = cw_inspector_for(waits->model)};
 
-	for (size_t i = 0; i < waits->threads->list.count; i++)
+	for (size_t i = 0; i < waits->threads->list.count && !cw_job_cancelled(job); i++)
 		if (waits->awaited[i].kind == CW_AWAITS_WRITE_LOCK)
 			add_lock(&survey, waits->awaited[i].object);
 
-	find_readers(&survey);
-	CW_EACH (lock, &survey.locks)
-		settle_waiters(&survey, lock);
+	find_readers(&survey, job);
+	for (size_t i = 0; i < survey.locks.count && !cw_job_cancelled(job); i++)
+		settle_waiters(&survey, &survey.locks.items[i]);
 	cw_damage_note(&waits->damage, "read-write locks", &survey.inspector.fault);
 }

@@ -225,11 +225,14 @@ static struct cw_awaited plain_wait(struct cw_waits *waits, const struct cw_thre
 	return awaited;
 }
 
-static void read_objects(struct cw_waits *waits)
+static void read_objects(struct cw_waits *waits, const struct cw_job *job)
 {
 	CW_SCOPED(reader_deinit) struct reader reader = {.waits = waits, .inspector = cw_inspector_for(waits->model)};
 
 	CW_EACH (thread, &waits->threads->list) {
+		if (cw_job_cancelled(job))
+			return;
+
 		struct cw_awaited *awaited = &waits->awaited[cw_thread_index(waits, thread)];
 		if (awaited->kind == CW_AWAITS_OTHER)
 			read_park(&reader, thread, awaited);
@@ -241,37 +244,6 @@ static void read_objects(struct cw_waits *waits)
 	}
 }
 
-static struct cw_waits *build(struct cw_model *model, const struct cw_threads *threads)
-{
-	struct cw_waits *waits = cw_alloc(1, sizeof *waits);
-	*waits = (struct cw_waits){
-		.model = model, .threads = threads, .awaited = cw_alloc(threads->list.count, sizeof *waits->awaited)};
-	if (!cw_model_has_java(model))
-		return waits;
-
-	CW_EACH (thread, &threads->list)
-		waits->awaited[cw_thread_index(waits, thread)] = plain_wait(waits, thread);
-	if (!cw_model_is_memory(model))
-		cw_guess_monitors(waits);
-
-	read_objects(waits);
-	cw_settle_read_write_locks(waits);
-	cw_settle_cache_loads(waits);
-	return waits;
-}
-
-static void *build_for_listed(void *owner, struct cw_job *job, struct cw_error *error)
-{
-	(void)job, (void)error;
-	return build(owner, cw_threads(owner));
-}
-
-static void *build_for_all(void *owner, struct cw_job *job, struct cw_error *error)
-{
-	(void)job, (void)error;
-	return build(owner, cw_threads_so_far(owner));
-}
-
 static void destroy(void *result)
 {
 	struct cw_waits *waits = result;
@@ -281,10 +253,51 @@ static void destroy(void *result)
 	free(waits);
 }
 
-const struct cw_waits *cw_waits(struct cw_model *model, const struct cw_threads *threads)
+static struct cw_waits *build(struct cw_model *model, const struct cw_threads *threads, const struct cw_job *job)
+{
+	struct cw_waits *waits = cw_alloc(1, sizeof *waits);
+	*waits = (struct cw_waits){
+		.model = model, .threads = threads, .awaited = cw_alloc(threads->list.count, sizeof *waits->awaited)};
+	if (!cw_model_has_java(model))
+		return waits;
+
+	for (size_t i = 0; i < threads->list.count && !cw_job_cancelled(job); i++)
+		waits->awaited[i] = plain_wait(waits, &threads->list.items[i]);
+	if (!cw_model_is_memory(model))
+		cw_guess_monitors(waits, job);
+
+	read_objects(waits, job);
+	cw_settle_read_write_locks(waits, job);
+	cw_settle_cache_loads(waits, job);
+	if (!cw_job_cancelled(job))
+		return waits;
+
+	destroy(waits);
+	return NULL;
+}
+
+static void *build_for_listed(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	(void)error;
+	return build(owner, cw_threads(owner), job);
+}
+
+static void *build_for_all(void *owner, struct cw_job *job, struct cw_error *error)
+{
+	(void)error;
+	return build(owner, cw_threads_so_far(owner), job);
+}
+
+const struct cw_waits *cw_find_waits(struct cw_model *model, const struct cw_threads *threads, struct cw_job *job,
+				     struct cw_error *error)
 {
 	static const struct cw_recipe of_listed = {build_for_listed, destroy}, of_all = {build_for_all, destroy};
-	return cw_store_get(cw_model_store(model), threads == cw_threads(model) ? &of_listed : &of_all, NULL, NULL);
+	return cw_store_get(cw_model_store(model), threads == cw_threads(model) ? &of_listed : &of_all, job, error);
+}
+
+const struct cw_waits *cw_waits(struct cw_model *model, const struct cw_threads *threads)
+{
+	return cw_find_waits(model, threads, NULL, NULL);
 }
 
 bool cw_gives_up(const struct cw_waits *waits, const struct cw_thread *thread)

@@ -57,6 +57,9 @@ struct cw_waits {
 
 /* `threads` is one of the model's lists. Never NULL; shared, read-only, and lives as long as the model. */
 const struct cw_waits *cw_waits(struct cw_model *model, const struct cw_threads *threads);
+/* The same, but NULL if cancelled. */
+const struct cw_waits *cw_find_waits(struct cw_model *model, const struct cw_threads *threads, struct cw_job *job,
+				     struct cw_error *error);
 
 /* `thread` is of that list. */
 static inline size_t cw_thread_index(const struct cw_waits *waits, const struct cw_thread *thread)
@@ -85,10 +88,10 @@ struct cw_keyholder cw_keyholder_at(struct cw_waits *waits, uint64_t addr, enum 
 /* Makes that thread the only holder, unless `addr` is 0. */
 void cw_set_keyholder(struct cw_waits *waits, struct cw_awaited *awaited, uint64_t addr, enum cw_hold how);
 /* read_write.c: tells the readers from the writers that wait for a ReentrantReadWriteLock, and finds its holders. */
-void cw_settle_read_write_locks(struct cw_waits *waits);
+void cw_settle_read_write_locks(struct cw_waits *waits, const struct cw_job *job);
 /* cache_loads.c: finds who waits for a value of a Guava cache, and who loads it. */
-void cw_settle_cache_loads(struct cw_waits *waits);
+void cw_settle_cache_loads(struct cw_waits *waits, const struct cw_job *job);
 /* monitor_guesses.c: for a heap dump. */
-void cw_guess_monitors(struct cw_waits *waits);
+void cw_guess_monitors(struct cw_waits *waits, const struct cw_job *job);
 
 #endif

@@ -98,8 +98,11 @@ bool cw_waste_find_duplicates(struct cw_waste_survey *survey, struct cw_job *job
 	const uint64_t *keys = survey->keys;
 	uint32_t count = survey->paths->numbering->count;
 	uint64_t key_count = 0;
-	for (uint32_t number = 0; number < count; number++)
+	for (uint32_t number = 0; number < count; number++) {
+		if (number % NUMBERS_AT_ONCE == 0 && !cw_job_goes_on(job, error))
+			return false;
 		key_count += keys[number] != 0;
+	}
 
 	/* At most half full. */
 	uint64_t slot_count = 2;

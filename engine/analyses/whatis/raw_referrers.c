@@ -46,11 +46,12 @@ static uint64_t size_of_block(struct cw_runtime *runtime, uint64_t addr, struct 
 	return is_start ? block.size - runtime->dump->word_size : 0;
 }
 
-static struct cw_table known_slots(uint64_t addr, const struct cw_edges *edges, const cw_referrers *referrers)
+static struct cw_table known_slots(uint64_t addr, const struct cw_edges *edges, const cw_referrers *referrers,
+				   const struct cw_job *job)
 {
 	struct cw_table known = {0};
 	CW_EACH (referrer, referrers)
-		if (referrer->edge.slot)
+		if (referrer->edge.slot && !cw_job_cancelled(job))
 			cw_table_visit(&known, referrer->edge.slot);
 
 	for (size_t i = 0; edges && i < edges->roots.count; i++) {
@@ -66,7 +67,7 @@ bool cw_find_raw_referrers(struct cw_runtime *runtime, uint64_t addr, const stru
 {
 	const struct cw_dump *dump = runtime->dump;
 	const struct cw_encoding *encoding = &runtime->encoding;
-	CW_SCOPED(cw_table_deinit) struct cw_table known = known_slots(addr, edges, referrers);
+	CW_SCOPED(cw_table_deinit) struct cw_table known = known_slots(addr, edges, referrers, job);
 
 	/* Enough to tell that the limit is passed, even if every known slot is among the matches. */
 	size_t most = CW_LIMIT_RAW_REFERRERS + 1 + known.count;
@@ -81,13 +82,12 @@ bool cw_find_raw_referrers(struct cw_runtime *runtime, uint64_t addr, const stru
 		scan_for(dump, compressed, encoding->reference_size, most, &matches, job);
 	}
 
-	CW_SORT_BY_FIRST(&matches);
-	CW_EACH (match, &matches) {
-		if (!cw_table_visit(&known, *match))
-			continue;
-		if (found->count == CW_LIMIT_RAW_REFERRERS)
-			return false;
-		CW_PUSH(found, *match);
-	}
-	return true;
+	for (size_t i = 0; i < matches.count && !cw_job_cancelled(job); i++)
+		if (cw_table_visit(&known, matches.items[i]))
+			CW_PUSH(found, matches.items[i]);
+
+	CW_SORT_BY_FIRST(found);
+	bool is_complete = found->count <= CW_LIMIT_RAW_REFERRERS;
+	found->count = CW_MIN(found->count, CW_LIMIT_RAW_REFERRERS);
+	return is_complete;
 }

@@ -124,7 +124,7 @@ void cw_hs_list_locks(struct cw_runtime *runtime, struct cw_locks *locks)
 	const struct cw_threads *threads = cw_threads_so_far(runtime->model);
 	CW_SCOPED(lister_deinit) struct lister lister = {.hs = runtime->vm, .locks = locks};
 
-	cw_hs_monitors_init(&lister.monitors, lister.hs, threads, &locks->damage);
+	cw_hs_monitors_init(&lister.monitors, lister.hs, threads, &locks->damage, locks->job);
 	cw_job_stage(locks->job, "reading stacks", threads->list.count);
 	for (size_t i = 0; i < threads->list.count && !cw_job_cancelled(locks->job); i++) {
 		add_locks_of(&lister, &threads->list.items[i]);

@@ -21,7 +21,7 @@ static void note_frozen_locks(struct cw_hs_monitors *monitors, const struct cw_t
 }
 
 void cw_hs_monitors_init(struct cw_hs_monitors *monitors, const struct cw_hs *hs, const struct cw_threads *threads,
-			 struct cw_damage_log *damage)
+			 struct cw_damage_log *damage, const struct cw_job *job)
 {
 	*monitors = (struct cw_hs_monitors){.hs = hs, .threads = threads, .damage = damage};
 	if (!owners_are_thread_ids(hs))
@@ -29,6 +29,8 @@ void cw_hs_monitors_init(struct cw_hs_monitors *monitors, const struct cw_hs *hs
 
 	struct cw_inspector inspector = cw_inspector_for(hs->runtime->model);
 	CW_EACH (thread, &threads->list) {
+		if (cw_job_cancelled(job))
+			return;
 		uint64_t id = thread->is_virtual ? cw_inspect(&inspector, thread->object, "tid") : 0;
 		if (id)
 			cw_table_put(&monitors->virtual_by_id, id, thread);

@@ -16,7 +16,7 @@ struct cw_hs_monitors {
 	bool has_listed;
 };
 void cw_hs_monitors_init(struct cw_hs_monitors *monitors, const struct cw_hs *hs, const struct cw_threads *threads,
-			 struct cw_damage_log *damage);
+			 struct cw_damage_log *damage, const struct cw_job *job);
 void cw_hs_monitors_deinit(struct cw_hs_monitors *monitors);
 
 /* From JDK 16 on a monitor does not keep its object alive, and is on one list while it is in use. */

@@ -197,7 +197,7 @@ static void load(struct cw_runtime *runtime, struct cw_threads *threads)
 	add_mounted_threads(hs, threads);
 
 	CW_SCOPED(cw_hs_monitors_deinit) struct cw_hs_monitors monitors;
-	cw_hs_monitors_init(&monitors, hs, threads, &threads->damage);
+	cw_hs_monitors_init(&monitors, hs, threads, &threads->damage, NULL);
 	find_owners(&monitors, threads);
 }
 
@@ -264,7 +264,7 @@ static bool load_unlisted(struct cw_runtime *runtime, struct cw_threads *threads
 
 	/* One of them may own a monitor for which a listed thread waits. */
 	CW_SCOPED(cw_hs_monitors_deinit) struct cw_hs_monitors monitors;
-	cw_hs_monitors_init(&monitors, runtime->vm, threads, &threads->damage);
+	cw_hs_monitors_init(&monitors, runtime->vm, threads, &threads->damage, job);
 	find_owners(&monitors, threads);
 
 	CW_EACH (thread, &threads->list) {

@@ -136,9 +136,13 @@ static void release_matches(void *data)
 
 static bool are_all_in_heap(const struct cw_heap *heap, const cw_addresses *addresses)
 {
-	CW_EACH (addr, addresses)
-		if (!cw_heap_region_at(heap, *addr))
+	/* They are in order, so one tells of all the others in its region. */
+	for (size_t i = 0; i < addresses->count;) {
+		const struct cw_region *region = cw_heap_region_at(heap, addresses->items[i]);
+		if (!region)
 			return false;
+		i = cw_first_above(addresses->items, addresses->count, sizeof *addresses->items, 0, region->high - 1);
+	}
 	return true;
 }
 

@@ -7,6 +7,11 @@ const struct cw_threads *cw_threads_for(struct cw_request *request, struct cw_pa
 {
 	struct cw_error why = {0};
 	const struct cw_threads *threads = may_walk ? cw_request_threads(request, &why) : cw_threads(request->model);
+	const struct cw_threads *listed = cw_threads(request->model);
+
+	/* Every page that lists threads tells what they wait for, and for a crowd that takes a while to find. */
+	if (threads != listed && !cw_find_waits(request->model, threads, request->job, &why))
+		threads = listed;
 
 	if (why.status)
 		cw_page_warn_partial(page, "unmounted virtual threads are left out: %s", why.message);
