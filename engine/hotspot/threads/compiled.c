@@ -196,31 +196,88 @@ static void read_frame(struct cw_hs_walker *walker, const struct cw_hs_frame *fr
 		add_arguments_in_transit(walker, frame);
 }
 
+/*
+ * Where a stub has saved registers, by their distances from its stack pointer. Each virtual thread that waits for a
+ * monitor in compiled code stands in such a stub.
+ */
+struct saved_by_stub {
+	size_t count;
+	struct cw_hs_saved_register registers[];
+};
+
+static void keep_saved_registers(struct cw_hs_walker *walker, const struct cw_hs_frame *stub, const uint64_t *key,
+				 size_t key_words)
+{
+	size_t size = sizeof(struct saved_by_stub) + walker->callee.saved.count * sizeof *walker->callee.saved.items;
+	CW_SCOPED_MEMORY struct saved_by_stub *known = cw_alloc(1, size);
+
+	CW_EACH (saved, &walker->callee.saved) {
+		if (saved->addr < stub->at.own_sp || saved->addr >= stub->high)
+			return;
+		known->registers[known->count++] =
+			(struct cw_hs_saved_register){saved->number, saved->addr - stub->at.own_sp};
+	}
+	cw_memo_put(walker->area.memo, key, key_words, known, size, NULL);
+}
+
+static void recall_saved_registers(struct cw_hs_walker *walker, const struct cw_hs_frame *stub,
+				   const struct saved_by_stub *known)
+{
+	struct cw_hs_callee *callee = &walker->callee;
+	CW_RESERVE(&callee->saved, known->count);
+	for (const struct cw_hs_saved_register *saved = known->registers; saved < known->registers + known->count;
+	     saved++)
+		callee->saved.items[callee->saved.count++] =
+			(struct cw_hs_saved_register){saved->number, stub->at.own_sp + saved->addr};
+
+	callee->stub_pc = stub->at.pc;
+	callee->stub_sp = stub->at.own_sp;
+}
+
+/* False if the frame rests on more than the key can tell. */
+static bool describe_pattern(const struct cw_hs_walker *walker, const struct cw_hs_frame *frame,
+			     struct cw_pattern_search *search)
+{
+	const struct cw_hs_callee *callee = &walker->callee;
+	cw_pattern_begin(search, walker->hs->runtime, walker->area.memo, walker->stack, frame->at.own_sp);
+	cw_pattern_add_word(search, frame->at.pc);
+	cw_pattern_add_word(search, frame->blob.block);
+	cw_pattern_add_place(search, frame->high);
+	cw_pattern_add_place(search, frame->at.fp_saved_at);
+	if (!callee->saved.count)
+		return !callee->leaves_arguments;
+
+	cw_pattern_add_word(search, callee->stub_pc);
+	cw_pattern_add_place(search, callee->stub_sp);
+	return callee->stub_pc && frame->blob.method;
+}
+
 void cw_hs_add_compiled(struct cw_hs_walker *walker, const struct cw_hs_frame *frame)
 {
-	/* Only a stub saves registers or leaves arguments, and few frames lie beneath one. */
-	if (walker->callee.saved.count || walker->callee.leaves_arguments) {
+	struct cw_pattern_search search;
+	if (!describe_pattern(walker, frame, &search)) {
 		read_frame(walker, frame);
 		return;
 	}
 
-	struct cw_pattern_search search;
-	cw_pattern_begin(&search, walker->hs->runtime, walker->area.memo, walker->stack, frame->at.own_sp);
-	cw_pattern_add_word(&search, frame->at.pc);
-	cw_pattern_add_word(&search, frame->blob.block);
-	cw_pattern_add_place(&search, frame->high);
-	cw_pattern_add_place(&search, frame->at.fp_saved_at);
-
-	if (cw_pattern_recall(&search)) {
+	bool may_save = !frame->blob.method && walker->stack->wants_slots;
+	const uint64_t key[] = {CW_MEMO_SAVED_REGISTERS, frame->at.pc};
+	const struct saved_by_stub *saved = may_save ? cw_memo_get(walker->area.memo, key, CW_COUNT(key)) : NULL;
+	if (may_save && !saved) {
+		read_frame(walker, frame);
+		if (!cw_failed(&walker->fault) && !walker->callee.leaves_arguments)
+			keep_saved_registers(walker, frame, key, CW_COUNT(key));
+	} else if (cw_pattern_recall(&search)) {
 		cw_hs_forget_callee(walker);
 		if (walker->stack->wants_slots)
 			walker->callee.argument_slots = newest_frame(walker)->method.argument_slots;
-		return;
+		if (saved)
+			recall_saved_registers(walker, frame, saved);
+	} else {
+		read_frame(walker, frame);
+		if (!cw_failed(&walker->fault) && (saved || !walker->callee.saved.count))
+			cw_pattern_keep(&search);
 	}
-
-	read_frame(walker, frame);
-	if (!cw_failed(&walker->fault) && !walker->callee.saved.count && !walker->callee.leaves_arguments)
-		cw_pattern_keep(&search);
 }
 
 /*

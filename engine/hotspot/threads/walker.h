@@ -19,6 +19,7 @@ struct cw_hs_callee {
 		uint64_t addr;
 	})
 	saved;
+	uint64_t stub_pc, stub_sp; /* if those two alone decide what is `saved`; else 0 */
 };
 
 struct cw_hs_walker {
