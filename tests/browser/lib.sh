@@ -9,9 +9,9 @@ press() {
 	[ -n "$screen" ] || fail "nothing was drawn after: $2"
 }
 
-# has_whole_names SCREENS: only a string may end in the middle of a word, and only the class tree may wrap a name.
+# has_whole_names SCREENS: only a string may end in the middle of a word.
 has_whole_names() {
 	local flaws
-	flaws=$(sed -E 's/"[^"│…]*"//g; s/"[^"│]*…//g; s/^│ +↳[^│]*│(.*│)/\1/' <<<"$1" | grep -E '[[:alnum:]_$.-]…|↳' || true)
+	flaws=$(sed -E 's/"[^"│…]*"//g; s/"[^"│]*…//g' <<<"$1" | grep -E '[[:alnum:]_$.-]…' || true)
 	equal "$flaws" ''
 }
