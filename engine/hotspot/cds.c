@@ -52,6 +52,12 @@ static bool is_plausible(const struct cw_hs_archive_region *region)
 	return starts_on_a_page && is_small_enough && !overlaps_the_header;
 }
 
+/* After JDK 11, the checksum is followed by an int that says whether the region is read-only. */
+static bool has_sound_flag(struct cw_ptr entry, struct cw_fault *fault)
+{
+	return cw_ptr_has(entry, "_addr._base") || (uint32_t)cw_ptr_int_at(entry, sizeof(int32_t), fault) <= 1;
+}
+
 /* Before the header began with its size, the size followed the regions. */
 static void read_trailing_size(struct cw_hs_archive *archive, struct cw_ptr after_regions)
 {
@@ -72,7 +78,7 @@ static void read_regions(const struct cw_hs *hs, struct cw_hs_archive *archive)
 	for (size_t i = 0; i < CW_HS_MOST_ARCHIVE_REGIONS; i++) {
 		struct cw_ptr entry = cw_ptr_add(first, (int64_t)i);
 		struct cw_hs_archive_region region = read_region(hs, entry, &archive->fault);
-		if (cw_failed(&archive->fault) || !is_plausible(&region)) {
+		if (cw_failed(&archive->fault) || !is_plausible(&region) || !has_sound_flag(entry, &archive->fault)) {
 			read_trailing_size(archive, entry);
 			return;
 		}
