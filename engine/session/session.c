@@ -1,5 +1,7 @@
 #include "session/session.h"
 
+#include <sys/resource.h>
+
 #include "base/limits.h"
 #include "base/scope.h"
 #include "dump/kinds.h"
@@ -46,6 +48,17 @@ bool cw_settings_set(struct cw_settings *settings, const char *name, const char 
 	return true;
 }
 
+/* Each thread's stack counts in full against `ulimit -d`, and must leave room for what cannot go to disk. */
+static unsigned usual_workers(void)
+{
+	enum { LIMIT_FOR_EACH_THREAD = 64 << 20 };
+	struct rlimit data = {RLIM_INFINITY};
+	getrlimit(RLIMIT_DATA, &data);
+
+	rlim_t affordable = 1 + data.rlim_cur / LIMIT_FOR_EACH_THREAD;
+	return CW_MIN(cw_processor_count(), affordable);
+}
+
 static void adopt_settings(struct cw_session *session, const struct cw_settings *given)
 {
 	struct cw_settings *own = &session->settings;
@@ -55,7 +68,7 @@ static void adopt_settings(struct cw_session *session, const struct cw_settings 
 		if (*texts[i])
 			*texts[i] = cw_arena_copy(&session->arena, *texts[i]);
 	if (!own->workers)
-		own->workers = cw_processor_count();
+		own->workers = usual_workers();
 }
 
 /* Leaves the native runtime in place, with the reason, if no VM can be read. */

@@ -85,11 +85,15 @@ test_the_cache_is_never_stale_or_misread() {
 }
 
 test_from_disk_or_not_at_all() {
-	local roomy
+	local roomy cap
 	need core shape-core dense 100000
 	! is_sanitized || skip 'the sanitizers need more memory than the cap'
 	roomy=$(XDG_CACHE_HOME=/dev/null answers "$core")
+	for cap in {9..27..2}; do
+		(ulimit -d "${cap}000" && XDG_CACHE_HOME=$PWD/cache expect 0 "$core" dominators Shapes)
+	done
 	ulimit -d 8000
+	rm -r cache
 	equal "$(XDG_CACHE_HOME=$PWD/cache answers "$core")" "$roomy"
 	XDG_CACHE_HOME=/dev/null expect 1 "$core" dominators
 	[[ $err =~ needs\ about\ (9|1[0-2])(\.[0-9])?M ]] || fail "$err"

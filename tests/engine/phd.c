@@ -171,6 +171,29 @@ static void assert_assumed_roots(struct cw_session *session)
 	assert_int_equal(retained, 4 * MADE_NODE_SIZE + 96 + MADE_LEAF_SIZE);
 }
 
+static void retained_sizes_may_pass_4g(void **state)
+{
+	(void)state;
+	const uint64_t gigabyte = 1 << 30, object = 0x1000, holder = 0x2000, length = 3 * gigabyte / 8;
+	const uint64_t arrays[] = {4 * gigabyte, 8 * gigabyte, 12 * gigabyte}, size = 16 + 8 * length;
+	struct made_phd made = {.word = 8};
+	phd_start(&made);
+	phd_add(&made,
+		(struct phd_object){.addr = holder, .class = object, .references = arrays, .reference_count = 3});
+	for (size_t i = 0; i < CW_COUNT(arrays); i++)
+		phd_add(&made, (struct phd_object){.addr = arrays[i], .element = 'J', .length = length, .size = size});
+	phd_add(&made, (struct phd_object){.addr = object, .size = 32, .name = "java/lang/Object"});
+	phd_finish(&made);
+
+	struct cw_session *session = open_made(&made, made.bytes.length, NULL);
+	assert_int_equal(retained_by(session, holder), 32 + 3 * size);
+	struct table suspects = table_run(session, "leaks");
+	assert_int_equal(table_number(&suspects, 0, "retained"), 32 + 3 * size);
+	table_deinit(&suspects);
+	cw_close(session);
+	cw_text_deinit(&made.bytes);
+}
+
 static void a_made_heap_has_its_known_answers(void **state)
 {
 	(void)state;
@@ -442,6 +465,7 @@ int main(int count, char **arguments)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(stored_files_equal_their_tables),
 		cmocka_unit_test(a_made_heap_has_its_known_answers),
+		cmocka_unit_test(retained_sizes_may_pass_4g),
 		cmocka_unit_test(growth_is_found_without_field_names),
 		cmocka_unit_test(a_cut_off_file_serves_its_objects),
 		cmocka_unit_test(reading_goes_on_after_damage),

@@ -4,11 +4,8 @@
 
 #include "analyses/graph/dominators.h"
 
-/*
- * Fills in `retained`, `live` and `total_live`. `is_loose` is as in link_reading.h, and `whole_job` as in base/flat.h.
- * False if cancelled or short of room.
+/* Fills in `retained`, `live` and `total_live`. `whole_job` is as in base/flat.h. False if cancelled or short of room.
  */
-bool cw_add_up_tree(struct cw_dominators *tree, const uint64_t *is_loose, uint64_t whole_job, struct cw_job *job,
-		    struct cw_error *error);
+bool cw_add_up_tree(struct cw_dominators *tree, uint64_t whole_job, struct cw_job *job, struct cw_error *error);
 
 #endif

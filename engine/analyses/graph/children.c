@@ -7,7 +7,7 @@
 #include "base/flat.h"
 #include "base/scope.h"
 
-enum { CHECK_EVERY = 1 << 18, WORD_BITS = 64 };
+enum { CHECK_EVERY = 1 << 18, WORD_BITS = 64, GLANCE = 32 };
 
 struct tie {
 	uint64_t retained;
@@ -39,13 +39,27 @@ static struct tie *tie_of(struct ranking *ranking, uint32_t node)
 	return ranking->latest;
 }
 
+/* Most stretches of nodes have no child in them, and a loop of this form is done many at a time. */
+static bool any_is(const uint32_t nodes[static GLANCE], uint32_t wanted)
+{
+	uint32_t found = 0;
+	for (size_t i = 0; i < GLANCE; i++)
+		found |= nodes[i] == wanted;
+	return found;
+}
+
 static void count_children(struct ranking *ranking, uint32_t parent, struct cw_job *job)
 {
 	const struct cw_dominators *tree = ranking->tree;
 	const uint32_t *idom = tree->idom, end = parent ? tree->count : tree->ends[CW_STRONG];
 
-	for (uint32_t first = parent + 1; first < end && !cw_job_cancelled(job); first += CHECK_EVERY) {
-		for (uint32_t node = first, last = CW_MIN(end, first + CHECK_EVERY); node < last; node++) {
+	for (uint32_t first = parent + 1; first < end; first += GLANCE) {
+		if (first % CHECK_EVERY < GLANCE && cw_job_cancelled(job))
+			return;
+		if (first + GLANCE <= end && !any_is(idom + first, parent))
+			continue;
+
+		for (uint32_t node = first, last = CW_MIN(end, first + GLANCE); node < last; node++) {
 			if (idom[node] != parent)
 				continue;
 			ranking->is_child[node / WORD_BITS] |= UINT64_C(1) << node % WORD_BITS;

@@ -71,11 +71,13 @@ static bool look_into_doubts(struct cw_dominators *tree, const uint64_t *doubtfu
 }
 
 /* The tree gets its `node_of`, which is still the links'. */
-static bool search_heap(struct cw_dominators *tree, struct cw_links *links, struct cw_link_notes notes,
-			struct cw_search_tree *searched, struct cw_job *job, struct cw_error *error)
+static bool search_heap(struct cw_dominators *tree, struct cw_links *links, struct cw_search_tree *searched,
+			struct cw_job *job, struct cw_error *error)
 {
+	uint64_t *doubtful =
+		cw_flat_alloc((links->object_count / WORD_BITS + 1) * sizeof *doubtful, links->whole_job, error);
 	CW_SCOPED_MEMORY cw_search_roots roots = number_roots(tree);
-	bool is_searched = cw_read_links(links, tree->numbering, tree->edges, notes, job, error) &&
+	bool is_searched = doubtful && cw_read_links(links, tree->numbering, tree->edges, doubtful, job, error) &&
 			   cw_search_links(links, &roots, searched, job, error);
 
 	tree->node_of = links->marks;
@@ -83,11 +85,12 @@ static bool search_heap(struct cw_dominators *tree, struct cw_links *links, stru
 	tree->sure_end = searched->sure_end;
 	memcpy(tree->ends, searched->ends, sizeof tree->ends);
 
-	return is_searched && look_into_doubts(tree, notes.is_doubtful, job, error);
+	is_searched = is_searched && look_into_doubts(tree, doubtful, job, error);
+	cw_flat_free(doubtful);
+	return is_searched;
 }
 
-static bool find_tree(struct cw_dominators *tree, struct cw_link_notes notes, struct cw_job *job,
-		      struct cw_error *error)
+static bool find_tree(struct cw_dominators *tree, struct cw_job *job, struct cw_error *error)
 {
 	CW_SCOPED(cw_search_tree_deinit) struct cw_search_tree searched = {0};
 	CW_SCOPED(cw_links_deinit)
@@ -98,25 +101,10 @@ static bool find_tree(struct cw_dominators *tree, struct cw_link_notes notes, st
 	if (!cw_links_init(&links, error))
 		return false;
 
-	if (search_heap(tree, &links, notes, &searched, job, error))
+	if (search_heap(tree, &links, &searched, job, error))
 		tree->idom = cw_find_idoms(&links, &searched, job, error);
 	links.marks = NULL;
 	return tree->idom;
-}
-
-static bool fill_tree(struct cw_dominators *tree, struct cw_job *job, struct cw_error *error)
-{
-	uint64_t whole_job = most_bytes_needed(tree);
-	size_t words = tree->numbering->count / WORD_BITS + 1;
-	uint64_t *bits = cw_flat_alloc(2 * words * sizeof *bits, whole_job, error);
-	if (!bits)
-		return false;
-
-	struct cw_link_notes notes = {.is_doubtful = bits, .is_loose = bits + words};
-	bool is_filled =
-		find_tree(tree, notes, job, error) && cw_add_up_tree(tree, notes.is_loose, whole_job, job, error);
-	cw_flat_free(bits);
-	return is_filled;
 }
 
 static void destroy_dominators(void *result)
@@ -147,7 +135,7 @@ static void *build_dominators(void *owner, struct cw_job *job, struct cw_error *
 	if (cw_load_tree(owner, tree, job))
 		return tree;
 
-	if (fill_tree(tree, job, error)) {
+	if (find_tree(tree, job, error) && cw_add_up_tree(tree, most_bytes_needed(tree), job, error)) {
 		cw_keep_tree(owner, tree, job);
 		return tree;
 	}

@@ -48,13 +48,11 @@ static uint32_t horizon_of(const struct solver *solver, uint32_t label)
 	return low ? solver->records.items[low - 1].first_node : UINT32_MAX;
 }
 
-static void end_stretch(struct solver *solver, uint32_t first_node)
+static void add_record(struct solver *solver, struct record record)
 {
-	while (solver->records.count &&
-	       solver->records.items[solver->records.count - 1].least >= solver->least_in_stretch)
+	while (solver->records.count && solver->records.items[solver->records.count - 1].least >= record.least)
 		solver->records.count--;
-	CW_PUSH(&solver->records, (struct record){first_node, solver->least_in_stretch});
-	solver->least_in_stretch = UINT32_MAX;
+	CW_PUSH(&solver->records, record);
 }
 
 CW_HOT void prefetch_node(const struct solver *solver, uint32_t node)
@@ -95,36 +93,42 @@ static void take_turn(struct solver *solver, uint32_t turn, const uint32_t *sour
 	labels[turn] = least;
 }
 
-CW_HOT void end_turn(struct solver *solver, uint32_t node)
+/* Ends the turns of the nodes [low, high), the last first. */
+CW_HOT void end_turns(struct solver *solver, uint32_t low, uint32_t high)
 {
-	uint32_t label = solver->labels[node];
-	if (label != solver->ancestors[node]) {
-		solver->is_shared[node / WORD_BITS] |= UINT64_C(1) << node % WORD_BITS;
-		solver->semidominators[solver->shared_count++] = label;
-	}
+	const uint32_t *labels = solver->labels, *parents = solver->ancestors, stretch_mask = solver->stretch_mask;
+	uint32_t least = solver->least_in_stretch;
 
-	solver->least_in_stretch = CW_MIN(solver->least_in_stretch, label);
-	if (CW_RARELY(!(node & solver->stretch_mask)))
-		end_stretch(solver, node);
+	for (uint32_t node = high; node-- > low;) {
+		if (labels[node] != parents[node]) {
+			solver->is_shared[node / WORD_BITS] |= UINT64_C(1) << node % WORD_BITS;
+			solver->semidominators[solver->shared_count++] = labels[node];
+		}
+
+		least = CW_MIN(least, labels[node]);
+		if (CW_RARELY(!(node & stretch_mask))) {
+			add_record(solver, (struct record){node, least});
+			least = UINT32_MAX;
+		}
+	}
+	solver->least_in_stretch = least;
 }
 
 static void find_semidominators(void *context, const struct cw_late_batch *batch)
 {
 	struct solver *solver = context;
-	const uint32_t low = batch->low, *starts = batch->starts, *sources = batch->sources;
-	const bool is_part = batch->is_part;
+	uint32_t unended = batch->high;
 
-	for (uint32_t place = batch->high - low; place--;) {
-		if (starts && starts[place] < starts[place + 1]) {
-			if (place >= NODES_AHEAD && starts[place - NODES_AHEAD])
-				prefetch_node(solver, sources[starts[place - NODES_AHEAD] - 1]);
-			take_turn(solver, low + place, sources, starts[place], starts[place + 1]);
-			if (cw_job_cancelled(solver->job))
-				return;
-		}
-		if (!is_part)
-			end_turn(solver, low + place);
+	for (size_t i = batch->target_count; i-- && !cw_job_cancelled(solver->job);) {
+		if (i >= NODES_AHEAD)
+			prefetch_node(solver, batch->sources[batch->starts[i - NODES_AHEAD + 1] - 1]);
+
+		uint32_t node = batch->targets[i];
+		end_turns(solver, node + 1, unended);
+		unended = node + 1;
+		take_turn(solver, node, batch->sources, batch->starts[i], batch->starts[i + 1]);
 	}
+	end_turns(solver, batch->low, unended);
 }
 
 static bool make_forest(struct solver *solver)

@@ -1,7 +1,5 @@
 #include "analyses/graph/late_edges.h"
 
-#include <string.h>
-
 #include "base/flat.h"
 
 /*
@@ -13,6 +11,7 @@ enum { PLACE_BITS = 20, PLACE_MASK = (1 << PLACE_BITS) - 1, TOO_FAR = (1 << (32 
 enum {
 	USUAL_BINS = 256,
 	MOST_DEALERS = 8, /* each has a block under way for every bin */
+	WORD_BITS = 64,
 	BLOCK_WORDS = 1020,
 	BLOCKS_AT_ONCE = 511,
 	EDGES_AT_ONCE = 512,
@@ -50,9 +49,10 @@ struct cw_late_edges {
 	struct dealer *dealers;
 	unsigned dealer_count;
 
-	/* For the bin in hand, by place. */
-	uint64_t *counts;
-	uint32_t *starts;
+	/* For the bin in hand. Few of its places may have edges, so nothing but `is_target` is gone through whole. */
+	uint64_t *is_target;	    /* a bit for each place */
+	uint64_t *counts;	    /* by place; while it is sorted, where its next source goes. 0 between bins */
+	uint32_t *targets, *starts; /* as in a batch, for all the bin's targets */
 	uint32_t *sources;
 	size_t most_sorted;
 };
@@ -195,13 +195,15 @@ static bool finish_dealing(struct cw_late_edges *late, struct cw_error *error)
 
 	size_t places = ((size_t)1 << late->bin_shift) + 1;
 	late->most_sorted = CW_MIN(edge_count / SORTED_SHARE + 2 * places, INT32_MAX);
-	size_t size =
-		places * (sizeof *late->counts + sizeof *late->starts) + late->most_sorted * sizeof *late->sources;
+	size_t bit_words = places / WORD_BITS + 1;
+	size_t size = (places + bit_words) * sizeof(uint64_t) + (2 * places + late->most_sorted) * sizeof(uint32_t);
 	late->counts = cw_flat_alloc(size, late->links->whole_job, error);
 	if (!late->counts)
 		return false;
 
-	late->starts = (uint32_t *)(late->counts + places);
+	late->is_target = late->counts + places;
+	late->targets = (uint32_t *)(late->is_target + bit_words);
+	late->starts = late->targets + places;
 	late->sources = late->starts + places;
 	return true;
 }
@@ -259,10 +261,7 @@ struct sorting {
 	void *context;
 	struct cw_job *job;
 
-	/* A round sorts the places [low, high). If `streams`, the edges into place `high` are passed on as they come.
-	 */
-	uint32_t low, high;
-	bool streams;
+	uint32_t low, high; /* the nodes whose edges a round is after */
 };
 
 static void each_block(struct sorting *sorting, void (*read)(struct sorting *, const struct block *))
@@ -276,90 +275,113 @@ static void each_block(struct sorting *sorting, void (*read)(struct sorting *, c
 
 static void count_block(struct sorting *sorting, const struct block *block)
 {
-	uint64_t *counts = sorting->late->counts;
+	uint64_t *counts = sorting->late->counts, *is_target = sorting->late->is_target;
 	for (const uint32_t *word = block->words, *end = word + block->used; word < end; word++) {
-		counts[*word & PLACE_MASK]++;
+		uint32_t place = *word & PLACE_MASK;
+		is_target[place / WORD_BITS] |= UINT64_C(1) << place % WORD_BITS;
+		counts[place]++;
 		if (CW_RARELY(*word >> PLACE_BITS == TOO_FAR))
 			word++;
 	}
 }
 
-static void pass_on_one(const struct sorting *sorting, const uint32_t *sources, uint32_t count, bool is_part)
-{
-	uint32_t node = sorting->first_node + sorting->high;
-	sorting->visit(sorting->context,
-		       &(struct cw_late_batch){node, node + 1, (uint32_t[]){0, count}, sources, is_part});
-}
-
-/* Each of `starts` begins as the end of its place's sources. */
-static void sort_block(struct sorting *sorting, const struct block *block)
-{
-	const uint32_t *node_of = sorting->late->node_of, low = sorting->low, width = sorting->high - low;
-	uint32_t *starts = sorting->late->starts, *sources = sorting->late->sources;
-	uint32_t source = block->first_source, streamed[BLOCK_WORDS], streamed_count = 0;
-
-	for (const uint32_t *word = block->words, *end = word + block->used; word < end; word++) {
-		uint32_t place = (*word & PLACE_MASK) - low, distance = *word >> PLACE_BITS;
-		source = CW_RARELY(distance == TOO_FAR) ? *++word : source + distance;
-		if (place < width)
-			sources[--starts[place]] = node_of[source];
-		else if (place == width)
-			streamed[streamed_count++] = node_of[source];
-	}
-	if (sorting->streams && streamed_count)
-		pass_on_one(sorting, streamed, streamed_count, true);
-}
-
-/* Does as many places below `end` as there is room for. */
-static void sort_round(struct sorting *sorting, uint32_t end)
+/* Returns how many there are. */
+static size_t list_targets(const struct sorting *sorting)
 {
 	struct cw_late_edges *late = sorting->late;
-	sorting->streams = late->counts[end - 1] > late->most_sorted;
-	sorting->low = sorting->high = end - sorting->streams;
-
-	uint64_t total = 0;
-	while (sorting->low && total + late->counts[sorting->low - 1] <= late->most_sorted)
-		total += late->counts[--sorting->low];
-
-	uint32_t width = sorting->high - sorting->low, sum = 0;
-	for (uint32_t i = 0; i < width; i++)
-		late->starts[i] = sum += late->counts[sorting->low + i];
-	late->starts[width] = sum;
-
-	each_block(sorting, sort_block);
-	if (cw_job_cancelled(sorting->job))
-		return;
-
-	if (sorting->streams)
-		pass_on_one(sorting, late->sources, 0, false);
-	sorting->visit(sorting->context,
-		       &(struct cw_late_batch){sorting->first_node + sorting->low, sorting->first_node + sorting->high,
-					       late->starts, late->sources});
+	size_t count = 0;
+	for (size_t word = 0; word <= ((size_t)1 << late->bin_shift) / WORD_BITS; word++) {
+		for (uint64_t bits = late->is_target[word]; bits; bits &= bits - 1)
+			late->targets[count++] = sorting->first_node + word * WORD_BITS + __builtin_ctzll(bits);
+		late->is_target[word] = 0;
+	}
+	return count;
 }
 
-static bool is_empty(const struct cw_late_edges *late, size_t bin)
+static uint64_t *count_of(const struct sorting *sorting, size_t target)
 {
-	for (unsigned i = 0; i < late->dealer_count; i++)
-		if (late->dealers[i].piles[bin].newest)
-			return false;
-	return true;
+	return &sorting->late->counts[sorting->late->targets[target] - sorting->first_node];
+}
+
+static void sort_block(struct sorting *sorting, const struct block *block)
+{
+	const uint32_t *node_of = sorting->late->node_of;
+	const uint32_t low = sorting->low - sorting->first_node, width = sorting->high - sorting->low;
+	uint64_t *next_places = sorting->late->counts;
+	uint32_t *sources = sorting->late->sources, source = block->first_source;
+
+	for (const uint32_t *word = block->words, *end = word + block->used; word < end; word++) {
+		uint32_t place = *word & PLACE_MASK, distance = *word >> PLACE_BITS;
+		source = CW_RARELY(distance == TOO_FAR) ? *++word : source + distance;
+		if (place - low < width)
+			sources[next_places[place]++] = node_of[source];
+	}
+}
+
+/* Passes on the edges into node `low` as they come. */
+static void stream_block(struct sorting *sorting, const struct block *block)
+{
+	const uint32_t *node_of = sorting->late->node_of, wanted = sorting->low - sorting->first_node;
+	uint32_t sources[BLOCK_WORDS], source = block->first_source, count = 0;
+
+	for (const uint32_t *word = block->words, *end = word + block->used; word < end; word++) {
+		uint32_t place = *word & PLACE_MASK, distance = *word >> PLACE_BITS;
+		source = CW_RARELY(distance == TOO_FAR) ? *++word : source + distance;
+		if (place == wanted)
+			sources[count++] = node_of[source];
+	}
+	if (!count)
+		return;
+
+	struct cw_late_batch batch = {sorting->low + 1, sorting->high,		1,
+				      &sorting->low,	(uint32_t[]){0, count}, sources};
+	sorting->visit(sorting->context, &batch);
+	sorting->high = batch.low;
+}
+
+/* Does as many of the targets before `end` as there is room for, and returns the first of those. */
+static size_t sort_round(struct sorting *sorting, size_t end)
+{
+	struct cw_late_edges *late = sorting->late;
+	size_t first = end;
+	for (uint64_t total = 0; first && total + *count_of(sorting, first - 1) <= late->most_sorted;)
+		total += *count_of(sorting, --first);
+
+	bool is_too_popular = first == end;
+	sorting->low = late->targets[first - is_too_popular];
+	if (is_too_popular) {
+		each_block(sorting, stream_block);
+		*count_of(sorting, --first) = 0;
+		sorting->visit(sorting->context, &(struct cw_late_batch){sorting->low, sorting->high});
+		return first;
+	}
+
+	late->starts[first] = 0;
+	for (size_t i = first; i < end; i++) {
+		late->starts[i + 1] = late->starts[i] + *count_of(sorting, i);
+		*count_of(sorting, i) = late->starts[i];
+	}
+	each_block(sorting, sort_block);
+	for (size_t i = first; i < end; i++)
+		*count_of(sorting, i) = 0;
+
+	if (!cw_job_cancelled(sorting->job))
+		sorting->visit(sorting->context,
+			       &(struct cw_late_batch){sorting->low, sorting->high, end - first, late->targets + first,
+						       late->starts + first, late->sources});
+	return first;
 }
 
 static void visit_bin(struct sorting *sorting)
 {
 	struct cw_late_edges *late = sorting->late;
-	uint32_t places = CW_MIN(UINT32_C(1) << late->bin_shift, late->node_count - sorting->first_node);
-	cw_job_advance(sorting->job, places);
-	if (is_empty(late, sorting->bin)) {
-		sorting->visit(sorting->context,
-			       &(struct cw_late_batch){sorting->first_node, sorting->first_node + places});
-		return;
-	}
+	sorting->high = CW_MIN(sorting->first_node + (UINT64_C(1) << late->bin_shift), late->node_count);
+	cw_job_advance(sorting->job, sorting->high - sorting->first_node);
 
-	memset(late->counts, 0, places * sizeof *late->counts);
 	each_block(sorting, count_block);
-	for (uint32_t end = places; end && !cw_job_cancelled(sorting->job); end = sorting->low)
-		sort_round(sorting, end);
+	for (size_t end = list_targets(sorting); end && !cw_job_cancelled(sorting->job); sorting->high = sorting->low)
+		end = sort_round(sorting, end);
+	sorting->visit(sorting->context, &(struct cw_late_batch){sorting->first_node, sorting->high});
 }
 
 bool cw_late_edges_visit(struct cw_late_edges *late, cw_late_visit *visit, void *context, struct cw_job *job)

@@ -16,12 +16,15 @@ struct cw_late_edges *cw_late_edges_create(struct cw_links *links, const struct 
 /* `late` may be NULL. */
 void cw_late_edges_destroy(struct cw_late_edges *late);
 
-/* The edges into the nodes [low, high). Those into `node` come from sources[i], for i from starts[node - low] on. */
+/*
+ * The nodes [low, high), with which no later batch has to do; and edges into those or into node `low - 1`. Those into
+ * targets[i] come from the sources from starts[i] up to starts[i + 1].
+ */
 struct cw_late_batch {
 	uint32_t low, high;
-	const uint32_t *starts; /* with one more, where the last node's end; NULL if there are no edges */
-	const uint32_t *sources;
-	bool is_part; /* it has one node, and more of that node's edges follow */
+	size_t target_count;
+	const uint32_t *targets; /* rising; each has an edge */
+	const uint32_t *starts, *sources;
 };
 
 /* Gives every node, from the last to the first. A batch lives only for the call. False if cancelled. */

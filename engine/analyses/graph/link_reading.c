@@ -13,7 +13,7 @@ struct worker {
 struct reading {
 	struct cw_links *links;
 	const struct cw_numbering *numbering;
-	struct cw_link_notes notes;
+	uint64_t *doubtful;
 	const bool *has_edges; /* by cw_class.index */
 	struct worker *workers;
 	struct cw_job *job;
@@ -36,7 +36,7 @@ static void write_targets(const struct reading *reading, struct worker *worker)
 		for (; left && count < LINKS_AT_ONCE; left--, target++) {
 			uint32_t number = cw_number_of(&numbering, target->addr);
 			if (CW_RARELY(number == CW_NO_OBJECT))
-				set_bit(reading->notes.is_doubtful, target->tag);
+				set_bit(reading->doubtful, target->tag);
 			else
 				links[count++] = (struct cw_link){target->tag, number, target->strength};
 		}
@@ -56,7 +56,7 @@ static void read_holders(const struct reading *reading, struct worker *worker, c
 	}
 
 	for (size_t i = 0; cw_failed(&reader->fault) && i < count; i++)
-		set_bit(reading->notes.is_doubtful, holders[i].tag);
+		set_bit(reading->doubtful, holders[i].tag);
 	reader->fault = (struct cw_fault){0};
 }
 
@@ -74,15 +74,13 @@ static void read_objects(void *context, unsigned index, uint32_t first, const st
 			uint32_t class_index = objects[i].class->index;
 			holders[found] = (struct cw_holder){objects[i].addr, class_index, first + i};
 			found += has_edges[class_index];
-			if (CW_RARELY(i + 1 == count || objects[i].addr + objects[i].size != objects[i + 1].addr))
-				set_bit(reading->notes.is_loose, first + i);
 		}
 		read_holders(reading, worker, holders, found);
 	}
 }
 
 bool cw_read_links(struct cw_links *links, const struct cw_numbering *numbering, const struct cw_edges *edges,
-		   struct cw_link_notes notes, struct cw_job *job, struct cw_error *error)
+		   uint64_t *doubtful, struct cw_job *job, struct cw_error *error)
 {
 	CW_SCOPED_MEMORY struct worker *workers = cw_alloc(links->workers, sizeof *workers);
 	for (unsigned i = 0; i < links->workers; i++)
@@ -93,7 +91,7 @@ bool cw_read_links(struct cw_links *links, const struct cw_numbering *numbering,
 	for (size_t i = 0; i < class_count; i++)
 		has_edges[i] = cw_plan_has_edges(&edges->plans[i]);
 
-	struct reading reading = {links, numbering, notes, has_edges, workers, job};
+	struct reading reading = {links, numbering, doubtful, has_edges, workers, job};
 	bool is_walked =
 		cw_walk_numbered(numbering->inventory, read_objects, &reading, "reading references", job, error);
 

@@ -5,18 +5,11 @@
 #include "analyses/graph/links.h"
 #include "model/edges.h"
 
-/* What else the walk notes, each with a bit by number. */
-struct cw_link_notes {
-	/*
-	 * An edge may have been left out: one that cannot be read, or that leads to no object. Whether that matters
-	 * depends on what holds the object.
-	 */
-	uint64_t *is_doubtful;
-	uint64_t *is_loose; /* its size may not be the distance to the next object; so is the last of each chunk */
-};
-
-/* False if cancelled or short of room. */
+/*
+ * Sets a bit of `doubtful`, by number, for each object of which an edge may have been left out: one that cannot be
+ * read, or that leads to no object. Whether that matters depends on what holds it. False if cancelled or short of room.
+ */
 bool cw_read_links(struct cw_links *links, const struct cw_numbering *numbering, const struct cw_edges *edges,
-		   struct cw_link_notes notes, struct cw_job *job, struct cw_error *error);
+		   uint64_t *doubtful, struct cw_job *job, struct cw_error *error);
 
 #endif

@@ -35,18 +35,23 @@ struct search {
 	struct cw_error problem;
 
 	unsigned tier;
-	CW_VECTOR(struct cw_target) deferred[TIERS];
+	CW_VECTOR(struct deferred { uint32_t from, to; }) deferred[TIERS];
 };
+
+static void note_dangling(struct search *search, const struct cw_target *target, unsigned tier)
+{
+	/* What only a guess reaches may be dead, or not yet initialised, and its fields are then stale. */
+	bool is_guessing = tier % 2;
+	if (!is_guessing)
+		cw_wholeness_note_dangling(&search->paths->wholeness, target, tier / 2);
+}
 
 CW_HOT void arrive_at(struct search *search, const struct cw_target *target, uint32_t number)
 {
 	struct cw_paths *paths = search->paths;
 	enum cw_strength strength = search->tier / 2;
 	if (CW_RARELY(number == CW_NO_OBJECT)) {
-		/* What only a guess reaches may be dead, or not yet initialised, and its fields are then stale. */
-		bool is_guessing = search->tier % 2;
-		if (!is_guessing)
-			cw_wholeness_note_dangling(&paths->wholeness, target, strength);
+		note_dangling(search, target, search->tier);
 		return;
 	}
 	if (!(paths->before[number] & CW_UNSEEN))
@@ -86,8 +91,11 @@ static void see_targets(struct search *search, const struct cw_target *targets, 
 		unsigned tier = tier_of(&targets[i]);
 		if (!CW_RARELY(tier > search->tier))
 			arrive_at(search, &targets[i], numbers[i]);
+		else if (numbers[i] == CW_NO_OBJECT)
+			note_dangling(search, &targets[i], tier);
 		else if (!cw_is_reached(paths, numbers[i]))
-			(void)CW_FLAT_PUSH(&search->deferred[tier], &search->problem, targets[i]);
+			(void)CW_FLAT_PUSH(&search->deferred[tier], &search->problem,
+					   (struct deferred){targets[i].tag, numbers[i]});
 	}
 }
 
@@ -206,8 +214,11 @@ static void search_tier(struct search *search, struct cw_job *job)
 		if (tier_of(&target) == search->tier)
 			start_at(search, root);
 	}
-	for (size_t i = 0; i < search->deferred[search->tier].count && goes_on(search, job); i++)
-		arrive(search, &search->deferred[search->tier].items[i]);
+	for (size_t i = 0; i < search->deferred[search->tier].count && goes_on(search, job); i++) {
+		struct deferred edge = search->deferred[search->tier].items[i];
+		arrive_at(search, &(struct cw_target){cw_address_of(search->paths->numbering, edge.to), edge.from},
+			  edge.to);
+	}
 	CW_FLAT_DEINIT(&search->deferred[search->tier]);
 	spread(search, job);
 }

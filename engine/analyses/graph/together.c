@@ -207,9 +207,14 @@ static void *build_numbers(void *owner, struct cw_job *job, struct cw_error *err
 	size_t size = tree ? tree->count * sizeof(uint32_t) : 0;
 	uint32_t *numbers = tree ? cw_flat_alloc(size, size, error) : NULL;
 
-	for (uint32_t number = 0; numbers && number < tree->numbering->count; number++)
+	for (uint32_t number = 0; numbers && number < tree->numbering->count; number++) {
 		if (!(tree->node_of[number] & CW_UNSEEN))
 			numbers[tree->node_of[number]] = number;
+		if (number % UINT16_MAX == 0 && !cw_job_goes_on(job, error)) {
+			cw_flat_free(numbers);
+			return NULL;
+		}
+	}
 	return numbers;
 }
 
