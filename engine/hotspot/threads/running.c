@@ -96,7 +96,12 @@ static void add_osr_buffer(struct cw_hs_walker *walker, const struct cw_hs_frame
 	enum { LEAST_ENTRY_SIZE = 256, ENTRY_SIZE_PER_LOCAL = 64, SAVED_BY_STUB = 256 };
 	const struct cw_hs *hs = walker->hs;
 	uint64_t entry = cw_hs_osr_entry(&frame->blob);
-	if (!entry || frame->at.pc - entry > LEAST_ENTRY_SIZE + (uint64_t)ENTRY_SIZE_PER_LOCAL * local_slots)
+	if (!entry)
+		return;
+
+	/* C2 puts the slow path of the entry barrier after all the code that has a place in the source. */
+	bool is_near_entry = frame->at.pc - entry <= LEAST_ENTRY_SIZE + (uint64_t)ENTRY_SIZE_PER_LOCAL * local_slots;
+	if (!is_near_entry && cw_hs_place_at(hs, &frame->blob, frame->at.pc, false, CW_IGNORE_FAULT).scope)
 		return;
 
 	for (unsigned i = 0; i < walker->area.processor->register_count; i++)
