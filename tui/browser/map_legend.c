@@ -138,8 +138,9 @@ void map_draw_legend(struct browser *browser, const struct shades *shades, struc
 		all.whole += own.whole;
 	}
 
-	int room = area.width - GAP * (columns - 1);
-	int gap = GAP + CW_MIN(CW_MAX(room - all.whole, 0) / columns, 2 * GAP);
+	int gap = all.without_figures + GAP * (columns - 1) > area.width ? 1 : GAP;
+	int room = area.width - gap * (columns - 1);
+	gap += CW_MIN(CW_MAX(room - all.whole, 0) / columns, 2 * GAP);
 	for (int column = 0; column < columns && first < count; column++, first += rows) {
 		area.width = share_of_room(widths_for(map, first, rows), all, room);
 		draw_column(browser, shades, first, CW_MIN(first + rows, count), area, columns == 1);
