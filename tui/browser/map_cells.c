@@ -93,29 +93,47 @@ static void draw_halves(const struct sheet *sheet, const struct cw_map_line *upp
 	draw_half_cursor(sheet, lower, false, y);
 }
 
-static void draw_object(const struct sheet *sheet, const struct cw_map_object *object, struct area bar, bool is_start,
-			bool is_cursor_line)
+/* The part of an object that lies on one line. */
+struct piece {
+	const struct cw_map_object *object;
+	struct area bar;
+	uint64_t columns_before, columns_after; /* that the object takes on other lines */
+	bool has_cursor;
+};
+
+/* The name goes on the first piece, or on the second if that has more room for it; and on any that starts the map. */
+static bool bears_name(const struct sheet *sheet, const struct piece *piece, const char *name)
+{
+	uint64_t needed = cw_text_width(name) + 1, own = piece->bar.width;
+	if (!piece->columns_before)
+		return own >= needed || own >= piece->columns_after;
+	bool was_put_off = piece->columns_before < needed && piece->columns_before < own + piece->columns_after;
+	return was_put_off || piece->bar.y == sheet->area.y;
+}
+
+static void draw_piece(const struct sheet *sheet, const struct piece *piece)
 {
 	struct canvas *canvas = sheet->canvas;
-	const struct cw_map *map = sheet->pane->drawn;
-	struct shade shade = map_object_shade(sheet->shades, object->mark);
-	bool has_cursor = is_cursor_line && sheet->pane->cursor >= object->low && sheet->pane->cursor < object->high;
-	unsigned role = sheet->shades->has_colour ? CW_ROLE_PLAIN : shade.role;
+	struct area bar = piece->bar;
+	struct shade shade = map_object_shade(sheet->shades, piece->object->mark);
+	bool has_colour = sheet->shades->has_colour;
+	unsigned role = has_colour ? CW_ROLE_PLAIN : shade.role;
 
-	canvas_fill(canvas, bar, role, sheet->shades->has_colour ? " " : "_");
-	if (is_start && sheet->shades->has_colour)
-		canvas_text(canvas, bar.x, bar.y, 1, role, "▏");
-	else if (is_start)
-		canvas_text(canvas, bar.x, bar.y, 1, role, has_cursor ? "@" : "|");
-	if (is_start || has_cursor || bar.y == sheet->area.y)
-		canvas_raw(canvas, bar.x + 1, bar.y, bar.width - 1, role, "%s",
-			   cw_short_class_name(object->class->name));
+	canvas_fill(canvas, bar, role, has_colour ? " " : "_");
+	if (piece->has_cursor)
+		canvas_text(canvas, bar.x, bar.y, 1, role, has_colour ? "▸" : "@");
+	else if (!piece->columns_before)
+		canvas_text(canvas, bar.x, bar.y, 1, role, has_colour ? "▏" : "|");
+
+	const char *name = cw_short_class_name(piece->object->class->name);
+	if (bears_name(sheet, piece, name))
+		canvas_raw(canvas, bar.x + 1, bar.y, bar.width - 1, role, "%s", name);
 
 	/* Neighbours differ in shade, since they are often of one class. */
-	struct paint paper = {shade.paint.role, CW_MIN(shade.paint.fade + (object - map->objects.items) % 2, FAINTEST)};
-	if (sheet->shades->has_colour)
-		canvas_paper(canvas, bar, paper);
-	if (has_cursor)
+	unsigned fade = shade.paint.fade + (piece->object - sheet->pane->drawn->objects.items) % 2;
+	if (has_colour)
+		canvas_paper(canvas, bar, (struct paint){shade.paint.role, CW_MIN(fade, FAINTEST)});
+	if (piece->has_cursor)
 		canvas_highlight(canvas, bar.x, bar.y, bar.width, ROLE_MAP_CURSOR);
 }
 
@@ -138,8 +156,14 @@ static void draw_words(const struct sheet *sheet, const struct cw_map_line *line
 		const struct cw_map_object *object = &map->objects.items[at];
 		int first = (int)((CW_MAX(object->low, low) - low) / map->cell_size);
 		int end = (int)((CW_MIN(object->high, high) - low - 1) / map->cell_size) + 1;
-		struct area bar = {sheet->cells_x + first * width, y, (end - first) * width, 1};
-		draw_object(sheet, object, bar, object->low >= low, cursor_column(sheet, line) >= 0);
+		struct piece piece = {
+			.object = object,
+			.bar = {sheet->cells_x + first * width, y, (end - first) * width, 1},
+			.columns_before = (low - CW_MIN(object->low, low)) / map->cell_size * width,
+			.columns_after = (CW_MAX(object->high, high) - high) / map->cell_size * width,
+			.has_cursor = cursor_column(sheet, line) >= first && cursor_column(sheet, line) < end,
+		};
+		draw_piece(sheet, &piece);
 	}
 }
 

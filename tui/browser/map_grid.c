@@ -82,14 +82,17 @@ static void draw_words(struct canvas *canvas, const struct cw_map *map, const st
 }
 
 static void paint_tile(struct canvas *canvas, const struct cw_map_cell *cell, struct shade shade, struct area face,
-		       bool has_foot)
+		       bool has_foot, bool is_bare)
 {
 	for (int i = 0; i < face.width; i++) {
 		struct paint paint = shade.paint;
 		paint.fade = CW_MAX(paint.fade, fade_at(cell, i, face.width));
 		if (paint.fade == FAINTEST)
 			paint.role = ROLE_OTHER_HUE;
-		canvas_paper(canvas, (struct area){face.x + i, face.y, 1, face.height}, paint);
+		if (is_bare)
+			canvas_paint(canvas, face.x + i, face.y, L'▇', paint, (struct paint){0});
+		else
+			canvas_paper(canvas, (struct area){face.x + i, face.y, 1, face.height}, paint);
 		if (has_foot)
 			canvas_halves(canvas, face.x + i, face.y + face.height, paint, (struct paint){0});
 	}
@@ -116,16 +119,21 @@ static void draw_tile(struct browser *browser, const struct shades *shades, cons
 	bool is_painted = shades->has_colour && !shade.keeps_glyph, has_foot = tile.height > 1;
 	bool is_free = cell->mark == CW_MARK_SPACE + CW_SPACE_FREE;
 
+	/* Tiles of one row would run together, so they do without letters unless those tell an age. */
+	bool has_cursor = browser->map.cursor >= cell->low && browser->map.cursor < cell->high;
+	bool has_age = cell->region && cell->region->age >= 0 && !is_free && face.width > 1;
+	bool is_bare = !has_foot && !has_age && !has_cursor;
+
 	int margin = face.width > 14;
 	struct area words = {face.x + margin, face.y, face.width - margin, face.height};
 	if (cell->region && !(is_free && (is_painted || has_foot)))
 		draw_words(canvas, browser->map.drawn, cell, words, is_painted ? CW_ROLE_PLAIN : shade.role);
 	if (is_painted)
-		paint_tile(canvas, cell, shade, face, has_foot);
+		paint_tile(canvas, cell, shade, face, has_foot, is_bare);
 	else if (has_foot)
 		rule_tile(canvas, cell, shade.role, face);
 
-	if (browser->map.cursor >= cell->low && browser->map.cursor < cell->high)
+	if (has_cursor)
 		canvas_highlight(canvas, face.x, face.y, face.width, ROLE_MAP_CURSOR);
 }
 
