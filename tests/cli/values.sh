@@ -72,6 +72,8 @@ agrees() {
 	run_values "$1"
 	spells_every_value core
 	spells_every_value heap.hprof
+	expect 0 core export hprof ours.hprof --overwrite
+	spells_every_value ours.hprof
 
 	says core Values.direct 'direct payload'
 	says core Values.directLongs '[1, -258]'

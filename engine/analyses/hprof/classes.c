@@ -1,6 +1,7 @@
 /* The classes of an HPROF file: each is announced by a record, and later described by an entry. */
 #include "analyses/hprof/export.h"
 #include "base/scope.h"
+#include "model/declared.h"
 
 static bool is_written(const struct cw_class *class)
 {
@@ -49,6 +50,23 @@ static bool is_field_written(const struct cw_java_field *field)
 	return !(field->flags & CW_FIELD_HIDDEN) || cw_is_reference(field->signature[0]);
 }
 
+/* Nothing else tells a reader the order of a record's components. The VM's own fields end up last. */
+static void order_as_declared(const struct cw_java_field **fields, size_t count,
+			      const struct cw_java_field *const *declared)
+{
+	for (size_t placed = 0; *declared; declared++) {
+		size_t at = placed;
+		while (at < count && fields[at]->offset != (*declared)->offset)
+			at++;
+		if (at == count)
+			continue;
+
+		const struct cw_java_field *found = fields[at];
+		fields[at] = fields[placed];
+		fields[placed++] = found;
+	}
+}
+
 static void plan_fields(struct cw_export *export, const struct cw_class *class, const struct cw_layout *layout)
 {
 	struct cw_export_plan *plan = &export->plans[class->index];
@@ -56,19 +74,21 @@ static void plan_fields(struct cw_export *export, const struct cw_class *class, 
 	plan->field_sizes = cw_arena_alloc(&export->arena, layout->field_count, sizeof *plan->field_sizes);
 
 	for (const struct cw_class *owner = class; owner; owner = owner->super) {
-		for (size_t i = 0; i < layout->field_count; i++) {
-			const struct cw_java_field *field = &layout->fields[i];
-			if (field->declared_in != owner || !is_field_written(field))
-				continue;
+		size_t first = plan->field_count;
+		for (size_t i = 0; i < layout->field_count; i++)
+			if (layout->fields[i].declared_in == owner && is_field_written(&layout->fields[i]))
+				plan->fields[plan->field_count++] = &layout->fields[i];
 
-			unsigned size = cw_size_in_file(field->signature[0]);
-			cw_string_id(&export->out, field->name);
-			plan->fields[plan->field_count] = field;
-			plan->field_sizes[plan->field_count++] = size;
-			plan->values_size += size;
-		}
+		order_as_declared(plan->fields + first, plan->field_count - first,
+				  cw_class_declared_fields(export->model, owner));
 		if (owner == class)
 			plan->own_field_count = plan->field_count;
+	}
+
+	for (size_t i = 0; i < plan->field_count; i++) {
+		cw_string_id(&export->out, plan->fields[i]->name);
+		plan->field_sizes[i] = cw_size_in_file(plan->fields[i]->signature[0]);
+		plan->values_size += plan->field_sizes[i];
 	}
 	export->most_fields = CW_MAX(export->most_fields, plan->field_count);
 }
