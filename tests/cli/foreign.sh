@@ -107,6 +107,14 @@ test_other_crashes_of_a_jvm() {
 }
 [ -z "$quick" ] || unset -f test_other_crashes_of_a_jvm
 
+test_a_core_at_every_instruction() {
+	local programs='Step Relay'
+	[ -z "$quick" ] || programs=Step
+	[ "$made_status" != 77 ] || skip "$made"
+	"$COREWALK_SOURCE/tests/every-instruction" --processor aarch64 --jdk "$jdk" --mode c2 --program "$programs"
+}
+[ "$processor" = aarch64 ] || unset -f test_a_core_at_every_instruction
+
 # However large its pages are, and wherever the kernel has put the vDSO.
 test_memory_is_accounted_for() {
 	local page=4096
