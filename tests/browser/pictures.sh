@@ -162,6 +162,8 @@ test_regions_have_kind_age_and_live_share() {
 	# An unused space is not live, and of one with only an array's elements it is not known.
 	expect 0 "$core" map --overlay regions
 	grep -qE 'ARRAYLET_LEAF .*512K *$' <<<"$out"
+	expect 0 "$core" map --overlay live
+	contains "$out" 'L elements of large arrays'
 	need core stored gencon core
 	press 80x24 'Moo'
 	contains "$screen" ' 0% live'

@@ -112,7 +112,7 @@ static const char *meaning_of(enum cw_mark mark, const struct cw_map *map)
 	};
 	enum cw_overlay overlay = map->view.overlay;
 
-	if (map->groups && mark == CW_MARK_SPACE + CW_SPACE_LARGE)
+	if (!cw_overlay_needs_core(overlay) && mark == CW_MARK_SPACE + CW_SPACE_LARGE)
 		return "elements of large arrays";
 
 	switch (mark) {

@@ -166,6 +166,8 @@ static enum cw_mark heap_mark(const struct cw_map *map, const struct cw_map_cell
 	bool has_age = region->age >= 0 && region->space != CW_SPACE_FREE;
 	if (map->is_grid)
 		return space;
+	if (cw_map_holds_only_elements(cell))
+		unmatched = space;
 	if (map->groups)
 		return group_mark(map, cell);
 
