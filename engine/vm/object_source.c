@@ -183,10 +183,23 @@ CW_HOT void add_field_targets(struct cw_edge_reader *reader, const struct cw_run
 	reader->targets.count = next - reader->targets.items;
 }
 
+/* A search's holders may lie anywhere in the heap. A prefetch cannot fault. */
+CW_HOT void prefetch_holder(const struct cw_read_hint *hint, uint64_t addr)
+{
+	enum { CACHE_LINE = 64 };
+	uintptr_t bytes = (uintptr_t)hint->bytes + (addr - hint->low);
+	__builtin_prefetch((const void *)bytes);
+	__builtin_prefetch((const void *)(bytes + CACHE_LINE));
+}
+
 size_t cw_vm_read_targets(struct cw_edge_reader *reader, const struct cw_holder *holders, size_t count)
 {
+	enum { HOLDERS_AHEAD = 6 };
 	const struct cw_runtime *runtime = reader->edges->model->state;
 	for (size_t i = 0; i < count; i++) {
+		if (i + HOLDERS_AHEAD < count)
+			prefetch_holder(&reader->hint, holders[i + HOLDERS_AHEAD].addr);
+
 		const struct cw_edge_plan *plan = &reader->edges->plans[holders[i].class_index];
 		bool is_resumed = reader->next_element;
 

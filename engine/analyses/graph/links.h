@@ -64,7 +64,7 @@ struct cw_link {
 /* Every object must be given to this once, before any of its edges is written. */
 void cw_links_clear(struct cw_links *links, uint32_t first, size_t count);
 /* An object's edges must come together, from one writer. A want of room is kept in the links' `problem`. */
-void cw_links_write(struct cw_link_writer *writer, const struct cw_link *edges, size_t count);
+void cw_links_write(struct cw_link_writer *shared, const struct cw_link *edges, size_t count);
 void cw_link_writer_finish(struct cw_link_writer *writer);
 
 #endif

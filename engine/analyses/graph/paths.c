@@ -8,7 +8,7 @@
 #include "base/flat.h"
 #include "base/scope.h"
 
-enum { BYTES_PER_OBJECT = 12, HOLDERS_AT_ONCE = 128, TARGETS_AT_ONCE = 256 };
+enum { BYTES_PER_OBJECT = 12, HOLDERS_AT_ONCE = 128, TARGETS_AT_ONCE = 256, WORD_BITS = 64 };
 
 /* Edges are tried by tiers: the stronger first, and of one strength, the sure before those read conservatively. */
 enum { TIERS = 2 * (CW_PHANTOM + 1) };
@@ -28,6 +28,7 @@ typedef CW_VECTOR(struct __attribute__((packed)) waiting {
 struct search {
 	struct cw_paths *paths;
 	struct cw_edge_reader reader;
+	uint64_t *is_seen; /* a bit for each number: far fewer cache lines than `before` */
 	holders level, next_level;
 	holders threads, latecomers; /* reached, but waiting for their turn to be searched */
 	bool latecomers_must_wait;
@@ -54,8 +55,9 @@ CW_HOT void arrive_at(struct search *search, const struct cw_target *target, uin
 		note_dangling(search, target, search->tier);
 		return;
 	}
-	if (!(paths->before[number] & CW_UNSEEN))
+	if (search->is_seen[number / WORD_BITS] >> number % WORD_BITS & 1)
 		return;
+	search->is_seen[number / WORD_BITS] |= UINT64_C(1) << number % WORD_BITS;
 
 	uint32_t class_index = paths->before[number] & ~CW_UNSEEN;
 	const struct cw_edge_plan *plan = &paths->edges->plans[class_index];
@@ -82,10 +84,8 @@ static void see_targets(struct search *search, const struct cw_target *targets, 
 {
 	const struct cw_paths *paths = search->paths;
 	uint32_t numbers[TARGETS_AT_ONCE];
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count; i++)
 		numbers[i] = cw_number_of(paths->numbering, targets[i].addr);
-		__builtin_prefetch(&paths->before[numbers[i] == CW_NO_OBJECT ? 0 : numbers[i]]);
-	}
 
 	for (size_t i = 0; i < count; i++) {
 		unsigned tier = tier_of(&targets[i]);
@@ -168,7 +168,7 @@ static void search_turn(struct search *search, const cw_ordered_roots *roots, en
 			struct cw_job *job)
 {
 	CW_EACH (each, roots) {
-		if (each->turn != turn)
+		if (each->turn != turn || cw_job_cancelled(job))
 			continue;
 		start_at(search, each->root);
 		if (turn == CW_TURN_FRAMES)
@@ -183,7 +183,7 @@ static void search_sure_and_strong(struct search *search, struct cw_job *job)
 
 	/* A thread's path starts at the thread, though a static may lead to it through its group. */
 	CW_EACH (each, &roots)
-		if (each->is_thread)
+		if (each->is_thread && !cw_job_cancelled(job))
 			start_at(search, each->root);
 	search->threads = search->next_level;
 	search->next_level = (holders){0};
@@ -211,7 +211,7 @@ static void search_tier(struct search *search, struct cw_job *job)
 {
 	CW_EACH (root, &search->paths->edges->roots) {
 		struct cw_target target = target_of(root);
-		if (tier_of(&target) == search->tier)
+		if (tier_of(&target) == search->tier && !cw_job_cancelled(job))
 			start_at(search, root);
 	}
 	for (size_t i = 0; i < search->deferred[search->tier].count && goes_on(search, job); i++) {
@@ -219,20 +219,28 @@ static void search_tier(struct search *search, struct cw_job *job)
 		arrive_at(search, &(struct cw_target){cw_address_of(search->paths->numbering, edge.to), edge.from},
 			  edge.to);
 	}
-	CW_FLAT_DEINIT(&search->deferred[search->tier]);
 	spread(search, job);
 }
 
 static bool search_all(struct cw_paths *paths, struct cw_job *job, struct cw_error *error)
 {
 	struct search search = {.paths = paths, .reader.edges = paths->edges};
+	size_t bitmap_size = (paths->numbering->count / WORD_BITS + 1) * sizeof *search.is_seen;
+	search.is_seen = cw_flat_alloc(bitmap_size, bitmap_size, error);
+	if (!search.is_seen)
+		return false;
+
 	cw_job_stage(job, "finding paths", paths->numbering->count);
 	search_sure_and_strong(&search, job);
-	for (search.tier = 1; search.tier < TIERS; search.tier++)
-		search_tier(&search, job);
+	for (search.tier = 1; search.tier < TIERS; search.tier++) {
+		if (goes_on(&search, job))
+			search_tier(&search, job);
+		CW_FLAT_DEINIT(&search.deferred[search.tier]);
+	}
 
 	cw_wholeness_note_fault(&paths->wholeness, &search.reader.fault);
 	cw_edge_reader_deinit(&search.reader);
+	cw_flat_free(search.is_seen);
 	CW_FLAT_DEINIT(&search.level);
 	CW_FLAT_DEINIT(&search.next_level);
 	if (search.problem.status)

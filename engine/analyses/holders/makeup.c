@@ -18,19 +18,41 @@ struct __attribute__((packed)) pending {
 struct survey {
 	struct cw_namer *namer;
 	struct class_count *classes;	   /* by cw_class.index */
-	uint8_t *seen;			   /* a bit for each number */
+	uint8_t *seen, *leads_on;	   /* a bit for each number; the second is set where a path goes on */
 	CW_VECTOR(struct pending) pending; /* of base/flat.h */
 	struct cw_error problem;
 	uint64_t bytes_in_entries;
 	struct pending next; /* what those after the object in hand are */
 };
 
-/* True the first time. */
-static bool see(struct survey *survey, uint32_t number)
+static bool has_bit(const uint8_t *bits, uint32_t number)
 {
-	bool is_new = !(survey->seen[number / 8] >> number % 8 & 1);
-	survey->seen[number / 8] |= 1 << number % 8;
-	return is_new;
+	return bits[number / 8] >> number % 8 & 1;
+}
+
+static void set_bit(uint8_t *bits, uint32_t number)
+{
+	bits[number / 8] |= 1 << number % 8;
+}
+
+/* In a dense graph most paths end at once, and the many edges of their last objects need not be read. */
+static bool make_bitmaps(struct survey *survey, struct cw_error *error)
+{
+	enum { CHECK_EVERY = 1 << 16 };
+	const struct cw_paths *paths = survey->namer->paths;
+	size_t size = paths->numbering->count / 8 + 1;
+	survey->seen = cw_flat_alloc(2 * size, 2 * size, error);
+	if (!survey->seen)
+		return false;
+
+	survey->leads_on = survey->seen + size;
+	for (uint32_t number = 0; number < paths->numbering->count; number++) {
+		if (number % CHECK_EVERY == 0 && cw_job_cancelled(survey->namer->job))
+			break;
+		if (paths->before[number] < CW_FROM_ROOT)
+			set_bit(survey->leads_on, paths->before[number]);
+	}
+	return true;
 }
 
 static void add_to(struct cw_makeup_part *part, const struct cw_object *object)
@@ -48,13 +70,14 @@ static void see_targets(struct survey *survey, const struct cw_target *targets, 
 	const struct cw_paths *paths = survey->namer->paths;
 	for (const struct cw_target *target = targets; target < targets + count; target++) {
 		uint32_t number = cw_number_of(paths->numbering, target->addr);
-		bool follows = number != CW_NO_OBJECT && paths->before[number] == target->tag;
+		bool follows = number != CW_NO_OBJECT && !has_bit(survey->seen, number) &&
+			       paths->before[number] == target->tag;
 		if (!follows || (paths->strength[number] != CW_STRONG && paths->strength[number] != CW_FINAL))
 			continue;
 
 		survey->next.addr = target->addr;
-		if (see(survey, number))
-			(void)CW_FLAT_PUSH(&survey->pending, &survey->problem, survey->next);
+		set_bit(survey->seen, number);
+		(void)CW_FLAT_PUSH(&survey->pending, &survey->problem, survey->next);
 	}
 }
 
@@ -98,8 +121,7 @@ static void count_object(struct survey *survey, struct cw_edge_reader *reader, s
 
 	survey->next = (struct pending){.is_in_entry = is_in_entry, .follows_entry = count->is_entry};
 	struct cw_holder holder = {at.addr, object.class->index, number};
-	for (bool is_done = !cw_plan_has_edges(&paths->edges->plans[holder.class_index]);
-	     !is_done && goes_on(survey);) {
+	for (bool is_done = !has_bit(survey->leads_on, number); !is_done && goes_on(survey);) {
 		reader->targets.count = 0;
 		is_done = cw_read_targets(reader, &holder, 1);
 		see_targets(survey, reader->targets.items, reader->targets.count);
@@ -138,15 +160,14 @@ bool cw_hoard_makeup(struct cw_namer *namer, const struct cw_hoards *hoards, con
 	const struct cw_numbering *numbering = namer->paths->numbering;
 	CW_SCOPED_MEMORY struct class_count *classes = cw_alloc(cw_classes(namer->model)->count, sizeof *classes);
 	CW_SCOPED(cw_edge_reader_deinit) struct cw_edge_reader reader = {.edges = namer->paths->edges};
-	struct survey survey = {
-		.namer = namer, .classes = classes, .seen = cw_flat_alloc(numbering->count / 8 + 1, 0, error)};
-	if (!survey.seen)
+	struct survey survey = {.namer = namer, .classes = classes};
+	if (!make_bitmaps(&survey, error))
 		return false;
 
 	/* It ends where another hoard begins. */
 	CW_EACH (each, &hoards->list) {
 		CW_EACH (hoarder, &each->hoarders) {
-			see(&survey, cw_number_of(numbering, hoarder->addr));
+			set_bit(survey.seen, cw_number_of(numbering, hoarder->addr));
 			if (each == hoard)
 				(void)CW_FLAT_PUSH(&survey.pending, &survey.problem,
 						   (struct pending){.addr = hoarder->addr});
