@@ -50,7 +50,7 @@ answers() {
 }
 
 test_the_cache_is_never_stale_or_misread() {
-	local first file slot offset
+	local first file slot offset command
 	need core shape-core dense 100000
 	export XDG_CACHE_HOME=$PWD/cache
 	cp --sparse=always "$core" core
@@ -82,6 +82,17 @@ test_the_cache_is_never_stale_or_misread() {
 	lacks "$out" Shapes.root
 	expect 0 core dominators --limit 1
 	lacks "$out" 'class Shapes'
+
+	# What is partial stays so, with its reasons.
+	printf '\377\377\377\1' | dd of=core bs=1 seek="$offset" conv=notrunc status=none
+	for command in leaks 'dominators --limit 1'; do
+		expect 3 core "$command"
+		contains "$err" 'where no object starts'
+		first=$out$err
+		expect 3 core "$command"
+		equal "$out$err" "$first"
+	done
+	equal "$(entries leaks)" 4
 }
 
 test_from_disk_or_not_at_all() {
