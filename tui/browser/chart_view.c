@@ -112,17 +112,19 @@ static bool fits_two_rows(const char *name, int width)
 	return is_between_words && cw_text_width(rest) <= width;
 }
 
-/* No name is cut: it gives way to its class alone, and that to nothing, since the list has it. */
+/* No name is cut: it gives way to its class without the count, and that to nothing, since the list has it. */
 static void add_fitting_name(const struct canvas *canvas, const struct chart_plan *plan, struct cw_chart_part part,
 			     struct area room, struct cw_text *safe)
 {
 	const struct cw_chart *chart = plan->shown->chart;
 	const struct cw_class *class =
 		part.skipped ? NULL : cw_chart_known_class(chart, &chart->nodes.items[part.node]);
+	bool is_many = chart->nodes.items[part.node].count > 1;
 	for (int attempt = 0; attempt <= (class != NULL); attempt++) {
 		CW_SCOPED(cw_text_deinit) struct cw_text raw = {0};
 		if (attempt)
-			cw_text_add(&raw, cw_short_class_name(class->name));
+			cw_text_printf(&raw, "%s%s", is_many ? canvas_pick(canvas, "× ", "x ") : "",
+				       cw_short_class_name(class->name));
 		else
 			add_name(canvas, plan, part, &raw);
 

@@ -68,6 +68,12 @@ static void draw_words(struct canvas *canvas, const struct cw_map *map, const st
 	if (!has_share)
 		return;
 
+	/* "100%" and "0.4%" are the widest, and would leave a narrow tile with no figure at all. */
+	if (face.height == 1 && used + (int)strlen(live.text) > face.width && strcmp(live.text, "100%") == 0)
+		live = (struct cw_figure){"100"};
+	else if (face.height == 1 && used + (int)strlen(live.text) > face.width && strchr(live.text, '.'))
+		live = (struct cw_figure){"<1%"};
+
 	int share_width = (int)strlen(live.text);
 	if (face.height == 1 && used + share_width <= face.width)
 		canvas_text(canvas, face.x + face.width - share_width, face.y, share_width, role, live.text);
