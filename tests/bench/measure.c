@@ -11,6 +11,8 @@
  *   -o KEYS     opens the screen for that with these keys, and not a list of objects
  *   -w TEXT     which has come when this is drawn
  *   -p KEYS     presses these in turn, and not page down; each must change the screen
+ *   -u TEXT     opens that screen, presses those keys at once, and times the work until this is drawn
+ *   -q SECONDS  presses those keys at once, and q after that long, and times the end of the process
  */
 #include <fcntl.h>
 #include <poll.h>
@@ -25,7 +27,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum mode { BATCH, SCREEN, KEY };
+enum mode { BATCH, SCREEN, KEY, WORK, QUIT };
 
 struct run {
 	pid_t child;
@@ -37,7 +39,8 @@ struct run {
 
 /* Each of these presses moves the selection a screen on, so that every pane is drawn anew. */
 static struct {
-	const char *opening, *wanted, *presses;
+	const char *opening, *wanted, *presses, *outcome;
+	double delay;
 } script = {":objects Zoo$Order\r", "instances", "\006"};
 
 static double now(void)
@@ -121,6 +124,34 @@ static double time_key(struct run *run)
 	return total / PRESSES;
 }
 
+static double time_work(struct run *run)
+{
+	type(run, script.opening);
+	read_screen(run, script.wanted, 0);
+	read_screen(run, NULL, 0.7);
+
+	double start = now();
+	type(run, script.presses);
+	read_screen(run, script.outcome, 0);
+	return now() - start;
+}
+
+static double time_quit(struct run *run)
+{
+	char bytes[1 << 16];
+	type(run, script.presses);
+	for (double end = now() + script.delay; becomes_readable(run, run->terminal, end - now());)
+		if (read(run->terminal, bytes, sizeof bytes) <= 0)
+			give_up(run, "failed");
+
+	double start = now();
+	type(run, "q");
+	while (becomes_readable(run, run->terminal, 1e9) && read(run->terminal, bytes, sizeof bytes) > 0)
+		continue;
+	waitid(P_PID, run->child, &(siginfo_t){0}, WEXITED | WNOWAIT);
+	return now() - start;
+}
+
 static double time_browser(struct run *run, char **command, enum mode mode)
 {
 	double start = now();
@@ -132,7 +163,8 @@ static double time_browser(struct run *run, char **command, enum mode mode)
 	}
 	/* The summary's last part. */
 	read_screen(run, "Runtime", 0);
-	double seconds = mode == KEY ? time_key(run) : now() - start;
+	static double (*const timers[])(struct run *) = {[KEY] = time_key, [WORK] = time_work, [QUIT] = time_quit};
+	double seconds = mode == SCREEN ? now() - start : timers[mode](run);
 	kill(run->child, SIGKILL);
 	waitpid(run->child, NULL, 0);
 	close(run->terminal);
@@ -171,7 +203,7 @@ int main(int count, char **arguments)
 	enum mode mode = BATCH;
 	long runs = 1, patience = 300, peak = 0;
 	const char *evicted = NULL, *before = NULL;
-	for (int option; (option = getopt(count, arguments, "+n:e:b:t:sko:w:p:")) != -1;) {
+	for (int option; (option = getopt(count, arguments, "+n:e:b:t:sko:w:p:u:q:")) != -1;) {
 		if (option == 'n' || option == 't')
 			*(option == 'n' ? &runs : &patience) = strtol(optarg, NULL, 10);
 		else if (option == 'e' || option == 'b')
@@ -180,9 +212,16 @@ int main(int count, char **arguments)
 			*(option == 'o' ? &script.opening : &script.wanted) = optarg;
 		else if (option == 'p')
 			script.presses = optarg;
+		else if (option == 'u')
+			script.outcome = optarg;
+		else if (option == 'q')
+			script.delay = strtod(optarg, NULL);
 		else
 			mode = option == 's' ? SCREEN : KEY;
 	}
+	if (script.outcome || script.delay > 0)
+		mode = script.outcome ? WORK : QUIT;
+
 	double least = 1e9;
 	for (long i = 0; i < runs && optind < count; i++) {
 		if (evicted)
