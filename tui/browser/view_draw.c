@@ -193,11 +193,20 @@ static void mark_columns_beyond(const struct painter *painter)
 			   ROLE_KEY, ">%d", count);
 }
 
-static const char *why_it_is_empty(const struct view *view)
+static void say_why_it_is_empty(const struct view *view, struct canvas *canvas, struct area area)
 {
-	if (view->is_arranging)
-		return view->sort_column == UNSORTED ? "Looking..." : "Sorting...";
-	return view->filter ? "No row matches; Esc shows them all." : cw_or_empty(view->page->screen.if_empty);
+	CW_SCOPED(cw_text_deinit) struct cw_text why = {0};
+	if (view->is_arranging && view->sort_column != UNSORTED) {
+		cw_text_add(&why, "Sorting by ");
+		column_add_heading(&view->page->columns[view->sort_column], &why);
+		cw_text_add(&why, "...");
+	} else if (view->is_arranging) {
+		cw_text_add(&why, "Looking...");
+	} else {
+		cw_text_add(&why, view->filter ? "No row matches; Esc shows them all."
+					       : cw_or_empty(view->page->screen.if_empty));
+	}
+	canvas_raw(canvas, area.x, area.y, area.width, CW_ROLE_DIM, "%s", why.bytes);
 }
 
 void view_draw(struct view *view, struct canvas *canvas, struct area area, struct view_style style)
@@ -230,5 +239,5 @@ void view_draw(struct view *view, struct canvas *canvas, struct area area, struc
 	if (style.has_link_margin && view->drawn.header_y != NO_HEADER)
 		mark_columns_beyond(&painter);
 	if (!view->drawn.lines.count)
-		canvas_raw(canvas, inner.x, inner.y, inner.width, CW_ROLE_DIM, "%s", why_it_is_empty(view));
+		say_why_it_is_empty(view, canvas, inner);
 }
