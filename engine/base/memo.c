@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { BUCKET_BITS = 13, MOST_ENTRIES = 4 << BUCKET_BITS };
+enum { BUCKET_BITS = 14, MOST_ENTRIES = 6 << BUCKET_BITS };
 
 struct entry {
 	const struct entry *next;

@@ -10,7 +10,14 @@
 
 /* One memo for a dump's stack walkers. The first word of each key is one of these. */
 struct cw_memo *cw_stack_memo(struct cw_runtime *runtime);
-enum cw_stack_memo_key { CW_MEMO_PATTERN, CW_MEMO_CODE, CW_MEMO_METHOD, CW_MEMO_SAVED_REGISTERS };
+enum cw_stack_memo_key {
+	CW_MEMO_PATTERN,
+	CW_MEMO_CODE,
+	CW_MEMO_CONSTANT_CACHE,
+	CW_MEMO_SAVED_REGISTERS,
+	CW_MEMO_METHOD,
+	CW_MEMO_LINE
+};
 
 enum { CW_MOST_PATTERN_WORDS = 16 };
 

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/scope.h"
+#include "vm/frame_patterns.h"
 #include "vm/objects.h"
 
 static struct cw_frame *newest_frame(const struct cw_stack *stack)
@@ -19,13 +20,38 @@ static struct cw_frame *add_frame(struct cw_stack *stack, enum cw_frame_kind kin
 	return newest_frame(stack);
 }
 
+static const void *copy_method(const void *original, struct cw_arena *arena)
+{
+	struct cw_method *method = cw_arena_clone(arena, original, 1, sizeof *method);
+	method->name = cw_arena_copy(arena, cw_or_empty(method->name));
+	method->signature = cw_arena_copy(arena, cw_or_empty(method->signature));
+	return method;
+}
+
+bool cw_method_of_frame(struct cw_runtime *runtime, struct cw_stack *stack, uint64_t addr, struct cw_method *method,
+			struct cw_fault *fault)
+{
+	struct cw_memo *memo = cw_stack_memo(runtime);
+	const uint64_t key[] = {CW_MEMO_METHOD, addr};
+	const struct cw_method *known = cw_memo_get(memo, key, CW_COUNT(key));
+	if (known) {
+		*method = *known;
+		return true;
+	}
+
+	if (!cw_method_at(runtime, addr, &stack->arena, method, fault))
+		return false;
+	cw_memo_put(memo, key, CW_COUNT(key), method, 0, copy_method);
+	return true;
+}
+
 struct cw_frame *cw_stack_add_method(struct cw_runtime *runtime, struct cw_stack *stack, enum cw_frame_kind kind,
 				     uint64_t method, int bytecode_index)
 {
 	struct cw_frame *frame = add_frame(stack, kind);
 	frame->is_compiled = kind == CW_FRAME_COMPILED;
 
-	if (!cw_method_at(runtime, method, &stack->arena, &frame->method, &frame->fault))
+	if (!cw_method_of_frame(runtime, stack, method, &frame->method, &frame->fault))
 		frame->kind = CW_FRAME_BROKEN;
 	else if (frame->method.modifiers & CW_NATIVE)
 		frame->kind = CW_FRAME_NATIVE_METHOD;
@@ -235,11 +261,33 @@ void cw_stack_add_interpreted(struct cw_runtime *runtime, struct cw_stack *stack
 	add_operands(runtime, stack, map, first_operand, operand_count);
 }
 
+struct source_line {
+	const char *file;
+	int line;
+};
+
+static const void *copy_line(const void *original, struct cw_arena *arena)
+{
+	struct source_line *line = cw_arena_clone(arena, original, 1, sizeof *line);
+	line->file = line->file ? cw_arena_copy(arena, line->file) : NULL;
+	return line;
+}
+
 bool cw_frame_add_line(struct cw_runtime *runtime, struct cw_stack *stack, struct cw_frame *frame,
 		       struct cw_fault *fault)
 {
 	if (!frame->method.addr)
 		return true;
+
+	struct cw_memo *memo = cw_stack_memo(runtime);
+	const uint64_t key[] = {CW_MEMO_LINE, frame->method.addr, frame->bytecode_index};
+	const struct source_line *known = cw_memo_get(memo, key, CW_COUNT(key));
+	if (known) {
+		frame->file = known->file;
+		frame->line = known->line;
+		frame->has_sought_line = true;
+		return true;
+	}
 
 	CW_SCOPED(cw_method_tables_deinit) struct cw_method_tables tables = {0};
 	if (frame->bytecode_index >= 0)
@@ -249,6 +297,8 @@ bool cw_frame_add_line(struct cw_runtime *runtime, struct cw_stack *stack, struc
 	frame->line = cw_line_at(&tables, frame->bytecode_index);
 	frame->file = runtime->ops->anatomy->source_file(runtime, frame->method.class, &stack->arena);
 	frame->has_sought_line = !cw_failed(&tables.fault);
+	if (frame->has_sought_line)
+		cw_memo_put(memo, key, CW_COUNT(key), &(struct source_line){frame->file, frame->line}, 0, copy_line);
 	return frame->has_sought_line;
 }
 

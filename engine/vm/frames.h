@@ -54,6 +54,10 @@ void cw_stack_scan_value(struct cw_runtime *runtime, struct cw_stack *stack, con
 struct cw_frame *cw_stack_add_gap(struct cw_runtime *runtime, struct cw_stack *stack, uint64_t low, uint64_t high,
 				  const char *why);
 
+/* cw_method_at, which reads each method only once for all the frames of a dump. */
+bool cw_method_of_frame(struct cw_runtime *runtime, struct cw_stack *stack, uint64_t addr, struct cw_method *method,
+			struct cw_fault *fault);
+
 /* Fills in the file and line of a Java frame, and of each. The first is false if the lines cannot be read. */
 bool cw_frame_add_line(struct cw_runtime *runtime, struct cw_stack *stack, struct cw_frame *frame,
 		       struct cw_fault *fault);

@@ -46,12 +46,19 @@ static bool leads_everywhere(const struct cw_class *class)
 
 static void open_array(struct cw_nearby *nearby, uint64_t array, struct cw_neighbour next)
 {
-	struct cw_fault fault = {0};
-	uint64_t length = cw_array_length(nearby->model, array, &fault);
+	uint64_t elements[64];
+	struct cw_object object;
+	if (!cw_object_at(nearby->model, array, &object, CW_IGNORE_FAULT))
+		return;
 
-	for (; next.index < CW_MIN(length, nearby->most_elements) && !cw_failed(&fault); next.index++) {
-		next.object = cw_array_get(nearby->model, array, next.index, &fault);
-		meet(nearby, next);
+	for (size_t count = CW_COUNT(elements); count == CW_COUNT(elements) && next.index < nearby->most_elements;) {
+		count = cw_read_elements(nearby->model, &(struct cw_read_hint){0}, &object, next.index,
+					 CW_MIN(nearby->most_elements - next.index, CW_COUNT(elements)), elements,
+					 CW_IGNORE_FAULT);
+		for (size_t i = 0; i < count; i++, next.index++) {
+			next.object = elements[i];
+			meet(nearby, next);
+		}
 	}
 }
 

@@ -63,7 +63,7 @@ bool cw_hs_area_init(struct cw_hs_area *area, const struct cw_hs *hs, struct cw_
 
 uint64_t cw_hs_cache_of(const struct cw_hs_area *area, uint64_t method, struct cw_fault *fault)
 {
-	const uint64_t key[] = {CW_MEMO_METHOD, method};
+	const uint64_t key[] = {CW_MEMO_CONSTANT_CACHE, method};
 	const uint64_t *known = cw_memo_get(area->memo, key, CW_COUNT(key));
 	if (known)
 		return *known;

@@ -235,7 +235,7 @@ static struct cw_j9_frame_header add_bytecode_frame(struct cw_j9_walker *walker)
 	const struct cw_j9 *j9 = walker->j9;
 	const struct cw_j9_interpreter_state *state = &walker->next;
 	struct cw_method method;
-	if (!cw_method_at(j9->runtime, state->literals, &walker->stack->arena, &method, &walker->fault))
+	if (!cw_method_of_frame(j9->runtime, walker->stack, state->literals, &method, &walker->fault))
 		return (struct cw_j9_frame_header){0};
 
 	struct cw_j9_frame_header header = bytecode_header(walker, method.local_slots + has_object_slot(&method));
