@@ -9,7 +9,8 @@
 
 bool cw_starts_with(const char *text, const char *prefix)
 {
-	return strncmp(text, prefix, strlen(prefix)) == 0;
+	/* Most differ at once. */
+	return !*prefix || (*text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0);
 }
 
 bool cw_ends_with(const char *text, const char *suffix)

@@ -7,13 +7,18 @@
 /* Returns what follows the name. */
 static const char *add_dotted(struct cw_text *text, const char *name, size_t length)
 {
+	size_t start = text->length;
+	cw_text_add_bytes(text, name, length);
+
 	for (size_t i = 0; i < length; i++) {
+		if (name[i] != '/' && name[i] != '+')
+			continue;
+
 		/* A hidden class ends with its address: after a slash in Java and OpenJ9, after a plus in HotSpot. */
-		bool starts_suffix = (name[i] == '/' || name[i] == '+') && cw_starts_with(name + i + 1, "0x");
-		if (starts_suffix)
-			cw_text_add(text, "/");
-		else
-			cw_text_add_repeated(text, name[i] == '/' ? '.' : name[i], 1);
+		if (cw_starts_with(name + i + 1, "0x"))
+			text->bytes[start + i] = '/';
+		else if (name[i] == '/')
+			text->bytes[start + i] = '.';
 	}
 	return name + length;
 }
