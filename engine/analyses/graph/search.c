@@ -1,6 +1,7 @@
 /*
- * A heap may be one path of all its objects, so the search's stack is small: the way back up is the nodes' parents, and
- * only a list that is left unfinished has its position kept.
+ * A heap may be one path of all its objects, so the search keeps no stack of its own. The way back up is the nodes'
+ * parents. Where a list is left unfinished, the word of the edge that was followed holds the position at which an older
+ * one was left: LISTS_AHEAD older, so that it can be fetched from memory well before its turn.
  */
 #include "analyses/graph/search.h"
 
@@ -24,9 +25,9 @@ struct search {
 	struct cw_links *links;
 	struct cw_search_tree *tree;
 	struct progress progress;
-	uint64_t *is_seen; /* a bit for each number: far fewer cache lines than the marks */
-	uint32_t *left_at; /* by unfinished list: the position at which it goes on */
-	uint8_t *high_left_at;
+	uint64_t *is_seen;	       /* a bit for each number: far fewer cache lines than the marks */
+	uint32_t left_at[LISTS_AHEAD]; /* the newest unfinished lists' positions, each at its index modulo that */
+	uint8_t *high_left_at;	       /* by unfinished list: the bits for which a word has no room */
 
 	enum cw_strength strength;
 	uint32_t first_node; /* of this strength */
@@ -101,9 +102,11 @@ CW_HOT struct cursor go_down(const struct ground *ground, struct progress *progr
 
 	if (!(word & CW_LINK_LAST)) {
 		ground->earliest[child] |= PARENT_WAITS;
-		ground->left_at[progress->unfinished] = (cursor.position + 1) & LOW_POSITION;
+		uint32_t *left_at = &ground->left_at[progress->unfinished % LISTS_AHEAD];
+		*cursor.word = *left_at;
+		*left_at = cursor.position & LOW_POSITION;
 		if (CW_RARELY(ground->high_left_at))
-			ground->high_left_at[progress->unfinished] = (cursor.position + 1) >> CW_LOW_POSITION_BITS;
+			ground->high_left_at[progress->unfinished] = cursor.position >> CW_LOW_POSITION_BITS;
 		progress->unfinished++;
 	}
 	progress->node = child;
@@ -112,7 +115,7 @@ CW_HOT struct cursor go_down(const struct ground *ground, struct progress *progr
 
 CW_HOT struct cursor unfinished_list(const struct ground *ground, uint32_t index)
 {
-	uint64_t position = ground->left_at[index];
+	uint64_t position = ground->left_at[index % LISTS_AHEAD];
 	if (CW_RARELY(ground->high_left_at))
 		position |= (uint64_t)ground->high_left_at[index] << CW_LOW_POSITION_BITS;
 	return cursor_at(ground, position);
@@ -128,9 +131,13 @@ CW_HOT struct cursor go_up(const struct ground *ground, struct progress *progres
 	if (!(parent & PARENT_WAITS))
 		return (struct cursor){0};
 
-	if (progress->unfinished > LISTS_AHEAD)
-		prefetched(unfinished_list(ground, progress->unfinished - LISTS_AHEAD));
-	return unfinished_list(ground, --progress->unfinished);
+	uint32_t index = --progress->unfinished;
+	struct cursor cursor = unfinished_list(ground, index);
+	ground->left_at[index % LISTS_AHEAD] = *cursor.word;
+	*cursor.word = CW_LINK_SPENT;
+	if (index >= LISTS_AHEAD)
+		prefetched(unfinished_list(ground, index - LISTS_AHEAD));
+	return cursor_after(cursor, 0);
 }
 
 /* A word that is no number. False if there is no room. */
@@ -172,7 +179,7 @@ CW_HOT bool goes_on(const struct search *search, struct progress *progress)
 	return cw_job_goes_on(search->job, search->error);
 }
 
-static struct ground ground_of(const struct search *search)
+static struct ground ground_of(struct search *search)
 {
 	const struct cw_links *links = search->links;
 	return (struct ground){
@@ -257,12 +264,10 @@ static bool make_room(struct search *search)
 	if (tree->shape)
 		search->is_seen =
 			cw_flat_alloc((nodes / WORD_BITS + 1) * sizeof(uint64_t), links->whole_job, search->error);
-	if (search->is_seen)
-		search->left_at = cw_flat_alloc(nodes * sizeof *search->left_at, links->whole_job, search->error);
 
 	uint64_t positions = (uint64_t)links->slabs.count << links->slab_shift;
-	if (!search->left_at || positions <= UINT64_C(1) << CW_LOW_POSITION_BITS)
-		return search->left_at;
+	if (!search->is_seen || positions <= UINT64_C(1) << CW_LOW_POSITION_BITS)
+		return search->is_seen;
 	search->high_left_at = cw_flat_alloc(nodes, links->whole_job, search->error);
 	return search->high_left_at;
 }
@@ -281,7 +286,6 @@ bool cw_search_links(struct cw_links *links, const cw_search_roots *roots, struc
 	for (size_t i = 0; i < CW_COUNT(search.deferred); i++)
 		CW_FLAT_DEINIT(&search.deferred[i]);
 	cw_flat_free(search.high_left_at);
-	cw_flat_free(search.left_at);
 	cw_flat_free(search.is_seen);
 	return is_searched;
 }
