@@ -322,12 +322,20 @@ static void add_all_stacks(struct lister *lister)
 	if (lister->with_native)
 		add_unlisted_stacks(lister, threads);
 
-	if (left && !cw_job_cancelled(request->job)) {
+	/* The browser must count all the rows before it can show any of the later ones. */
+	if (left && request->is_browsing && !cw_request_option(request, "count")) {
+		page->screen.follow_up =
+			cw_arena_format(&page->arena, "stack --count%s%s", lister->folds ? "" : " --all",
+					cw_request_option(request, "native") ? " --native" : "");
+		cw_page_warn_partial(page, "the stacks of %s more threads have not been read so far",
+				     cw_figure_count(left).text);
+	} else if (left && !cw_job_cancelled(request->job)) {
 		struct later_stacks later = {waits, next, lister->with_native, lister->folds};
 		cw_page_add_sections(
 			request, page,
 			(struct cw_sections){left, make_later_stack, cw_page_keep(page, &later, sizeof later)});
 	}
+
 	if (cw_job_cancelled(request->job))
 		cw_page_warn_partial(page, "reading the stacks was cancelled");
 }
@@ -411,7 +419,7 @@ static struct cw_page *run_stack(struct cw_request *request)
 }
 
 const struct cw_command cw_stack_commands[] = {
-	{"stack", "[THREAD...] [--native] [--all]", "Show one thread's frames, or every thread's", run_stack,
+	{"stack", "[THREAD...] [--native] [--all] [--count]", "Show one thread's frames, or every thread's", run_stack,
 	 CW_SUBJECT_THREAD},
 	{"slots", "THREAD... [--frame N] [--native] [--native-frame N]",
 	 "Show the locals and operands of a thread's frames", cw_run_slots, CW_SUBJECT_THREAD},
