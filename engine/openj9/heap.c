@@ -136,69 +136,6 @@ CW_HOT enum cw_found decode(const struct walker *walker, struct cw_heap_cursor *
 	return CW_FOUND_OBJECT;
 }
 
-/* The part of a linear walk in which headers can be read without a check. */
-struct lane {
-	uint64_t at, stop, fence;
-	struct cw_object *object, *full;
-};
-
-/*
- * Nearly every object is aligned to eight bytes, contiguous, and neither tagged nor grown by a hash. This loop takes a
- * run of those in half the instructions, and leaves the first that is anything else to the decoder.
- */
-CW_HOT void pass_plain_objects(const struct walker *walker, struct cw_heap_cursor *cursor, struct cw_stride *stride,
-			       struct lane *lane, unsigned slot)
-{
-	enum { AHEAD = 2048 };
-	const struct cw_j9_object_model *model = &walker->model;
-	const uint64_t key_mask = model->class_mask | walker->tag_bits | model->moved_bit;
-	const uint64_t largest_inline = model->largest_inline, fence = lane->fence;
-	const uintptr_t bytes_at_zero = (uintptr_t)stride->bytes - stride->low;
-	struct cw_object *restrict object = lane->object;
-	uint64_t at = lane->at;
-
-	/* No object is smaller, so the batch cannot overflow. */
-	uint64_t stop = CW_MIN(lane->stop, stride->low + stride->room);
-	stop = CW_MIN(stop, at + (lane->full - object) * CW_J9_LEAST_SIZE);
-
-	while (at < stop) {
-		const uint8_t *bytes = (const uint8_t *)(bytes_at_zero + at);
-		__builtin_prefetch((const void *)((uintptr_t)bytes + AHEAD));
-		const struct cw_shape *shape =
-			cw_shape_guess(&model->shapes, cursor, stride, cw_load(bytes, slot, false) & key_mask);
-		if (CW_RARELY(!shape))
-			break;
-
-		uint64_t size = shape->size;
-		if (shape->kind == CW_J9_ARRAY) {
-			uint64_t element_bytes = cw_load(bytes + slot, 4, false) << shape->element_shift;
-			if (CW_RARELY(element_bytes - 1 >= largest_inline))
-				break;
-			size += element_bytes;
-		}
-		size = CW_MAX(CW_ALIGN_UP(size, 8), CW_J9_LEAST_SIZE);
-		if (CW_RARELY(at + size > fence))
-			break;
-
-		*object++ = (struct cw_object){.addr = at, .class = shape->class, .span = size, .size = size};
-		at += size;
-	}
-	lane->at = at;
-	lane->object = object;
-}
-
-/* Out of line, so that the loop has the registers to itself. */
-static __attribute__((noinline)) void pass_plain(const struct walker *walker, struct cw_heap_cursor *cursor,
-						 struct cw_stride *stride, struct lane *lane)
-{
-	struct cw_stride own = *stride;
-	if (walker->model.slot == 4)
-		pass_plain_objects(walker, cursor, &own, lane, 4);
-	else
-		pass_plain_objects(walker, cursor, &own, lane, 8);
-	stride->guess_index = own.guess_index;
-}
-
 /* The first marked place from `at` on, or the cursor's limit. */
 static uint64_t next_mark(const struct walker *walker, struct cw_heap_cursor *cursor, struct cw_window *window,
 			  uint64_t at)
@@ -284,13 +221,12 @@ static uint64_t end_of_objects(const struct cw_region *region)
 }
 
 /* cw_heap_ops.walk, for a region that is walked as `how` says. */
-CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor, struct cw_object *objects,
+CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor, struct cw_object *restrict objects,
 		      size_t capacity, enum cw_j9_walk how, unsigned slot, bool swapped)
 {
 	const struct walker *walker = heap->walker;
 	const uint64_t cell = cursor->region->cell_size;
 	const uint64_t end = end_of_objects(cursor->region);
-	const bool has_lane = how == CW_J9_LINEAR && !swapped && walker->model.alignment == 8;
 	struct cw_object *object = objects;
 	struct cw_object *const full = objects + capacity;
 	struct cw_window mark_window = {0};
@@ -328,13 +264,6 @@ CW_HOT size_t walk_as(const struct cw_heap *heap, struct cw_heap_cursor *cursor,
 				at += object->span;
 			if (!CW_RARELY(found != CW_FOUND_OBJECT))
 				object++;
-
-			if (has_lane && at > stride.low) {
-				struct lane lane = {at, stop, fence, object, full};
-				pass_plain(walker, cursor, &stride, &lane);
-				at = lane.at;
-				object = lane.object;
-			}
 		}
 
 		cursor->at = at >= end ? CW_MAX(at, cursor->region->high) : at;

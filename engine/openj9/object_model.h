@@ -8,8 +8,6 @@
 /* cw_shape.kind. For an instance, cw_shape.extra is where its hash goes when it is moved. */
 enum cw_j9_shape_kind { CW_J9_INSTANCE, CW_J9_ARRAY };
 
-enum { CW_J9_LEAST_SIZE = 16 };
-
 struct cw_j9_object_model {
 	const struct cw_j9 *j9;
 	struct cw_shapes shapes;
@@ -57,6 +55,7 @@ struct cw_j9_arraylet_size cw_j9_arraylet_size(const struct cw_j9_object_model *
 CW_HOT void cw_j9_measure(const struct cw_j9_object_model *model, const struct cw_shape *shape, const uint8_t *bytes,
 			  bool stores_hash, unsigned slot, bool swapped, struct cw_object *object)
 {
+	enum { LEAST_SIZE = 16 };
 	uint64_t size = shape->size;
 	uint64_t hash_offset = shape->extra;
 	uint64_t elsewhere = 0;
@@ -83,7 +82,7 @@ CW_HOT void cw_j9_measure(const struct cw_j9_object_model *model, const struct c
 		size += model->j9->word;
 
 	object->class = shape->class;
-	object->span = CW_MAX(CW_ALIGN_UP(size, model->alignment), CW_J9_LEAST_SIZE);
+	object->span = CW_MAX(CW_ALIGN_UP(size, model->alignment), LEAST_SIZE);
 	object->size = object->span + elsewhere;
 }
 
