@@ -103,7 +103,7 @@ static void record_capture(const struct cw_dump *dump, struct cw_cause *cause)
 
 	cause->reason = CW_REASON_REQUESTED;
 	cause->detail = "with `corewalk capture`, from the running process";
-	cw_facts_add(&cause->evidence, "captured", NULL, "%s", when);
+	cw_facts_add(&cause->evidence, "captured", NULL, "the capture's own note, which is dated %s", when);
 }
 
 /* The notes start with the thread that took the signal. */
