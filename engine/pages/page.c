@@ -138,22 +138,51 @@ void cw_page_add_warnings_of(struct cw_page *page, const struct cw_page *other)
 		cw_page_warn(page, "%s", *warning);
 }
 
+/* What cannot be read of one thread for want of support cannot of any, so that is said once, with no address. */
+static bool fold_into_earlier(struct cw_page *page, const struct cw_damage *report)
+{
+	if (report->fault.kind != CW_FAULT_UNSUPPORTED || report->skipped)
+		return false;
+
+	struct cw_fault_words cause = cw_fault_words(&(struct cw_fault){CW_FAULT_UNSUPPORTED, 0, report->fault.what});
+	CW_EACH (warning, &page->warnings) {
+		if (!cw_starts_with(*warning, report->where) || !cw_ends_with(*warning, cause.text))
+			continue;
+
+		bool has_address = strlen(*warning) > strlen(report->where) + strlen(": ") + strlen(cause.text);
+		if (has_address && !strstr(*warning, cw_fault_words(&report->fault).text))
+			*warning = cw_arena_format(&page->arena, "%s: %s", report->where, cause.text);
+		page->is_partial = true;
+		return true;
+	}
+	return false;
+}
+
+static void warn_of_report(struct cw_page *page, const struct cw_damage *report)
+{
+	struct cw_fault_words cause = cw_fault_words(&report->fault);
+	if (report->skipped)
+		cw_page_warn_partial(page, "%s: %s; skipped %s from %s", report->where, cause.text,
+				     cw_figure_bytes(report->skipped).text, cw_figure_place(report->low).text);
+	else
+		cw_page_warn_partial(page, "%s: %s", report->where, cause.text);
+}
+
 void cw_page_add_damage(struct cw_page *page, const struct cw_damage_log *damage)
 {
-	size_t shown = CW_MIN(damage->reports.count, DAMAGE_REPORTS_SHOWN);
-	for (size_t i = 0; i < shown; i++) {
-		const struct cw_damage *report = &damage->reports.items[i];
-		struct cw_fault_words cause = cw_fault_words(&report->fault);
-		if (report->skipped)
-			cw_page_warn_partial(page, "%s: %s; skipped %s from %s", report->where, cause.text,
-					     cw_figure_bytes(report->skipped).text, cw_figure_place(report->low).text);
-		else
-			cw_page_warn_partial(page, "%s: %s", report->where, cause.text);
+	size_t shown = 0, folded = 0;
+	CW_EACH (report, &damage->reports) {
+		if (fold_into_earlier(page, report)) {
+			folded++;
+		} else if (shown < DAMAGE_REPORTS_SHOWN) {
+			warn_of_report(page, report);
+			shown++;
+		}
 	}
 
-	if (damage->count > shown)
+	if (damage->count > shown + folded)
 		cw_page_warn_partial(page, "%s more places could not be read",
-				     cw_figure_count(damage->count - shown).text);
+				     cw_figure_count(damage->count - shown - folded).text);
 }
 
 void cw_page_add_inventory(struct cw_page *page, const struct cw_inventory *inventory)

@@ -171,6 +171,18 @@ test_hidden_fields_under_zgc() {
 	contains "$err" 'file+0x'
 }
 
+# JDK 21 writes no frames of unmounted virtual threads.
+test_threads_with_no_frames_are_one_group_and_one_warning() {
+	local command
+	need home jdk 21
+	"$home/bin/java" -Xmx64m -XX:TieredStopAtLevel=1 "$COREWALK_SOURCE/tests/programs/DumpsItself.java" own.hprof >histogram.txt
+	for command in stack leaks 'threads --group'; do
+		expect 3 own.hprof "$command"
+		equal "$err" "corewalk: warning: stack: not supported: the file's writer left out the frames of virtual threads"
+	done
+	contains "$out" '12  #*'
+}
+
 test_packed_and_piped() {
 	need_zoo 8 Parallel
 	cp "$dump" heap.bin

@@ -29,7 +29,7 @@ uint64_t cw_frame_key(const struct cw_frame *frame)
 /* A hash of the state, the lock's holder and each Java frame. Never 0, so that it can be a table's key. */
 static uint64_t fingerprint(const struct cw_thread *thread, const struct cw_stack *stack)
 {
-	uint64_t hash = thread->state + 8 * thread->held_by;
+	uint64_t hash = mix(mix(0, thread->state + 8 * thread->held_by), stack->damage.count);
 	CW_EACH (frame, &stack->frames)
 		if (cw_frame_is_java(frame))
 			hash = mix(hash, cw_frame_key(frame));
@@ -61,6 +61,15 @@ static bool wait_alike(const struct cw_thread *a, const struct cw_thread *b)
 	       strcmp(cw_or_empty(a->wait_name), cw_or_empty(b->wait_name)) == 0;
 }
 
+/* Some writers of heap dumps leave out the frames of all virtual threads, which can then be told apart by state alone.
+ */
+static bool is_left_out(const struct cw_thread *thread, const struct cw_stack *stack)
+{
+	const struct cw_damage_log *damage = &stack->damage;
+	return thread->is_virtual && !stack->frames.count && damage->reports.count == 1 &&
+	       damage->reports.items[0].fault.kind == CW_FAULT_UNSUPPORTED;
+}
+
 /* `by_fingerprint` gives a group's place in the list, counting from 1. */
 static void add_thread(struct cw_model *model, const struct cw_thread *thread, struct cw_thread_groups *groups,
 		       struct cw_table *by_fingerprint)
@@ -68,7 +77,8 @@ static void add_thread(struct cw_model *model, const struct cw_thread *thread, s
 	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
 	cw_thread_stack(model, thread, false, &stack);
 
-	bool can_be_compared = cw_model_has_java(model) && !stack.damage.count && !cw_failed(&thread->fault);
+	bool is_undamaged = !stack.damage.count || is_left_out(thread, &stack);
+	bool can_be_compared = cw_model_has_java(model) && is_undamaged && !cw_failed(&thread->fault);
 	uint64_t key = fingerprint(thread, &stack);
 	size_t place = can_be_compared ? (uintptr_t)cw_table_get(by_fingerprint, key) : 0;
 	if (!place) {
