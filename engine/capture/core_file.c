@@ -44,6 +44,8 @@ void cw_core_file_lay_out(struct cw_core_file *core)
 {
 	core->size = CW_ALIGN_UP(place_of_notes(core) + core->notes.length, getpagesize());
 	CW_EACH (mapping, &core->mappings->list) {
+		if (mapping->original)
+			continue;
 		mapping->core_offset = core->size;
 		core->size += mapping->saved;
 	}
@@ -95,11 +97,13 @@ bool cw_core_file_write_headers(const struct cw_core_file *core, int descriptor)
 	put_segment(
 		&out, core,
 		(Elf64_Phdr){PT_NOTE, .p_offset = place_of_notes(core), .p_filesz = core->notes.length, .p_align = 4});
-	CW_EACH (mapping, &core->mappings->list)
+	CW_EACH (mapping, &core->mappings->list) {
+		const struct cw_live_mapping *copied = mapping->original ? mapping->original : mapping;
 		put_segment(&out, core,
-			    (Elf64_Phdr){PT_LOAD, mapping->elf_flags, mapping->core_offset, mapping->low,
-					 .p_filesz = mapping->saved, .p_memsz = mapping->high - mapping->low,
+			    (Elf64_Phdr){PT_LOAD, mapping->elf_flags, copied->core_offset, mapping->low,
+					 .p_filesz = copied->saved, .p_memsz = mapping->high - mapping->low,
 					 .p_align = getpagesize()});
+	}
 	if (needs_section(core))
 		put_section(&out, core);
 

@@ -127,6 +127,49 @@ static void choose_data_files(struct cw_live_mappings *mappings, bool saves_all)
 	}
 }
 
+static int by_memory_shown(const struct cw_live_mapping *a, const struct cw_live_mapping *b)
+{
+	const uint64_t left[] = {a->device, a->inode, a->offset, size_of(a)};
+	const uint64_t right[] = {b->device, b->inode, b->offset, size_of(b)};
+	for (size_t i = 0; i < CW_COUNT(left); i++)
+		if (left[i] != right[i])
+			return CW_ORDER(left[i], right[i]);
+	return strcmp(a->path, b->path);
+}
+
+static int views_together(const void *left, const void *right)
+{
+	const struct cw_live_mapping *const *a = left, *const *b = right;
+	int order = by_memory_shown(*a, *b);
+	return order ? order : CW_ORDER((*a)->low, (*b)->low);
+}
+
+/* ZGC of one generation maps its heap three times. The lowest view is copied, and the others refer to it. */
+static void join_views(struct cw_live_mappings *mappings)
+{
+	CW_SCOPED_MEMORY CW_VECTOR(struct cw_live_mapping *) views = {0};
+	CW_EACH (mapping, &mappings->list)
+		if (mapping->saving == CW_SAVE_WHOLE && cw_maps_nameless_memory(mapping))
+			CW_PUSH(&views, mapping);
+	cw_sort(views.items, views.count, sizeof(struct cw_live_mapping *), views_together);
+
+	struct cw_live_mapping *first = NULL;
+	uint64_t uncounted = 0;
+	CW_EACH (view, &views) {
+		if (first && by_memory_shown(first, *view) == 0) {
+			(*view)->original = first;
+		} else {
+			first = *view;
+			uncounted = size_of(first);
+		}
+
+		/* Each view may have touched other pages, or the same ones. */
+		uint64_t more = CW_MIN((*view)->resident + (*view)->swapped, uncounted);
+		mappings->expected_bytes += more;
+		uncounted -= more;
+	}
+}
+
 static void choose(struct cw_live_mappings *mappings, bool saves_all_files)
 {
 	CW_SCOPED(cw_name_table_deinit) struct cw_name_table program = {0};
@@ -137,14 +180,17 @@ static void choose(struct cw_live_mappings *mappings, bool saves_all_files)
 	CW_EACH (mapping, &mappings->list)
 		mapping->saving = choose_saving(mapping, &program);
 	choose_data_files(mappings, saves_all_files);
+	join_views(mappings);
 
 	CW_EACH (mapping, &mappings->list) {
 		mappings->resident += mapping->resident;
 		if (mapping->saving == CW_SAVE_NOTHING)
 			continue;
 
-		bool is_sparse = mapping->saving == CW_SAVE_TOUCHED || cw_maps_nameless_memory(mapping);
-		mappings->expected_bytes += is_sparse ? mapping->resident + mapping->swapped : size_of(mapping);
+		if (mapping->saving == CW_SAVE_TOUCHED)
+			mappings->expected_bytes += mapping->resident + mapping->swapped;
+		else if (!cw_maps_nameless_memory(mapping))
+			mappings->expected_bytes += size_of(mapping);
 		mapping->saved = size_of(mapping);
 	}
 }

@@ -21,6 +21,7 @@ struct cw_live_mapping {
 	uint64_t resident, swapped, written; /* in bytes; the last are private copies of pages */
 
 	enum cw_saving saving;
+	struct cw_live_mapping *original; /* another view of the same memory, whose bytes in the core serve both */
 	uint64_t core_offset;
 	_Atomic(uint64_t) saved; /* from `low` on. Copying lowers it if it meets a page that cannot be read */
 };

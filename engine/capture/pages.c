@@ -164,6 +164,8 @@ static void survey_mapping(struct survey *survey, struct cw_live_mapping *mappin
 		reached = read_page_table(survey, mapping);
 	if (reached < mapping->high)
 		survey->pages->knows_resident = false;
+	if (mapping->original)
+		return;
 
 	if (mapping->saving == CW_SAVE_TOUCHED && reached < mapping->high)
 		want(survey->pages, mapping, reached, mapping->high);

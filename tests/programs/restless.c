@@ -80,8 +80,10 @@ static void make_odd_mappings(void)
 	madvise(secret, MEBIBYTE, MADV_DONTDUMP);
 
 	/* None of these is touched through its mapping. */
-	map("shared", 256UL * MEBIBYTE, MAP_SHARED,
-	    create(memfd_create("shared", 0), 256UL * MEBIBYTE, "by another way"));
+	int shared = create(memfd_create("shared", 0), 256UL * MEBIBYTE, "by another way");
+	map("shared", 256UL * MEBIBYTE, MAP_SHARED, shared);
+	map("view", 256UL * MEBIBYTE, MAP_SHARED, shared);
+	map("namesake", 256UL * MEBIBYTE, MAP_SHARED, create(memfd_create("shared", 0), 256UL * MEBIBYTE, "no view"));
 	map("large", 300UL * MEBIBYTE, MAP_SHARED,
 	    create(open("large", O_RDWR | O_CREAT, 0600), 300UL * MEBIBYTE, "data"));
 	map("short", 4UL * MEBIBYTE, MAP_SHARED, create(open("short", O_RDWR | O_CREAT, 0600), 2UL * MEBIBYTE, "data"));
