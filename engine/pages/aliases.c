@@ -277,6 +277,18 @@ static struct cw_page *run_structure(struct cw_request *request, const char *typ
 	return cw_request_forward(request, "print (%s *)%s%s%s", type, prefix, address, options);
 }
 
+static bool reads_memory(const struct cw_words *words)
+{
+	return match_names("!j9x|!j9xx|mem|examine", words) || strncasecmp(words->list.items[0].text, "x/", 2) == 0;
+}
+
+bool cw_alias_is_meant(struct cw_words *words, struct cw_arena *arena)
+{
+	take_own_options(words, arena);
+	bool takes_operand = reads_memory(words) || words->list.items[0].text[0] == '!';
+	return cw_alias_named(words, &(size_t){0}) || (takes_operand && words->list.count >= 2);
+}
+
 bool cw_alias_run(struct cw_request *request, struct cw_words *words, struct cw_page **page)
 {
 	const char *options = take_own_options(words, &request->arena);
@@ -291,7 +303,7 @@ bool cw_alias_run(struct cw_request *request, struct cw_words *words, struct cw_
 
 	const char *name = words->list.items[0].text;
 	const char *operand = words->list.items[words->list.count - 1].text;
-	if (match_names("!j9x|!j9xx|mem|examine", words) || strncasecmp(name, "x/", 2) == 0)
+	if (reads_memory(words))
 		*page = run_memory(request, name, operand, options);
 	else if (name[0] == '!')
 		*page = run_structure(request, name + 1, operand, options);

@@ -22,5 +22,7 @@ const struct cw_alias *cw_alias_named(const struct cw_words *words, size_t *used
  * Either way, corewalk's own options are taken out of the words.
  */
 bool cw_alias_run(struct cw_request *request, struct cw_words *words, struct cw_page **page);
+/* What cw_alias_run would return, with nothing run. */
+bool cw_alias_is_meant(struct cw_words *words, struct cw_arena *arena);
 
 #endif

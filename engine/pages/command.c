@@ -5,6 +5,8 @@
 #include "pages/heap_files.h"
 #include "pages/tables.h"
 #include "pages/usage.h"
+#include "vm/heap.h"
+#include "vm/upheaval.h"
 
 #define LIST_TABLE(name) name,
 static const struct cw_command *const tables[] = {CW_COMMAND_TABLES(LIST_TABLE)};
@@ -100,6 +102,44 @@ static struct cw_page *refuse_unknown(struct cw_request *request, const char *na
 			       near.count ? cw_near_names_words(&near).text : "; `help` lists them");
 }
 
+static bool follows_references(struct cw_request *request, const struct cw_command *command)
+{
+	static const char others[] = " registers regions region flags environment cds events counters check ramclass "
+				     "romclass footprint methods bytecode coverage hex disassemble find type offsetof "
+				     "sizeof types maps modules symbols memory allocations malloc marks mark unmark "
+				     "help aliases ";
+	return !strstr(others, cw_arena_format(&request->arena, " %s ", command->name));
+}
+
+/* It goes first, since it is the likely cause of the other warnings. */
+static void warn_of_upheaval(struct cw_page *page, const char *upheaval)
+{
+	__typeof__(page->warnings) others = page->warnings;
+	page->warnings = (__typeof__(others)){0};
+
+	cw_page_warn_partial(page, "%s", upheaval);
+	cw_page_warn(page, "at such a moment, a reference may lead to the wrong object or to none");
+	CW_EACH (other, &others)
+		cw_page_warn(page, "%s", *other);
+	CW_VECTOR_DEINIT(&others);
+}
+
+/* A compaction updates references before it moves the objects, so one may lead to a sound but quite other object. */
+static struct cw_page *run_on_core(struct cw_request *request, const struct cw_command *command)
+{
+	/* The browser's first screen waits for no walk. The full summary, which follows it, does. */
+	bool is_first_screen =
+		request->is_browsing && strcmp(command->name, "summary") == 0 && !cw_request_option(request, "full");
+	struct cw_page *page = command->run(request);
+	if (!page || is_first_screen || !follows_references(request, command) || !cw_heap(request->runtime)->collection)
+		return page;
+
+	const char *upheaval = cw_heap_upheaval(request->runtime, request->job);
+	if (upheaval)
+		warn_of_upheaval(page, upheaval);
+	return cw_request_finish(request, page);
+}
+
 /* It sees to the options that every command takes. */
 static struct cw_page *run_parsed(struct cw_request *request, const struct cw_command *command)
 {
@@ -112,8 +152,8 @@ static struct cw_page *run_parsed(struct cw_request *request, const struct cw_co
 	if (at && !cw_parse_address(at, &selected))
 		return cw_request_fail(request, CW_USAGE, "--at takes an address, not %s", at);
 
-	struct cw_page *page =
-		cw_model_is_memory(request->model) ? command->run(request) : cw_run_on_heap_file(request, command);
+	bool is_core = cw_model_is_memory(request->model);
+	struct cw_page *page = is_core ? run_on_core(request, command) : cw_run_on_heap_file(request, command);
 	if (!page)
 		return NULL;
 
@@ -146,14 +186,42 @@ static bool check_for_shell_signs(struct cw_request *request, const struct cw_wo
 	return true;
 }
 
+static bool split_line(struct cw_request *request, const char *line, struct cw_words *words)
+{
+	if (!cw_words_split(line, &request->arena, words, request->error))
+		return false;
+	if (!words->list.count)
+		return cw_error_set(request->error, CW_USAGE, "no command was given");
+	return check_for_shell_signs(request, words);
+}
+
+static bool check_line(struct cw_request *request, const char *line)
+{
+	CW_SCOPED(cw_words_deinit) struct cw_words words = {0};
+	if (!split_line(request, line, &words))
+		return false;
+
+	const char *name = words.list.items[0].text;
+	const struct cw_command *command = cw_command_named(name);
+	if (command)
+		return cw_parse_arguments(request, command, &words);
+	return cw_alias_is_meant(&words, &request->arena) || refuse_unknown(request, name);
+}
+
+bool cw_command_check(const char *line, struct cw_error *error)
+{
+	struct cw_request request = {.error = error};
+	bool is_sound = check_line(&request, line);
+
+	CW_VECTOR_DEINIT(&request.options);
+	cw_arena_deinit(&request.arena);
+	return is_sound;
+}
+
 static struct cw_page *run_line(struct cw_request *request, const char *line)
 {
 	CW_SCOPED(cw_words_deinit) struct cw_words words = {0};
-	if (!cw_words_split(line, &request->arena, &words, request->error))
-		return NULL;
-	if (!words.list.count)
-		return cw_request_fail(request, CW_USAGE, "no command was given");
-	if (!check_for_shell_signs(request, &words))
+	if (!split_line(request, line, &words))
 		return NULL;
 
 	const char *name = words.list.items[0].text;

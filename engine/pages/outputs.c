@@ -44,7 +44,11 @@ bool cw_output_open(struct cw_new_file *file, const char *path, bool may_replace
 {
 	if (!cw_output_is_allowed(path, inputs, error))
 		return false;
-	if (!may_replace && access(path, F_OK) == 0)
-		return cw_error_set(error, CW_FAILED, "%s exists already; --overwrite replaces it", path);
+
+	struct stat status;
+	if (!may_replace && stat(path, &status) == 0)
+		return cw_error_set(error, CW_FAILED, "%s %s", path,
+				    S_ISREG(status.st_mode) ? "exists already; --overwrite replaces it"
+							    : "is not a regular file");
 	return cw_new_file_open(file, path, may_replace, error);
 }

@@ -13,5 +13,7 @@ const char *cw_option_name(const struct cw_word *word, struct cw_arena *arena);
 
 /* Fills in the request's arguments and options from the words after the first. False on misuse, which is explained. */
 bool cw_parse_arguments(struct cw_request *request, const struct cw_command *command, const struct cw_words *words);
+/* Whether the line names a command or an alias, and suits that command's usage. It needs no dump. */
+bool cw_command_check(const char *line, struct cw_error *error);
 
 #endif

@@ -88,11 +88,23 @@ test_odd_mappings() {
 	expect 0 core hex "$(mapping large $((1 << 20)))" 16 && contains "$out" data
 }
 
+test_memory_that_is_mapped_twice_is_saved_once() {
+	start_restless
+	capture core
+	expect 0 core hex "$(mapping view $((1 << 20)))" 16 && contains "$out" 'by another way'
+	expect 0 core hex "$(mapping namesake $((1 << 20)))" 16 && contains "$out" 'no view'
+
+	readelf -lW core | awk '$1 == "LOAD" && $5 == "0x10000000" { print $2 }' >places
+	equal "$(wc -l <places) $(sort -u places | wc -l)" '3 2'
+}
+
 test_gdb_reads_it() {
 	command -v gdb >/dev/null || skip "needs gdb"
 	start_restless
 	capture core
-	out=$(gdb -q -nx -batch -ex bt -ex "x/s $(mapping locked)" "$scratch/restless" core 2>&1)
+	out=$(gdb -q -nx -batch -ex bt -ex "x/s $(mapping locked)" -ex "x/s $(mapping view $((1 << 20)))" \
+		-ex "x/s $(mapping shared $((1 << 20)))" "$scratch/restless" core 2>&1)
+	equal "$(grep -c '"by another way"' <<<"$out")" 2
 	contains "$out" ' in main () at '
 	contains "$out" '"behind a lock"'
 }
@@ -129,9 +141,23 @@ test_refusals_name_their_cause() {
 	capture core
 	expect 1 capture "$pid" core && contains "$err" 'exists already; --overwrite'
 	expect 1 capture "$pid" nowhere/core && contains "$err" 'No such file or directory'
+	expect 1 capture "$pid" . && contains "$err" 'not a regular file'
 	expect 2 capture java core2 && contains "$err" 'by its number'
 	expect 2 --pid "$pid" core && contains "$err" 'not both'
 	expect 1 capture 2147483647 core2 && contains "$err" 'there is no process 2147483647'
+}
+
+test_a_mistake_costs_no_pause() {
+	start_restless
+	capture core
+	expect 2 --pid "$pid" thread5 && contains "$err" 'no command named thread5' && lacks "$err" Paused
+	expect 2 --pid "$pid" threads --grop && contains "$err" 'no option --grop' && lacks "$err" Paused
+	expect 1 --pid "$pid" --baseline absent growth && contains "$err" 'cannot read absent' && lacks "$err" Paused
+	expect 1 --pid "$pid" -outfile core threads && contains "$err" 'core exists already' && lacks "$err" Paused
+
+	expect 0 --pid "$pid" info mmap
+	expect 0 --pid "$pid" x/2x "$(mapping locked)"
+	expect 0 --pid "$pid" summary && contains "$out" "the capture's own note, which is dated 2"
 }
 
 test_another_user_is_told_what_it_lacks() {
@@ -175,6 +201,25 @@ test_an_idle_jvm_answers_as_from_gcore() {
 	expect 0 ours threads && contains "$out" "other threads, such as the collector's, used"
 	expect 0 --format tsv theirs threads
 	equal "$(column cpu_ms | tr -d '\n')" ''
+}
+
+test_a_full_collection_is_owned_up_to() {
+	local round command
+	need home jdk local
+	"$home/bin/javac" -J-XX:TieredStopAtLevel=1 -d . "$programs/Thrasher.java"
+	start "$home/bin/java" -Xmx64m -XX:+UseParallelGC -XX:CompressedClassSpaceSize=32m -cp . Thrasher
+	for ((round = 1; round <= 100; round++)); do
+		"$COREWALK" capture "$pid" core --overwrite >/dev/null 2>complaint || break
+	done
+	{ kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
+	! grep -qE 'ptrace_scope|seccomp|AppArmor' complaint || skip "$(<complaint)"
+	contains "$(<complaint)" 'capture again for a better moment'
+
+	for command in summary 'print Thrasher.kept' 'statics Thrasher' threads; do
+		expect 3 core "$command"
+		contains "$err" 'a reference may lead to the wrong object'
+	done
+	expect 0 core flags
 }
 
 milliseconds_used_by() {

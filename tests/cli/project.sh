@@ -29,7 +29,7 @@ test_no_shared_file_knows_a_processor() {
 # What a page may reach besides the installed headers: subjects that the library does not offer, and never the inside of
 # one that it does.
 test_pages_use_the_installed_headers() {
-	local reached not_offered='^(pages|analyses|base|native|heapfile/heap_file.h|pointers/render.h|vm/(accounts|bytecode|machine_code|processor|records|classfile/class_file).h'
+	local reached not_offered='^(pages|analyses|base|native|heapfile/heap_file.h|pointers/render.h|vm/(accounts|bytecode|machine_code|processor|records|upheaval|classfile/class_file).h'
 	not_offered+='|dump/(captured|open|scan|mapping|mapped_files).h|corewalk.h)'
 	cd "$COREWALK_SOURCE/engine"
 	reached=$(find pages -name '*.c' -print0 | xargs -0 cat | grep '^#include "' | sort -u | cc -MM -MG -I. -x c - |

@@ -9,6 +9,9 @@
 #include "capture/capture.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
+#include "pages/outputs.h"
+#include "pages/usage.h"
+#include "vm/upheaval.h"
 
 static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 static const int stopping_signals[] = {SIGTSTP, SIGTTIN, SIGTTOU};
@@ -133,22 +136,53 @@ static bool print_report(const struct cw_capture_report *report, const struct op
 	return is_written;
 }
 
+/* The user may restart the JVM next, so this is the last chance of a better core. */
+static bool tell_of_bad_moment(const struct options *options)
+{
+	struct progress looking;
+	struct cw_job *job = progress_begin(&looking);
+	struct cw_session *session =
+		cw_session_open(options->capture_file, &options->settings, job, &(struct cw_error){0});
+	const char *upheaval = session ? cw_heap_upheaval(cw_session_runtime(session), job) : NULL;
+	progress_end(&looking);
+
+	if (upheaval)
+		say("warning: %s; capture again for a better moment", upheaval);
+	if (session)
+		cw_close(session);
+	return upheaval;
+}
+
+static bool may_write(const struct options *options, const char *path, struct cw_error *error)
+{
+	struct cw_inputs inputs = {NULL, &options->settings, options->command_file, options->baseline};
+	struct cw_new_file trial;
+	if (!cw_output_open(&trial, path, options->overwrite, &inputs, error))
+		return false;
+
+	cw_new_file_abandon(&trial);
+	return true;
+}
+
 enum cw_status capture_run(const struct options *options)
 {
-	struct cw_capture_request request = request_of(options, options->capture_file);
-	if (!options->overwrite && access(request.path, F_OK) == 0) {
-		say("%s exists already; --overwrite replaces it", request.path);
-		return CW_FAILED;
-	}
-
-	struct cw_capture_report report;
 	struct cw_error error;
+	bool is_taken = access(options->capture_file, F_OK) == 0;
+	if (is_taken && !may_write(options, options->capture_file, &error))
+		return say_error(&error);
+
+	struct cw_capture_request request = request_of(options, options->capture_file);
+	struct cw_capture_report report;
 	bool is_written = capture_undisturbed(&request, &report, &error);
 	end_if_told_to();
 	if (!is_written)
 		return say_error(&error);
 
-	return print_report(&report, options) ? tell_what_is_missing(&report) : CW_FAILED;
+	if (!print_report(&report, options))
+		return CW_FAILED;
+
+	enum cw_status status = tell_what_is_missing(&report);
+	return tell_of_bad_moment(options) ? CW_PARTIAL : status;
 }
 
 struct filling {
@@ -166,8 +200,27 @@ static bool fill_entry(void *context, const char *folder, struct cw_error *error
 	return capture_undisturbed(&request, &filling->report, error);
 }
 
+static bool may_read(const char *path, struct cw_error *error)
+{
+	return !path || access(path, R_OK) == 0 ||
+	       cw_error_set(error, CW_FAILED, "cannot read %s: %s", path, strerror(errno));
+}
+
+/* A slip of the finger should not cost the process a pause. */
+static bool check_what_follows(const struct options *options, struct cw_error *error)
+{
+	bool makes_output = options->output_file && !options->append;
+	return (!options->command || cw_command_check(options->command, error)) &&
+	       may_read(options->command_file, error) && may_read(options->baseline, error) &&
+	       (!makes_output || may_write(options, options->output_file, error));
+}
+
 enum cw_status capture_into_cache(struct options *options, struct cw_cache_entry *entry)
 {
+	struct cw_error error;
+	if (!check_what_follows(options, &error))
+		return say_error(&error);
+
 	/* No two runs share a key, so each captures anew. */
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME, &now);
@@ -175,7 +228,6 @@ enum cw_status capture_into_cache(struct options *options, struct cw_cache_entry
 	CW_SCOPED_MEMORY char *source = cw_new_string("process %d", options->pid);
 
 	struct filling filling = {options};
-	struct cw_error error;
 	bool is_held = cw_cache_hold(entry, key, source, fill_entry, &filling, NULL, &error);
 	end_if_told_to();
 	if (!is_held)
