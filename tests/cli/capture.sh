@@ -155,6 +155,9 @@ test_a_mistake_costs_no_pause() {
 	expect 1 --pid "$pid" --baseline absent growth && contains "$err" 'cannot read absent' && lacks "$err" Paused
 	expect 1 --pid "$pid" -outfile core threads && contains "$err" 'core exists already' && lacks "$err" Paused
 
+	err=$(script -qec "$COREWALK --pid $pid --theme absent" /dev/null) && fail "$err"
+	contains "$err" 'no theme named absent' && lacks "$err" Paused
+
 	expect 0 --pid "$pid" info mmap
 	expect 0 --pid "$pid" x/2x "$(mapping locked)"
 	expect 0 --pid "$pid" summary && contains "$out" "the capture's own note, which is dated 2"
@@ -209,11 +212,12 @@ test_a_full_collection_is_owned_up_to() {
 	"$home/bin/javac" -J-XX:TieredStopAtLevel=1 -d . "$programs/Thrasher.java"
 	start "$home/bin/java" -Xmx64m -XX:+UseParallelGC -XX:CompressedClassSpaceSize=32m -cp . Thrasher
 	for ((round = 1; round <= 100; round++)); do
-		"$COREWALK" capture "$pid" core --overwrite >/dev/null 2>complaint || break
+		"$COREWALK" --format json capture "$pid" core --overwrite >report 2>complaint || break
 	done
 	{ kill -KILL "$pid" && wait "$pid"; } 2>/dev/null || true
 	! grep -qE 'ptrace_scope|seccomp|AppArmor' complaint || skip "$(<complaint)"
 	contains "$(<complaint)" 'capture again for a better moment'
+	contains "$(<report)" 'for a better moment"],"complete":false'
 
 	for command in summary 'print Thrasher.kept' 'statics Thrasher' threads; do
 		expect 3 core "$command"

@@ -89,39 +89,39 @@ static char *describe(const struct cw_capture_report *report, const char *path)
 		cw_figure_count(report->threads).text, report->threads == 1 ? "" : "s");
 }
 
-static enum cw_status tell_what_is_missing(const struct cw_capture_report *report)
+static void warn_of_what_is_missing(struct cw_page *page, const struct cw_capture_report *report)
 {
 	/* A JVM maps its own modules, of which no answer needs a byte. */
 	enum { WORTH_TELLING = 256 << 20 };
 	if (report->omitted_file_bytes >= WORTH_TELLING)
-		say("%s of mapped data files is left out; --all-files keeps it",
-		    cw_figure_bytes(report->omitted_file_bytes).text);
+		cw_page_warn(page, "%s of mapped data files is left out; --all-files keeps it",
+			     cw_figure_bytes(report->omitted_file_bytes).text);
 
 	if (report->unstopped_threads)
-		say("warning: the core lacks the registers of %" PRIu64
-		    " of the threads, which were stuck in the kernel",
-		    report->unstopped_threads);
+		cw_page_warn_partial(page,
+				     "the core lacks the registers of %" PRIu64
+				     " of the threads, which were stuck in the kernel",
+				     report->unstopped_threads);
 	if (report->unreadable_bytes)
-		say("warning: the core lacks %s of memory that the kernel would not let us read",
-		    cw_figure_bytes(report->unreadable_bytes).text);
-	return report->unstopped_threads || report->unreadable_bytes ? CW_PARTIAL : CW_OK;
+		cw_page_warn_partial(page, "the core lacks %s of memory that the kernel would not let us read",
+				     cw_figure_bytes(report->unreadable_bytes).text);
 }
 
-static bool print_report(const struct cw_capture_report *report, const struct options *options)
+static struct cw_page *page_of(const struct cw_capture_report *report, const char *path)
 {
 	static const struct cw_column columns[] = {
 		{"file", CW_COLUMN_SCRIPT},	{"pid", CW_COLUMN_SCRIPT},   {"name", CW_COLUMN_SCRIPT},
 		{"pause_ms", CW_COLUMN_SCRIPT}, {"bytes", CW_COLUMN_SCRIPT}, {"resident", CW_COLUMN_SCRIPT},
 		{"threads", CW_COLUMN_SCRIPT},
 	};
-	CW_SCOPED_MEMORY char *sentence = describe(report, options->capture_file);
+	CW_SCOPED_MEMORY char *sentence = describe(report, path);
 	struct cw_page *page = cw_page_create(NULL, columns, CW_COUNT(columns), "capture");
 	page->command = page->title;
 	cw_page_add_line(page, CW_ROLE_PLAIN, "%s", sentence);
 
 	struct cw_row *row = cw_page_add_row(page);
 	row->flags |= CW_ROW_SCRIPT;
-	cw_row_text(row, CW_ROLE_PLAIN, options->capture_file);
+	cw_row_text(row, CW_ROLE_PLAIN, path);
 	cw_row_integer(row, report->pid);
 	cw_row_text(row, CW_ROLE_PLAIN, report->name);
 	cw_row_real(row, pause_in_milliseconds(report));
@@ -129,15 +129,12 @@ static bool print_report(const struct cw_capture_report *report, const struct op
 	cw_row_bytes(row, report->resident_bytes);
 	cw_row_count(row, report->threads);
 
-	bool is_written = cw_page_write(page, &options->print, stdout);
-	if (!is_written)
-		say("cannot write the output: %s", strerror(errno));
-	cw_page_destroy(page);
-	return is_written;
+	warn_of_what_is_missing(page, report);
+	return page;
 }
 
 /* The user may restart the JVM next, so this is the last chance of a better core. */
-static bool tell_of_bad_moment(const struct options *options)
+static void warn_of_bad_moment(struct cw_page *page, const struct options *options)
 {
 	struct progress looking;
 	struct cw_job *job = progress_begin(&looking);
@@ -147,10 +144,20 @@ static bool tell_of_bad_moment(const struct options *options)
 	progress_end(&looking);
 
 	if (upheaval)
-		say("warning: %s; capture again for a better moment", upheaval);
+		cw_page_warn_partial(page, "%s; capture again for a better moment", upheaval);
 	if (session)
 		cw_close(session);
-	return upheaval;
+}
+
+/* Destroys the page. */
+static enum cw_status tell_warnings(struct cw_page *page)
+{
+	CW_EACH (warning, &page->warnings)
+		say("warning: %s", *warning);
+
+	enum cw_status status = cw_page_status(page);
+	cw_page_destroy(page);
+	return status;
 }
 
 static bool may_write(const struct options *options, const char *path, struct cw_error *error)
@@ -178,11 +185,14 @@ enum cw_status capture_run(const struct options *options)
 	if (!is_written)
 		return say_error(&error);
 
-	if (!print_report(&report, options))
-		return CW_FAILED;
+	struct cw_page *page = page_of(&report, request.path);
+	warn_of_bad_moment(page, options);
+	bool is_printed = cw_page_write(page, &options->print, stdout);
+	if (!is_printed)
+		say("cannot write the output: %s", strerror(errno));
 
-	enum cw_status status = tell_what_is_missing(&report);
-	return tell_of_bad_moment(options) ? CW_PARTIAL : status;
+	enum cw_status status = tell_warnings(page);
+	return is_printed ? status : CW_FAILED;
 }
 
 struct filling {
@@ -235,5 +245,5 @@ enum cw_status capture_into_cache(struct options *options, struct cw_cache_entry
 
 	CW_SCOPED_MEMORY char *sentence = describe(&filling.report, options->dump);
 	say("%s", sentence);
-	return tell_what_is_missing(&filling.report);
+	return tell_warnings(page_of(&filling.report, options->dump));
 }

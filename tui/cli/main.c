@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "browser/settings.h"
 #include "cli/batch.h"
 #include "cli/cache.h"
 #include "cli/capture.h"
@@ -88,8 +89,21 @@ static enum cw_status open_dump(const struct options *options)
 	return wants_browser(options) ? browse(options) : run_batch(options);
 }
 
+static bool check_theme(const struct options *options, struct cw_error *error)
+{
+	struct settings settings;
+	struct status complaints = {0};
+	bool is_sound = settings_load(&settings, &options->browser, &complaints, error);
+	status_deinit(&complaints);
+	return is_sound;
+}
+
 static enum cw_status open_process(struct options *options)
 {
+	struct cw_error error;
+	if (wants_browser(options) && !check_theme(options, &error))
+		return say_error(&error);
+
 	struct cw_cache_entry entry;
 	enum cw_status capture = capture_into_cache(options, &entry);
 	if (capture != CW_OK && capture != CW_PARTIAL)
