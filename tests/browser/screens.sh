@@ -42,6 +42,10 @@ test_filter_and_sort() {
 
 test_folded_threads() {
 	golden threads gencon 100x30 'TG<Space>'
+
+	# Neither it nor the JIT's waiting threads have a Java frame, so only the state tells them apart.
+	expect 0 --format tsv "$core" threads --group
+	contains "$out" $'\n1\tJIT-SamplerThread\tsleeping'
 }
 
 test_a_class_walk_opens_at_the_slot() {
