@@ -83,6 +83,9 @@ test_the_chart_adds_up() {
 test_pictures_are_saved() {
 	need_zoo
 	press 120x40 'Ce<Enter>Moe<Enter>'
+	contains "$screen" 'Wrote map.svg.'
+	contains "$screen" '[ Map: holders ]'
+	lacks "$screen" 'chart › chart'
 	contains "$(<chart.svg)" '>leak: HashMap, 5,000 entries: '
 	contains "$(<map.svg)" '>Zoo.leak: '
 	equal "$(tail -qn 1 chart.svg map.svg | xargs)" '</svg> </svg>'

@@ -224,9 +224,9 @@ static void describe_cursor(struct browser *browser, struct cw_text *text)
 {
 	const struct cw_map_key *key = browser->map.is_on_legend ? map_picked_key(&browser->map) : NULL;
 	if (key && key->group && (key->group->class || key->group->object)) {
-		cw_text_printf(text, "Enter opens %s, %s objects",
+		cw_text_printf(text, "Enter opens %s, %s object%s",
 			       key->group->class ? key->group->class->name : key->meaning,
-			       cw_figure_count(key->group->tally.count).text);
+			       cw_figure_count(key->group->tally.count).text, key->group->tally.count == 1 ? "" : "s");
 		return;
 	}
 

@@ -107,7 +107,12 @@ static void place_page(struct browser *browser, struct task *task, struct cw_pag
 
 static void deliver_page(struct browser *browser, struct task *task)
 {
-	command_task_deliver(browser, task, place_page);
+	/* A picture is saved from where it is shown, and its page would only take the user away from there. */
+	const struct command_task *self = (struct command_task *)task;
+	if (self->page && self->page->has_written && cw_command_takes(self->command, "svg"))
+		command_task_tell_outcome(browser, task);
+	else
+		command_task_deliver(browser, task, place_page);
 }
 
 static const struct task_kind opening = {COMMAND_TASK_KIND, .deliver = deliver_page, .is_awaited = true,
