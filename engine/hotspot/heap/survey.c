@@ -110,11 +110,15 @@ static void mark_destinations(struct survey *survey, size_t first_copy)
 	}
 }
 
-/* G1 may empty old regions too, and their tag does not say so. One that it is filling has an unsound end. */
+/*
+ * G1 may empty old regions too, from JDK 21 on even those of the CDS archive, and their tag does not say so. One that
+ * it is filling has an unsound end.
+ */
 static void find_old_sources(struct survey *survey)
 {
 	CW_EACH (region, &survey->heap->regions) {
-		if (region->space != CW_SPACE_TENURED || *role_of(survey, region) != UNTOUCHED)
+		bool is_old = region->space == CW_SPACE_TENURED || region->space == CW_SPACE_ARCHIVE;
+		if (!is_old || *role_of(survey, region) != UNTOUCHED)
 			continue;
 
 		size_t before = survey->copies.count;
