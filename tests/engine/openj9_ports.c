@@ -4,6 +4,7 @@
  */
 #include <elf.h>
 
+#include "base/scope.h"
 #include "openj9/threads/compiled.h"
 #include "support/what_if.h"
 #include "types/builder.h"
@@ -347,6 +348,22 @@ static void stop_in_pushing_helper(struct rewound *rewound)
 	assert_walk(rewound, top->low, AFTER_GAP);
 }
 
+static unsigned ambiguous_count;
+
+/* A caller's frame may be of such a size that a second stance fits. That must give a gap, and lose nothing. */
+static void assert_exact_or_gap(const struct rewound *rewound, uint64_t sp)
+{
+	CW_SCOPED(cw_stack_deinit) struct cw_stack stack = {0};
+	cw_thread_stack(reopen()->model, &rewound->thread, true, &stack);
+
+	if (stack.frames.items[0].is_gap) {
+		assert_nothing_is_lost(rewound, &stack, sp);
+		ambiguous_count++;
+	} else {
+		assert_walk(rewound, sp, EXACT);
+	}
+}
+
 static void stop_with_link(struct rewound *rewound)
 {
 	const struct cw_frame *top = rewound->top;
@@ -355,7 +372,7 @@ static void stop_with_link(struct rewound *rewound)
 	/* At its first instruction; and on POWER, where a leaf never stores its return address. */
 	patch_word(top->high - WORD, NOWHERE);
 	stop_linked(rewound, top->pc - 1, top->high, return_address);
-	assert_walk(rewound, top->high, EXACT);
+	assert_exact_or_gap(rewound, top->high);
 	if (machine == &ppc64le) {
 		stop_linked(rewound, top->pc - 1, top->low, return_address);
 		assert_walk(rewound, top->low, EXACT);
@@ -390,7 +407,8 @@ static void stop_in_each_way(struct rewound *rewound)
 		cw_ptr_get(vm_thread_of(&rewound->thread), "entryLocalStorage", CW_IGNORE_FAULT) - 512);
 	assert_walk(rewound, top->low, AFTER_GAP);
 
-	/* With no registers, and saved ones that lead nowhere. */
+	/* With no registers, and saved ones that lead nowhere. Its callee has stored the return address. */
+	patch_word(top->low - WORD, top->pc);
 	patch(vm_thread_of(&rewound->thread), "sp", top->low - WORD);
 	patch(vm_thread_of(&rewound->thread), "pc", NOWHERE);
 	patch(vm_thread_of(&rewound->thread), "jitReturnAddress", 0);
@@ -403,6 +421,7 @@ static void threads_stop_anywhere(void **state)
 	begin(*state);
 	const struct cw_j9 *j9 = healthy->runtime.vm;
 	unsigned count = 0;
+	ambiguous_count = 0;
 
 	CW_EACH (thread, &cw_threads(healthy->model)->list) {
 		bool is_writer = thread->os_id == cw_ptr_get(j9->ras, "tid", CW_IGNORE_FAULT);
@@ -417,7 +436,7 @@ static void threads_stop_anywhere(void **state)
 		if (rewound.top)
 			begin(*state);
 	}
-	assert_int_not_equal(count, 0);
+	assert_true(ambiguous_count < count);
 }
 
 static const struct cw_frame_slot *next_reference(const struct cw_stack *stack, const struct cw_frame_slot *slot)

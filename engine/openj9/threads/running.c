@@ -135,7 +135,8 @@ static bool is_inside_vm_call(struct search *search)
 {
 	const struct cw_j9_walker *walker = search->walker;
 	const struct cw_thread *thread = search->thread;
-	if (search->java_sp)
+	bool was_just_called_by_compiled_code = search->link && is_compiled_code(search, search->link);
+	if (search->java_sp || was_just_called_by_compiled_code)
 		return false;
 
 	bool has_special_frame = walker->next.pc <= walker->codes.last_special;
