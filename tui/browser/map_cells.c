@@ -72,8 +72,10 @@ static void draw_half_cursor(const struct sheet *sheet, const struct cw_map_line
 
 	struct paint own = shade_in(sheet, line, column).paint, frame = {ROLE_MAP_CURSOR};
 	canvas_halves(sheet->canvas, x, y, is_upper ? own : frame, is_upper ? frame : own);
-	canvas_text(sheet->canvas, x - 1, y, 1, ROLE_MAP_CURSOR, "[");
-	canvas_text(sheet->canvas, x + 1, y, 1, ROLE_MAP_CURSOR, "]");
+	if (x > sheet->area.x)
+		canvas_text(sheet->canvas, x - 1, y, 1, ROLE_MAP_CURSOR, "[");
+	if (column + 1 < sheet->room)
+		canvas_text(sheet->canvas, x + 1, y, 1, ROLE_MAP_CURSOR, "]");
 }
 
 /* `lower` may be NULL. */

@@ -73,20 +73,19 @@ static struct cw_capture_request request_of(const struct options *options, const
 	};
 }
 
-static double pause_in_milliseconds(const struct cw_capture_report *report)
+static uint64_t pause_in_milliseconds(const struct cw_capture_report *report)
 {
-	uint64_t tenths = report->pause_nanoseconds / 100000;
-	return (double)tenths / 10;
+	return (report->pause_nanoseconds + 999999) / 1000000;
 }
 
 /* To be freed. */
 static char *describe(const struct cw_capture_report *report, const char *path)
 {
-	return cw_new_string(
-		"Paused process %d (%s) for %.1f ms. Wrote %s: %s on disk, for %s resident and %s thread%s.",
-		report->pid, report->name, pause_in_milliseconds(report), path,
-		cw_figure_bytes(report->disk_bytes).text, cw_figure_bytes(report->resident_bytes).text,
-		cw_figure_count(report->threads).text, report->threads == 1 ? "" : "s");
+	return cw_new_string("Paused process %d (%s) for %" PRIu64
+			     " ms. Wrote %s: %s on disk, for %s resident and %s thread%s.",
+			     report->pid, report->name, pause_in_milliseconds(report), path,
+			     cw_figure_bytes(report->disk_bytes).text, cw_figure_bytes(report->resident_bytes).text,
+			     cw_figure_count(report->threads).text, report->threads == 1 ? "" : "s");
 }
 
 static void warn_of_what_is_missing(struct cw_page *page, const struct cw_capture_report *report)
@@ -124,7 +123,7 @@ static struct cw_page *page_of(const struct cw_capture_report *report, const cha
 	cw_row_text(row, CW_ROLE_PLAIN, path);
 	cw_row_integer(row, report->pid);
 	cw_row_text(row, CW_ROLE_PLAIN, report->name);
-	cw_row_real(row, pause_in_milliseconds(report));
+	cw_row_count(row, pause_in_milliseconds(report));
 	cw_row_bytes(row, report->disk_bytes);
 	cw_row_bytes(row, report->resident_bytes);
 	cw_row_count(row, report->threads);

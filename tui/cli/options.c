@@ -329,6 +329,9 @@ static bool interpret_words(struct parser *parser)
 			options, join_command(parser->words.items + next, parser->words.count - next, &options->arena));
 	options->overwrite = options->overwrite || (parser->command_overwrites && !options->append);
 
+	/* A dump may have that name. */
+	if (options->dump && strcmp(options->dump, "help") == 0 && access(options->dump, F_OK) != 0)
+		options->wants_help = true;
 	if (options->wants_help || options->wants_version)
 		return true;
 	if (options->pid && names_dump(parser))

@@ -14,6 +14,14 @@ struct picture {
 	FILE *stream;
 };
 
+/* Where there is no room for both, the class says more than the count before it. */
+static const char *best_part_of(const char *label, unsigned room)
+{
+	const char *times = strstr(label, " × ");
+	bool is_cut = strlen(label) > room / CW_SVG_LETTER;
+	return times && is_cut ? times + strlen(" × ") : label;
+}
+
 static void draw_box(const struct picture *picture, const struct cw_chart_box *box)
 {
 	CW_SCOPED(cw_text_deinit) struct cw_text label = {0}, tip = {0};
@@ -32,8 +40,10 @@ static void draw_box(const struct picture *picture, const struct cw_chart_box *b
 	cw_svg_title(picture->stream, tip.bytes);
 	cw_svg_box(picture->stream, x, y, CW_MAX(box->width, 2) - 1, ROW_HEIGHT - 1,
 		   is_grey ? CW_SVG_GREY : cw_svg_hue(box->branch), is_grey || box->is_of_jdk ? 0.4 : 0.8);
-	if (box->width > 2 * PADDING + 3 * CW_SVG_LETTER)
-		cw_svg_text(picture->stream, x + PADDING, y + 2, box->width - 2 * PADDING, label.bytes);
+	if (box->width > 2 * PADDING + 3 * CW_SVG_LETTER) {
+		unsigned room = box->width - 2 * PADDING;
+		cw_svg_text(picture->stream, x + PADDING, y + 2, room, best_part_of(label.bytes, room));
+	}
 	fputs("</g>\n", picture->stream);
 }
 

@@ -127,7 +127,7 @@ static void add_heading(struct cw_page *page, const struct table *table, bool ar
 
 	const char *next = view_names[(table->view + 1) % CW_GROWTH_VIEWS];
 	page->screen.other_view = heading->link = cw_arena_format(&page->arena, "growth --by %s", next);
-	cw_row_printf(heading, CW_ROLE_DIM, "; by %s is the next view", next);
+	cw_row_printf(heading, CW_ROLE_DIM, "; see also `growth --by %s`", next);
 }
 
 static void add_side(struct cw_page *page, struct cw_model *model, const struct cw_growth *growth, enum cw_side side)
