@@ -111,17 +111,23 @@ static double time_key(struct run *run)
 {
 	enum { PRESSES = 40 };
 	double total = 0;
+	unsigned drawn = 0;
 	type(run, script.opening);
 	read_screen(run, script.wanted, 0);
 	read_screen(run, NULL, 2);
 	for (size_t i = 0; i < PRESSES; i++) {
 		double start = now();
 		type(run, (char[]){script.presses[i % strlen(script.presses)], '\0'});
-		becomes_readable(run, run->terminal, 1e9);
+		/* At the end of a short list a key changes nothing, and nothing is drawn. */
+		if (!becomes_readable(run, run->terminal, 1))
+			continue;
 		read_screen(run, NULL, 0.05);
 		total += run->last_read - start;
+		drawn++;
 	}
-	return total / PRESSES;
+	if (!drawn)
+		give_up(run, "failed");
+	return total / drawn;
 }
 
 static double time_work(struct run *run)
