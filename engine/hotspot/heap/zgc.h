@@ -22,6 +22,7 @@ enum cw_hs_z_relocation {
 	CW_HS_Z_SETTLED,
 	CW_HS_Z_EMPTYING, /* objects are being copied to other pages; the old copies bear no mark */
 	CW_HS_Z_IN_PLACE, /* for lack of another page, they are being slid down within it */
+	CW_HS_Z_EMPTIED,  /* just now: what is there may be the old page, full of old copies, or its successor */
 };
 /* What is happening to the page at `addr`. */
 enum cw_hs_z_relocation cw_hs_z_relocation_at(const struct cw_hs *hs, uint64_t addr);

@@ -38,6 +38,10 @@ static void note_relocation(const struct cw_hs *hs, struct cw_heap *heap, struct
 	enum cw_hs_z_relocation relocation = cw_hs_z_relocation_at(hs, region->low);
 	if (relocation == CW_HS_Z_SETTLED)
 		return;
+	if (relocation == CW_HS_Z_EMPTIED) {
+		heap->unreliable = "ZGC had just emptied a page, so some objects may be counted twice";
+		return;
+	}
 
 	region->walk_kind = CW_HS_RELOCATING;
 	region->walk_flags |= CW_HS_COPIED_FROM;

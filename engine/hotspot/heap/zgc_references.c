@@ -90,11 +90,29 @@ static uint64_t busy_forwarding(const struct cw_hs *hs, uint64_t offset, int32_t
 	return 0;
 }
 
+/*
+ * Of a page with no users left. The generational ZGC sets the flag `_done`, which follows their count, only once it has
+ * freed the page or put it to new use: ZRelocateTask::work, in zRelocate.cpp.
+ */
+static bool awaits_freeing(const struct cw_hs *hs, uint64_t offset)
+{
+	if (hs->collector != CW_HS_Z || cw_failed(&hs->z.fault))
+		return false;
+
+	for (enum generation generation = YOUNG; generation <= OLD; generation++) {
+		uint64_t forwarding = forwarding_for(hs, generation, offset);
+		uint64_t is_done_at = forwarding + hs->z.users_at + sizeof(int32_t);
+		if (forwarding && !cw_read_uint(hs->dump, is_done_at, 1, CW_IGNORE_FAULT))
+			return true;
+	}
+	return false;
+}
+
 enum cw_hs_z_relocation cw_hs_z_relocation_at(const struct cw_hs *hs, uint64_t addr)
 {
 	int32_t users;
 	if (!busy_forwarding(hs, addr - hs->z.base, &users))
-		return CW_HS_Z_SETTLED;
+		return awaits_freeing(hs, addr - hs->z.base) ? CW_HS_Z_EMPTIED : CW_HS_Z_SETTLED;
 	/* ZForwarding::in_place_relocation_claim_page negates the count. */
 	return users < 0 ? CW_HS_Z_IN_PLACE : CW_HS_Z_EMPTYING;
 }
