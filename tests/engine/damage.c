@@ -521,7 +521,14 @@ static void a_page_relocated_in_place_is_unreliable(void **state)
 	wound(cw_ptr_member(forwarding, "_entries"), 1);
 	patient_write(&subject, cw_ptr_add(forwarding, 1).addr, &(uint64_t){1}, 8);
 	wound(cw_ptr_member(forwarding, "_ref_count"), 0);
+
+	/* With no users left, the page is the old one until the flag that follows their count is set. */
+	uint64_t is_done_at = cw_ptr_member(forwarding, "_ref_count").addr + sizeof(int32_t);
+	patient_write(&subject, is_done_at, &(uint8_t){false}, 1);
+	assert_contains(cw_or_empty(cw_heap(reopen())->unreliable), "just emptied");
+	patient_write(&subject, is_done_at, &(uint8_t){true}, 1);
 	assert_null(cw_heap(reopen())->unreliable);
+
 	wound(cw_ptr_member(forwarding, "_ref_count"), 1);
 	assert_null(cw_heap(reopen())->unreliable);
 	assert_contains(cw_or_empty(cw_heap(reopen())->collection), "relocation");
