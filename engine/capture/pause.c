@@ -4,18 +4,11 @@
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/scope.h"
 
 enum { NANOSECONDS = 1000000000 };
-
-static uint64_t now(void)
-{
-	struct timespec time;
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (uint64_t)time.tv_sec * NANOSECONDS + time.tv_nsec;
-}
 
 static int by_id(const void *left, const void *right)
 {
@@ -27,7 +20,7 @@ static bool ask_to_stop(struct cw_pause *pause, pid_t pid, pid_t id, struct cw_e
 {
 	struct cw_paused_thread thread = {id, CW_TASK_STOPPING};
 	if (ptrace(PTRACE_SEIZE, id, NULL, NULL) == 0) {
-		pause->began = pause->began ? pause->began : now();
+		pause->began = pause->began ? pause->began : cw_nanoseconds_now();
 		ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
 	} else {
 		/* A thread that is ending is refused as one that we may not trace is. */
@@ -88,13 +81,13 @@ static void see_if_lost(struct cw_paused_thread *thread, pid_t pid, uint64_t wai
 static void await_stops(struct cw_pause *pause, pid_t pid, const struct cw_job *job)
 {
 	enum { MICROSECONDS_BETWEEN_LOOKS = 100 };
-	uint64_t start = now();
+	uint64_t start = cw_nanoseconds_now();
 
 	CW_EACH (thread, &pause->threads) {
 		while (thread->state == CW_TASK_STOPPING && !cw_job_cancelled(job)) {
 			see_if_stopped(thread);
 			if (thread->state == CW_TASK_STOPPING)
-				see_if_lost(thread, pid, now() - start);
+				see_if_lost(thread, pid, cw_nanoseconds_now() - start);
 			if (thread->state == CW_TASK_STOPPING)
 				usleep(MICROSECONDS_BETWEEN_LOOKS);
 		}
@@ -126,7 +119,7 @@ void cw_pause_end(struct cw_pause *pause)
 			ptrace(PTRACE_DETACH, thread->id, NULL, (void *)(intptr_t)thread->signal);
 	}
 
-	pause->nanoseconds = pause->began ? now() - pause->began : 0;
+	pause->nanoseconds = pause->began ? cw_nanoseconds_now() - pause->began : 0;
 	CW_VECTOR_DEINIT(&pause->threads);
 }
 

@@ -11,6 +11,7 @@
 #include <xxhash.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "dump/cache.h"
@@ -202,9 +203,7 @@ static bool hold_if_there(struct cw_cache_entry *entry, const char *key, struct 
 
 static double seconds_now(void)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+	return (double)cw_nanoseconds_now() / 1e9;
 }
 
 static bool load(const struct cw_index_cache *cache, const char *key, struct cw_kept_index *index)

@@ -1,6 +1,6 @@
 #include "browser/row_scan.h"
 
-#include <time.h>
+#include "base/clock.h"
 
 enum batch_state { UNTOUCHED, BEGUN, DONE };
 
@@ -15,9 +15,7 @@ struct scan_reader {
 
 int64_t microseconds_now(void)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * INT64_C(1000000) + now.tv_nsec / 1000;
+	return (int64_t)(cw_nanoseconds_now() / 1000);
 }
 
 uint64_t row_scan_batch_count(const struct row_scan *scan)

@@ -3,8 +3,9 @@
 #include <curses.h>
 #include <signal.h>
 #include <termios.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "base/clock.h"
 
 #include "browser/colours.h"
 
@@ -205,9 +206,7 @@ void terminal_show(const struct canvas *canvas, const struct theme *theme)
 
 int64_t terminal_milliseconds(void)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	return (int64_t)(cw_nanoseconds_now() / 1000000);
 }
 
 static bool completes_double_click(const MEVENT *click)
